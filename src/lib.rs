@@ -1,0 +1,1 @@
+//! An evidence harness for CRDTs.

@@ -1,0 +1,3 @@
+//! The `crdtkit` command.
+
+fn main() {}
