@@ -1,3 +1,5 @@
 //! The `crdtkit` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    crdtkit::cli_main()
+}

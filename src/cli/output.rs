@@ -1,0 +1,142 @@
+//! Where a report goes: the terminal, files, and the comparison with committed evidence.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use serde::Serialize;
+
+use super::files::{Destination, read_text};
+use super::terminal::{self, Color};
+use crate::evidence::report::{Report, Status};
+use crate::render::{html, json, junit, printable, text};
+
+const LARGEST_EVIDENCE_MIB: u64 = 16;
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct OutputArgs {
+    /// Also write the matrix to FILE
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Exit 1 with a diff unless FILE holds this very matrix
+    #[arg(long, value_name = "FILE")]
+    check: Option<PathBuf>,
+    /// Write a JSON report; `-` prints it in place of the matrix
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// Write a JUnit XML report
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Write an HTML report, with a diagram of each counterexample
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// When to use colour
+    #[arg(long, value_name = "WHEN", default_value = "auto")]
+    color: Color,
+}
+
+#[derive(Clone, Copy)]
+enum Format {
+    Text,
+    Json,
+    Junit,
+    Html,
+}
+
+/// Outputs that have been checked and wait for a report.
+pub struct Output {
+    files: Vec<(Format, Destination)>,
+    /// The format that replaces the matrix on stdout.
+    piped: Option<Format>,
+    committed: Option<(PathBuf, String)>,
+    color: Color,
+}
+
+impl OutputArgs {
+    /// Call this before the work, so that a bad path is refused at once.
+    pub fn open(self) -> Result<Output> {
+        let committed = match self.check {
+            Some(path) => Some((path.clone(), read_text(&path, LARGEST_EVIDENCE_MIB)?)),
+            None => None,
+        };
+        let mut output = Output {
+            files: Vec::new(),
+            piped: None,
+            committed,
+            color: self.color,
+        };
+        let wanted = [
+            (Format::Text, self.out),
+            (Format::Json, self.json),
+            (Format::Junit, self.junit),
+            (Format::Html, self.html),
+        ];
+        for (format, path) in wanted {
+            let Some(path) = path else { continue };
+            if path == Path::new("-") {
+                ensure!(
+                    output.piped.replace(format).is_none(),
+                    "only one output can be `-`"
+                );
+                continue;
+            }
+            let file = Destination::new(&path)?;
+            let taken = output
+                .files
+                .iter()
+                .any(|(_, other)| file.is_same_file(other));
+            ensure!(!taken, "{} is named for two outputs", path.display());
+            output.files.push((format, file));
+        }
+        Ok(output)
+    }
+}
+
+impl Output {
+    /// Prints and saves the report, and returns the verdict of the command.
+    pub fn deliver(&self, report: &Report) -> Result<Status> {
+        self.deliver_with(report, None::<&()>)
+    }
+
+    /// As [`Self::deliver`], with the measurements behind the report in its JSON form.
+    pub fn deliver_with(&self, report: &Report, counts: Option<&impl Serialize>) -> Result<Status> {
+        let render = |format| match format {
+            Format::Text => text::plain(report),
+            Format::Json => json::render(report, counts),
+            Format::Junit => junit::render(report),
+            Format::Html => html::render(report),
+        };
+        terminal::print(&match self.piped {
+            Some(format) => render(format),
+            None => text::painted(report, self.color.paint()),
+        })?;
+        for (format, file) in &self.files {
+            file.write(&render(*format))?;
+        }
+        match &self.committed {
+            Some((path, old)) if is_stale(path, old, &render(Format::Text)) => Ok(Status::Fail),
+            _ => Ok(report.verdict()),
+        }
+    }
+}
+
+/// Shows the difference, if there is one.
+fn is_stale(path: &Path, committed: &str, fresh: &str) -> bool {
+    let (old, new): (Vec<_>, Vec<_>) = (committed.lines().collect(), fresh.lines().collect());
+    if old == new {
+        return false;
+    }
+    let name = path.display().to_string();
+    terminal::warn(&format!("{name} is stale; regenerate it with --out"));
+    let diff = similar::TextDiff::from_slices(&old, &new);
+    for line in diff
+        .unified_diff()
+        .header(&name, "this run")
+        .to_string()
+        .lines()
+    {
+        terminal::warn(&printable(line));
+    }
+    true
+}

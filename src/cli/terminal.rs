@@ -1,0 +1,117 @@
+//! All that knows about the terminal: colour, progress and Ctrl-C.
+
+use std::io::{self, ErrorKind, Write};
+use std::num::NonZero;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use clap::{Args, ValueEnum};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use owo_colors::OwoColorize;
+
+use crate::evidence::report::Status;
+use crate::render::{printable, text::Paint};
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Color {
+    /// On a terminal, unless NO_COLOR is set
+    Auto,
+    Always,
+    Never,
+}
+
+impl Color {
+    pub fn paint(self) -> Paint {
+        let wanted = match self {
+            Self::Auto => {
+                anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
+            }
+            Self::Always => true,
+            Self::Never => false,
+        };
+        if !wanted {
+            return |_, text| text.into();
+        }
+        |status, text| match status {
+            Status::Pass => text.green().to_string(),
+            Status::Fail => text.red().bold().to_string(),
+            Status::Skipped => text.dimmed().to_string(),
+            Status::Inconclusive => text.yellow().to_string(),
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Jobs {
+    /// Threads to use, at most 256 [default: all cores]
+    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
+    jobs: Option<u16>,
+}
+
+impl Jobs {
+    pub fn count(&self) -> usize {
+        let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
+        self.jobs.map_or_else(cores, usize::from)
+    }
+}
+
+/// Writes to stdout. A reader that has gone away, as in `| head`, is no error.
+pub fn print(text: &str) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.flush())
+    {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot write to stdout"),
+    }
+}
+
+/// Writes to stderr, where a failure to write has nobody to be reported to.
+pub fn warn(message: &str) {
+    for line in message.split('\n') {
+        let _ = writeln!(io::stderr(), "{}", printable(line));
+    }
+}
+
+/// Makes Ctrl-C and SIGTERM ask the work to wind up; see [`crate::interrupt`].
+pub fn catch_interrupts() -> Result<()> {
+    ctrlc::set_handler(crate::interrupt::raise).context("cannot handle Ctrl-C")
+}
+
+/// A progress bar on stderr that shows only on a terminal, and only once a run proves long.
+pub struct Progress {
+    bar: ProgressBar,
+    started: Instant,
+}
+
+impl Progress {
+    /// Without a `total`, it is a spinner with a count.
+    pub fn new(unit: &str, total: Option<u64>) -> Self {
+        let template = match total {
+            Some(_) => {
+                format!("{{bar:30}} {{human_pos}}/{{human_len}} {unit}, {{eta}} left {{msg}}")
+            }
+            None => format!("{{spinner}} {{human_pos}} {unit} in {{elapsed}} {{msg}}"),
+        };
+        let style = ProgressStyle::with_template(&template).expect("the template is well formed");
+        let bar = ProgressBar::with_draw_target(total, ProgressDrawTarget::stderr());
+        Self {
+            bar: bar.with_style(style),
+            started: Instant::now(),
+        }
+    }
+
+    pub fn show(&self, done: u64, note: &str) {
+        if self.started.elapsed() > Duration::from_millis(700) {
+            self.bar.set_position(done);
+            self.bar.set_message(printable(note));
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}
