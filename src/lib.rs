@@ -13,3 +13,4 @@ mod render;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as cli_main;
+pub mod crdt;

@@ -1,0 +1,97 @@
+//! The multi-value register.
+//!
+//! A write replaces the writes that it has seen. Concurrent writes stand side by
+//! side until a later write replaces them all.
+//!
+//! Almeida, Shoker and Baquero, "Delta State Replicated Data Types" (2018).
+
+use serde::Serialize;
+
+use super::json::json_format;
+use super::kernel::{Kernel, SavedKernel};
+use super::{ReplicaId, Result, StateKey};
+
+/// A register that keeps every concurrent write.
+///
+/// ```
+/// use crdtkit::crdt::MVRegister;
+///
+/// let (mut a, mut b) = (MVRegister::new(), MVRegister::new());
+/// a.write(1, "red")?;
+/// b.write(2, "blue")?;
+/// a.merge_from(&b);
+/// assert!(a.iter().eq(&["blue", "red"]));
+///
+/// a.write(1, "purple")?;
+/// assert!(b.merge(&a).iter().eq(&["purple"]));
+/// # Ok::<(), crdtkit::crdt::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct MVRegister<T> {
+    pub(crate) kernel: Kernel<T, ()>,
+}
+
+impl<T> Default for MVRegister<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<T> MVRegister<T> {
+    /// A register that was never written.
+    pub fn new() -> Self {
+        let kernel = Kernel::default();
+        Self { kernel }
+    }
+}
+
+impl<T: Ord + Clone> MVRegister<T> {
+    /// The distinct values of the writes that nothing has replaced, in ascending order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &T> {
+        let mut values: Vec<_> = self.kernel.entries.values().collect();
+        values.sort_unstable();
+        values.dedup();
+        values.into_iter()
+    }
+
+    /// Replaces all values by `value` on behalf of `replica`, and returns the delta.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::CountersExhausted`](super::Error::CountersExhausted).
+    pub fn write(&mut self, replica: ReplicaId, value: T) -> Result<Self> {
+        let old: Vec<_> = self.kernel.entries.keys().copied().collect();
+        let kernel = self.kernel.replace(&old, replica, value)?;
+        Ok(Self { kernel })
+    }
+
+    /// The state that has seen all that `self` and `other` have.
+    #[must_use = "`merge_from` is the form that changes `self`"]
+    pub fn merge(&self, other: &Self) -> Self {
+        let mut merged = self.clone();
+        merged.merge_from(other);
+        merged
+    }
+
+    /// Merges a state or a delta into this one.
+    pub fn merge_from(&mut self, other: &Self) {
+        self.kernel.merge_from(&other.kernel);
+    }
+
+    /// A key that is equal exactly when the states are.
+    pub fn state_key(&self) -> StateKey<T> {
+        self.kernel.state_key()
+    }
+
+    fn load(saved: SavedKernel<T>) -> Result<Self> {
+        Kernel::load(saved).map(|kernel| Self { kernel })
+    }
+}
+
+impl<T: Serialize> MVRegister<T> {
+    fn save(&self) -> impl Serialize {
+        self.kernel.save()
+    }
+}
+
+json_format!("mv-register", MVRegister<T> where Ord);

@@ -1,0 +1,202 @@
+//! The observed-remove set.
+//!
+//! Each add gives its element a new tag. A remove buries the tags that it can
+//! see, and an element is present while it has a tag with no tombstone. Tags and
+//! tombstones only grow, and a merge is the union of each.
+//!
+//! Shapiro, Preguiça, Baquero and Zawirski, "A comprehensive study of Convergent
+//! and Commutative Replicated Data Types" (2011).
+
+use std::borrow::Borrow;
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::dot::{Dot, DotSet, SavedRun};
+use super::json::{Array, json_format};
+use super::tags::{SavedTags, Tags};
+use super::{Error, ReplicaId, Result, StateKey};
+
+/// A set in which an add wins over a concurrent remove.
+///
+/// It remembers every add for ever. [`Orswot`](super::Orswot) reads the same and does not.
+///
+/// ```
+/// use crdtkit::crdt::ORSet;
+///
+/// let mut a = ORSet::new();
+/// a.add(1, "x")?;
+/// let mut b = a.clone();
+///
+/// a.remove("x");
+/// assert!(!a.merge(&b).contains("x"));
+///
+/// b.add(2, "x")?; // The remove has not seen this add.
+/// assert!(a.merge(&b).contains("x"));
+/// # Ok::<(), crdtkit::crdt::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ORSet<T> {
+    /// Every element ever added, with all its tags, dead or alive.
+    pub(crate) tags: BTreeMap<T, Tags>,
+    pub(crate) tombstones: DotSet,
+    /// Each replica's greatest counter in `tags`, so that an add need not search for it.
+    pub(crate) clock: BTreeMap<ReplicaId, u64>,
+}
+
+impl<T> Default for ORSet<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<T> ORSet<T> {
+    /// An empty set.
+    pub fn new() -> Self {
+        Self {
+            tags: BTreeMap::new(),
+            tombstones: DotSet::default(),
+            clock: BTreeMap::new(),
+        }
+    }
+
+    /// The elements that are present, in ascending order.
+    pub fn iter(&self) -> impl Iterator<Item = &T> {
+        let all = self.tags.iter();
+        all.filter_map(|(element, tags)| self.any_alive(tags).then_some(element))
+    }
+
+    fn any_alive(&self, tags: &Tags) -> bool {
+        tags.outside(&self.tombstones).next().is_some()
+    }
+}
+
+impl<T: Ord + Clone> ORSet<T> {
+    /// Whether `element` is present.
+    pub fn contains<Q: Ord + ?Sized>(&self, element: &Q) -> bool
+    where
+        T: Borrow<Q>,
+    {
+        self.tags.get(element).is_some_and(|t| self.any_alive(t))
+    }
+
+    /// Adds `element` on behalf of `replica`, and returns the delta.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::CountersExhausted`].
+    pub fn add(&mut self, replica: ReplicaId, element: T) -> Result<Self> {
+        // A tombstone can arrive before its tag, and that counter is taken too.
+        let tagged = self.clock.get(&replica).copied().unwrap_or(0);
+        let tag = Dot::after(replica, tagged.max(self.tombstones.latest(replica)))?;
+        let mut delta = Self::new();
+        delta.tags.entry(element).or_default().insert(tag);
+        delta.clock.insert(replica, tag.counter);
+        self.merge_tags(&delta);
+        Ok(delta)
+    }
+
+    /// Undoes the adds of `element` that this state has seen, and returns the delta.
+    pub fn remove<Q: Ord + ?Sized>(&mut self, element: &Q) -> Self
+    where
+        T: Borrow<Q>,
+    {
+        let mut delta = Self::new();
+        if let Some(tags) = self.tags.get(element) {
+            for tag in tags.outside(&self.tombstones) {
+                delta.tombstones.insert(tag);
+            }
+        }
+        self.merge_from(&delta);
+        delta
+    }
+
+    /// The state that has seen all that `self` and `other` have.
+    #[must_use = "`merge_from` is the form that changes `self`"]
+    pub fn merge(&self, other: &Self) -> Self {
+        let mut merged = self.clone();
+        merged.merge_from(other);
+        merged
+    }
+
+    /// Merges a state or a delta into this one.
+    pub fn merge_from(&mut self, other: &Self) {
+        self.merge_tags(other);
+        self.tombstones.merge_from(&other.tombstones);
+    }
+
+    /// The half of a merge that takes in the adds.
+    pub(crate) fn merge_tags(&mut self, other: &Self) {
+        for (element, theirs) in &other.tags {
+            match self.tags.get_mut(element) {
+                Some(ours) => ours.merge_from(theirs),
+                None => _ = self.tags.insert(element.clone(), theirs.clone()),
+            }
+        }
+        for (&replica, &theirs) in &other.clock {
+            let ours = self.clock.entry(replica).or_default();
+            *ours = theirs.max(*ours);
+        }
+    }
+
+    /// A key that is equal exactly when the states are.
+    pub fn state_key(&self) -> StateKey<T> {
+        let mut numbers = self.tombstones.key_numbers();
+        for tags in self.tags.values().map(Tags::as_slice) {
+            numbers.push(tags.len() as u64);
+            numbers.extend(tags.iter().flat_map(|tag| [tag.replica, tag.counter]));
+        }
+        let values = self.tags.keys().cloned().collect();
+        StateKey { numbers, values }
+    }
+
+    fn load(saved: Body<Vec<(T, SavedTags)>, Vec<SavedRun>>) -> Result<Self> {
+        let mut tags = BTreeMap::new();
+        for (index, (element, its_tags)) in saved.elements.into_iter().enumerate() {
+            if its_tags.0.is_empty() {
+                return Err(Error::UntaggedElement { index });
+            }
+            if tags.insert(element, its_tags.sorted()).is_some() {
+                return Err(Error::DuplicateElement { index });
+            }
+        }
+        Ok(Self {
+            clock: checked_clock(tags.values())?,
+            tombstones: DotSet::load(saved.tombstones)?,
+            tags,
+        })
+    }
+}
+
+/// Each replica's greatest counter, provided that every tag is valid and unique.
+fn checked_clock<'a>(tags: impl Iterator<Item = &'a Tags>) -> Result<BTreeMap<ReplicaId, u64>> {
+    let mut all = tags.map(Tags::as_slice).collect::<Vec<_>>().concat();
+    all.sort_unstable();
+    if let Some(pair) = all.windows(2).find(|pair| pair[0] == pair[1]) {
+        return Err(pair[0].listed_twice());
+    }
+    let mut clock = BTreeMap::new();
+    for group in all.chunk_by(|a, b| a.replica == b.replica) {
+        let first = Dot::load(group[0].replica, group[0].counter)?;
+        clock.insert(first.replica, group[group.len() - 1].counter);
+    }
+    Ok(clock)
+}
+
+impl<T: Serialize> ORSet<T> {
+    fn save(&self) -> impl Serialize {
+        Body {
+            elements: Array(|| self.tags.iter()),
+            tombstones: &self.tombstones,
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "elements and tombstones")]
+struct Body<E, D> {
+    elements: E,
+    tombstones: D,
+}
+
+json_format!("or-set", ORSet<T> where Ord);

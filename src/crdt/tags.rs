@@ -1,0 +1,138 @@
+//! The dots of one element.
+
+use std::fmt;
+
+use serde::de::{self, DeserializeSeed, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use smallvec::SmallVec;
+
+use super::dot::{Dot, DotSet};
+use super::json::Array;
+
+/// The dots of the adds of one element, sorted. Most elements have one.
+#[derive(Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Tags(SmallVec<[Dot; 1]>);
+
+impl Tags {
+    pub(crate) fn as_slice(&self) -> &[Dot] {
+        &self.0
+    }
+
+    pub(crate) fn insert(&mut self, tag: Dot) {
+        if let Err(at) = self.0.binary_search(&tag) {
+            self.0.insert(at, tag);
+        }
+    }
+
+    pub(crate) fn remove(&mut self, tag: Dot) {
+        if let Ok(at) = self.0.binary_search(&tag) {
+            self.0.remove(at);
+        }
+    }
+
+    /// Set union.
+    pub(crate) fn merge_from(&mut self, other: &Self) {
+        if let [tag] = *other.as_slice() {
+            self.insert(tag);
+        } else if self != other {
+            self.0.extend_from_slice(&other.0);
+            // The stable sort finds the two sorted halves and merges them in one pass.
+            self.0.sort();
+            self.0.dedup();
+        }
+    }
+
+    /// The tags that are not in `dead`. Skips a whole run of dead tags at a time.
+    pub(crate) fn outside(&self, dead: &DotSet) -> impl Iterator<Item = Dot> {
+        let mut rest = self.as_slice();
+        std::iter::from_fn(move || {
+            while let Some(run) = dead.run_with(*rest.first()?) {
+                rest = &rest[rest.partition_point(|tag| tag <= run.dots().end())..];
+            }
+            rest.split_off_first().copied()
+        })
+    }
+}
+
+// The derived clone would copy the dots one at a time.
+impl Clone for Tags {
+    fn clone(&self) -> Self {
+        Self(SmallVec::from_slice(&self.0))
+    }
+}
+
+/// Writes one `[replica, counter, counter, …]` for each replica.
+impl Serialize for Tags {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let groups = self.0.chunk_by(|a, b| a.replica == b.replica);
+        serializer.collect_seq(groups.map(|group| {
+            Array(|| {
+                let counters = group.iter().map(|tag| tag.counter);
+                std::iter::once(group[0].replica).chain(counters)
+            })
+        }))
+    }
+}
+
+/// Tags as they were read: in any order, and not yet checked.
+pub(super) struct SavedTags(pub(super) Vec<Dot>);
+
+impl SavedTags {
+    /// Leaves repeats in. The caller looks for them among all elements at once.
+    pub(super) fn sorted(mut self) -> Tags {
+        self.0.sort_unstable();
+        Tags(SmallVec::from_slice(&self.0))
+    }
+}
+
+impl<'de> Deserialize<'de> for SavedTags {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(SavedTags(Vec::new()))
+    }
+}
+
+impl<'de> Visitor<'de> for SavedTags {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an array of tag groups")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut groups: A) -> Result<Self, A::Error> {
+        while groups.next_element_seed(Group(&mut self.0))?.is_some() {}
+        Ok(self)
+    }
+}
+
+/// Reads one replica's tags onto the end of a list, with no allocation of its own.
+struct Group<'a>(&'a mut Vec<Dot>);
+
+impl<'de> DeserializeSeed<'de> for Group<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_seq(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Group<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a replica id and at least one counter")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut numbers: A) -> Result<(), A::Error> {
+        let Some(replica) = numbers.next_element()? else {
+            return Err(de::Error::invalid_length(0, &self));
+        };
+        let before = self.0.len();
+        while let Some(counter) = numbers.next_element()? {
+            self.0.push(Dot::new(replica, counter));
+        }
+        if self.0.len() == before {
+            return Err(de::Error::invalid_length(1, &self));
+        }
+        Ok(())
+    }
+}
