@@ -1,0 +1,61 @@
+//! The `ORSet` of the `convergent` crate.
+
+use convergent::{Merge, ORSet};
+use library_adapters::{Replica, Result, Update, serve};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+/// Elements are held as JSON text, since the set needs them to be hashable.
+#[derive(Clone)]
+struct Set(ORSet<String>);
+
+thread_local! {
+    /// The crate cannot serialize a set, so a saved state is the index of a clone kept here.
+    static SAVED: RefCell<Vec<Set>> = const { RefCell::new(Vec::new()) };
+}
+
+impl Replica for Set {
+    fn new(id: u16) -> Self {
+        Set(ORSet::new(id))
+    }
+
+    fn update(&mut self, update: Update) -> Result<Value> {
+        match update.action.as_str() {
+            "add" => self.0.insert(update.element.to_string()),
+            _ => self.0.remove(&update.element.to_string()),
+        }
+        Ok(Value::Null)
+    }
+
+    fn read(&self) -> Result<Value> {
+        let sorted = BTreeSet::from_iter(self.0.values());
+        sorted
+            .iter()
+            .map(|text| Ok(text.parse::<Value>()?))
+            .collect()
+    }
+
+    fn save(&self) -> Result<Value> {
+        SAVED.with_borrow_mut(|saved| {
+            saved.push(self.clone());
+            Ok(json!(saved.len() - 1))
+        })
+    }
+
+    fn load(_id: u16, state: Value) -> Result<Self> {
+        let index = usize::deserialize(state)?;
+        SAVED.with_borrow(|saved| Ok(saved.get(index).ok_or("unknown state")?.clone()))
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.0.merge(&other.0);
+    }
+}
+
+fn main() -> Result<()> {
+    // No `load`: a state does not outlive this process.
+    let features = ["live-merge", "scalars"];
+    serve::<Set>(json!({"name": "convergent ORSet", "spec": "or-set", "features": features}))
+}

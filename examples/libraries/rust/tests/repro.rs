@@ -1,0 +1,64 @@
+//! Each fault against its library alone. These tests assert the wrong values, so they fail once a
+//! library is mended.
+
+use convergent::{Merge, ORSet};
+use crdts::{CmRDT, CvRDT, MVReg, Map, Orswot};
+
+type Sets = Map<char, Orswot<char, u8>, u8>;
+type Registers = Map<char, MVReg<u8, u8>, u8>;
+
+fn add(map: &mut Sets, actor: u8, key: char, element: char) -> <Sets as CmRDT>::Op {
+    let context = map.read_ctx().derive_add_ctx(actor);
+    let op = map.update(key, context, |set, context| set.add(element, context));
+    map.apply(op.clone());
+    op
+}
+
+fn put(map: &mut Registers, actor: u8, key: char, value: u8) {
+    let context = map.read_ctx().derive_add_ctx(actor);
+    map.apply(map.update(key, context, |register, add| register.write(value, add)));
+}
+
+fn merged<T: CvRDT + Clone>(left: &T, right: &T) -> T {
+    let mut result = left.clone();
+    result.merge(right.clone());
+    result
+}
+
+#[test]
+fn crdts_map_of_orswot_brings_back_an_element_of_a_removed_key() {
+    let mut a = Sets::new();
+    add(&mut a, 1, 'k', 'x');
+    let mut b = a.clone();
+    b.apply(b.rm('k', b.get(&'k').derive_rm_ctx()));
+    let add_y = add(&mut a, 1, 'k', 'y');
+
+    let read = |map: &Sets| map.get(&'k').val.unwrap().read().val;
+    assert_eq!(read(&merged(&b, &a)), ['x', 'y'].into()); // should be {y}
+    b.apply(add_y);
+    assert_eq!(read(&b), ['y'].into()); // the same update as an operation is right
+}
+
+#[test]
+fn crdts_map_of_mvreg_merge_is_not_associative() {
+    let mut a = Registers::new();
+    put(&mut a, 1, 'j', 0);
+    let mut b = a.clone();
+    put(&mut b, 2, 'k', 1);
+    let mut c = merged(&Registers::new(), &b);
+    put(&mut c, 3, 'k', 2);
+
+    let read = |map: Registers| map.get(&'k').val.unwrap().read().val;
+    assert_eq!(read(merged(&merged(&c, &a), &b)), [2, 1]); // should be [2]
+    assert_eq!(read(merged(&c, &merged(&a, &b))), [2]);
+}
+
+#[test]
+fn convergent_orset_brings_back_a_removed_element() {
+    let (mut a, mut b) = (ORSet::new(1), ORSet::new(2));
+    a.insert('x');
+    b.merge(&a);
+    a.remove(&'x');
+    a.merge(&b);
+    assert!(a.contains(&'x')); // should be gone
+}
