@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Lints what `cargo clippy` on the main crate does not see: all Python, JavaScript and shell in the
+# repository, the Rust adapters and the Rust starter. Installs its pinned linters first.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+readonly LINT=scripts/lint
+readonly BIN=$LINT/.venv/bin
+readonly RUST=examples/libraries/rust/Cargo.toml
+
+files() {
+    git ls-files --cached --others --exclude-standard -- "$@"
+}
+
+# The type checkers need the libraries that the adapters import.
+python3 -m venv $LINT/.venv
+$BIN/pip install --quiet --disable-pip-version-check \
+    -r $LINT/requirements.txt -r examples/libraries/python/requirements-0.14.13.txt
+npm ci --silent --prefix $LINT
+npm ci --silent --prefix examples/libraries/node
+
+echo "Python: ruff, mypy"
+files '*.py' | xargs $BIN/ruff check --quiet --no-cache --config $LINT/ruff.toml
+files '*.py' | xargs $BIN/ruff format --quiet --no-cache --diff --config $LINT/ruff.toml
+# One file at a time, since scripts in different folders may share a name.
+files '*.py' ':!tests/' | xargs -n 1 $BIN/mypy --strict --no-error-summary --cache-dir target/lint/mypy
+
+echo "JavaScript: eslint, tsc"
+files '*.js' '*.mjs' '*.cjs' |
+    xargs $LINT/node_modules/.bin/eslint --max-warnings 0 --config $LINT/eslint.config.js
+$LINT/node_modules/.bin/tsc --project $LINT
+
+echo "Shell: shellcheck"
+files '*.sh' .ci/run | xargs $BIN/shellcheck
+
+# The starter is an example target of this package.
+echo "Rust: rustfmt, clippy"
+cargo fmt --manifest-path $RUST --check
+cargo clippy --quiet --locked --manifest-path $RUST --all-targets -- -D warnings
