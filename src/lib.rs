@@ -14,3 +14,4 @@ mod render;
 #[doc(hidden)]
 pub use cli::main as cli_main;
 pub mod crdt;
+pub mod explore;
