@@ -277,7 +277,7 @@ fn progress_is_reported_and_a_check_can_be_cancelled() {
     let model = two_phase(5, false);
     let (cancel, depths) = (AtomicBool::new(false), Mutex::new(vec![]));
     let checker = Checker::new(&model)
-        .cancel_on(&cancel)
+        .cancel_when(|| cancel.load(Ordering::Relaxed))
         .on_progress(|progress| {
             depths.lock().unwrap().push(progress.depth);
             cancel.fetch_or(progress.depth == 3, Ordering::Relaxed);

@@ -1,7 +1,6 @@
 //! The options of a check.
 
 use std::fmt;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -31,7 +30,7 @@ pub struct Checker<'a, M> {
     pub(super) stop_at_first_violation: bool,
     jobs: usize,
     on_progress: Option<Box<dyn Fn(Progress) + Sync + 'a>>,
-    cancel: Option<&'a AtomicBool>,
+    cancel: Option<Box<dyn Fn() -> bool + Sync + 'a>>,
 }
 
 impl<'a, M: Model> Checker<'a, M> {
@@ -89,9 +88,9 @@ impl<'a, M: Model> Checker<'a, M> {
         self
     }
 
-    /// Ends the check soon after `flag` is set.
-    pub fn cancel_on(mut self, flag: &'a AtomicBool) -> Self {
-        self.cancel = Some(flag);
+    /// Ends the check soon after `wanted` turns true. It is asked often.
+    pub fn cancel_when(mut self, wanted: impl Fn() -> bool + Sync + 'a) -> Self {
+        self.cancel = Some(Box::new(wanted));
         self
     }
 
@@ -124,7 +123,7 @@ impl<'a, M: Model> Checker<'a, M> {
     }
 
     pub(super) fn cancelled(&self) -> bool {
-        self.cancel.is_some_and(|flag| flag.load(Ordering::Relaxed))
+        self.cancel.as_ref().is_some_and(|wanted| wanted())
     }
 
     pub(super) fn report(&self, states: u64, depth: u32) {
