@@ -8,6 +8,8 @@ mod cli;
 mod evidence;
 mod interrupt;
 mod render;
+mod schedule;
+mod spec;
 
 /// The binary's entry point; not part of the library's API.
 #[cfg(feature = "cli")]
@@ -15,3 +17,4 @@ mod render;
 pub use cli::main as cli_main;
 pub mod crdt;
 pub mod explore;
+pub use spec::{Event, EventId, Expected, Feature, Kind, Profile, Spec, Update, Value};

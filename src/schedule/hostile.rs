@@ -1,0 +1,407 @@
+//! Schedules that mix updates with a bad network, restarts and late joiners, and then heal.
+//!
+//! Each schedule switches some kinds of step off and weights the rest unevenly. A fault that needs
+//! several rare steps in a row is far likelier under a mix that favours them than under an even one
+//! (Groce and others, "Swarm Testing", 2012).
+
+use std::collections::BTreeSet;
+
+use super::dice::Dice;
+use super::updates::Updates;
+use super::{Fault, Reads, Replica, Schedule, Step, Workload, World};
+use crate::spec::{Feature, Profile};
+
+/// The hostile schedules of one seed, short ones first: most faults need only a few steps.
+pub fn hostile(
+    seed: u64,
+    profile: &Profile,
+    workload: &Workload,
+) -> impl Iterator<Item = Schedule> {
+    let Workload { ops, elements, .. } = *workload;
+    let (short, medium, long) = (ops.min(16), ops.min(48), (2 * ops).min(2000));
+    let sizes = [
+        (
+            SHORT_SCHEDULES,
+            Size {
+                moves: short,
+                pool: elements.min(3),
+            },
+        ),
+        (
+            4,
+            Size {
+                moves: medium,
+                pool: elements.min(8),
+            },
+        ),
+        (
+            1,
+            Size {
+                moves: long,
+                pool: (elements * elements).min(64),
+            },
+        ),
+    ];
+    let sizes = sizes
+        .into_iter()
+        .flat_map(|(count, size)| std::iter::repeat_n(size, count));
+    sizes.zip(1..).map(move |(size, stream)| {
+        Generator::new(Dice::new(seed, stream), profile, workload, size).run(size.moves)
+    })
+}
+
+const SHORT_SCHEDULES: usize = 16;
+
+#[derive(Clone, Copy)]
+struct Size {
+    moves: usize,
+    /// The most elements or keys.
+    pool: usize,
+}
+
+#[derive(Clone, Copy)]
+enum Move {
+    Update,
+    Sync,
+    Send,
+    Arrive,
+    Repeat,
+    Partition,
+    Restart,
+    StaleRestart,
+    Join,
+    Compact,
+    Laws,
+}
+
+/// What one schedule is made of. Chances are in percent.
+struct Mix {
+    moves: Vec<(Move, u64)>,
+    faults: BTreeSet<Fault>,
+    deltas: bool,
+    /// The chance that a sync merges object to object.
+    live: u64,
+    /// The chance that the replica which acted last acts again.
+    sticky: u64,
+    /// The chance that an update is passed on at once, which builds long causal chains.
+    eager: u64,
+}
+
+impl Mix {
+    fn draw(dice: &mut Dice, profile: &Profile, workload: &Workload) -> Self {
+        let faults: BTreeSet<_> = workload
+            .faults
+            .iter()
+            .copied()
+            .filter(|_| dice.percent(60))
+            .collect();
+        let on = |fault| faults.contains(&fault);
+        let deltas = profile.has_deltas() && dice.percent(55);
+        let loads = profile.has(Feature::Load);
+        let holds_back = on(Fault::Delay) || on(Fault::Reorder);
+        let kinds = [
+            (Move::Update, true, 6),
+            (Move::Sync, dice.percent(if deltas { 50 } else { 90 }), 3),
+            (
+                Move::Send,
+                holds_back || on(Fault::Duplicate) || on(Fault::StaleRestart),
+                1,
+            ),
+            (Move::Arrive, holds_back, if deltas { 6 } else { 2 }),
+            (Move::Repeat, on(Fault::Duplicate), 1),
+            (Move::Partition, on(Fault::Partition) && dice.percent(50), 1),
+            (Move::Restart, on(Fault::Restart) && loads, 2),
+            (Move::StaleRestart, on(Fault::StaleRestart) && loads, 1),
+            (Move::Join, on(Fault::Join), 1),
+            (
+                Move::Compact,
+                profile.has(Feature::Compact) && dice.percent(50),
+                2,
+            ),
+            (Move::Laws, dice.percent(25), 1),
+        ];
+        let kinds = kinds.into_iter().filter(|&(_, on, _)| on);
+        Self {
+            moves: kinds
+                .map(|(kind, _, weight)| (kind, weight * dice.between(1, 3)))
+                .collect(),
+            live: if profile.has(Feature::LiveMerge) {
+                dice.pick(&[0, 0, 50, 100])
+            } else {
+                0
+            },
+            sticky: dice.pick(&[0, 40, 70]),
+            eager: dice.pick(&[0, 0, 30, 70]),
+            faults,
+            deltas,
+        }
+    }
+
+    fn has(&self, fault: Fault) -> bool {
+        self.faults.contains(&fault)
+    }
+}
+
+struct Generator<'a> {
+    dice: Dice,
+    mix: Mix,
+    updates: Updates<'a>,
+    world: World,
+    steps: Vec<Step>,
+    members: Vec<Replica>,
+    most_members: usize,
+    actor: Replica,
+    /// Deliveries that are on their way, oldest first.
+    in_flight: Vec<Step>,
+    delivered: Vec<Step>,
+    snapshots: u32,
+}
+
+impl<'a> Generator<'a> {
+    fn new(mut dice: Dice, profile: &'a Profile, workload: &Workload, size: Size) -> Self {
+        let mix = Mix::draw(&mut dice, profile, workload);
+        let most = workload.most_hostile_replicas();
+        // Few replicas meet one another more often, so small groups are the likelier.
+        let large = dice.between(most.min(2) as u64, most as u64) as usize;
+        let founders = dice.pick(&[2, 3, large]).min(most);
+        Self {
+            updates: Updates::skewed(profile, workload, size.pool, &mut dice),
+            world: World::new(profile),
+            steps: Vec::new(),
+            members: (0..founders).map(Replica::at).collect(),
+            most_members: most.min(founders + 1 + dice.below(2)),
+            actor: Replica::at(dice.below(founders)),
+            in_flight: Vec::new(),
+            delivered: Vec::new(),
+            snapshots: 0,
+            mix,
+            dice,
+        }
+    }
+
+    fn run(mut self, moves: usize) -> Schedule {
+        for _ in 0..=moves / 2 + self.dice.below(moves) {
+            if !self.dice.percent(self.mix.sticky) {
+                self.actor = self.dice.pick(&self.members);
+            }
+            let choice = self
+                .dice
+                .weighted(self.mix.moves.iter().map(|&(_, weight)| weight));
+            self.make(self.mix.moves[choice].0);
+            if !self.mix.has(Fault::Delay) && !self.mix.has(Fault::Reorder) {
+                while self.arrive() {}
+            }
+        }
+        if self.dice.percent(50) {
+            self.make(Move::Laws);
+        }
+        self.heal();
+        let reads = if self.dice.percent(10) {
+            Reads::AtEnd
+        } else {
+            Reads::EveryStep
+        };
+        Schedule {
+            reads,
+            steps: self.steps,
+        }
+    }
+
+    fn make(&mut self, kind: Move) {
+        let replica = self.actor;
+        match kind {
+            Move::Update => {
+                self.update();
+                if self.dice.percent(self.mix.eager) {
+                    self.actor = self.peer();
+                    self.sync(self.actor, replica);
+                }
+            }
+            Move::Sync => {
+                let from = self.peer();
+                self.sync(replica, from);
+            }
+            Move::Send => {
+                self.snapshots += 1;
+                let snapshot = self.snapshots;
+                self.take(Step::Send { replica, snapshot });
+                self.broadcast(|replica| Step::Deliver { replica, snapshot });
+            }
+            Move::Arrive => _ = self.arrive(),
+            Move::Repeat if !self.delivered.is_empty() => {
+                let again = self.dice.pick(&self.delivered);
+                self.take(again);
+            }
+            Move::Partition => self.partition(),
+            Move::Restart => _ = self.take(Step::Restart { replica }),
+            Move::StaleRestart if self.snapshots > 0 => {
+                let snapshot = self.dice.between(1, self.snapshots.into()) as u32;
+                self.actor = self
+                    .world
+                    .snapshot(snapshot)
+                    .map_or(replica, |&(sender, _)| sender);
+                self.take(Step::StaleRestart {
+                    replica: self.actor,
+                    snapshot,
+                });
+            }
+            Move::Join if self.members.len() < self.most_members => self.join(),
+            Move::Compact => _ = self.take(Step::Compact { replica }),
+            Move::Laws => {
+                // An update just before lets the laws judge that update too.
+                self.update();
+                let mut others = self.members.clone();
+                others.retain(|&other| other != replica);
+                self.dice.shuffle(&mut others);
+                let other = |index: usize| others.get(index).copied().unwrap_or(replica);
+                self.take(Step::Laws {
+                    replicas: [replica, other(0), other(1)],
+                });
+            }
+            Move::Repeat | Move::StaleRestart | Move::Join => self.make(Move::Update),
+        }
+    }
+
+    /// Adds the step if it can happen now.
+    fn take(&mut self, step: Step) -> bool {
+        let possible = self.world.objection(&step).is_none();
+        if possible {
+            self.world.apply(&step);
+            self.steps.push(step);
+        }
+        possible
+    }
+
+    /// Another replica than the actor, if there is one.
+    fn peer(&mut self) -> Replica {
+        let count = self.members.len();
+        Replica::at((self.actor.index() + 1 + self.dice.below((count - 1).max(1))) % count)
+    }
+
+    /// The actor updates; with a gap it may not, and fetches a missing delta instead.
+    fn update(&mut self) {
+        let replica = self.actor;
+        let missing: Vec<_> = self.world.seen(replica).missing().collect();
+        if !missing.is_empty() {
+            let delta = self.world.position(self.dice.pick(&missing)) as u32 + 1;
+            self.take(Step::DeliverDelta { replica, delta });
+            return;
+        }
+        let update = self.updates.next(replica, &mut self.dice);
+        let delta = self
+            .mix
+            .deltas
+            .then(|| self.world.events().len() as u32 + 1);
+        self.take(Step::Update {
+            replica,
+            update,
+            delta,
+        });
+        if let Some(delta) = delta {
+            self.broadcast(|replica| Step::DeliverDelta { replica, delta });
+        }
+    }
+
+    fn sync(&mut self, replica: Replica, from: Replica) {
+        let live = self.dice.percent(self.mix.live);
+        self.take(if live {
+            Step::LiveMerge { replica, from }
+        } else {
+            Step::Merge { replica, from }
+        });
+    }
+
+    /// Puts a message from the actor on its way to each replica, unless it is lost.
+    fn broadcast(&mut self, delivery: impl Fn(Replica) -> Step) {
+        for &replica in &self.members {
+            // A message that comes back to its sender is one more kind of duplicate.
+            let is_echo = replica == self.actor;
+            let sent = !is_echo || (self.mix.has(Fault::Duplicate) && self.dice.percent(15));
+            let lost = self.mix.has(Fault::Loss) && self.dice.percent(25);
+            if sent && !lost {
+                self.in_flight.push(delivery(replica));
+            }
+        }
+    }
+
+    /// Delivers one message, if any can be.
+    fn arrive(&mut self) -> bool {
+        let count = self.in_flight.len();
+        let start = match self.mix.has(Fault::Reorder) && count > 0 {
+            // Recent messages overtake old ones.
+            true => self.dice.below(count).max(self.dice.below(count)),
+            false => 0,
+        };
+        let mut indices = (start..count).chain(0..start);
+        let Some(index) = indices.find(|&i| self.world.objection(&self.in_flight[i]).is_none())
+        else {
+            return false;
+        };
+        let delivery = self.in_flight.remove(index);
+        self.actor = delivery.replicas().next().unwrap_or(self.actor);
+        self.delivered.push(delivery.clone());
+        self.take(delivery)
+    }
+
+    /// Heals the network, or cuts the actor off: its inbound links, its outbound ones, or both.
+    fn partition(&mut self) {
+        if !self.world.cuts().is_empty() {
+            self.take(Step::Heal {});
+            return;
+        }
+        let (inbound, outbound) = self
+            .dice
+            .pick(&[(true, false), (false, true), (true, true)]);
+        let actor = self.actor;
+        for other in self
+            .members
+            .clone()
+            .into_iter()
+            .filter(|&other| other != actor)
+        {
+            for (from, to, cut) in [(other, actor, inbound), (actor, other, outbound)] {
+                if cut {
+                    self.take(Step::Cut { from, to });
+                }
+            }
+        }
+    }
+
+    /// A newcomer may hear the latest delta before any state, and old messages after it.
+    fn join(&mut self) {
+        let replica = Replica::at(self.members.len());
+        self.members.push(replica);
+        self.actor = replica;
+        self.take(Step::Join { replica });
+        if self.snapshots > 0 && self.mix.has(Fault::Delay) {
+            let snapshot = self.dice.between(1, self.snapshots.into()) as u32;
+            self.in_flight.push(Step::Deliver { replica, snapshot });
+        }
+        if self.dice.percent(70) {
+            self.take(Step::DeliverDelta {
+                replica,
+                delta: self.world.events().len() as u32,
+            });
+        }
+        if self.dice.percent(70) {
+            let from = self.peer();
+            self.sync(replica, from);
+        }
+    }
+
+    /// The bound on convergence: twice round a ring tells every replica everything.
+    fn heal(&mut self) {
+        const LATE_ARRIVALS: usize = 6;
+        if !self.world.cuts().is_empty() {
+            self.take(Step::Heal {});
+        }
+        for _ in 0..LATE_ARRIVALS {
+            self.arrive();
+        }
+        let mut ring = self.members.clone();
+        self.dice.shuffle(&mut ring);
+        for hop in 0..2 * (ring.len() - 1) {
+            self.sync(ring[(hop + 1) % ring.len()], ring[hop % ring.len()]);
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! Schedules: lists of steps that a seed produces without looking at any implementation.
+//!
+//! Any subsequence of a schedule is a schedule too, since a step that has lost its meaning is
+//! skipped. That is what makes shrinking and hand editing simple.
+
+mod dice;
+mod guarantees;
+mod hostile;
+mod seeds;
+mod step;
+mod tidy;
+mod trace;
+mod updates;
+mod workload;
+mod world;
+
+pub use hostile::hostile;
+pub use seeds::Seeds;
+pub use step::{Reads, Replica, Schedule, Step};
+pub use tidy::{ensemble, tidy};
+pub use trace::{Origin, Trace, check_format};
+pub use updates::{build_update, element_name, key_name};
+pub use workload::{Fault, Workload};
+pub use world::World;
+
+#[cfg(test)]
+mod tests;

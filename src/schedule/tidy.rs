@@ -1,0 +1,62 @@
+//! The tidy trial: every replica updates alone, then all gossip in rounds.
+
+use super::dice::Dice;
+use super::updates::Updates;
+use super::{Reads, Replica, Schedule, Step, Workload};
+use crate::spec::Profile;
+
+const DUPLICATE_PERCENT: u64 = 30;
+
+pub fn tidy(seed: u64, profile: &Profile, workload: &Workload) -> Schedule {
+    let dice = &mut Dice::new(seed, 0);
+    let replicas: Vec<_> = (0..workload.replicas).map(Replica::at).collect();
+    let mut updates = Updates::plain(profile, workload.elements);
+    let mut steps = Vec::with_capacity(replicas.len() * (workload.ops + 4 * workload.rounds));
+    for &replica in &replicas {
+        let update = |_| Step::Update {
+            replica,
+            update: updates.next(replica, dice),
+            delta: None,
+        };
+        steps.extend((0..workload.ops).map(update));
+    }
+
+    let mut snapshot = 0;
+    for _ in 0..workload.rounds {
+        let mut deliveries = Vec::new();
+        for &sender in &replicas {
+            snapshot += 1;
+            steps.push(Step::Send {
+                replica: sender,
+                snapshot,
+            });
+            for &replica in replicas.iter().filter(|&&replica| replica != sender) {
+                let copies = 1 + usize::from(dice.percent(DUPLICATE_PERCENT));
+                deliveries.extend(std::iter::repeat_n(
+                    Step::Deliver { replica, snapshot },
+                    copies,
+                ));
+            }
+        }
+        dice.shuffle(&mut deliveries);
+        steps.append(&mut deliveries);
+    }
+    Schedule {
+        reads: Reads::AtEnd,
+        steps,
+    }
+}
+
+/// One larger tidy trial.
+pub fn ensemble(seed: u64, profile: &Profile, workload: &Workload) -> Schedule {
+    let (replicas, ops) = (Workload::ENSEMBLE_REPLICAS, Workload::ENSEMBLE_OPS);
+    tidy(
+        seed,
+        profile,
+        &Workload {
+            replicas,
+            ops,
+            ..workload.clone()
+        },
+    )
+}

@@ -1,0 +1,123 @@
+//! A schedule as a file that people can read, edit and replay.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Reads, Schedule, Step};
+use crate::spec::{Kind, Value};
+
+/// It holds the steps themselves, and no seed, so it outlives changes to the generator.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Trace {
+    format: String,
+    version: Value,
+    /// The name of a built-in type or mutant, or the name that an adapter gave itself.
+    pub subject: String,
+    pub origin: Origin,
+    pub spec: Kind,
+    /// For people; never interpreted.
+    #[serde(default)]
+    pub note: String,
+    #[serde(default)]
+    reads: Reads,
+    steps: Vec<Step>,
+}
+
+/// What a trace must be replayed on. It never names a command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Origin {
+    BuiltIn,
+    Adapter,
+    /// Two adapters that were compared.
+    Pair,
+}
+
+impl Trace {
+    const FORMAT: &str = "crdtkit-trace";
+    const VERSION: u32 = 1;
+    pub const MOST_STEPS: usize = 20_000;
+
+    pub fn new(
+        subject: &str,
+        origin: Origin,
+        spec: Kind,
+        note: String,
+        schedule: Schedule,
+    ) -> Self {
+        let (format, version) = (Self::FORMAT.into(), Self::VERSION.into());
+        let Schedule { reads, steps } = schedule;
+        Self {
+            format,
+            version,
+            subject: subject.into(),
+            origin,
+            spec,
+            note,
+            reads,
+            steps,
+        }
+    }
+
+    pub fn schedule(&self) -> Schedule {
+        Schedule {
+            reads: self.reads,
+            steps: self.steps.clone(),
+        }
+    }
+
+    pub fn from_json(json: &str) -> Result<Self, String> {
+        check_format(json, Self::FORMAT, Self::VERSION)?;
+        let trace: Self = serde_json::from_str(json).map_err(|error| error.to_string())?;
+        match trace.steps.len() {
+            0 => Err("`steps` is empty, so the trace would check nothing".into()),
+            1..=Self::MOST_STEPS => Ok(trace),
+            count => Err(format!(
+                "{count} steps are more than the limit of {}",
+                Self::MOST_STEPS
+            )),
+        }
+    }
+
+    /// One step to a line, so that a step is easy to delete or move.
+    pub fn to_json(&self) -> String {
+        const INFALLIBLE: &str = "a trace has only text keys";
+        let head = serde_json::to_string_pretty(&Self {
+            steps: Vec::new(),
+            ..self.clone()
+        });
+        let steps = self
+            .steps
+            .iter()
+            .map(|step| serde_json::to_string(step).expect(INFALLIBLE));
+        let steps = steps.collect::<Vec<_>>().join(",\n    ");
+        format!(
+            "{}[\n    {steps}\n  ]\n}}\n",
+            head.expect(INFALLIBLE).trim_end_matches("[]\n}")
+        )
+    }
+}
+
+/// Looks at `format` and `version` alone, so that a wrong or newer file is called that, and not
+/// blamed for the first field that differs.
+pub fn check_format(json: &str, format: &str, version: u32) -> Result<(), String> {
+    #[derive(Deserialize)]
+    #[serde(expecting = "a JSON object")]
+    struct Header {
+        format: Option<Value>,
+        version: Option<Value>,
+    }
+    let header: Header =
+        serde_json::from_str(json).map_err(|error| format!("not a {format} file: {error}"))?;
+    match (header.format, header.version) {
+        (None, _) => Err(format!("not a {format} file: it has no `format` field")),
+        (Some(found), _) if found != format.into() => {
+            Err(format!("not a {format} file: its `format` is {found}"))
+        }
+        (_, None) => Err("it has no `version` field".into()),
+        (_, Some(found)) if found != version.into() => Err(format!(
+            "unknown `version` {found}; this crdtkit reads version {version}"
+        )),
+        _ => Ok(()),
+    }
+}

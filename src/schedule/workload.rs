@@ -1,0 +1,112 @@
+//! The sizes of a run, and the faults that its schedules may hold.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// A way in which the network or a replica misbehaves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Fault {
+    Delay,
+    Reorder,
+    Duplicate,
+    Loss,
+    Partition,
+    Restart,
+    Join,
+    Skew,
+    Tie,
+    StaleRestart,
+}
+
+impl Fault {
+    /// All but the stale restart, which makes even a correct CRDT reuse its tags.
+    pub const DEFAULT: [Self; 9] = [
+        Self::Delay,
+        Self::Reorder,
+        Self::Duplicate,
+        Self::Loss,
+        Self::Partition,
+        Self::Restart,
+        Self::Join,
+        Self::Skew,
+        Self::Tie,
+    ];
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&crate::spec::wire_name(self))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Workload {
+    pub replicas: usize,
+    /// Updates by each replica in the tidy trial.
+    pub ops: usize,
+    pub rounds: usize,
+    pub elements: usize,
+    pub faults: BTreeSet<Fault>,
+}
+
+impl Default for Workload {
+    fn default() -> Self {
+        Self {
+            replicas: 3,
+            ops: 80,
+            rounds: 4,
+            elements: 5,
+            faults: Fault::DEFAULT.into(),
+        }
+    }
+}
+
+impl Workload {
+    pub const ENSEMBLE_REPLICAS: usize = 5;
+    pub const ENSEMBLE_OPS: usize = 150;
+
+    /// Says which size is out of bounds.
+    pub fn validate(&self) -> Result<(), String> {
+        const MOST_WORK: u64 = 200_000_000;
+        for (name, size, most) in [
+            ("replicas", self.replicas, 64),
+            ("ops", self.ops, 10_000),
+            ("rounds", self.rounds, 100),
+            ("elements", self.elements, 10_000),
+        ] {
+            if !(1..=most).contains(&size) {
+                return Err(format!("--{name} must be from 1 to {most}, not {size}"));
+            }
+        }
+        // Every replica merges every other's state, which holds everyone's updates, each round.
+        let work = (self.replicas as u64).pow(3) * (self.ops * self.rounds) as u64;
+        if work > MOST_WORK {
+            return Err(format!(
+                "the trial is too large: replicas³ × ops × rounds is {work}, and the limit is {MOST_WORK}"
+            ));
+        }
+        Ok(())
+    }
+
+    /// Whether this asks for less than the default, so that a missed mutant says little.
+    pub fn is_reduced(&self) -> bool {
+        let usual = Self::default();
+        self.replicas < usual.replicas
+            || self.ops < usual.ops
+            || self.rounds < usual.rounds
+            || self.elements < usual.elements
+            || !self.faults.is_superset(&usual.faults)
+    }
+
+    /// The most replicas in a hostile schedule, late joiners included.
+    pub fn most_hostile_replicas(&self) -> usize {
+        if self.replicas < 3 {
+            self.replicas
+        } else {
+            (self.replicas + 2).min(12)
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! What the steps so far mean: who has seen what, and which step can happen next.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Replica, Step};
+use crate::spec::{Clock, Event, EventId, Profile, Seen};
+
+/// The generator and the simulator both follow a schedule with this, so they cannot disagree.
+pub struct World {
+    tolerates_gaps: bool,
+    /// By replica index.
+    members: Vec<Member>,
+    /// In the order made, which is a causal order.
+    events: Vec<Event>,
+    /// Each author's events, as indices into `events`.
+    chains: Vec<Vec<usize>>,
+    deltas: BTreeMap<u32, usize>,
+    snapshots: BTreeMap<u32, (Replica, Seen)>,
+    cuts: BTreeSet<(Replica, Replica)>,
+    nothing: Seen,
+}
+
+#[derive(Clone, Default)]
+struct Member {
+    seen: Seen,
+    author: Option<usize>,
+}
+
+impl World {
+    pub fn new(profile: &Profile) -> Self {
+        let (members, events, chains, deltas, snapshots, cuts, nothing) = Default::default();
+        let tolerates_gaps = profile.tolerates_gaps();
+        Self {
+            tolerates_gaps,
+            members,
+            events,
+            chains,
+            deltas,
+            snapshots,
+            cuts,
+            nothing,
+        }
+    }
+
+    pub fn seen(&self, replica: Replica) -> &Seen {
+        self.members
+            .get(replica.index())
+            .map_or(&self.nothing, |member| &member.seen)
+    }
+
+    pub fn events(&self) -> &[Event] {
+        &self.events
+    }
+
+    /// The place of an update in [`Self::events`].
+    pub fn position(&self, id: EventId) -> usize {
+        self.chains[id.author][id.count as usize - 1]
+    }
+
+    /// The updates in `clock` that `known` lacks, in causal order.
+    pub fn news(&self, clock: &Clock, known: &Clock) -> impl Iterator<Item = &Event> {
+        let mut positions: Vec<_> = clock.beyond(known).map(|id| self.position(id)).collect();
+        positions.sort_unstable();
+        positions.into_iter().map(|position| &self.events[position])
+    }
+
+    pub fn delta(&self, delta: u32) -> Option<&Event> {
+        self.deltas
+            .get(&delta)
+            .map(|&position| &self.events[position])
+    }
+
+    /// Who sent it, and what that replica had seen.
+    pub fn snapshot(&self, snapshot: u32) -> Option<&(Replica, Seen)> {
+        self.snapshots.get(&snapshot)
+    }
+
+    pub fn cuts(&self) -> &BTreeSet<(Replica, Replica)> {
+        &self.cuts
+    }
+
+    /// Why `step` has no meaning now, if it has none.
+    pub fn objection(&self, step: &Step) -> Option<&'static str> {
+        let has_gap = |replica| self.seen(replica).without_gap().is_none();
+        let cut = |from, to| self.cuts.contains(&(from, to)).then_some("the link is cut");
+        match *step {
+            Step::Update { replica, .. } => {
+                has_gap(replica).then_some("a replica with a gap makes no updates")
+            }
+            Step::Laws { replicas } => replicas
+                .into_iter()
+                .any(has_gap)
+                .then_some("a replica has a gap"),
+            Step::LiveMerge { replica, from } if replica == from => {
+                Some("an object cannot merge itself")
+            }
+            Step::Merge { replica, from } | Step::LiveMerge { replica, from } => cut(from, replica),
+            Step::Deliver { replica, snapshot } => match self.snapshot(snapshot) {
+                Some(&(from, _)) => cut(from, replica),
+                None => Some("that snapshot has not been sent"),
+            },
+            Step::DeliverDelta { replica, delta } => match self.delta(delta) {
+                Some(event) if self.tolerates_gaps || self.seen(replica).is_ready_for(event) => {
+                    cut(Replica(event.replica as u8), replica)
+                }
+                Some(_) => Some("this subject takes deltas only in causal order"),
+                None => Some("that delta has not been made"),
+            },
+            Step::StaleRestart { replica, snapshot } => {
+                let is_own = self
+                    .snapshot(snapshot)
+                    .is_some_and(|(from, _)| *from == replica);
+                (!is_own).then_some("the replica has not sent that snapshot")
+            }
+            _ => None,
+        }
+    }
+
+    /// Takes a step to which there is no objection.
+    pub fn apply(&mut self, step: &Step) {
+        match *step {
+            Step::Update {
+                replica,
+                ref update,
+                delta,
+            } => {
+                let next_author = self.chains.len();
+                let member = member(&mut self.members, replica);
+                let author = *member.author.get_or_insert(next_author);
+                let past = member
+                    .seen
+                    .without_gap()
+                    .expect("a replica with a gap makes no updates");
+                let event = Event::after(past, author, replica.0.into(), update.clone());
+                member.seen.add(&event);
+                self.chains.resize(next_author.max(author + 1), Vec::new());
+                self.chains[author].push(self.events.len());
+                self.deltas
+                    .extend(delta.map(|delta| (delta, self.events.len())));
+                self.events.push(event);
+            }
+            Step::Merge { replica, from } | Step::LiveMerge { replica, from } => {
+                let theirs = self.seen(from).clone();
+                member(&mut self.members, replica).seen.join(&theirs);
+            }
+            Step::Send { replica, snapshot } => {
+                self.snapshots
+                    .insert(snapshot, (replica, self.seen(replica).clone()));
+            }
+            Step::Deliver { replica, snapshot } => {
+                member(&mut self.members, replica)
+                    .seen
+                    .join(&self.snapshots[&snapshot].1);
+            }
+            Step::DeliverDelta { replica, delta } => {
+                member(&mut self.members, replica)
+                    .seen
+                    .add(&self.events[self.deltas[&delta]]);
+            }
+            Step::StaleRestart { replica, snapshot } => {
+                let seen = self.snapshots[&snapshot].1.clone();
+                *member(&mut self.members, replica) = Member { seen, author: None };
+            }
+            Step::Cut { from, to } => _ = self.cuts.insert((from, to)),
+            Step::Heal {} => self.cuts.clear(),
+            Step::Join { .. } | Step::Restart { .. } | Step::Compact { .. } | Step::Laws { .. } => {
+            }
+        }
+    }
+}
+
+fn member(members: &mut Vec<Member>, replica: Replica) -> &mut Member {
+    members.resize_with(members.len().max(replica.index() + 1), Member::default);
+    &mut members[replica.index()]
+}
