@@ -51,7 +51,11 @@ pub(crate) struct Run {
 
 impl Run {
     pub(crate) fn dots(self) -> RangeInclusive<Dot> {
-        Dot::new(self.replica, self.first)..=Dot::new(self.replica, self.last)
+        Dot::new(self.replica, self.first)..=self.end()
+    }
+
+    pub(crate) fn end(self) -> Dot {
+        Dot::new(self.replica, self.last)
     }
 
     fn from_entry((start, &last): (&Dot, &u64)) -> Self {
@@ -129,7 +133,9 @@ impl DotSet {
 
     /// Set union.
     pub(crate) fn merge_from(&mut self, other: &Self) {
-        other.runs().for_each(|run| self.insert_run(run));
+        if self != other {
+            other.runs().for_each(|run| self.insert_run(run));
+        }
     }
 
     /// The set as numbers for a state key. The count in front marks where they end.

@@ -10,6 +10,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::ops::Bound::{Excluded, Unbounded};
 
 use serde::{Deserialize, Serialize};
 
@@ -68,12 +69,19 @@ impl<V: Clone + Eq, I: Index<V>> Kernel<V, I> {
         for dot in self.removed_by(other).into_iter().rev() {
             self.discard(dot);
         }
-        for (&dot, value) in &other.entries {
-            if !self.context.contains(dot) {
-                self.insert(dot, value.clone());
+        self.insert_unseen(other);
+        self.context.merge_from(&other.context);
+    }
+
+    /// Copies the entries of `other` whose dots are new to us, and leaves the context alone.
+    pub(crate) fn insert_unseen(&mut self, other: &Self) {
+        let mut theirs = other.entries.range(..);
+        while let Some((&dot, value)) = theirs.next() {
+            match self.context.run_with(dot) {
+                Some(seen) => theirs = other.entries.range((Excluded(seen.end()), Unbounded)),
+                None => self.insert(dot, value.clone()),
             }
         }
-        self.context.merge_from(&other.context);
     }
 
     /// The dots of our entries that `other` has seen and does not hold.

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::dot::{Dot, DotSet, SavedRun};
 use super::json::{Array, json_format};
-use super::tags::{SavedTags, Tags};
+use super::tags::Tags;
 use super::{Error, ReplicaId, Result, StateKey};
 
 /// A set in which an add wins over a concurrent remove.
@@ -107,7 +107,7 @@ impl<T: Ord + Clone> ORSet<T> {
                 delta.tombstones.insert(tag);
             }
         }
-        self.merge_from(&delta);
+        self.tombstones.merge_from(&delta.tombstones);
         delta
     }
 
@@ -150,13 +150,13 @@ impl<T: Ord + Clone> ORSet<T> {
         StateKey { numbers, values }
     }
 
-    fn load(saved: Body<Vec<(T, SavedTags)>, Vec<SavedRun>>) -> Result<Self> {
+    fn load(saved: Body<Vec<(T, Tags)>, Vec<SavedRun>>) -> Result<Self> {
         let mut tags = BTreeMap::new();
         for (index, (element, its_tags)) in saved.elements.into_iter().enumerate() {
-            if its_tags.0.is_empty() {
+            if its_tags.as_slice().is_empty() {
                 return Err(Error::UntaggedElement { index });
             }
-            if tags.insert(element, its_tags.sorted()).is_some() {
+            if tags.insert(element, its_tags).is_some() {
                 return Err(Error::DuplicateElement { index });
             }
         }
@@ -170,15 +170,22 @@ impl<T: Ord + Clone> ORSet<T> {
 
 /// Each replica's greatest counter, provided that every tag is valid and unique.
 fn checked_clock<'a>(tags: impl Iterator<Item = &'a Tags>) -> Result<BTreeMap<ReplicaId, u64>> {
-    let mut all = tags.map(Tags::as_slice).collect::<Vec<_>>().concat();
-    all.sort_unstable();
-    if let Some(pair) = all.windows(2).find(|pair| pair[0] == pair[1]) {
-        return Err(pair[0].listed_twice());
-    }
+    // One word of bits for each 64 counters finds a repeat faster than sorting all tags would.
+    let word_of = |tag: &Dot| (tag.replica, tag.counter / 64);
+    let mut words = BTreeMap::<_, u64>::new();
     let mut clock = BTreeMap::new();
-    for group in all.chunk_by(|a, b| a.replica == b.replica) {
-        let first = Dot::load(group[0].replica, group[0].counter)?;
-        clock.insert(first.replica, group[group.len() - 1].counter);
+    for block in tags.flat_map(|t| t.as_slice().chunk_by(|a, b| word_of(a) == word_of(b))) {
+        let first = Dot::load(block[0].replica, block[0].counter)?;
+        let word = words.entry(word_of(&first)).or_default();
+        let latest = clock.entry(first.replica).or_default();
+        for tag in block {
+            let bit = 1 << (tag.counter % 64);
+            if *word & bit != 0 {
+                return Err(tag.listed_twice());
+            }
+            *word |= bit;
+            *latest = tag.counter.max(*latest);
+        }
     }
     Ok(clock)
 }

@@ -47,7 +47,7 @@ impl Tags {
         let mut rest = self.as_slice();
         std::iter::from_fn(move || {
             while let Some(run) = dead.run_with(*rest.first()?) {
-                rest = &rest[rest.partition_point(|tag| tag <= run.dots().end())..];
+                rest = &rest[rest.partition_point(|tag| *tag <= run.end())..];
             }
             rest.split_off_first().copied()
         })
@@ -74,38 +74,35 @@ impl Serialize for Tags {
     }
 }
 
-/// Tags as they were read: in any order, and not yet checked.
-pub(super) struct SavedTags(pub(super) Vec<Dot>);
-
-impl SavedTags {
-    /// Leaves repeats in. The caller looks for them among all elements at once.
-    pub(super) fn sorted(mut self) -> Tags {
-        self.0.sort_unstable();
-        Tags(SmallVec::from_slice(&self.0))
-    }
-}
-
-impl<'de> Deserialize<'de> for SavedTags {
+/// Sorts the tags but does not check them: the set does that for all its elements at once.
+impl<'de> Deserialize<'de> for Tags {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_seq(SavedTags(Vec::new()))
+        deserializer.deserialize_seq(Groups)
     }
 }
 
-impl<'de> Visitor<'de> for SavedTags {
-    type Value = Self;
+/// Holds tags on the stack while they are read, so that most elements allocate once.
+type Buffer = SmallVec<[Dot; 64]>;
+
+struct Groups;
+
+impl<'de> Visitor<'de> for Groups {
+    type Value = Tags;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str("an array of tag groups")
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(mut self, mut groups: A) -> Result<Self, A::Error> {
-        while groups.next_element_seed(Group(&mut self.0))?.is_some() {}
-        Ok(self)
+    fn visit_seq<A: SeqAccess<'de>>(self, mut groups: A) -> Result<Tags, A::Error> {
+        let mut tags = Buffer::new();
+        while groups.next_element_seed(Group(&mut tags))?.is_some() {}
+        tags.sort_unstable();
+        Ok(Tags(SmallVec::from_slice(&tags)))
     }
 }
 
-/// Reads one replica's tags onto the end of a list, with no allocation of its own.
-struct Group<'a>(&'a mut Vec<Dot>);
+/// Reads one replica's tags onto the end of the buffer.
+struct Group<'a>(&'a mut Buffer);
 
 impl<'de> DeserializeSeed<'de> for Group<'_> {
     type Value = ();
