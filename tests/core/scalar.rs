@@ -1,0 +1,96 @@
+//! Scalars keep their identity through JSON.
+
+use std::collections::{BTreeSet, HashSet};
+
+use crdtkit::crdt::{Error, LWWRegister, Orswot, Result, Scalar};
+use proptest::prelude::*;
+
+use crate::history::check;
+
+fn through_json(scalar: &Scalar) -> Scalar {
+    serde_json::from_str(&scalar.to_string()).unwrap()
+}
+
+/// Scalars that one language or another confuses, in ascending order.
+fn lookalikes() -> Vec<Scalar> {
+    let mut all = vec![Scalar::Null, false.into(), true.into()];
+    all.extend([i64::MIN, -1, 0, 1, (1 << 53) + 1].map(Scalar::from));
+    all.push(u64::MAX.into());
+    let floats = [-0.0, 0.0, 5e-324, 1.0, u64::MAX as f64, f64::MAX];
+    all.extend(floats.map(|float| Scalar::try_from(float).unwrap()));
+    all.extend(["", "\"\n", "1", "null", "日本語"].map(Scalar::from));
+    all
+}
+
+#[test]
+fn lookalikes_stay_apart_and_in_order() -> Result<()> {
+    let all = lookalikes();
+    assert_eq!(HashSet::<_>::from_iter(&all).len(), all.len());
+    assert!(BTreeSet::from_iter(&all).into_iter().eq(&all));
+
+    let mut set = Orswot::new();
+    for scalar in &all {
+        set.add(1, scalar.clone())?;
+    }
+    assert!(
+        Orswot::<Scalar>::from_json(&set.to_json()?)?
+            .iter()
+            .eq(&all)
+    );
+    Ok(())
+}
+
+#[test]
+fn numbers_survive_bit_for_bit() {
+    check(any::<[u64; 20]>(), |words| {
+        for bits in words {
+            for integer in [Scalar::from(bits), Scalar::from(bits.cast_signed())] {
+                assert_eq!(through_json(&integer), integer);
+            }
+            if let Ok(float) = Scalar::try_from(f64::from_bits(bits)) {
+                let loaded = through_json(&float);
+                assert!(matches!(loaded, Scalar::Float(f) if f.get().to_bits() == bits));
+            }
+        }
+    });
+}
+
+#[test]
+fn an_integer_is_the_same_from_any_rust_type() {
+    assert_eq!(Scalar::from(7_u64), Scalar::from(7_i64));
+    assert!(matches!(Scalar::try_from(-7_i128), Ok(Scalar::Int(n)) if n.get() == -7));
+}
+
+#[test]
+fn numbers_that_json_would_change_are_refused() {
+    for float in [f64::NAN, f64::INFINITY, f64::NEG_INFINITY] {
+        assert_eq!(Scalar::try_from(float), Err(Error::NotFinite));
+    }
+    for (edge, step) in [(i128::from(u64::MAX), 1), (i128::from(i64::MIN), -1)] {
+        assert!(Scalar::try_from(edge).is_ok());
+        let past = edge + step;
+        assert_eq!(Scalar::try_from(past), Err(Error::IntegerOutOfRange(past)));
+    }
+}
+
+#[test]
+fn json_that_is_no_finite_scalar_is_refused() {
+    for json in ["[]", "{}", "1e999", "NaN"] {
+        assert!(serde_json::from_str::<Scalar>(json).is_err(), "{json}");
+    }
+}
+
+#[test]
+fn a_foreign_integer_past_u64_reads_as_a_float() {
+    let loaded: Scalar = serde_json::from_str("18446744073709551617").unwrap();
+    assert_eq!(Ok(loaded), Scalar::try_from(2_f64.powi(64)));
+}
+
+#[test]
+fn a_written_null_is_not_an_empty_register() -> Result<()> {
+    let mut register = LWWRegister::new();
+    register.write(1, 0, Scalar::Null)?;
+    let loaded = LWWRegister::from_json(&register.to_json()?)?;
+    assert_eq!(loaded.value(), Some(&Scalar::Null));
+    Ok(())
+}
