@@ -7,13 +7,17 @@ use super::tags::Tags;
 
 /// A view of a [`Kernel`](super::kernel::Kernel)'s entries, which the kernel keeps up to date.
 pub(crate) trait Index<V>: Default {
-    fn link(&mut self, value: &V, dot: Dot);
+    /// Returns the dots that the index now has for `value`.
+    fn link(&mut self, value: &V, dot: Dot) -> &[Dot];
     fn unlink(&mut self, value: &V, dot: Dot);
 }
 
 /// No index, for a type that never looks a value up.
 impl<V> Index<V> for () {
-    fn link(&mut self, _: &V, _: Dot) {}
+    fn link(&mut self, _: &V, _: Dot) -> &[Dot] {
+        &[]
+    }
+
     fn unlink(&mut self, _: &V, _: Dot) {}
 }
 
@@ -21,8 +25,10 @@ impl<V> Index<V> for () {
 pub(crate) type ByElement<T> = BTreeMap<T, Tags>;
 
 impl<T: Ord + Clone> Index<T> for ByElement<T> {
-    fn link(&mut self, element: &T, dot: Dot) {
-        self.entry(element.clone()).or_default().insert(dot);
+    fn link(&mut self, element: &T, dot: Dot) -> &[Dot] {
+        let tags = self.entry(element.clone()).or_default();
+        tags.insert(dot);
+        tags.as_slice()
     }
 
     fn unlink(&mut self, element: &T, dot: Dot) {
@@ -39,8 +45,8 @@ impl<T: Ord + Clone> Index<T> for ByElement<T> {
 pub(crate) type ByKey<K, T> = BTreeMap<K, ByElement<T>>;
 
 impl<K: Ord + Clone, T: Ord + Clone> Index<(K, T)> for ByKey<K, T> {
-    fn link(&mut self, (key, element): &(K, T), dot: Dot) {
-        self.entry(key.clone()).or_default().link(element, dot);
+    fn link(&mut self, (key, element): &(K, T), dot: Dot) -> &[Dot] {
+        self.entry(key.clone()).or_default().link(element, dot)
     }
 
     fn unlink(&mut self, (key, element): &(K, T), dot: Dot) {

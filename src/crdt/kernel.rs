@@ -13,6 +13,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::Bound::{Excluded, Unbounded};
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::dot::{Dot, DotSet, SavedRun};
 use super::index::Index;
@@ -41,13 +42,15 @@ impl<V, I: Default> Default for Kernel<V, I> {
 }
 
 impl<V: Clone + Eq, I: Index<V>> Kernel<V, I> {
-    /// Puts `value` under a new dot in place of the entries at `old`. Returns the delta.
-    pub(crate) fn replace(&mut self, old: &[Dot], replica: ReplicaId, value: V) -> Result<Self> {
+    /// Puts `value` under a new dot, in place of any that the index has for it. Returns the delta.
+    pub(crate) fn add(&mut self, replica: ReplicaId, value: V) -> Result<Self> {
         let dot = Dot::after(replica, self.context.latest(replica))?;
-        // Inserting first spares the index from dropping a value that is about to return.
-        self.insert(dot, value.clone());
+        let linked = self.index.link(&value, dot).iter().copied();
+        let old: SmallVec<[Dot; 2]> = linked.filter(|&other| other != dot).collect();
+        self.entries.insert(dot, value.clone());
         self.context.insert(dot);
-        let mut delta = self.remove(old);
+
+        let mut delta = self.remove(&old);
         delta.insert(dot, value);
         delta.context.insert(dot);
         Ok(delta)

@@ -61,7 +61,9 @@ impl<T: Ord + Clone> MVRegister<T> {
     /// [`Error::CountersExhausted`](super::Error::CountersExhausted).
     pub fn write(&mut self, replica: ReplicaId, value: T) -> Result<Self> {
         let old: Vec<_> = self.kernel.entries.keys().copied().collect();
-        let kernel = self.kernel.replace(&old, replica, value)?;
+        // The add goes first because it can fail.
+        let mut kernel = self.kernel.add(replica, value)?;
+        kernel.merge_from(&self.kernel.remove(&old));
         Ok(Self { kernel })
     }
 

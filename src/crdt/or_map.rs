@@ -83,10 +83,7 @@ impl<K: Ord + Clone, T: Ord + Clone> ORMap<K, T> {
     ///
     /// [`Error::CountersExhausted`](super::Error::CountersExhausted).
     pub fn add(&mut self, replica: ReplicaId, key: K, element: T) -> Result<Self> {
-        let old = self.tags(&key, &element).cloned().unwrap_or_default();
-        let kernel = self
-            .kernel
-            .replace(old.as_slice(), replica, (key, element))?;
+        let kernel = self.kernel.add(replica, (key, element))?;
         Ok(Self { kernel })
     }
 

@@ -70,8 +70,7 @@ impl<T: Ord + Clone> Orswot<T> {
     ///
     /// [`Error::CountersExhausted`](super::Error::CountersExhausted).
     pub fn add(&mut self, replica: ReplicaId, element: T) -> Result<Self> {
-        let old = self.kernel.index.get(&element).cloned().unwrap_or_default();
-        let kernel = self.kernel.replace(old.as_slice(), replica, element)?;
+        let kernel = self.kernel.add(replica, element)?;
         Ok(Self { kernel })
     }
 

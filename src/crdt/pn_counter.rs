@@ -158,8 +158,8 @@ impl Totals {
     fn load(saved: SavedTotals) -> Result<Self> {
         let mut totals = BTreeMap::new();
         for (replica, digits) in saved {
-            if !matches!(digits.as_bytes(), [b'1'..=b'9', rest @ ..] if rest.iter().all(u8::is_ascii_digit))
-            {
+            let plain = digits.bytes().all(|byte| byte.is_ascii_digit());
+            if !plain || digits.is_empty() || digits.starts_with('0') {
                 return Err(Error::InvalidTotal { replica });
             }
             let total = digits.parse().ok().filter(|&n| n <= PNCounter::MAX_TOTAL);
