@@ -36,6 +36,7 @@ pub(crate) mod index;
 mod json;
 pub(crate) mod kernel;
 pub(crate) mod lww_register;
+mod methods;
 mod mv_register;
 mod or_map;
 mod or_set;

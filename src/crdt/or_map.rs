@@ -12,9 +12,10 @@ use serde::Serialize;
 
 use super::index::{ByElement, ByKey};
 use super::json::json_format;
-use super::kernel::{Kernel, SavedKernel};
+use super::kernel::Kernel;
+use super::methods::kernel_methods;
 use super::tags::Tags;
-use super::{ReplicaId, Result, StateKey};
+use super::{ReplicaId, Result};
 
 /// A map from keys to sets, in which an add wins over a concurrent remove.
 ///
@@ -117,27 +118,7 @@ impl<K: Ord + Clone, T: Ord + Clone> ORMap<K, T> {
         self.kernel.index.get(key)?.get(element)
     }
 
-    /// The state that has seen all that `self` and `other` have.
-    #[must_use = "`merge_from` is the form that changes `self`"]
-    pub fn merge(&self, other: &Self) -> Self {
-        let mut merged = self.clone();
-        merged.merge_from(other);
-        merged
-    }
-
-    /// Merges a state or a delta into this one.
-    pub fn merge_from(&mut self, other: &Self) {
-        self.kernel.merge_from(&other.kernel);
-    }
-
-    /// A key that is equal exactly when the states are.
-    pub fn state_key(&self) -> StateKey<(K, T)> {
-        self.kernel.state_key()
-    }
-
-    fn load(saved: SavedKernel<(K, T)>) -> Result<Self> {
-        Kernel::load(saved).map(|kernel| Self { kernel })
-    }
+    kernel_methods!((K, T));
 }
 
 impl<K: Serialize, T: Serialize> ORMap<K, T> {

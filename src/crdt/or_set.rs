@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::dot::{Dot, DotSet, SavedRun};
 use super::json::{Array, json_format};
+use super::methods::pure_merge;
 use super::tags::Tags;
 use super::{Error, ReplicaId, Result, StateKey};
 
@@ -111,13 +112,7 @@ impl<T: Ord + Clone> ORSet<T> {
         delta
     }
 
-    /// The state that has seen all that `self` and `other` have.
-    #[must_use = "`merge_from` is the form that changes `self`"]
-    pub fn merge(&self, other: &Self) -> Self {
-        let mut merged = self.clone();
-        merged.merge_from(other);
-        merged
-    }
+    pure_merge!();
 
     /// Merges a state or a delta into this one.
     pub fn merge_from(&mut self, other: &Self) {

@@ -11,8 +11,9 @@ use serde::Serialize;
 
 use super::index::ByElement;
 use super::json::json_format;
-use super::kernel::{Kernel, SavedKernel};
-use super::{ReplicaId, Result, StateKey};
+use super::kernel::Kernel;
+use super::methods::kernel_methods;
+use super::{ReplicaId, Result};
 
 /// A set in which an add wins over a concurrent remove, and whose size follows
 /// its live elements rather than its history.
@@ -84,27 +85,7 @@ impl<T: Ord + Clone> Orswot<T> {
         Self { kernel }
     }
 
-    /// The state that has seen all that `self` and `other` have.
-    #[must_use = "`merge_from` is the form that changes `self`"]
-    pub fn merge(&self, other: &Self) -> Self {
-        let mut merged = self.clone();
-        merged.merge_from(other);
-        merged
-    }
-
-    /// Merges a state or a delta into this one.
-    pub fn merge_from(&mut self, other: &Self) {
-        self.kernel.merge_from(&other.kernel);
-    }
-
-    /// A key that is equal exactly when the states are.
-    pub fn state_key(&self) -> StateKey<T> {
-        self.kernel.state_key()
-    }
-
-    fn load(saved: SavedKernel<T>) -> Result<Self> {
-        Kernel::load(saved).map(|kernel| Self { kernel })
-    }
+    kernel_methods!(T);
 }
 
 impl<T: Serialize> Orswot<T> {

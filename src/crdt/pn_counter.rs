@@ -12,6 +12,7 @@ use compact_str::{CompactString, ToCompactString};
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::json::json_format;
+use super::methods::pure_merge;
 use super::{Error, ReplicaId, Result, StateKey};
 
 /// A counter that goes up and down, and is always exact.
@@ -73,13 +74,7 @@ impl PNCounter {
         })
     }
 
-    /// The state that has seen all that `self` and `other` have.
-    #[must_use = "`merge_from` is the form that changes `self`"]
-    pub fn merge(&self, other: &Self) -> Self {
-        let mut merged = self.clone();
-        merged.merge_from(other);
-        merged
-    }
+    pure_merge!();
 
     /// Merges a state or a delta into this one.
     pub fn merge_from(&mut self, other: &Self) {
