@@ -36,7 +36,8 @@ pub enum Origin {
 impl Trace {
     const FORMAT: &str = "crdtkit-trace";
     const VERSION: u32 = 1;
-    pub const MOST_STEPS: usize = 20_000;
+    /// Every replica is read after every step, and a read can be as large as the whole trace.
+    const MOST_WORK: usize = 1 << 30;
 
     pub fn new(
         subject: &str,
@@ -69,13 +70,17 @@ impl Trace {
     pub fn from_json(json: &str) -> Result<Self, String> {
         check_format(json, Self::FORMAT, Self::VERSION)?;
         let trace: Self = serde_json::from_str(json).map_err(|error| error.to_string())?;
-        match trace.steps.len() {
-            0 => Err("`steps` is empty, so the trace would check nothing".into()),
-            1..=Self::MOST_STEPS => Ok(trace),
-            count => Err(format!(
-                "{count} steps are more than the limit of {}",
-                Self::MOST_STEPS
-            )),
+        let (steps, replicas) = (trace.steps.len(), trace.schedule().replicas().len());
+        let bytes = trace.to_json().len();
+        if steps == 0 {
+            Err("`steps` is empty, so the trace would check nothing".into())
+        } else if (steps * replicas.max(1)).saturating_mul(bytes) > Self::MOST_WORK {
+            Err(format!(
+                "`steps` is too large: {steps} steps × {replicas} replicas × {bytes} bytes is past the limit of {}",
+                Self::MOST_WORK
+            ))
+        } else {
+            Ok(trace)
         }
     }
 

@@ -49,6 +49,16 @@ pub enum Expected {
 }
 
 impl Expected {
+    /// So that a user's specification, like a subject, may list a set in any order.
+    pub(crate) fn normalized(mut self, kind: Kind) -> Self {
+        match &mut self {
+            Self::Exactly(value) => kind.normalize(value),
+            Self::AnyOf(values) => values.iter_mut().for_each(|value| kind.normalize(value)),
+            Self::PerKey(_) => {}
+        }
+        self
+    }
+
     pub(crate) fn allows(&self, read: &Value) -> bool {
         match self {
             Self::Exactly(value) => value == read,

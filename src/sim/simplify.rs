@@ -1,0 +1,265 @@
+//! Ways to make a schedule plainer without dropping a step.
+//!
+//! These only propose. The shrinker takes a proposal if it is valid, lowers [`complexity`], and
+//! still fails, so none of them has to be careful.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::schedule::{Reads, Replica, Schedule, Step, element_name, key_name};
+use crate::spec::{Profile, Update, Value};
+
+/// A well-founded order, so shrinking ends.
+pub fn complexity(schedule: &Schedule) -> impl Ord + use<> {
+    let weight = |step: &Step| match step {
+        Step::Update { .. } | Step::Merge { .. } => 0_usize,
+        _ => 1,
+    };
+    let steps = &schedule.steps;
+    let strange = contents(schedule)
+        .iter()
+        .filter(|(name, value)| !is_plain(name, value))
+        .count();
+    let text = serde_json::to_string(steps).unwrap_or_default();
+    let shape = (
+        steps.len(),
+        schedule.reads == Reads::AtEnd,
+        steps.iter().map(weight).sum::<usize>(),
+    );
+    (shape, schedule.replicas().len(), strange, text.len(), text)
+}
+
+fn is_plain(field: &str, value: &Value) -> bool {
+    let is_name = |text: &str| {
+        !text.is_empty()
+            && text
+                .bytes()
+                .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
+    };
+    !matches!(field, "element" | "value" | "key")
+        || value
+            .as_str()
+            .is_some_and(|text| is_name(text) && !text.starts_with(|c: char| c.is_ascii_digit()))
+}
+
+pub fn simplifications<'a>(
+    schedule: &'a Schedule,
+    profile: &'a Profile,
+) -> impl Iterator<Item = Schedule> {
+    let replicas: Vec<_> = (0..schedule.replicas().len()).map(Replica::at).collect();
+    let whole = [
+        Schedule {
+            reads: Reads::EveryStep,
+            ..schedule.clone()
+        },
+        renumbered(schedule),
+    ];
+    let moves: Vec<_> = (schedule.replicas().into_iter())
+        .flat_map(|from| replicas.iter().map(move |&to| (from, to)))
+        .filter(|(from, to)| from != to)
+        .collect();
+    let regrouped = moves.into_iter().flat_map(|(a, b)| {
+        [&[(a, b)][..], &[(a, b), (b, a)]].map(|renames| rename_replicas(schedule, renames))
+    });
+    let renamed = contents(schedule)
+        .into_iter()
+        .flat_map(move |(field, old)| {
+            plainer(&field, &old)
+                .into_iter()
+                .map(move |new| swap_contents(schedule, &field, &old, &new))
+        });
+    let single = (0..schedule.steps.len()).flat_map(move |index| {
+        let replaced = plainer_steps(schedule, index, &replicas, profile)
+            .into_iter()
+            .map(move |step| {
+                let mut candidate = schedule.clone();
+                candidate.steps[index] = step;
+                candidate
+            });
+        replaced.chain(shortcuts(schedule, index))
+    });
+    whole
+        .into_iter()
+        .chain(regrouped)
+        .chain(renamed)
+        .chain(single)
+}
+
+/// Steps that might stand in for the one at `index`.
+fn plainer_steps(
+    schedule: &Schedule,
+    index: usize,
+    replicas: &[Replica],
+    profile: &Profile,
+) -> Vec<Step> {
+    let step = &schedule.steps[index];
+    let mut plainer_steps = Vec::new();
+    match *step {
+        Step::Update {
+            replica,
+            ref update,
+            delta,
+        } => {
+            let mut updates: Vec<_> = update
+                .fields()
+                .iter()
+                .flat_map(|(field, old)| {
+                    plainer(field, old)
+                        .into_iter()
+                        .filter_map(|new| update.with(field, &new))
+                })
+                .collect();
+            if let Update::Custom { serial, pick, .. } = *update {
+                updates.extend(profile.updates.iter().map(|fields| Update::Custom {
+                    fields: fields.clone(),
+                    serial,
+                    pick,
+                }));
+            }
+            plainer_steps.push(Step::Update {
+                replica,
+                update: update.clone(),
+                delta: None,
+            });
+            plainer_steps.extend(updates.into_iter().map(|update| Step::Update {
+                replica,
+                update,
+                delta,
+            }));
+        }
+        Step::Laws {
+            replicas: [replica, from, _],
+        } => plainer_steps.push(Step::Merge { replica, from }),
+        Step::LiveMerge { replica, .. }
+        | Step::Deliver { replica, .. }
+        | Step::DeliverDelta { replica, .. } => {
+            plainer_steps.extend(replicas.iter().map(|&from| Step::Merge { replica, from }));
+        }
+        _ => {}
+    }
+    for place in 0..step.replicas().count() {
+        plainer_steps.extend(replicas.iter().map(|&other| {
+            let mut moved = step.clone();
+            *moved.replicas_mut()[place] = other;
+            moved
+        }));
+    }
+    plainer_steps
+}
+
+/// One merge in place of two steps that relay a state: a send and its delivery, or two merges
+/// through a go-between. It may stand where either of them stood.
+fn shortcuts(schedule: &Schedule, last: usize) -> impl Iterator<Item = Schedule> {
+    let earlier = schedule.steps[..last].iter().enumerate();
+    let relays = earlier.filter_map(move |(first, step)| match (step, &schedule.steps[last]) {
+        (
+            &Step::Send {
+                replica: from,
+                snapshot: sent,
+            },
+            &Step::Deliver { replica, snapshot },
+        ) if sent == snapshot => Some((first, Step::Merge { replica, from })),
+        (
+            &Step::Merge { replica: via, from },
+            &Step::Merge {
+                replica,
+                from: source,
+            },
+        ) if via == source => Some((first, Step::Merge { replica, from })),
+        _ => None,
+    });
+    relays.flat_map(move |(first, merge)| {
+        [(first, last), (last, first)].map(|(kept, dropped)| {
+            let mut candidate = schedule.clone();
+            candidate.steps[kept] = merge.clone();
+            candidate.steps.remove(dropped);
+            candidate
+        })
+    })
+}
+
+/// Values that might stand in for `old` in this field of an update.
+fn plainer(field: &str, old: &Value) -> Vec<Value> {
+    let number = old.as_integer().unwrap_or(0);
+    match field {
+        "element" | "value" => (0..4).map(|index| element_name(index).into()).collect(),
+        "key" => (0..3).map(|index| key_name(index).into()).collect(),
+        "amount" | "timestamp" => [1, 2, 3, 4, number / 2].map(Value::from).into(),
+        "pick" => [0, 1, 2, 3, number / 2].map(Value::from).into(),
+        _ => Vec::new(),
+    }
+}
+
+/// Every field of every update, with its value.
+fn contents(schedule: &Schedule) -> BTreeSet<(String, Value)> {
+    let updates = schedule.steps.iter().filter_map(|step| match step {
+        Step::Update { update, .. } => Some(update.fields()),
+        _ => None,
+    });
+    updates
+        .flatten()
+        .map(|(field, value)| (field.to_owned(), value))
+        .collect()
+}
+
+/// Puts `new` for `old` in this field of every update, and `old` for `new`.
+fn swap_contents(schedule: &Schedule, field: &str, old: &Value, new: &Value) -> Schedule {
+    let mut swapped = schedule.clone();
+    for step in &mut swapped.steps {
+        let Step::Update { update, .. } = step else {
+            continue;
+        };
+        let holds = |value: &Value| update.fields().contains(&(field, value.clone()));
+        let other = if holds(old) {
+            Some(new)
+        } else {
+            holds(new).then_some(old)
+        };
+        if let Some(changed) = other.and_then(|other| update.with(field, other)) {
+            *update = changed;
+        }
+    }
+    swapped
+}
+
+fn rename_replicas(schedule: &Schedule, renames: &[(Replica, Replica)]) -> Schedule {
+    let mut renamed = schedule.clone();
+    for replica in renamed.steps.iter_mut().flat_map(Step::replicas_mut) {
+        *replica = renames
+            .iter()
+            .find(|(old, _)| old == replica)
+            .map_or(*replica, |&(_, new)| new);
+    }
+    renamed
+}
+
+/// Numbers snapshots, deltas and serials from 1, in the order of their first use.
+fn renumbered(schedule: &Schedule) -> Schedule {
+    let mut series: [BTreeMap<u32, u32>; 3] = Default::default();
+    let mut renumber = |which: usize, number: &mut u32| {
+        let next = series[which].len() as u32 + 1;
+        *number = *series[which].entry(*number).or_insert(next);
+    };
+    let mut renumbered = schedule.clone();
+    for step in &mut renumbered.steps {
+        match step {
+            Step::Send { snapshot, .. }
+            | Step::Deliver { snapshot, .. }
+            | Step::StaleRestart { snapshot, .. } => {
+                renumber(0, snapshot);
+            }
+            Step::Update {
+                delta: Some(delta), ..
+            }
+            | Step::DeliverDelta { delta, .. } => renumber(1, delta),
+            _ => {}
+        }
+        if let Step::Update {
+            update: Update::Custom { serial, .. },
+            ..
+        } = step
+        {
+            renumber(2, serial);
+        }
+    }
+    renumbered
+}

@@ -1,0 +1,29 @@
+//! Deliberately broken variants of the core types, and one sound variant. Each broken one is the
+//! real type with one method replaced. `evidence::catalogue` names and describes them.
+
+pub mod counters;
+mod log_set;
+pub mod maps;
+pub mod registers;
+pub mod sets;
+
+pub use log_set::LogSet;
+
+/// For a variant that needs a field of its own: passes the trait's plain parts to the real type.
+macro_rules! like {
+    ($real:ty, |$this:ident| $inner:expr) => {
+        fn profile() -> crate::spec::Profile {
+            <$real as Crdt>::profile()
+        }
+
+        fn new(_: u64) -> Self {
+            Self::default()
+        }
+
+        fn read(&self) -> crate::spec::Value {
+            let $this = self;
+            Crdt::read($inner)
+        }
+    };
+}
+use like;
