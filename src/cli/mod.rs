@@ -1,16 +1,24 @@
 //! The command line: arguments in, an exit code out.
 
+mod adapters;
+mod builtins;
+mod combine;
 mod files;
+mod gate;
 mod names;
 mod output;
+mod replay;
 mod terminal;
+mod traces;
 
+use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 
 use crate::evidence::report::Status;
+use crate::subject::SubjectError;
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -29,9 +37,54 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run the gate: print the evidence matrix, and exit 0 only if every claim holds
+    #[command(after_help = "Examples:
+  crdtkit run --seeds 0..16 --check evidence/evidence.txt
+  crdtkit run --adapter 'python3 adapter.py' --duration 10m --html report.html")]
+    Run(gate::GateArgs),
+    /// Show that broken merges are caught: block [B]
+    #[command(after_help = "Examples:
+  crdtkit mutants --list
+  crdtkit mutants ORSetDropsForeignTombstones")]
+    Mutants(gate::MutantsArgs),
+    /// Compare every read with the reference model, or with a second adapter: block [C]
+    #[command(after_help = "Examples:
+  crdtkit diff --type ORSet --seeds 0..1000
+  crdtkit diff --adapter 'python3 port.py' --against 'node original.js'")]
+    Diff(gate::DiffArgs),
+    /// Run saved traces: exit 1 while a fault is there, 0 once it is mended
+    #[command(
+        after_help = "Example:\n  crdtkit replay crdtkit-traces --adapter 'python3 adapter.py'"
+    )]
+    Replay(replay::ReplayArgs),
+    /// Print what one unsharded run would, from the JSON reports of its shards
+    #[command(after_help = "Example:
+  crdtkit run --seeds 0..1000 --shard 1/2 --json a.json
+  crdtkit run --seeds 0..1000 --shard 2/2 --json b.json
+  crdtkit combine a.json b.json")]
+    Combine(combine::CombineArgs),
+    /// Print a working starter adapter
+    #[command(after_help = "Example:\n  crdtkit init python > adapter.py")]
+    Init {
+        #[arg(ignore_case = true)]
+        language: Language,
+    },
+    /// Act as an adapter for a built-in type or mutant
+    #[command(after_help = "Example:\n  crdtkit run --adapter 'crdtkit serve ORSet'")]
+    Serve {
+        #[arg(value_name = "TYPE")]
+        name: String,
+    },
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(crdtkit completions bash)")]
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Language {
+    Python,
+    Node,
+    Rust,
 }
 
 /// Runs the `crdtkit` command.
@@ -42,13 +95,28 @@ pub fn main() -> ExitCode {
         Ok(Status::Inconclusive) => ExitCode::from(3),
         Err(error) => {
             terminal::warn(&format!("error: {error:#}"));
-            ExitCode::from(2)
+            let interrupted = matches!(error.downcast_ref(), Some(SubjectError::Interrupted));
+            ExitCode::from(if interrupted { 3 } else { 2 })
         }
     }
 }
 
 fn execute(command: Command) -> Result<Status> {
     match command {
+        Command::Run(args) => gate::run(args),
+        Command::Mutants(args) => gate::mutants(args),
+        Command::Diff(args) => gate::diff(args),
+        Command::Replay(args) => replay::replay(args),
+        Command::Combine(args) => combine::combine(args),
+        Command::Init { language } => print(match language {
+            Language::Python => include_str!("starters/adapter.py"),
+            Language::Node => include_str!("starters/adapter.js"),
+            Language::Rust => include_str!("starters/adapter.rs"),
+        }),
+        Command::Serve { name } => match (builtins::any(&name)?.serve)() {
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+            _ => Ok(Status::Pass),
+        },
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "crdtkit", &mut script);

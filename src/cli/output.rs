@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use serde::Serialize;
 
 use super::files::{Destination, read_text};
 use super::terminal::{self, Color};
+use crate::evidence::measurements::Measurements;
 use crate::evidence::report::{Report, Status};
 use crate::render::{html, json, junit, printable, text};
 
@@ -55,9 +55,9 @@ pub struct Output {
 
 impl OutputArgs {
     /// Call this before the work, so that a bad path is refused at once.
-    pub fn open(self) -> Result<Output> {
-        let committed = match self.check {
-            Some(path) => Some((path.clone(), read_text(&path, LARGEST_EVIDENCE_MIB)?)),
+    pub fn open(&self) -> Result<Output> {
+        let committed = match &self.check {
+            Some(path) => Some((path.clone(), read_text(path, LARGEST_EVIDENCE_MIB)?)),
             None => None,
         };
         let mut output = Output {
@@ -67,10 +67,10 @@ impl OutputArgs {
             color: self.color,
         };
         let wanted = [
-            (Format::Text, self.out),
-            (Format::Json, self.json),
-            (Format::Junit, self.junit),
-            (Format::Html, self.html),
+            (Format::Text, &self.out),
+            (Format::Json, &self.json),
+            (Format::Junit, &self.junit),
+            (Format::Html, &self.html),
         ];
         for (format, path) in wanted {
             let Some(path) = path else { continue };
@@ -81,7 +81,7 @@ impl OutputArgs {
                 );
                 continue;
             }
-            let file = Destination::new(&path)?;
+            let file = Destination::new(path)?;
             let taken = output
                 .files
                 .iter()
@@ -96,11 +96,11 @@ impl OutputArgs {
 impl Output {
     /// Prints and saves the report, and returns the verdict of the command.
     pub fn deliver(&self, report: &Report) -> Result<Status> {
-        self.deliver_with(report, None::<&()>)
+        self.deliver_with(report, None)
     }
 
     /// As [`Self::deliver`], with the measurements behind the report in its JSON form.
-    pub fn deliver_with(&self, report: &Report, counts: Option<&impl Serialize>) -> Result<Status> {
+    pub fn deliver_with(&self, report: &Report, counts: Option<&Measurements>) -> Result<Status> {
         let render = |format| match format {
             Format::Text => text::plain(report),
             Format::Json => json::render(report, counts),

@@ -1,3 +1,16 @@
 //! Turns runs into a [`report::Report`]: the claims, and whether each holds.
+//!
+//! A [`campaign`] runs a [`trial`] for each seed and [`suite`]. Its [`measurements`] are judged
+//! by the [`matrix`].
 
+pub mod campaign;
+#[cfg(feature = "cli")]
+pub mod catalogue;
+mod failures;
+pub mod matrix;
+pub mod measurements;
+pub mod replay;
 pub mod report;
+mod story;
+pub mod suite;
+mod trial;

@@ -107,6 +107,22 @@ pub struct Story {
     pub ending: Vec<Fact>,
 }
 
+impl Story {
+    /// Whether every index is in range, as it need not be in a story that was read from a file.
+    pub fn is_drawable(&self) -> bool {
+        self.beats.iter().all(|beat| {
+            let mut lanes = [beat.lane]
+                .into_iter()
+                .chain(beat.wrong_lane)
+                .chain(beat.arrow_from.map(|from| from.lane));
+            lanes.all(|lane| lane < self.lanes.len())
+                && beat
+                    .arrow_from
+                    .is_none_or(|from| from.beat < self.beats.len())
+        })
+    }
+}
+
 /// One numbered step of a story.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Beat {

@@ -1,0 +1,177 @@
+//! The options that put a process under test.
+
+use std::fs::File;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+
+use super::terminal;
+use crate::evidence::suite::{Suite, Variant};
+use crate::schedule::Origin;
+use crate::spec::Profile;
+use crate::subject::adapter::{Adapter, Launcher, Log};
+use crate::subject::{Factory, Pair};
+
+/// After this long without a `hello`, the user is told what is being waited for.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+#[derive(Args)]
+#[command(next_help_heading = "Your own CRDT")]
+pub struct AdapterArgs {
+    /// Test the program that COMMAND starts; it is split into words and run without a shell
+    #[arg(long, value_name = "COMMAND")]
+    adapter: Option<String>,
+    /// The longest silence allowed in mid-schedule [default: 10s]
+    #[arg(long, value_name = "TIME", value_parser = duration, requires = "adapter")]
+    timeout: Option<Duration>,
+    /// The longest wait for the adapter to start and answer `hello` [default: 2m]
+    #[arg(long, value_name = "TIME", value_parser = duration, requires = "adapter")]
+    hello_timeout: Option<Duration>,
+    /// Record every request and reply in FILE
+    #[arg(long, value_name = "FILE", requires = "adapter")]
+    log_protocol: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Your own CRDT")]
+pub struct AgainstArg {
+    /// A second adapter, which must read the same as the first after every step
+    #[arg(long, value_name = "COMMAND", requires = "adapter")]
+    pub against: Option<String>,
+}
+
+pub fn duration(text: &str) -> Result<Duration, String> {
+    match humantime::parse_duration(text) {
+        Ok(Duration::ZERO) => Err("it must be more than zero".into()),
+        parsed => parsed.map_err(|error| format!("{error}; write a time such as 500ms, 10s or 5m")),
+    }
+}
+
+/// Quotes a word for a POSIX shell.
+pub fn quote(word: &str) -> String {
+    shlex::try_quote(word).map_or_else(|_| word.into(), String::from)
+}
+
+impl AdapterArgs {
+    /// Starts the adapter, if one was named, to learn what it is.
+    pub fn suite(&self, against: Option<&str>) -> Result<Option<Suite>> {
+        let Some(command) = &self.adapter else {
+            return Ok(None);
+        };
+        let log = self.log_protocol.as_ref().map(|path| {
+            File::create(path).with_context(|| format!("cannot write {}", path.display()))
+        });
+        let log = log.transpose()?.map(|file| Arc::new(Log::new(file)));
+        let (mut profile, mut factory) = self.start(command, log.clone())?;
+        let mut selector = format!("--adapter {}", quote(command));
+        if let Some(against) = against {
+            let (other, second) = self.start(against, log)?;
+            profile = common_ground(profile, &other)?;
+            let first = factory;
+            factory = Arc::new(move || {
+                Box::new(Pair {
+                    first: first(),
+                    second: second(),
+                })
+            });
+            selector += &format!(" --against {}", quote(against));
+        }
+        for (flag, time) in [
+            ("timeout", self.timeout),
+            ("hello-timeout", self.hello_timeout),
+        ] {
+            selector.extend(time.map(|time| {
+                format!(
+                    " --{flag} {}",
+                    quote(&humantime::format_duration(time).to_string())
+                )
+            }));
+        }
+        let origin = if against.is_some() {
+            Origin::Pair
+        } else {
+            Origin::Adapter
+        };
+        let (name, variants) = (profile.name.clone(), Variant::sabotage());
+        Ok(Some(Suite {
+            name,
+            origin,
+            profile,
+            factory,
+            variants,
+            selector: Some(selector),
+        }))
+    }
+
+    fn start(&self, command: &str, log: Option<Arc<Log>>) -> Result<(Profile, Factory)> {
+        let words = shlex::split(command)
+            .with_context(|| format!("the command `{command}` has an unclosed quote"))?;
+        ensure!(!words.is_empty(), "the adapter command is empty");
+        let launcher = Arc::new(Launcher {
+            words,
+            timeout: self.timeout.unwrap_or(Duration::from_secs(10)),
+            hello_timeout: self.hello_timeout.unwrap_or(Duration::from_secs(120)),
+            log,
+        });
+        let mut first = Adapter::new(launcher.clone());
+        let (answered, waiting) = mpsc::channel::<()>();
+        std::thread::spawn(move || {
+            if waiting.recv_timeout(PATIENCE) == Err(mpsc::RecvTimeoutError::Timeout) {
+                terminal::warn(
+                    "waiting for the adapter to answer `hello`; it may be compiling, or not flushing stdout",
+                );
+            }
+        });
+        let hello = first.hello()?;
+        drop(answered);
+        for feature in hello.unknown_features {
+            terminal::warn(&format!(
+                "warning: the adapter declares an unknown feature `{feature}`, which is ignored"
+            ));
+        }
+        // The process that said hello serves the first job.
+        let spare = Mutex::new(Some(first));
+        let factory: Factory = Arc::new(move || {
+            let spare = spare.lock().unwrap_or_else(PoisonError::into_inner).take();
+            Box::new(spare.unwrap_or_else(|| Adapter::new(launcher.clone())))
+        });
+        Ok((hello.profile, factory))
+    }
+}
+
+/// What both implementations promise.
+fn common_ground(mut ours: Profile, theirs: &Profile) -> Result<Profile> {
+    use crate::spec::Feature::{AnyTie, CausalDelta, Delta};
+    ensure!(
+        ours.kind == theirs.kind,
+        "the adapters have different specs: {} and {}",
+        ours.kind,
+        theirs.kind
+    );
+    // These two weaken a promise, so one side that declares them is enough.
+    let weakenings = [AnyTie, CausalDelta]
+        .into_iter()
+        .filter(|&feature| ours.has(feature) || theirs.has(feature));
+    let both_have_deltas = ours.has_deltas() && theirs.has_deltas();
+    ours.features = ours
+        .features
+        .intersection(&theirs.features)
+        .copied()
+        .chain(weakenings)
+        .collect();
+    ours.features
+        .retain(|feature| both_have_deltas || !matches!(feature, Delta | CausalDelta));
+    ours.actions
+        .retain(|action| theirs.actions.contains(action));
+    ours.updates
+        .retain(|update| theirs.updates.contains(update));
+    ours.name = format!("{} against {}", ours.name, theirs.name);
+    ensure!(
+        ours.validate().is_ok(),
+        "the adapters have no update in common"
+    );
+    Ok(ours)
+}

@@ -1,0 +1,261 @@
+//! `run`, `mutants` and `diff`: three views of one campaign.
+
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, bail, ensure};
+use clap::Args;
+
+use super::adapters::{AdapterArgs, AgainstArg, duration};
+use super::output::OutputArgs;
+use super::terminal::{self, Jobs, Progress};
+use super::traces::TracesArg;
+use super::{builtins, names};
+use crate::evidence::campaign::Campaign;
+use crate::evidence::catalogue;
+use crate::evidence::measurements::{Scope, Shard};
+use crate::evidence::report::Status;
+use crate::evidence::suite::{Suite, Variant};
+use crate::schedule::{Fault, Seeds, Workload};
+
+const MOST_SEEDS: u64 = 1 << 32;
+
+#[derive(Args)]
+pub struct GateArgs {
+    /// Such as 0..16 (end excluded), 0..=15, 7, or a comma list of these
+    #[arg(long, default_value = "0..16", allow_hyphen_values = true)]
+    seeds: Seeds,
+    /// Only these built-in types: ORSet, PNCounter, LWWRegister, Orswot, MVRegister, ORMap
+    #[arg(
+        long = "type",
+        value_name = "TYPE",
+        value_delimiter = ',',
+        conflicts_with = "adapter"
+    )]
+    types: Vec<String>,
+    /// Put this mutant in the place of its real type, to see the gate go red
+    #[arg(long, value_name = "MUTANT", conflicts_with = "adapter")]
+    inject: Option<String>,
+    /// Replicas in the tidy trial; from 3 up, hostile schedules have up to two more
+    #[arg(long, value_name = "N", default_value_t = Workload::default().replicas)]
+    replicas: usize,
+    /// Updates by each replica in the tidy trial; also scales the hostile schedules
+    #[arg(long, value_name = "N", default_value_t = Workload::default().ops)]
+    ops: usize,
+    /// Gossip rounds in the tidy trial
+    #[arg(long, value_name = "N", default_value_t = Workload::default().rounds)]
+    rounds: usize,
+    /// Distinct elements and keys in the tidy trial; also scales the hostile schedules
+    #[arg(long, value_name = "N", default_value_t = Workload::default().elements)]
+    elements: usize,
+    /// A comma list of delay, reorder, duplicate, loss, partition, restart, join, skew, tie and
+    /// stale-restart; or none; `default` stands for all but stale-restart
+    #[arg(
+        long,
+        value_name = "KINDS",
+        value_delimiter = ',',
+        default_value = "default"
+    )]
+    faults: Vec<String>,
+    /// Keep drawing seeds, upwards from the first of --seeds, for this long (such as 10m)
+    #[arg(long, value_name = "TIME", value_parser = duration, conflicts_with = "shard")]
+    duration: Option<Duration>,
+    /// Run share K of N of the seeds, counting from 1; `crdtkit combine` joins the JSON reports
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    jobs: Jobs,
+    #[command(flatten)]
+    adapter: AdapterArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+    #[command(flatten)]
+    traces: TracesArg,
+}
+
+#[derive(Args)]
+pub struct MutantsArgs {
+    /// Only these mutants, each with the story of how it is caught
+    #[arg(value_name = "NAME")]
+    names: Vec<String>,
+    /// Describe the mutants, and run nothing
+    #[arg(long)]
+    list: bool,
+    #[command(flatten)]
+    gate: GateArgs,
+}
+
+#[derive(Args)]
+pub struct DiffArgs {
+    #[command(flatten)]
+    gate: GateArgs,
+    #[command(flatten)]
+    against: AgainstArg,
+}
+
+pub fn run(args: GateArgs) -> Result<Status> {
+    args.execute(Scope::Run, &[], None)
+}
+
+pub fn diff(args: DiffArgs) -> Result<Status> {
+    args.gate
+        .execute(Scope::Diff, &[], args.against.against.as_deref())
+}
+
+pub fn mutants(args: MutantsArgs) -> Result<Status> {
+    if !args.list {
+        return args.gate.execute(Scope::Mutants, &args.names, None);
+    }
+    let (suites, order) = args.gate.suites(None)?;
+    let catalogue = catalogue::all();
+    let mut text = String::new();
+    for name in pick(order, &args.names)? {
+        let entry = catalogue.iter().find(|entry| entry.name == name);
+        let source = entry
+            .and_then(|entry| entry.source)
+            .map(|source| format!(" (source: {source})"));
+        for variant in suites
+            .iter()
+            .flat_map(|suite| &suite.variants)
+            .filter(|variant| variant.name == name)
+        {
+            text += &format!(
+                "{name:28} {}{}\n",
+                variant.about,
+                source.as_deref().unwrap_or_default()
+            );
+        }
+    }
+    super::print(&text)
+}
+
+impl GateArgs {
+    fn execute(self, scope: Scope, names: &[String], against: Option<&str>) -> Result<Status> {
+        let (workload, seeds) = (self.workload()?, self.seeds()?);
+        let output = self.output.open()?;
+        self.traces.check()?;
+        terminal::catch_interrupts()?;
+        let (mut suites, order) = self.suites(against)?;
+
+        let wanted = if scope == Scope::Diff {
+            Vec::new()
+        } else {
+            pick(order, names)?
+        };
+        suites.iter_mut().for_each(|suite| {
+            suite
+                .variants
+                .retain(|variant| wanted.contains(&variant.name))
+        });
+        let running: usize = suites.iter().map(|suite| suite.variants.len()).sum();
+        ensure!(
+            running > 0 || names.is_empty(),
+            "--type rules out every mutant that is named"
+        );
+        if scope == Scope::Mutants {
+            suites.retain(|suite| !suite.variants.is_empty() || suite.name != suite.profile.name);
+        }
+
+        let total = seeds
+            .count()
+            .div_ceil(self.shard.map_or(1, |shard| shard.of.into()));
+        let progress = Progress::new("seeds", self.duration.is_none().then_some(total));
+        let campaign = Campaign {
+            scope,
+            suites,
+            left_out: wanted.len() - running,
+            variant_order: wanted,
+            tells_stories: !names.is_empty(),
+            seeds,
+            workload,
+            shard: self.shard,
+            duration: self.duration,
+            jobs: self.jobs.count(),
+        };
+        let measurements = campaign.run(&|done| progress.show(done, ""))?;
+        drop((progress, campaign));
+        output.deliver_with(&self.traces.report(&measurements), Some(&measurements))
+    }
+
+    /// The subjects with their variants, and the names of all variants in the order of the matrix.
+    fn suites(&self, against: Option<&str>) -> Result<(Vec<Suite>, Vec<String>)> {
+        let name = |variant: &Variant| variant.name.clone();
+        if let Some(suite) = self.adapter.suite(against)? {
+            let order = suite.variants.iter().map(name).collect();
+            return Ok((vec![suite], order));
+        }
+        let chosen = builtins::choose(&self.types, self.inject.as_deref())?;
+        let mut suites: Vec<_> = chosen.iter().map(|entry| entry.suite()).collect();
+        let mut order = Vec::new();
+        for entry in catalogue::all() {
+            order.extend(entry.variant.iter().map(name));
+            if let Some(suite) = suites
+                .iter_mut()
+                .find(|suite| suite.profile.name == entry.profile.name)
+            {
+                suite.variants.extend(entry.variant);
+            }
+        }
+        Ok((suites, order))
+    }
+
+    fn seeds(&self) -> Result<Seeds> {
+        if self.duration.is_some() {
+            return Ok(Seeds::of(self.seeds.first()..=u64::MAX));
+        }
+        ensure!(
+            self.seeds.count() <= MOST_SEEDS,
+            "--seeds {} is past the limit of {MOST_SEEDS} seeds in one run",
+            self.seeds
+        );
+        Ok(self.seeds.clone())
+    }
+
+    fn workload(&self) -> Result<Workload> {
+        let kinds: Vec<_> = Fault::DEFAULT
+            .into_iter()
+            .chain([Fault::StaleRestart])
+            .collect();
+        let mut names: Vec<_> = kinds.iter().map(Fault::to_string).collect();
+        names.extend(["default", "none"].map(String::from));
+        let mut faults = std::collections::BTreeSet::new();
+        for typed in &self.faults {
+            let index = names::position("fault", typed, &names)?;
+            match names[index].as_str() {
+                "default" => faults.extend(Fault::DEFAULT),
+                "none" if self.faults.len() > 1 => {
+                    bail!("--faults none cannot go with other faults")
+                }
+                _ => faults.extend(kinds.get(index)),
+            }
+        }
+        let Self {
+            replicas,
+            ops,
+            rounds,
+            elements,
+            ..
+        } = *self;
+        let workload = Workload {
+            replicas,
+            ops,
+            rounds,
+            elements,
+            faults,
+        };
+        workload.validate().map_err(|cause| anyhow!(cause))?;
+        Ok(workload)
+    }
+}
+
+/// Those of `all` that are named, or all of them if none is.
+fn pick(all: Vec<String>, names: &[String]) -> Result<Vec<String>> {
+    let named = names
+        .iter()
+        .map(|name| names::position("mutant", name, &all))
+        .collect::<Result<Vec<_>>>()?;
+    let kept = all
+        .into_iter()
+        .enumerate()
+        .filter(|(index, _)| names.is_empty() || named.contains(index));
+    Ok(kept.map(|(_, name)| name).collect())
+}

@@ -1,0 +1,139 @@
+//! `replay`: saved traces as a regression suite.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use clap::Args;
+use walkdir::WalkDir;
+
+use super::adapters::{AdapterArgs, AgainstArg};
+use super::files::read_text;
+use super::output::OutputArgs;
+use super::{builtins, terminal};
+use crate::evidence::replay::Replay;
+use crate::evidence::report::Status;
+use crate::evidence::suite::Suite;
+use crate::schedule::{Origin, Trace};
+
+const LARGEST_TRACE_MIB: u64 = 4;
+
+#[derive(Args)]
+pub struct ReplayArgs {
+    /// Trace files, or folders to search for .json files
+    #[arg(value_name = "FILE", required = true)]
+    paths: Vec<PathBuf>,
+    /// Replay on this built-in type or mutant, whatever the trace names
+    #[arg(
+        long = "type",
+        visible_alias = "inject",
+        value_name = "NAME",
+        conflicts_with = "adapter"
+    )]
+    subject: Option<String>,
+    #[command(flatten)]
+    adapter: AdapterArgs,
+    #[command(flatten)]
+    against: AgainstArg,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+pub fn replay(args: ReplayArgs) -> Result<Status> {
+    let output = args.output.open()?;
+    let mut traces = Vec::new();
+    for path in &args.paths {
+        for file in files_in(path)? {
+            let name = file.display().to_string();
+            let trace = Trace::from_json(&read_text(&file, LARGEST_TRACE_MIB)?);
+            traces.push((trace.map_err(|cause| anyhow!("{name}: {cause}"))?, name));
+        }
+    }
+
+    terminal::catch_interrupts()?;
+    let chosen = match &args.subject {
+        Some(name) => Some(builtins::any(name)?.suite()),
+        None => args.adapter.suite(args.against.against.as_deref())?,
+    };
+    let suites = traces
+        .iter()
+        .map(|(trace, file)| suite_for(trace, chosen.as_ref()).with_context(|| file.clone()));
+    let suites = suites.collect::<Result<Vec<_>>>()?;
+
+    let mut replay = Replay::default();
+    let mut shared = chosen.map(|suite| (suite.factory)());
+    for ((trace, file), suite) in traces.iter().zip(suites) {
+        let mut own = None;
+        let subject = shared
+            .as_mut()
+            .unwrap_or_else(|| own.insert((suite.factory)()));
+        replay.run(
+            file,
+            &suite.name,
+            trace.schedule(),
+            &suite.profile,
+            &mut **subject,
+        )?;
+    }
+    output.deliver(&replay.report())
+}
+
+fn suite_for(trace: &Trace, chosen: Option<&Suite>) -> Result<Suite> {
+    let suite = match (chosen, trace.origin) {
+        (Some(suite), Origin::Pair) if suite.origin == Origin::Pair => suite.clone(),
+        (_, Origin::Pair) => bail!(
+            "this trace compares two adapters ({}); give both --adapter and --against",
+            trace.subject
+        ),
+        (Some(suite), _) => suite.clone(),
+        (None, Origin::BuiltIn) => builtins::any(&trace.subject).context("`subject`")?.suite(),
+        (None, Origin::Adapter) => bail!(
+            "this trace is of the adapter \"{}\"; say how to start it with --adapter 'COMMAND'",
+            trace.subject
+        ),
+    };
+    let kind = suite.profile.kind;
+    ensure!(
+        trace.spec == kind,
+        "the trace's `spec` is {}, but that of {} is {kind}",
+        trace.spec,
+        suite.name
+    );
+    trace
+        .schedule()
+        .validate(&suite.profile)
+        .map_err(|cause| anyhow!(cause))?;
+    Ok(suite)
+}
+
+fn files_in(path: &Path) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    // Editors and file managers leave hidden files beside the real ones.
+    let is_visible = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
+    let mut files = Vec::new();
+    for entry in WalkDir::new(path)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(is_visible)
+    {
+        let entry = entry?;
+        if entry.file_type().is_file()
+            && entry
+                .path()
+                .extension()
+                .is_some_and(|end| end.eq_ignore_ascii_case("json"))
+        {
+            files.push(entry.into_path());
+        }
+    }
+    ensure!(
+        !files.is_empty(),
+        "{} holds no .json traces",
+        path.display()
+    );
+    Ok(files)
+}

@@ -1,0 +1,95 @@
+//! Saving the traces of failures.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+
+use super::adapters::quote;
+use super::files::Destination;
+use super::terminal;
+use crate::evidence::matrix;
+use crate::evidence::measurements::Measurements;
+use crate::evidence::report::Report;
+use crate::schedule::{Origin, Trace};
+use crate::sim::Check;
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct TracesArg {
+    /// Where to save the trace of each failure; the folder is made only if there is one
+    #[arg(long, value_name = "DIR", default_value = "crdtkit-traces")]
+    traces: PathBuf,
+}
+
+impl TracesArg {
+    /// Fails before any work if the folder could never be made.
+    pub fn check(&self) -> Result<()> {
+        let obstacle = self
+            .traces
+            .ancestors()
+            .find(|path| path.exists())
+            .filter(|path| !path.is_dir());
+        ensure!(
+            obstacle.is_none(),
+            "cannot save traces in {}: a file is in the way",
+            self.traces.display()
+        );
+        Ok(())
+    }
+
+    /// The report of a run, whose failures have their traces saved.
+    pub fn report(&self, measurements: &Measurements) -> Report {
+        let selector = measurements
+            .setup
+            .subjects
+            .first()
+            .and_then(|subject| subject.selector.as_deref());
+        matrix::report(measurements, &mut |found| {
+            self.save(&found.trace, found.check, selector)
+        })
+    }
+
+    /// Returns the command that replays the trace. The story is worth printing even if the trace
+    /// cannot be saved, so that is only a warning.
+    pub fn save(&self, trace: &Trace, check: Check, selector: Option<&str>) -> Option<String> {
+        let path = self
+            .write(trace, check)
+            .map_err(|error| terminal::warn(&format!("warning: {error:#}")))
+            .ok()?;
+        let mut command = format!("crdtkit replay {}", quote(&path.to_string_lossy()));
+        command.extend(
+            selector
+                .filter(|_| trace.origin != Origin::BuiltIn)
+                .map(|selector| format!(" {selector}")),
+        );
+        Some(command)
+    }
+
+    /// The name follows from the content, so a new failure never replaces a trace that was kept.
+    fn write(&self, trace: &Trace, check: Check) -> Result<PathBuf> {
+        let json = trace.to_json();
+        let words = trace
+            .subject
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty());
+        let mut stem = words.map(|word| format!("{word}-")).collect::<String>();
+        stem.truncate(60);
+        let path = self
+            .traces
+            .join(format!("{stem}{check}-{:08x}.json", fnv1a(&json)));
+        if !path.exists() {
+            std::fs::create_dir_all(&self.traces)
+                .with_context(|| format!("cannot create {}", self.traces.display()))?;
+            Destination::new(&path)?.write(&json)?;
+        }
+        Ok(path)
+    }
+}
+
+/// The standard library's hashes may change from release to release.
+fn fnv1a(text: &str) -> u32 {
+    text.bytes().fold(0x811c_9dc5, |hash, byte| {
+        (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)
+    })
+}

@@ -1,0 +1,251 @@
+//! Runs many seeds on many threads, and shrinks what they find.
+//!
+//! Counts add up and the lowest seed wins, so the result does not depend on which thread ran what.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use super::measurements::{
+    Counterexample, Culprit, Measurements, Scope, Setup, Shard, Stop, SubjectSetup, VariantSetup,
+};
+use super::story;
+use super::suite::{Body, Role, Suite, Variant};
+use super::trial::{Results, Trial};
+use crate::interrupt::Watch;
+use crate::schedule::{Seeds, Trace, Workload};
+use crate::sim::{Case, Check, Need, Situation, shrink};
+use crate::subject::{Factory, SubjectError};
+
+pub struct Campaign {
+    pub scope: Scope,
+    pub suites: Vec<Suite>,
+    /// The names of the suites' variants, in the order of their rows.
+    pub variant_order: Vec<String>,
+    pub left_out: usize,
+    pub tells_stories: bool,
+    pub seeds: Seeds,
+    pub workload: Workload,
+    pub shard: Option<Shard>,
+    /// Draws no more seeds after this long.
+    pub duration: Option<Duration>,
+    pub jobs: usize,
+}
+
+/// What the threads share.
+struct Queue {
+    drawn: AtomicU64,
+    finished: AtomicU64,
+    closed: AtomicBool,
+    started: Instant,
+    watch: Watch,
+}
+
+impl Campaign {
+    /// `progress` is told how many seeds are done.
+    pub fn run(&self, progress: &(dyn Fn(u64) + Sync)) -> Result<Measurements, SubjectError> {
+        let mut setup = self.setup();
+        let (drawn, finished, closed) = Default::default();
+        let queue = Queue {
+            drawn,
+            finished,
+            closed,
+            started: Instant::now(),
+            watch: Watch::start(),
+        };
+        let mut results = Results::default();
+        std::thread::scope(|scope| {
+            let workers: Vec<_> = (0..self.jobs)
+                .map(|_| scope.spawn(|| self.work(&setup, &queue, progress)))
+                .collect();
+            workers.into_iter().try_for_each(|worker| {
+                let outcome = worker
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+                outcome.map(|theirs| results.absorb(theirs))
+            })
+        })?;
+
+        if self.duration.is_some() {
+            setup.seeds = setup.seeds.take(queue.drawn.into_inner());
+        }
+        let stop = (queue.watch.is_raised().then_some(Stop::Interrupted))
+            .or(results.hung.then_some(Stop::Hang));
+        let watch = Watch::start();
+        let shrunk = results
+            .cases
+            .into_iter()
+            .map(|(culprit, (seed, case))| self.explain(culprit, seed, case, watch));
+        let counterexamples = shrunk.collect::<Result<_, _>>()?;
+        Ok(Measurements {
+            setup,
+            shard: self.shard,
+            stop,
+            tally: results.tally,
+            counterexamples,
+        })
+    }
+
+    fn work(
+        &self,
+        setup: &Setup,
+        queue: &Queue,
+        progress: &dyn Fn(u64),
+    ) -> Result<Results, SubjectError> {
+        let mut subjects: Vec<_> = self.suites.iter().map(|suite| (suite.factory)()).collect();
+        let mut all = Results::default();
+        while let Some(seed) = self.draw(queue) {
+            let mut results = Results::default();
+            let outcome = self
+                .suites
+                .iter()
+                .zip(&mut subjects)
+                .enumerate()
+                .try_for_each(|(index, (suite, subject))| {
+                    let (subject, results) = (&mut **subject, &mut results);
+                    Trial {
+                        setup,
+                        suite,
+                        index,
+                        seed,
+                        subject,
+                        results,
+                        watch: queue.watch,
+                    }
+                    .run()
+                });
+            // A hang would be waited out again on every later seed.
+            queue
+                .closed
+                .fetch_or(results.hung || outcome.is_err(), Relaxed);
+            match outcome {
+                Ok(()) => results.tally.seeds = 1,
+                // The seed does not count, but what it has found stands.
+                Err(SubjectError::Interrupted) => results.tally = Default::default(),
+                Err(error) => return Err(error),
+            }
+            all.absorb(results);
+            progress(queue.finished.fetch_add(1, Relaxed) + 1);
+        }
+        Ok(all)
+    }
+
+    fn draw(&self, queue: &Queue) -> Option<u64> {
+        let is_late = self
+            .duration
+            .is_some_and(|duration| queue.started.elapsed() > duration);
+        if queue.closed.load(Relaxed) || (is_late && queue.drawn.load(Relaxed) > 0) {
+            return None;
+        }
+        let Shard { number, of } = self.shard.unwrap_or(Shard { number: 1, of: 1 });
+        self.seeds
+            .nth(queue.drawn.fetch_add(1, Relaxed) * u64::from(of) + u64::from(number - 1))
+    }
+
+    fn explain(
+        &self,
+        culprit: Culprit,
+        seed: u64,
+        case: Case,
+        watch: Watch,
+    ) -> Result<Counterexample, SubjectError> {
+        let (suite, name, factory) = match culprit {
+            Culprit::Subject(index, _) => {
+                let suite = &self.suites[index];
+                (suite, &suite.name, suite.factory.clone())
+            }
+            Culprit::Variant(index) => {
+                let (suite, variant) = self.variants().nth(index).expect("the setup lists these");
+                (suite, &variant.name, variant_factory(suite, variant))
+            }
+        };
+        let (case, standing) = shrink(case, &suite.profile, &factory, watch)?;
+        let check = case.violation.check;
+        let story = story::tell(name, &case, standing);
+        let note = format!("found by the {check} check, from seed {seed}");
+        let trace = Trace::new(
+            name,
+            suite.origin,
+            suite.profile.kind,
+            note,
+            case.plan.schedule.clone(),
+        );
+        Ok(Counterexample {
+            culprit,
+            check,
+            seed,
+            story,
+            trace,
+        })
+    }
+
+    fn variants(&self) -> impl Iterator<Item = (&Suite, &Variant)> {
+        self.variant_order.iter().filter_map(|name| {
+            self.suites
+                .iter()
+                .find_map(|suite| Some((suite, suite.variants.iter().find(|v| v.name == *name)?)))
+        })
+    }
+
+    fn setup(&self) -> Setup {
+        let variants = self.variants().map(|(suite, variant)| VariantSetup {
+            name: variant.name.clone(),
+            of: suite.profile.name.clone(),
+            sound: matches!(variant.role, Role::Sound),
+            shows: if let Role::Broken(shows) = variant.role {
+                shows.into()
+            } else {
+                Vec::new()
+            },
+            skipped: Need::unmet(variant.needs, &suite.profile, &self.workload),
+        });
+        Setup {
+            release: env!("CARGO_PKG_VERSION").into(),
+            scope: self.scope,
+            seeds: self.seeds.clone(),
+            workload: self.workload.clone(),
+            subjects: self
+                .suites
+                .iter()
+                .map(|suite| self.subject_setup(suite))
+                .collect(),
+            variants: variants.collect(),
+            left_out: self.left_out,
+            tells_stories: self.tells_stories,
+        }
+    }
+
+    fn subject_setup(&self, suite: &Suite) -> SubjectSetup {
+        let unmet = |needs| Need::unmet(needs, &suite.profile, &self.workload);
+        let checks = [Check::Oracle, Check::Convergence]
+            .into_iter()
+            .chain(Check::LAWS);
+        // A situation that the data type does not have is not skipped: it does not exist.
+        let is_foreign = |need: &Need| matches!(need, Need::Kinds(kinds) if !kinds.contains(&suite.profile.kind));
+        let situations = Situation::ALL
+            .into_iter()
+            .filter(|(.., needs)| !needs.iter().any(is_foreign));
+        SubjectSetup {
+            label: suite.profile.name.clone(),
+            name: suite.name.clone(),
+            origin: suite.origin,
+            selector: suite.selector.clone(),
+            skipped_checks: checks
+                .filter_map(|check| Some((check, unmet(check.needs())?)))
+                .collect(),
+            situations: situations
+                .map(|(situation, _, needs)| (situation, unmet(needs)))
+                .collect(),
+        }
+    }
+}
+
+fn variant_factory(suite: &Suite, variant: &Variant) -> Factory {
+    match variant.body {
+        Body::Own(ref factory) => factory.clone(),
+        Body::Sabotaged(sabotage) => {
+            let honest = suite.factory.clone();
+            Arc::new(move || Box::new(sabotage.of(honest())))
+        }
+    }
+}
