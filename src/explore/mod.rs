@@ -47,6 +47,7 @@ mod checker;
 mod cycle;
 mod model;
 mod outcome;
+mod repeats;
 mod search;
 mod simulate;
 mod store;

@@ -7,18 +7,17 @@
 
 use std::ops::Range;
 
-use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
 use rayon::prelude::*;
 
 use super::model::successors;
+use super::repeats::{Recent, drop_repeats};
 use super::store::{CAPACITY, Store, pieces};
 use super::{Checker, Coverage, Finding, Model, Outcome, Property, PropertyKind, Trace, cycle};
 
 /// States that one thread handles in one go.
-const CHUNK: usize = 256;
+const CHUNK: usize = 512;
 /// States expanded between two admissions.
-const BATCH: usize = 64 * CHUNK;
+const BATCH: usize = 32 * CHUNK;
 
 pub(super) fn run<M: Model>(checker: &Checker<'_, M>) -> Outcome<M::State, M::Step> {
     let properties = checker.model.properties();
@@ -85,6 +84,7 @@ struct Brood {
 /// A cycle needs both kinds of edge, so without either none is looked for.
 #[derive(Default)]
 struct Edges {
+    /// Errs towards true: any state of the same chunk counts as earlier.
     to_earlier_state: bool,
     to_no_higher_rank: bool,
 }
@@ -130,7 +130,7 @@ impl<M: Model> Search<'_, M> {
             .map(|parents| (!self.checker.cancelled()).then(|| self.expand(parents)))
             .collect();
         let mut expansions = expansions.ok_or(Coverage::Cancelled)?;
-        drop_repeats(&mut expansions);
+        drop_repeats(expansions.iter_mut().map(|e| &mut e.unknown).collect());
 
         let known = self.store.len();
         let admitted = (expansions.into_iter()).try_for_each(|expansion| self.absorb(expansion));
@@ -148,7 +148,8 @@ impl<M: Model> Search<'_, M> {
         let mut witnesses = Vec::new();
         let mut edges = Edges::default();
         let mut unknown = Vec::with_capacity(4 * parents.len());
-        let mut sources = Vec::with_capacity(4 * parents.len());
+        let mut recent = Recent::new();
+        let mut transitions = 0;
         for from in parents.clone() {
             let state = self.store.get(from);
             let rank = (!terminations.is_empty()).then(|| self.model.rank(state));
@@ -160,10 +161,10 @@ impl<M: Model> Search<'_, M> {
                     }
                 }
                 edges.to_no_higher_rank |= rank.is_some_and(|rank| self.model.rank(&next) <= rank);
-                unknown.push((self.store.hash(&next), next));
-                sources.push(from);
+                recent.push_if_new(&mut unknown, (self.store.hash(&next), next));
                 nth += 1;
             });
+            transitions += nth as u64;
             for &(i, termination) in &terminations {
                 if nth == 0 && termination.shown_by_end(self.model, state) {
                     witnesses.push((i, Witness::State(from)));
@@ -171,12 +172,10 @@ impl<M: Model> Search<'_, M> {
             }
         }
 
-        let transitions = unknown.len() as u64;
         self.store.prefetch(unknown.iter().map(|&(hash, _)| hash));
-        let mut sources = sources.into_iter();
         unknown.retain(|(hash, next)| {
-            let (from, to) = (sources.next(), self.store.find(*hash, next));
-            edges.to_earlier_state |= to.is_some() && to <= from;
+            let to = self.store.find(*hash, next);
+            edges.to_earlier_state |= to.is_some_and(|to| to < parents.end);
             to.is_none()
         });
         Expansion {
@@ -326,39 +325,4 @@ const UNSTABLE: &str = "the model listed different steps for the same state";
 
 fn is_termination<M: Model>(property: &Property<M>) -> bool {
     property.kind() == PropertyKind::Termination
-}
-
-/// Keeps only the first of equal successors. Equal states have equal hashes,
-/// so each thread can take its own share of the hashes.
-fn drop_repeats<S: Eq + Send + Sync>(expansions: &mut [Expansion<S>]) {
-    let shares = rayon::current_num_threads().min(expansions.len());
-    let share_of = |hash: u64| (usize::from((hash >> 32) as u16) * shares) >> 16;
-    let total: usize = expansions.iter().map(|e| e.unknown.len()).sum();
-    let firsts_in = |share: usize| {
-        let mut seen: HashTable<&(u64, S)> = HashTable::with_capacity(total / shares);
-        let mut is_first = |new| {
-            let &(hash, _): &(u64, S) = new;
-            match seen.entry(hash, |old| *old == new, |old| old.0) {
-                Entry::Occupied(_) => false,
-                Entry::Vacant(vacant) => {
-                    vacant.insert(new);
-                    true
-                }
-            }
-        };
-        let flags = expansions.iter().map(|expansion| {
-            (expansion.unknown.iter())
-                .map(|new| share_of(new.0) == share && is_first(new))
-                .collect()
-        });
-        flags.collect()
-    };
-    let firsts: Vec<Vec<Vec<bool>>> = (0..shares).into_par_iter().map(firsts_in).collect();
-    (expansions.par_iter_mut().enumerate()).for_each(|(chunk, expansion)| {
-        let mut nth = 0;
-        expansion.unknown.retain(|&(hash, _)| {
-            nth += 1;
-            firsts[share_of(hash)][chunk][nth - 1]
-        });
-    });
 }
