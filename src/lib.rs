@@ -7,6 +7,8 @@ pub mod crdt;
 pub mod explore;
 
 #[cfg(feature = "cli")]
+mod advance;
+#[cfg(feature = "cli")]
 mod cli;
 mod evidence;
 mod gate;

@@ -1,6 +1,7 @@
 //! The command line: arguments in, an exit code out.
 
 mod adapters;
+mod advance;
 mod builtins;
 mod combine;
 mod files;
@@ -75,6 +76,8 @@ enum Command {
         #[arg(value_name = "TYPE")]
         name: String,
     },
+    /// Model-check the atomic-advance push protocol
+    Advance(Box<advance::AdvanceArgs>),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(crdtkit completions bash)")]
     Completions { shell: clap_complete::Shell },
@@ -117,6 +120,7 @@ fn execute(command: Command) -> Result<Status> {
             Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
             _ => Ok(Status::Pass),
         },
+        Command::Advance(args) => advance::execute(*args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "crdtkit", &mut script);

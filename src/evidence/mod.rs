@@ -3,6 +3,8 @@
 //! A [`campaign`] runs a [`trial`] for each seed and [`suite`]. Its [`measurements`] are judged
 //! by the [`matrix`].
 
+#[cfg(feature = "cli")]
+pub mod advance;
 pub mod campaign;
 #[cfg(feature = "cli")]
 pub mod catalogue;
