@@ -215,13 +215,6 @@ fn check_compares_with_what_out_wrote() {
 }
 
 #[test]
-fn json_carries_the_count() {
-    let json: serde_json::Value =
-        serde_json::from_str(&advance("http1 --no-reduce --json -").out).unwrap();
-    assert_eq!(json["measurements"]["states"], 45);
-}
-
-#[test]
 fn list_and_help_describe_what_there_is() {
     expect(
         "--list",

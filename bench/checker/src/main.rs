@@ -60,16 +60,19 @@ fn stateright<L: Layout + Send>(threads: usize) -> Result<u64> {
 
 fn crdtkit(binary: &str, threads: usize) -> Result<u64> {
     let output = Command::new(binary)
-        .args(["advance", INSTANCE, "--no-reduce", "--json", "-"])
+        .args(["advance", INSTANCE, "--no-reduce"])
         .args(["--jobs", &threads.to_string()])
         .output()
         .map_err(|error| format!("cannot run {binary}: {error}"))?;
     if !output.status.success() {
         return Err(format!("{binary} ended with {}", output.status).into());
     }
-    let report: serde_json::Value = serde_json::from_slice(&output.stdout)?;
-    let states = report["measurements"]["states"].as_u64();
-    Ok(states.ok_or("the report has no count of states")?)
+    let report = String::from_utf8(output.stdout)?;
+    let (_, rest) = report
+        .split_once("explored: ")
+        .ok_or("the report has no count of states")?;
+    let count = rest.split(' ').next().unwrap_or_default();
+    Ok(count.replace(',', "").parse()?)
 }
 
 /// The count of states, and the median rate in states a second.
