@@ -11,6 +11,8 @@ mod advance;
 #[cfg(feature = "cli")]
 mod cli;
 mod evidence;
+#[cfg(feature = "cli")]
+mod exhaustive;
 mod gate;
 mod interrupt;
 mod render;

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 
 use super::terminal;
+use super::units::duration;
 use crate::evidence::suite::{Suite, Variant};
 use crate::schedule::Origin;
 use crate::spec::Profile;
@@ -41,13 +42,6 @@ pub struct AgainstArg {
     /// A second adapter, which must read the same as the first after every step
     #[arg(long, value_name = "COMMAND", requires = "adapter")]
     pub against: Option<String>,
-}
-
-pub fn duration(text: &str) -> Result<Duration, String> {
-    match humantime::parse_duration(text) {
-        Ok(Duration::ZERO) => Err("it must be more than zero".into()),
-        parsed => parsed.map_err(|error| format!("{error}; write a time such as 500ms, 10s or 5m")),
-    }
 }
 
 /// Quotes a word for a POSIX shell.

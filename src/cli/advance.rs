@@ -108,7 +108,7 @@ struct SearchArgs {
     #[arg(long, value_name = "N", conflicts_with_all = SAMPLING, value_parser = value_parser!(u64).range(1..))]
     max_states: Option<u64>,
     /// Give up before the states outgrow SIZE, such as 512M or 8G (exit 3) [default: 2G]
-    #[arg(long, value_name = "SIZE", conflicts_with_all = SAMPLING, value_parser = size)]
+    #[arg(long, value_name = "SIZE", conflicts_with_all = SAMPLING, value_parser = super::units::size)]
     max_memory: Option<u64>,
 }
 
@@ -248,16 +248,4 @@ fn bound<const LEAST: u8>(text: &str) -> Result<u8> {
         .ok()
         .filter(|n| (LEAST..=MAX_BOUND).contains(n));
     bound.with_context(|| format!("the limits are {LEAST} and {MAX_BOUND}"))
-}
-
-/// Whole mebibytes or gibibytes, as bytes.
-fn size(text: &str) -> Result<u64> {
-    let digits = text.trim_end_matches(char::is_alphabetic);
-    let unit: Option<u64> = match text[digits.len()..].to_lowercase().as_str() {
-        "m" | "mb" | "mib" => Some(1 << 20),
-        "g" | "gb" | "gib" => Some(1 << 30),
-        _ => None,
-    };
-    let bytes = unit.and_then(|unit| unit.checked_mul(digits.parse().ok()?));
-    (bytes.filter(|&bytes| bytes > 0)).context("give a size of at least 1M, such as 512M or 8G")
 }

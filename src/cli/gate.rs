@@ -5,10 +5,11 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, bail, ensure};
 use clap::Args;
 
-use super::adapters::{AdapterArgs, AgainstArg, duration};
+use super::adapters::{AdapterArgs, AgainstArg};
 use super::output::OutputArgs;
 use super::terminal::{self, Jobs, Progress};
 use super::traces::TracesArg;
+use super::units::duration;
 use super::{builtins, names};
 use crate::evidence::campaign::Campaign;
 use crate::evidence::catalogue;

@@ -4,6 +4,7 @@ mod adapters;
 mod advance;
 mod builtins;
 mod combine;
+mod explore;
 mod files;
 mod gate;
 mod names;
@@ -11,6 +12,7 @@ mod output;
 mod replay;
 mod terminal;
 mod traces;
+mod units;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -53,6 +55,11 @@ enum Command {
   crdtkit diff --type ORSet --seeds 0..1000
   crdtkit diff --adapter 'python3 port.py' --against 'node original.js'")]
     Diff(gate::DiffArgs),
+    /// Visit every small schedule, and print the count of states or a shortest counterexample
+    #[command(after_help = "Examples:
+  crdtkit explore Orswot
+  crdtkit explore --adapter 'python3 adapter.py' --replicas 2 --updates 5")]
+    Explore(explore::ExploreArgs),
     /// Run saved traces: exit 1 while a fault is there, 0 once it is mended
     #[command(
         after_help = "Example:\n  crdtkit replay crdtkit-traces --adapter 'python3 adapter.py'"
@@ -109,6 +116,7 @@ fn execute(command: Command) -> Result<Status> {
         Command::Run(args) => gate::run(args),
         Command::Mutants(args) => gate::mutants(args),
         Command::Diff(args) => gate::diff(args),
+        Command::Explore(args) => explore::explore(args),
         Command::Replay(args) => replay::replay(args),
         Command::Combine(args) => combine::combine(args),
         Command::Init { language } => print(match language {

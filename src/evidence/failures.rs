@@ -3,6 +3,7 @@
 use super::matrix::Saver;
 use super::measurements::{Counterexample, Culprit, Measurements, Scope, Setup, SubjectSetup};
 use super::report::{Fact, Failure, Story};
+use super::words::list;
 use crate::schedule::{Origin, Seeds, Workload};
 use crate::sim::Check;
 
@@ -100,12 +101,4 @@ pub fn fault_list(workload: &Workload) -> String {
     } else {
         list(&workload.faults).replace(' ', "")
     }
-}
-
-pub fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
-    items
-        .into_iter()
-        .map(|item| item.to_string())
-        .collect::<Vec<_>>()
-        .join(", ")
 }

@@ -6,6 +6,7 @@ use super::measurements::{
     VariantSetup,
 };
 use super::report::{Block, Fact, Failure, Report, Row, Status};
+use super::words::list;
 use crate::schedule::{Fault, Origin, Seeds, Workload};
 use crate::sim::{Check, Situation};
 
@@ -263,7 +264,7 @@ impl<'a> Matrix<'a> {
                     let text = format!(
                         "{}/{count}; never failed: {}",
                         count - unshown,
-                        failures::list(&checks)
+                        list(&checks)
                     );
                     self.miss('B', NAME, "each check fails for some mutant", text)
                 }
@@ -310,7 +311,7 @@ impl<'a> Matrix<'a> {
             &aimed
         };
         if !checks.is_empty() {
-            text += &format!("; by {}", failures::list(checks));
+            text += &format!("; by {}", list(checks));
         }
         match (tally.real_failed, tally.caught_in_value) {
             (0, 0) => self.miss('B', name, EXPECTED, text),
@@ -359,13 +360,13 @@ impl<'a> Matrix<'a> {
                     .filter_map(|law| skipped_row(subject, law)),
             );
             if !untried.is_empty() {
-                let text = format!("never tried: {}", failures::list(&untried));
+                let text = format!("never tried: {}", list(&untried));
                 rows.push(self.miss('D', &subject.label, "each law is tried at some seed", text));
             }
         }
         Block {
             id: 'D',
-            claim: format!("laws: {}", failures::list(&Check::LAWS)),
+            claim: format!("laws: {}", list(&Check::LAWS)),
             rows,
         }
     }

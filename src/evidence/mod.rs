@@ -8,6 +8,8 @@ pub mod advance;
 pub mod campaign;
 #[cfg(feature = "cli")]
 pub mod catalogue;
+#[cfg(feature = "cli")]
+pub mod explore;
 mod failures;
 pub mod matrix;
 pub mod measurements;
@@ -16,3 +18,4 @@ pub mod report;
 mod story;
 pub mod suite;
 mod trial;
+mod words;

@@ -10,6 +10,8 @@ use crate::sim::{Against, Case, Check, Reader, Standing};
 const LONGEST_BESIDE: usize = 60;
 const LONGEST_IN_ENDING: usize = 2000;
 
+pub const NONDETERMINISTIC: &str = "nondeterministic: the same steps did not fail every time; look for clocks, random ids or global state";
+
 pub fn tell(subject: &str, case: &Case, standing: Standing) -> Story {
     let Case {
         plan, violation, ..
@@ -51,11 +53,11 @@ pub fn tell(subject: &str, case: &Case, standing: Standing) -> Story {
     ending.push(Fact::new("promise", promise));
     ending.extend(match standing {
         Standing::Minimal => None,
-        Standing::Unfinished => Some(Fact::new("note", "shrinking was cut short, so there may be a shorter story")),
-        Standing::Nondeterministic => Some(Fact::new(
+        Standing::Unfinished => Some(Fact::new(
             "note",
-            "nondeterministic: the same steps did not fail every time; look for clocks, random ids or global state",
+            "shrinking was cut short, so there may be a shorter story",
         )),
+        Standing::Nondeterministic => Some(Fact::new("note", NONDETERMINISTIC)),
     });
     let lanes = teller.lanes.iter().map(Replica::to_string).collect();
     Story {
@@ -224,7 +226,7 @@ impl Teller<'_> {
     }
 }
 
-fn describe(step: &Step) -> String {
+pub fn describe(step: &Step) -> String {
     match step {
         Step::Update {
             replica,

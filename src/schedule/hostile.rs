@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use super::dice::Dice;
 use super::updates::Updates;
 use super::{Fault, Reads, Replica, Schedule, Step, Workload, World};
-use crate::spec::{Feature, Profile};
+use crate::spec::{Event, Feature, Profile};
 
 /// The hostile schedules of one seed, short ones first: most faults need only a few steps.
 pub fn hostile(
@@ -67,10 +67,8 @@ enum Move {
     Arrive,
     Repeat,
     Partition,
-    Restart,
     StaleRestart,
     Join,
-    Compact,
     Laws,
 }
 
@@ -85,6 +83,12 @@ struct Mix {
     sticky: u64,
     /// The chance that an update is passed on at once, which builds long causal chains.
     eager: u64,
+    /// The chance that the newest message is the next to arrive.
+    overtake: u64,
+    /// The chances that the actor restarts, and compacts, after a move. These must change nothing,
+    /// and a faulty one shows only at certain moments, so some mixes try them at most moments.
+    restart: u64,
+    compact: u64,
 }
 
 impl Mix {
@@ -93,31 +97,27 @@ impl Mix {
             .faults
             .iter()
             .copied()
-            .filter(|_| dice.percent(60))
+            .filter(|_| dice.percent(65))
             .collect();
         let on = |fault| faults.contains(&fault);
         let deltas = profile.has_deltas() && dice.percent(55);
+        // A whole state repairs what a delta got wrong, so most mixes with deltas go without.
+        let syncs = dice.percent(if deltas { 35 } else { 95 });
         let loads = profile.has(Feature::Load);
         let holds_back = on(Fault::Delay) || on(Fault::Reorder);
         let kinds = [
             (Move::Update, true, 6),
-            (Move::Sync, dice.percent(if deltas { 50 } else { 90 }), 3),
+            (Move::Sync, syncs, 3),
             (
                 Move::Send,
                 holds_back || on(Fault::Duplicate) || on(Fault::StaleRestart),
                 1,
             ),
-            (Move::Arrive, holds_back, if deltas { 6 } else { 2 }),
+            (Move::Arrive, holds_back, if deltas { 5 } else { 2 }),
             (Move::Repeat, on(Fault::Duplicate), 1),
             (Move::Partition, on(Fault::Partition) && dice.percent(50), 1),
-            (Move::Restart, on(Fault::Restart) && loads, 2),
             (Move::StaleRestart, on(Fault::StaleRestart) && loads, 1),
             (Move::Join, on(Fault::Join), 1),
-            (
-                Move::Compact,
-                profile.has(Feature::Compact) && dice.percent(50),
-                2,
-            ),
             (Move::Laws, dice.percent(25), 1),
         ];
         let kinds = kinds.into_iter().filter(|&(_, on, _)| on);
@@ -131,7 +131,22 @@ impl Mix {
                 0
             },
             sticky: dice.pick(&[0, 40, 70]),
-            eager: dice.pick(&[0, 0, 30, 70]),
+            eager: if syncs { dice.pick(&[0, 0, 30, 70]) } else { 0 },
+            overtake: if on(Fault::Reorder) {
+                dice.pick(&[0, 80])
+            } else {
+                0
+            },
+            restart: if on(Fault::Restart) && loads {
+                dice.pick(&[15, 50, 90])
+            } else {
+                0
+            },
+            compact: if profile.has(Feature::Compact) {
+                dice.pick(&[0, 0, 15, 70])
+            } else {
+                0
+            },
             faults,
             deltas,
         }
@@ -191,6 +206,7 @@ impl<'a> Generator<'a> {
             if !self.mix.has(Fault::Delay) && !self.mix.has(Fault::Reorder) {
                 while self.arrive() {}
             }
+            self.maintain(self.actor);
         }
         if self.dice.percent(50) {
             self.make(Move::Laws);
@@ -204,6 +220,15 @@ impl<'a> Generator<'a> {
         Schedule {
             reads,
             steps: self.steps,
+        }
+    }
+
+    fn maintain(&mut self, replica: Replica) {
+        if self.dice.percent(self.mix.compact) {
+            self.take(Step::Compact { replica });
+        }
+        if self.dice.percent(self.mix.restart) {
+            self.take(Step::Restart { replica });
         }
     }
 
@@ -233,7 +258,6 @@ impl<'a> Generator<'a> {
                 self.take(again);
             }
             Move::Partition => self.partition(),
-            Move::Restart => _ = self.take(Step::Restart { replica }),
             Move::StaleRestart if self.snapshots > 0 => {
                 let snapshot = self.dice.between(1, self.snapshots.into()) as u32;
                 self.actor = self
@@ -246,7 +270,6 @@ impl<'a> Generator<'a> {
                 });
             }
             Move::Join if self.members.len() < self.most_members => self.join(),
-            Move::Compact => _ = self.take(Step::Compact { replica }),
             Move::Laws => {
                 // An update just before lets the laws judge that update too.
                 self.update();
@@ -281,13 +304,19 @@ impl<'a> Generator<'a> {
     /// The actor updates; with a gap it may not, and fetches a missing delta instead.
     fn update(&mut self) {
         let replica = self.actor;
-        let missing: Vec<_> = self.world.seen(replica).missing().collect();
-        if !missing.is_empty() {
-            let delta = self.world.position(self.dice.pick(&missing)) as u32 + 1;
-            self.take(Step::DeliverDelta { replica, delta });
+        if self.fetch_missing(replica) {
             return;
         }
-        let update = self.updates.next(replica, &mut self.dice);
+        let seen = self.world.seen(replica);
+        let known = self
+            .world
+            .events()
+            .iter()
+            .rev()
+            .filter(|event| seen.contains(event.id()));
+        let update = self
+            .updates
+            .next(replica, known.map(Event::update), &mut self.dice);
         let delta = self
             .mix
             .deltas
@@ -300,6 +329,16 @@ impl<'a> Generator<'a> {
         if let Some(delta) = delta {
             self.broadcast(|replica| Step::DeliverDelta { replica, delta });
         }
+    }
+
+    /// Asks for one of the deltas that the replica's gap lacks. Returns whether it has a gap.
+    fn fetch_missing(&mut self, replica: Replica) -> bool {
+        let missing: Vec<_> = self.world.seen(replica).missing().collect();
+        if !missing.is_empty() {
+            let delta = self.world.position(self.dice.pick(&missing)) as u32 + 1;
+            self.take(Step::DeliverDelta { replica, delta });
+        }
+        !missing.is_empty()
     }
 
     fn sync(&mut self, replica: Replica, from: Replica) {
@@ -327,10 +366,10 @@ impl<'a> Generator<'a> {
     /// Delivers one message, if any can be.
     fn arrive(&mut self) -> bool {
         let count = self.in_flight.len();
-        let start = match self.mix.has(Fault::Reorder) && count > 0 {
-            // Recent messages overtake old ones.
-            true => self.dice.below(count).max(self.dice.below(count)),
-            false => 0,
+        let start = match count {
+            1.. if self.dice.percent(self.mix.overtake) => count - 1,
+            1.. if self.mix.has(Fault::Reorder) => self.dice.below(count),
+            _ => 0,
         };
         let mut indices = (start..count).chain(0..start);
         let Some(index) = indices.find(|&i| self.world.objection(&self.in_flight[i]).is_none())
@@ -396,9 +435,17 @@ impl<'a> Generator<'a> {
             self.take(Step::Heal {});
         }
         for _ in 0..LATE_ARRIVALS {
-            self.arrive();
+            if self.arrive() {
+                self.maintain(self.actor);
+            }
         }
         let mut ring = self.members.clone();
+        // A whole state would also repair what a replica got wrong while it had a gap.
+        for &replica in &ring {
+            for _ in 0..LATE_ARRIVALS {
+                self.fetch_missing(replica);
+            }
+        }
         self.dice.shuffle(&mut ring);
         for hop in 0..2 * (ring.len() - 1) {
             self.sync(ring[(hop + 1) % ring.len()], ring[hop % ring.len()]);

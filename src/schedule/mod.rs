@@ -19,7 +19,7 @@ pub use seeds::Seeds;
 pub use step::{Reads, Replica, Schedule, Step};
 pub use tidy::{ensemble, tidy};
 pub use trace::{Origin, Trace, check_format};
-pub use updates::{element_name, key_name};
+pub use updates::{build_update, element_name, key_name};
 pub use workload::{Fault, Workload};
 pub use world::World;
 

@@ -15,7 +15,7 @@ pub fn tidy(seed: u64, profile: &Profile, workload: &Workload) -> Schedule {
     for &replica in &replicas {
         let update = |_| Step::Update {
             replica,
-            update: updates.next(replica, dice),
+            update: updates.next(replica, std::iter::empty(), dice),
             delta: None,
         };
         steps.extend((0..workload.ops).map(update));

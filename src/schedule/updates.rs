@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use compact_str::CompactString;
+
 use super::dice::Dice;
 use super::{Fault, Replica, Workload};
 use crate::spec::{Feature, Kind, Profile, Update, Value};
@@ -56,34 +58,35 @@ fn look_alike_scalars() -> Vec<Vec<Value>> {
     const LARGEST_EXACT: i64 = (1 << 53) - 1;
     vec![
         vec![
-            1.into(),
             "1".into(),
+            1.into(),
             true.into(),
-            1.5.into(),
             "true".into(),
-            (-1).into(),
+            1.5.into(),
+            "1.5".into(),
         ],
         vec![
-            0.into(),
-            "".into(),
-            false.into(),
             "0".into(),
+            0.into(),
+            false.into(),
+            "".into(),
             Value::NULL,
             "null".into(),
         ],
         vec![
+            "\"a\\\n".into(),
             "\u{e9}".into(),
             "e\u{301}".into(),
             "日本".into(),
             "🙂".into(),
-            "\"a\\\n".into(),
             " a".into(),
         ],
         vec![
             LARGEST_EXACT.into(),
             (LARGEST_EXACT - 1).into(),
-            (-0.25).into(),
-            "1.5".into(),
+            (-2).into(),
+            "-2".into(),
+            (-2.25).into(),
         ],
     ]
 }
@@ -100,11 +103,13 @@ pub struct Updates<'a> {
     profile: &'a Profile,
     /// One for each action, or for each listed update of a custom type.
     weights: Vec<u64>,
-    keys: Vec<String>,
+    keys: Vec<CompactString>,
     elements: Vec<Value>,
     /// The chance in percent that an update names what the last one did.
     repeat: u64,
-    last: (usize, usize),
+    last: (CompactString, Value),
+    /// The chance in percent that a remove names something which its replica has seen added.
+    aim: u64,
     /// Odd scalars not yet written, if values are to be of mixed types.
     odd_values: Option<Vec<Value>>,
     amounts: Amounts,
@@ -126,12 +131,13 @@ impl<'a> Updates<'a> {
                     profile.actions.len()
                 }
             ],
-            keys: (0..elements).map(key_name).collect(),
+            keys: (0..elements).map(|index| key_name(index).into()).collect(),
             elements: (0..elements)
                 .map(|index| element_name(index).into())
                 .collect(),
             repeat: 0,
-            last: (0, 0),
+            last: (CompactString::default(), Value::NULL),
+            aim: 0,
             odd_values: None,
             amounts: Amounts::Ordinary,
             clocks: Clocks {
@@ -147,12 +153,13 @@ impl<'a> Updates<'a> {
 
     /// A mix of its own, over at most `pool` elements and keys.
     pub fn skewed(profile: &'a Profile, workload: &Workload, pool: usize, dice: &mut Dice) -> Self {
-        let mut updates = Self::plain(profile, 1 + dice.below(pool));
+        let mut updates = Self::plain(profile, 1 + dice.below(pool).max(dice.below(pool.min(2))));
         let keys = 1 + dice.below(updates.keys.len());
         updates.keys.truncate(keys);
-        updates.repeat = dice.pick(&[0, 30, 60]);
+        updates.repeat = dice.pick(&[0, 20, 50]);
+        updates.aim = dice.pick(&[30, 90]);
         for weight in &mut updates.weights {
-            *weight = dice.pick(&[0, 2, 2, 3, 4, 4, 8]);
+            *weight = dice.pick(&[0, 2, 3, 3, 4, 4, 6, 8]);
         }
         // The first action of each kind is the one that the others undo.
         let needed = if profile.kind == Kind::Custom {
@@ -160,14 +167,15 @@ impl<'a> Updates<'a> {
         } else {
             0
         };
-        updates.weights[needed] += 3;
+        updates.weights[needed] += 2;
 
         let mut disguises = Vec::new();
-        if profile.has(Feature::Scalars) && dice.percent(40) {
+        if profile.has(Feature::Scalars) && dice.percent(50) {
             let mut families = look_alike_scalars();
             dice.shuffle(&mut families);
-            families.iter_mut().for_each(|family| dice.shuffle(family));
             disguises = families.concat();
+            // Neighbours in a family are the closest look-alikes, and a small pool gets a few.
+            disguises.rotate_left(dice.below(4));
             let values = disguises
                 .iter()
                 .rev()
@@ -198,7 +206,13 @@ impl<'a> Updates<'a> {
         updates
     }
 
-    pub fn next(&mut self, replica: Replica, dice: &mut Dice) -> Update {
+    /// `known` are the updates that the replica has seen, the latest first.
+    pub fn next<'k>(
+        &mut self,
+        replica: Replica,
+        known: impl Iterator<Item = &'k Update>,
+        dice: &mut Dice,
+    ) -> Update {
         self.serial += 1;
         let kind = self.profile.kind;
         let choice = dice.weighted(self.weights.iter().copied());
@@ -213,22 +227,28 @@ impl<'a> Updates<'a> {
                 pick,
             };
         }
-        if !dice.percent(self.repeat) {
-            self.last = (dice.below(self.keys.len()), dice.below(self.elements.len()));
+        let action = &self.profile.actions[choice];
+        let is_aimed =
+            matches!(&**action, "remove" | "remove-key" | "delete") && dice.percent(self.aim);
+        let made = known.filter(|update| matches!(update.action(), "add" | "put"));
+        if let Some(target) = is_aimed
+            .then(|| made.take(1 + dice.below(3)).last())
+            .flatten()
+        {
+            self.last = (
+                target.key().unwrap_or_default().into(),
+                target.element().into(),
+            );
+        } else if self.serial == 1 || !dice.percent(self.repeat) {
+            self.last = (dice.pick(&self.keys), dice.pick(&self.elements));
         }
         let (content, number) = match kind {
-            _ if kind.has_elements() => (self.elements[self.last.1].clone(), 0),
+            _ if kind.has_elements() => (self.last.1.clone(), 0),
             _ if kind.is_counter() => (Value::NULL, self.amount(dice)),
             Kind::LwwRegister => (self.new_value(dice), self.clocks.next(replica, dice)),
             _ => (self.new_value(dice), 0),
         };
-        build_update(
-            kind,
-            &self.profile.actions[choice],
-            &self.keys[self.last.0],
-            content,
-            number,
-        )
+        build_update(kind, action, &self.last.0, content, number)
     }
 
     fn amount(&self, dice: &mut Dice) -> u64 {

@@ -75,14 +75,6 @@ impl Clock {
         id.count <= self.count(id.author)
     }
 
-    pub fn covers(&self, other: &Self) -> bool {
-        other
-            .0
-            .iter()
-            .enumerate()
-            .all(|(author, &count)| count <= self.count(author))
-    }
-
     pub fn join(&mut self, other: &Self) {
         self.widen(other.0.len());
         for (mine, &theirs) in self.0.iter_mut().zip(&other.0) {
@@ -104,6 +96,21 @@ impl Clock {
 
     fn widen(&mut self, authors: usize) {
         self.0.resize(authors.max(self.0.len()), 0);
+    }
+}
+
+/// From each author's count.
+impl FromIterator<u32> for Clock {
+    fn from_iter<I: IntoIterator<Item = u32>>(counts: I) -> Self {
+        let mut clock = Self::default();
+        for (author, count) in counts
+            .into_iter()
+            .enumerate()
+            .filter(|&(_, count)| count > 0)
+        {
+            clock.include(EventId { author, count });
+        }
+        clock
     }
 }
 

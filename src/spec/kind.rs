@@ -55,10 +55,6 @@ impl Kind {
         matches!(self, Self::GSet | Self::OrSet | Self::OrMap)
     }
 
-    pub(crate) fn has_keys(self) -> bool {
-        matches!(self, Self::OrMap | Self::RegisterMap)
-    }
-
     /// Gives one form to the reads that mean the same. A repeated member stays, as it is a fault.
     pub(crate) fn normalize(self, read: &mut Value) {
         match (self, &mut read.0) {

@@ -1,12 +1,12 @@
 //! Runs the checker on an instance, and puts into words how much it covered.
 
-use super::{counted, grouped};
 use crate::advance::instance::Instance;
 use crate::advance::layout::{Layout, Packed, Plain};
 use crate::advance::model::{Goal, Protocol};
 use crate::advance::properties::Claim;
 use crate::advance::rules::Step;
 use crate::evidence::report::Status;
+use crate::evidence::words::{counted, grouped};
 use crate::explore::{Checker, Coverage, Progress, Trace};
 use crate::interrupt::Watch;
 

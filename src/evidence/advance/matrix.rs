@@ -1,7 +1,7 @@
 //! The evidence matrix: every expected result of the protocol, checked afresh.
 
 use super::check::{Checked, Path, Runner};
-use super::{counted, grouped, story};
+use super::story;
 use crate::advance::expected::{self, Case, Expect, Source};
 use crate::advance::instance::Instance;
 use crate::advance::model::Goal;
@@ -9,6 +9,7 @@ use crate::advance::properties::Claim;
 use crate::advance::recovery::{self, Pinned, Refusal};
 use crate::advance::state::Report as Told;
 use crate::evidence::report::{Block, Fact, Failure, Report, Row, Status, Story};
+use crate::evidence::words::{counted, grouped};
 
 /// The rows to check.
 pub struct Matrix {

@@ -1,0 +1,125 @@
+//! `explore`: every small schedule.
+
+use anyhow::{Result, ensure};
+use clap::{Args, value_parser};
+
+use super::adapters::AdapterArgs;
+use super::output::OutputArgs;
+use super::terminal::{self, Jobs, Progress};
+use super::traces::TracesArg;
+use super::{builtins, units};
+use crate::evidence::explore::Exploration;
+use crate::evidence::report::Status;
+use crate::evidence::suite::Suite;
+use crate::exhaustive::{Bounds, Conclusion, Search};
+use crate::explore::{Coverage, DEFAULT_MAX_MEMORY};
+use crate::interrupt::Watch;
+use crate::schedule::Origin;
+use crate::spec::Feature;
+
+#[derive(Args)]
+pub struct ExploreArgs {
+    /// A built-in type or mutant [default: every built-in type]
+    #[arg(value_name = "TYPE", conflicts_with = "adapter")]
+    name: Option<String>,
+    /// Search this mutant in the place of its real type
+    #[arg(long, value_name = "MUTANT", conflicts_with = "adapter")]
+    inject: Option<String>,
+    /// Replicas, at most 8
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u8).range(1..=Bounds::MOST_REPLICAS as i64))]
+    replicas: u8,
+    /// Updates in a schedule, at most 20
+    #[arg(long, value_name = "N", default_value_t = 4, value_parser = value_parser!(u8).range(1..=20))]
+    updates: u8,
+    /// Distinct elements, keys, amounts or picks, at most 8; 1 is tried first
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u8).range(1..=8))]
+    elements: u8,
+    /// Merges in a schedule, at most 20
+    #[arg(long, value_name = "N", default_value_t = 4, value_parser = value_parser!(u8).range(..=20))]
+    merges: u8,
+    /// Old snapshots that may be held back at a time: 0 or 1
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u8).range(..=1))]
+    stale: u8,
+    /// Give up on a type with more than N states (exit 3)
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    max_states: Option<u64>,
+    /// Give up before the states outgrow SIZE, such as 512M or 8G (exit 3) [default: 2G]
+    #[arg(long, value_name = "SIZE", value_parser = units::size)]
+    max_memory: Option<u64>,
+    #[command(flatten)]
+    jobs: Jobs,
+    #[command(flatten)]
+    adapter: AdapterArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+    #[command(flatten)]
+    traces: TracesArg,
+}
+
+pub fn explore(args: ExploreArgs) -> Result<Status> {
+    let output = args.output.open()?;
+    args.traces.check()?;
+    terminal::catch_interrupts()?;
+    let (replicas, elements) = (args.replicas.into(), args.elements.into());
+    let bounds = Bounds {
+        replicas,
+        updates: args.updates,
+        elements,
+        merges: args.merges,
+        stale: args.stale > 0,
+    };
+    let mut exploration = Exploration::new(bounds);
+    let watch = Watch::start();
+    for suite in args.suites()? {
+        let Suite {
+            name,
+            profile,
+            factory,
+            selector,
+            ..
+        } = &suite;
+        ensure!(
+            profile.has(Feature::Load),
+            "explore forks states, so it needs the `load` feature, which {name} does not declare"
+        );
+        let progress = Progress::new("states", None);
+        let search = Search {
+            profile,
+            factory,
+            bounds,
+            // A mutant or an adapter may well treat one name unlike another.
+            symmetric: suite.origin == Origin::BuiltIn && *name == profile.name,
+            jobs: args.jobs.count(),
+            max_states: args.max_states.unwrap_or(u64::MAX),
+            max_memory: args.max_memory.unwrap_or(DEFAULT_MAX_MEMORY),
+            progress: &|states| progress.show(states, name),
+        };
+        let cancelled = Conclusion::CutShort {
+            states: 0,
+            why: Coverage::Cancelled,
+        };
+        let conclusion = if watch.is_raised() {
+            cancelled
+        } else {
+            search.run()?
+        };
+        exploration.record(&suite, conclusion, |trace, check| {
+            args.traces.save(trace, check, selector.as_deref())
+        });
+    }
+    output.deliver(&exploration.report())
+}
+
+impl ExploreArgs {
+    fn suites(&self) -> Result<Vec<Suite>> {
+        if let Some(suite) = self.adapter.suite(None)? {
+            return Ok(vec![suite]);
+        }
+        let mut chosen = match (&self.name, &self.inject) {
+            (Some(name), None) => vec![builtins::any(name)?],
+            (name, inject) => builtins::choose(name.as_slice(), inject.as_deref())?,
+        };
+        chosen.retain(|entry| self.inject.is_none() || entry.is_mutant());
+        Ok(chosen.iter().map(|entry| entry.suite()).collect())
+    }
+}

@@ -1,0 +1,135 @@
+//! Exhaustive searches as a report, with a row for each subject.
+
+use super::report::{Block, Fact, Failure, Report, Row, Status};
+use super::story;
+use super::suite::Suite;
+use super::words::{counted, list};
+use crate::exhaustive::{Bounds, Conclusion};
+use crate::explore::Coverage;
+use crate::schedule::Trace;
+use crate::sim::Check;
+
+pub struct Exploration(Report);
+
+impl Exploration {
+    pub fn new(bounds: Bounds) -> Self {
+        let stale = if bounds.stale {
+            "one stale snapshot held at a time"
+        } else {
+            "no stale snapshots"
+        };
+        let sizes = [
+            counted(bounds.replicas as u64, "replica"),
+            counted(bounds.updates.into(), "update"),
+            counted(bounds.elements as u64, "element"),
+            counted(bounds.merges.into(), "merge"),
+        ];
+        let claim =
+            "exhaustive search: every read is right, in every schedule within these bounds".into();
+        Self(Report {
+            title: "crdtkit explore".into(),
+            header: vec![format!(
+                "bounds: {}, {stale}; whole states only",
+                list(sizes)
+            )],
+            blocks: vec![Block {
+                id: 'X',
+                claim,
+                rows: Vec::new(),
+            }],
+            ..Report::default()
+        })
+    }
+
+    /// `save` stores a trace, and returns the command that replays it.
+    pub fn record(
+        &mut self,
+        suite: &Suite,
+        conclusion: Conclusion,
+        save: impl FnOnce(&Trace, Check) -> Option<String>,
+    ) {
+        let (name, report) = (&suite.name, &mut self.0);
+        let failure = Failure {
+            block: 'X',
+            subject: name.clone(),
+            ..Failure::default()
+        };
+        let (status, text) = match conclusion {
+            Conclusion::Holds { states } => {
+                if *name != suite.profile.name {
+                    report.doubts.push(format!("the injected {name} does not show within these bounds; `crdtkit run` also tries deltas, compaction and odd values"));
+                }
+                let unjudged = if suite.profile.oracle().is_none() {
+                    "; oracle skipped, as the `custom` spec has none"
+                } else {
+                    ""
+                };
+                (
+                    Status::Pass,
+                    format!(
+                        "holds within the bounds: {}{unjudged}",
+                        counted(states, "state")
+                    ),
+                )
+            }
+            Conclusion::CutShort { states, why } => {
+                report.doubts.push(format!(
+                    "{name}: {}",
+                    match why {
+                        Coverage::OutOfStates =>
+                            "the budget of states ran out; raise --max-states, or lower the bounds",
+                        Coverage::OutOfMemory =>
+                            "the budget of memory ran out; raise --max-memory, or lower the bounds",
+                        _ => "interrupted",
+                    }
+                ));
+                // Only the budget of states stops every run at the same count.
+                let count = if why == Coverage::OutOfStates {
+                    format!(" after {}", counted(states, "state"))
+                } else {
+                    String::new()
+                };
+                (Status::Inconclusive, format!("inconclusive{count}"))
+            }
+            Conclusion::Fails(case, standing) => {
+                let (check, schedule) = (case.violation.check, case.plan.schedule.clone());
+                let text = format!(
+                    "fails the {check} check in {}",
+                    counted(schedule.steps.len() as u64, "step")
+                );
+                let note = format!("found by the {check} check, in an exhaustive search");
+                let replay = save(
+                    &Trace::new(name, suite.origin, suite.profile.kind, note, schedule),
+                    check,
+                );
+                let story = Some(story::tell(name, &case, standing));
+                report.failures.push(Failure {
+                    claim: check.to_string(),
+                    story,
+                    replay,
+                    ..failure
+                });
+                (Status::Fail, text)
+            }
+            Conclusion::Unrepeatable(schedule) => {
+                let mut facts: Vec<_> = schedule
+                    .steps
+                    .iter()
+                    .map(|step| Fact::new("step", story::describe(step)))
+                    .collect();
+                facts.push(Fact::new("note", story::NONDETERMINISTIC));
+                report.failures.push(Failure {
+                    claim: "nondeterministic".into(),
+                    facts,
+                    ..failure
+                });
+                (Status::Fail, "fails, but not every time".into())
+            }
+        };
+        report.blocks[0].rows.push(Row::new(name, status, text));
+    }
+
+    pub fn report(self) -> Report {
+        self.0
+    }
+}
