@@ -13,6 +13,12 @@ const name = fresh ? "Automerge, fresh view" : "Automerge";
 // dependency, and its docs forbid further changes to the source.
 const hello = { name, spec: "register-map", features: ["load", "delta", "scalars"] };
 
+/** Automerge reads 2^53 - 1 back as a BigInt, which JSON.stringify refuses. */
+function plain(/** @type {object} */ root) {
+  const entries = Object.entries(root);
+  return Object.fromEntries(entries.map(([key, v]) => [key, typeof v === "bigint" ? Number(v) : v]));
+}
+
 await serve(hello, (id, state) => {
   const options = { actor: id.toString(16).padStart(8, "0"), allowMissingChanges: true };
   /** @type {Automerge.Doc<Record<string, unknown>>} */
@@ -27,7 +33,7 @@ await serve(hello, (id, state) => {
       });
       return toBase64(Automerge.saveSince(doc, before));
     },
-    read: () => (fresh ? Automerge.view(doc, Automerge.getHeads(doc)) : doc),
+    read: () => plain(fresh ? Automerge.view(doc, Automerge.getHeads(doc)) : doc),
     save: () => toBase64(Automerge.save(doc)),
     merge(bytes) {
       doc = Automerge.loadIncremental(doc, fromBase64(bytes));

@@ -54,6 +54,22 @@ fn crdts_map_of_mvreg_merge_is_not_associative() {
 }
 
 #[test]
+fn crdts_map_of_mvreg_merge_is_not_idempotent() {
+    let mut a = Registers::new();
+    put(&mut a, 1, 'j', 1);
+    let mut b = a.clone();
+    put(&mut a, 1, 'k', 2);
+    put(&mut b, 2, 'k', 3);
+    a.merge(b.clone());
+    b.apply(b.rm('k', b.get(&'k').derive_rm_ctx()));
+    b.merge(a);
+
+    let read = |map: &Registers| map.get(&'k').val.unwrap().read().val;
+    assert_eq!(read(&b), [2, 3]); // should be [2]
+    assert_eq!(read(&merged(&b, &b)), [2]);
+}
+
+#[test]
 fn convergent_orset_brings_back_a_removed_element() {
     let (mut a, mut b) = (ORSet::new(1), ORSet::new(2));
     a.insert('x');

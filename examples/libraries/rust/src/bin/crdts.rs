@@ -1,7 +1,6 @@
-//! The `crdts` crate. Usage: crdts orswot|pncounter|mvreg|map-orswot|map-mvreg [--states-only]
+//! The `crdts` crate. Usage: crdts orswot|pncounter|mvreg|map-orswot|map-mvreg
 //!
-//! Its types replicate both by states and by operations. An operation is sent as a causal delta,
-//! unless `--states-only` is given.
+//! Its types replicate both by states and by operations. An operation is sent as a causal delta.
 
 use crdts::{CmRDT, CvRDT, MVReg, Map, Orswot, PNCounter};
 use library_adapters::{Replica, Result, Update, serve};
@@ -163,19 +162,11 @@ impl<T: Type> Replica for Node<T> {
 }
 
 fn main() -> Result<()> {
-    const USAGE: &str = "usage: crdts orswot|pncounter|mvreg|map-orswot|map-mvreg [--states-only]";
-    let args = Vec::from_iter(std::env::args().skip(1));
-    let (kind, deltas) = match args.as_slice() {
-        [kind] => (kind, true),
-        [kind, flag] if flag == "--states-only" => (kind, false),
-        _ => return Err(USAGE.into()),
-    };
     let hello = |name: &str, spec: &str, extra: &[&str]| {
-        let mut features = [&["load", "live-merge"], extra].concat();
-        features.extend(deltas.then_some("causal-delta"));
+        let features = [&["load", "live-merge", "causal-delta"], extra].concat();
         json!({"name": format!("crdts {name}"), "spec": spec, "features": features})
     };
-    match kind.as_str() {
+    match std::env::args().nth(1).unwrap_or_default().as_str() {
         "orswot" => serve::<Node<Set>>(hello("Orswot", "or-set", &["scalars"])),
         // No `large-amounts`: each actor's total is a u64.
         "pncounter" => serve::<Node<PNCounter<Actor>>>(hello("PNCounter", "pn-counter", &[])),
@@ -193,6 +184,6 @@ fn main() -> Result<()> {
             ]);
             serve::<Node<Map<String, Register, Actor>>>(hello)
         }
-        _ => Err(USAGE.into()),
+        _ => Err("usage: crdts orswot|pncounter|mvreg|map-orswot|map-mvreg".into()),
     }
 }
