@@ -366,7 +366,7 @@ impl<'a> Matrix<'a> {
         }
         Block {
             id: 'D',
-            claim: format!("laws: {}", list(&Check::LAWS)),
+            claim: format!("laws: {}", list(Check::LAWS)),
             rows,
         }
     }

@@ -66,7 +66,7 @@ impl Variant {
             ),
             variant(
                 Sabotage::OlderStateDelivered,
-                "r02 gets the sender's previous state in place of the one sent",
+                "each merge gets an older state of the sender in place of the one sent",
                 &[Need::PEERS],
             ),
         ]

@@ -1,15 +1,10 @@
 //! Schedules that mix updates with a bad network, restarts and late joiners, and then heal.
-//!
-//! Each schedule switches some kinds of step off and weights the rest unevenly. A fault that needs
-//! several rare steps in a row is far likelier under a mix that favours them than under an even one
-//! (Groce and others, "Swarm Testing", 2012).
-
-use std::collections::BTreeSet;
 
 use super::dice::Dice;
+use super::mix::{Mix, Move};
 use super::updates::Updates;
 use super::{Fault, Reads, Replica, Schedule, Step, Workload, World};
-use crate::spec::{Event, Feature, Profile};
+use crate::spec::{Event, Profile};
 
 /// The hostile schedules of one seed, short ones first: most faults need only a few steps.
 pub fn hostile(
@@ -21,14 +16,14 @@ pub fn hostile(
     let (short, medium, long) = (ops.min(16), ops.min(48), (2 * ops).min(2000));
     let sizes = [
         (
-            SHORT_SCHEDULES,
+            28,
             Size {
                 moves: short,
                 pool: elements.min(3),
             },
         ),
         (
-            4,
+            6,
             Size {
                 moves: medium,
                 pool: elements.min(8),
@@ -50,111 +45,11 @@ pub fn hostile(
     })
 }
 
-const SHORT_SCHEDULES: usize = 16;
-
 #[derive(Clone, Copy)]
 struct Size {
     moves: usize,
     /// The most elements or keys.
     pool: usize,
-}
-
-#[derive(Clone, Copy)]
-enum Move {
-    Update,
-    Sync,
-    Send,
-    Arrive,
-    Repeat,
-    Partition,
-    StaleRestart,
-    Join,
-    Laws,
-}
-
-/// What one schedule is made of. Chances are in percent.
-struct Mix {
-    moves: Vec<(Move, u64)>,
-    faults: BTreeSet<Fault>,
-    deltas: bool,
-    /// The chance that a sync merges object to object.
-    live: u64,
-    /// The chance that the replica which acted last acts again.
-    sticky: u64,
-    /// The chance that an update is passed on at once, which builds long causal chains.
-    eager: u64,
-    /// The chance that the newest message is the next to arrive.
-    overtake: u64,
-    /// The chances that the actor restarts, and compacts, after a move. These must change nothing,
-    /// and a faulty one shows only at certain moments, so some mixes try them at most moments.
-    restart: u64,
-    compact: u64,
-}
-
-impl Mix {
-    fn draw(dice: &mut Dice, profile: &Profile, workload: &Workload) -> Self {
-        let faults: BTreeSet<_> = workload
-            .faults
-            .iter()
-            .copied()
-            .filter(|_| dice.percent(65))
-            .collect();
-        let on = |fault| faults.contains(&fault);
-        let deltas = profile.has_deltas() && dice.percent(55);
-        // A whole state repairs what a delta got wrong, so most mixes with deltas go without.
-        let syncs = dice.percent(if deltas { 35 } else { 95 });
-        let loads = profile.has(Feature::Load);
-        let holds_back = on(Fault::Delay) || on(Fault::Reorder);
-        let kinds = [
-            (Move::Update, true, 6),
-            (Move::Sync, syncs, 3),
-            (
-                Move::Send,
-                holds_back || on(Fault::Duplicate) || on(Fault::StaleRestart),
-                1,
-            ),
-            (Move::Arrive, holds_back, if deltas { 5 } else { 2 }),
-            (Move::Repeat, on(Fault::Duplicate), 1),
-            (Move::Partition, on(Fault::Partition) && dice.percent(50), 1),
-            (Move::StaleRestart, on(Fault::StaleRestart) && loads, 1),
-            (Move::Join, on(Fault::Join), 1),
-            (Move::Laws, dice.percent(25), 1),
-        ];
-        let kinds = kinds.into_iter().filter(|&(_, on, _)| on);
-        Self {
-            moves: kinds
-                .map(|(kind, _, weight)| (kind, weight * dice.between(1, 3)))
-                .collect(),
-            live: if profile.has(Feature::LiveMerge) {
-                dice.pick(&[0, 0, 50, 100])
-            } else {
-                0
-            },
-            sticky: dice.pick(&[0, 40, 70]),
-            eager: if syncs { dice.pick(&[0, 0, 30, 70]) } else { 0 },
-            overtake: if on(Fault::Reorder) {
-                dice.pick(&[0, 80])
-            } else {
-                0
-            },
-            restart: if on(Fault::Restart) && loads {
-                dice.pick(&[15, 50, 90])
-            } else {
-                0
-            },
-            compact: if profile.has(Feature::Compact) {
-                dice.pick(&[0, 0, 15, 70])
-            } else {
-                0
-            },
-            faults,
-            deltas,
-        }
-    }
-
-    fn has(&self, fault: Fault) -> bool {
-        self.faults.contains(&fault)
-    }
 }
 
 struct Generator<'a> {

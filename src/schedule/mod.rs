@@ -6,6 +6,7 @@
 mod dice;
 mod guarantees;
 mod hostile;
+mod mix;
 mod seeds;
 mod step;
 mod tidy;

@@ -1,1 +1,230 @@
+use std::collections::BTreeSet;
+use std::hash::Hasher;
 
+use super::*;
+use crate::spec::{Feature, Kind, Profile, Value};
+
+/// Every kind, bare and with each way of declaring deltas.
+fn profiles() -> Vec<Profile> {
+    use Feature::*;
+    use Kind::*;
+    let kinds = [
+        GSet,
+        OrSet,
+        GCounter,
+        PnCounter,
+        LwwRegister,
+        Register,
+        MvRegister,
+        OrMap,
+        RegisterMap,
+        Custom,
+    ];
+    let features: [&[Feature]; 3] = [
+        &[],
+        &[Load, LiveMerge, Compact, Delta, Scalars, LargeAmounts],
+        &[CausalDelta],
+    ];
+    let profile = |kind, features: &[Feature]| {
+        let bare = match kind {
+            Custom => Profile::new("subject", kind).update(Value::object([("action", "poke")])),
+            _ => Profile::new("subject", kind),
+        };
+        features
+            .iter()
+            .fold(bare, |profile, &feature| profile.feature(feature))
+    };
+    kinds
+        .into_iter()
+        .flat_map(|kind| features.map(|features| profile(kind, features)))
+        .collect()
+}
+
+fn or_set() -> Profile {
+    Profile::new("subject", Kind::OrSet)
+        .feature(Feature::Load)
+        .feature(Feature::Delta)
+}
+
+fn parse(steps: &str) -> Schedule {
+    Schedule {
+        steps: serde_json::from_str(steps).unwrap(),
+        ..Schedule::default()
+    }
+}
+
+#[test]
+fn generated_schedules_keep_the_guarantees_and_end_converged() {
+    let workload = Workload::default();
+    for profile in profiles() {
+        for schedule in (0..6).flat_map(|seed| {
+            hostile(seed, &profile, &workload).chain([tidy(seed, &profile, &workload)])
+        }) {
+            assert_eq!(schedule.validate(&profile), Ok(()));
+            let mut world = World::new(&profile);
+            for step in &schedule.steps {
+                assert_eq!(world.objection(step), None, "{step:?}");
+                world.apply(step);
+                let has_gap = step
+                    .replicas()
+                    .any(|replica| world.seen(replica).without_gap().is_none());
+                assert!(!has_gap || profile.has(Feature::Delta));
+            }
+            for replica in schedule.replicas() {
+                assert!(
+                    world
+                        .events()
+                        .iter()
+                        .all(|event| world.seen(replica).contains(event.id()))
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn the_tidy_trial_has_the_stated_shape() {
+    let steps = tidy(1, &or_set(), &Workload::default()).steps;
+    let count = |is: fn(&Step) -> bool| steps.iter().filter(|step| is(step)).count();
+    assert_eq!(count(|step| matches!(step, Step::Update { .. })), 3 * 80);
+    assert_eq!(count(|step| matches!(step, Step::Send { .. })), 3 * 4);
+    let deliveries: Vec<_> = steps
+        .iter()
+        .filter(|step| matches!(step, Step::Deliver { .. }))
+        .collect();
+    let distinct: hashbrown::HashSet<_> = deliveries.iter().collect();
+    assert_eq!(distinct.len(), 3 * 2 * 4);
+    assert!(deliveries.len() > distinct.len());
+}
+
+#[test]
+fn faults_that_are_off_never_occur() {
+    let kinds = |faults: &[Fault]| {
+        let workload = Workload {
+            faults: faults.iter().copied().collect(),
+            ..Workload::default()
+        };
+        let steps: Vec<_> = (0..8)
+            .flat_map(|seed| hostile(seed, &or_set(), &workload).collect::<Vec<_>>())
+            .flat_map(|s| s.steps)
+            .collect();
+        let name = |step| {
+            serde_json::to_string(step)
+                .unwrap()
+                .split('"')
+                .nth(1)
+                .unwrap()
+                .to_owned()
+        };
+        steps
+            .iter()
+            .map(name)
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    assert_eq!(kinds(&[]), "deliver-delta laws merge update");
+    assert_eq!(
+        kinds(&Fault::DEFAULT),
+        "cut deliver deliver-delta heal join laws merge restart send update"
+    );
+    assert_eq!(
+        kinds(&[Fault::StaleRestart]),
+        "deliver deliver-delta laws merge send stale-restart update"
+    );
+}
+
+/// A change here changes what every published seed means, so it has to be deliberate.
+#[test]
+fn the_schedules_of_a_few_seeds_are_pinned() {
+    let digest = |seed| {
+        #[expect(deprecated, reason = "unlike its successor, its output is specified")]
+        let mut hasher = std::hash::SipHasher::new();
+        for profile in profiles() {
+            let workload = Workload::default();
+            for schedule in
+                hostile(seed, &profile, &workload).chain([tidy(seed, &profile, &workload)])
+            {
+                hasher.write(serde_json::to_string(&schedule.steps).unwrap().as_bytes());
+            }
+        }
+        format!("{:016x}", hasher.finish())
+    };
+    assert_eq!(
+        [0, 1, u64::MAX].map(digest),
+        ["79a82c7a0dc0c398", "e82671ac2dca1bef", "570372957d8cf926"]
+    );
+}
+
+#[test]
+fn a_schedule_that_would_invent_a_fault_is_refused() {
+    let lww = Profile::new("subject", Kind::LwwRegister);
+    let counter = Profile::new("subject", Kind::GCounter);
+    let update =
+        |does: &str| format!(r#"{{"update":{{"replica":"r01","does":{{"action":{does}}}}}}}"#);
+    let write = |value, time| update(&format!(r#""write","value":{value},"timestamp":{time}"#));
+    let send = r#"{"send":{"replica":"r01","snapshot":1}}"#.to_owned();
+    for (profile, steps, cause) in [
+        (
+            &lww,
+            vec![write("\"a\"", 2), write("\"b\"", 2)],
+            "step 2: the timestamps of r01 must rise",
+        ),
+        (
+            &lww,
+            vec![write("\"a\"", 1), write("\"a\"", 2)],
+            "each written value must be new",
+        ),
+        (&lww, vec![write("1", 1)], "needs the `scalars` feature"),
+        (&lww, vec![write("[]", 1)], "must be a JSON scalar"),
+        (&lww, vec![write("9007199254740993", 1)], "cannot be past"),
+        (
+            &lww,
+            vec![update(r#""write","value":"a""#)],
+            "has the fields action, value, timestamp",
+        ),
+        (
+            &lww,
+            vec![r#"{"restart":{"replica":"r01"}}"#.into()],
+            "needs the `load` feature",
+        ),
+        (&lww, vec![send.clone(), send], "snapshot 1 is used twice"),
+        (
+            &counter,
+            vec![update(r#""decrement","amount":1"#)],
+            "no such `decrement` update",
+        ),
+        (
+            &counter,
+            vec![update(r#""increment","amount":1001"#)],
+            "`large-amounts`",
+        ),
+        (
+            &counter,
+            vec![update(r#""increment","amount":0"#)],
+            "an amount goes from 1",
+        ),
+    ] {
+        let error = parse(&format!("[{}]", steps.join(",")))
+            .validate(profile)
+            .unwrap_err();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn every_generated_schedule_survives_a_trace_file() {
+    for profile in profiles() {
+        for schedule in hostile(3, &profile, &Workload::default()) {
+            let trace = Trace::new(
+                "a \"b\"",
+                Origin::Adapter,
+                profile.kind,
+                String::new(),
+                schedule,
+            );
+            assert_eq!(Trace::from_json(&trace.to_json()), Ok(trace));
+        }
+    }
+}

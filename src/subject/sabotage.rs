@@ -1,5 +1,6 @@
 //! Mutants of a subject whose code is out of reach, made by tampering with its requests.
 
+use std::collections::BTreeMap;
 use std::ops::DerefMut;
 
 use super::{Op, Script, Subject, SubjectError, Transcript};
@@ -38,27 +39,35 @@ impl Sabotage {
             requests: Vec::new(),
         };
         let mut origins = Vec::new();
-        // For each slot, the handle whose state it holds.
-        let mut savers = vec![None; script.given.len()];
+        // For each handle: its last saved state, and its last one from before it changed again.
+        let mut saves: BTreeMap<usize, (Option<usize>, Option<usize>)> = BTreeMap::new();
+        // For each slot, an older state of the same object.
+        let mut older = vec![None; script.given.len()];
         for (index, request) in script.requests.iter().enumerate() {
             let mut request = request.clone();
-            if request.op.fills_slot() {
-                savers.push(matches!(request.op, Op::Save).then_some(request.handle));
+            let (last, outdated) = saves.entry(request.handle).or_default();
+            match request.op {
+                Op::New(_) => (*last, *outdated) = (None, None),
+                Op::Save => *last = Some(older.len()),
+                Op::Update { .. } | Op::MergeState(_) | Op::MergeObject(_) => *outdated = *last,
+                _ => {}
             }
+            if request.op.fills_slot() {
+                older.push(*outdated);
+            }
+            let is_victim = request.handle == VICTIM;
             match (self, &mut request.op) {
-                _ if request.handle != VICTIM => {}
-                (Self::MergeIgnored, Op::MergeState(_) | Op::MergeObject(_)) => continue,
+                (Self::MergeIgnored, Op::MergeState(_) | Op::MergeObject(_)) if is_victim => {
+                    continue;
+                }
                 (
                     Self::UpdateSwallowed,
                     Op::Update {
                         keep_delta: false, ..
                     },
-                ) => continue,
+                ) if is_victim => continue,
                 (Self::OlderStateDelivered, Op::MergeState(slot)) => {
-                    let older = savers[..*slot]
-                        .iter()
-                        .rposition(|saver| *saver == savers[*slot]);
-                    *slot = older.unwrap_or(*slot);
+                    *slot = older[*slot].unwrap_or(*slot)
                 }
                 _ => {}
             }
