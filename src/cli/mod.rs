@@ -45,12 +45,12 @@ enum Command {
   crdtkit run --seeds 0..16 --check evidence/evidence.txt
   crdtkit run --adapter 'python3 adapter.py' --duration 10m --html report.html")]
     Run(gate::GateArgs),
-    /// Show that broken merges are caught: block [B]
+    /// Show that broken merges are caught: block B
     #[command(after_help = "Examples:
   crdtkit mutants --list
   crdtkit mutants ORSetDropsForeignTombstones")]
     Mutants(gate::MutantsArgs),
-    /// Compare every read with the reference model, or with a second adapter: block [C]
+    /// Compare every read with the reference model, or with a second adapter: block C
     #[command(after_help = "Examples:
   crdtkit diff --type ORSet --seeds 0..1000
   crdtkit diff --adapter 'python3 port.py' --against 'node original.js'")]

@@ -1,7 +1,8 @@
 //! A child process that speaks the adapter protocol, as a subject.
 
+#[cfg_attr(not(unix), path = "no_process.rs")]
 mod process;
-mod wire;
+pub mod wire;
 
 use std::fs::File;
 use std::io::Write;

@@ -1,0 +1,117 @@
+//! Ways in for the benchmarks and the fuzzer, which live in crates of their own. Not an API.
+
+use std::sync::LazyLock;
+
+use crate::crdt::{ORSet, Scalar};
+use crate::evidence::measurements::Measurements;
+use crate::evidence::replay::Replay;
+use crate::evidence::report::Report;
+use crate::evidence::{catalogue, matrix};
+use crate::render::{html, json, junit, text};
+use crate::schedule::{self, Seeds, Trace, Workload};
+use crate::sim::{Plan, Run};
+use crate::spec::{Profile, Value};
+use crate::subject::adapter::wire;
+use crate::subject::{Behaviour, Op};
+
+/// Generates, plans, runs and judges one tidy trial of the OR-Set. Returns whether it passed.
+pub fn tidy_trial(seed: u64) -> bool {
+    type Set = Behaviour<ORSet<Scalar>>;
+    static SETUP: LazyLock<(Profile, Workload)> =
+        LazyLock::new(|| (Set::profile(), Workload::default()));
+    let (profile, workload) = &*SETUP;
+    let (plan, mut subject) = (
+        Plan::new(schedule::tidy(seed, profile, workload), profile),
+        Set::REAL,
+    );
+    Run::new(&plan, &mut subject).is_ok_and(|run| run.violations.is_empty())
+}
+
+/// Replays `text` as a trace.
+///
+/// # Panics
+///
+/// If the trace changes in a round trip, or accuses a core type without a stale restart.
+pub fn trace(text: &str) {
+    let Ok(trace) = Trace::from_json(text) else {
+        return;
+    };
+    assert_eq!(Trace::from_json(&trace.to_json()).as_ref(), Ok(&trace));
+    let schedule = trace.schedule();
+    let is_fair = !schedule
+        .steps
+        .iter()
+        .any(|step| matches!(step, schedule::Step::StaleRestart { .. }));
+    let Some(entry) = catalogue::all()
+        .into_iter()
+        .find(|entry| entry.name == trace.subject)
+    else {
+        return;
+    };
+    if schedule.validate(&entry.profile).is_ok() {
+        let mut replay = Replay::default();
+        let ran = replay.run(
+            "fuzz",
+            &entry.name,
+            schedule,
+            &entry.profile,
+            &mut *(entry.factory)(),
+        );
+        let report = replay.report();
+        assert!(ran.is_ok() && (report.failures.is_empty() || entry.is_mutant() || !is_fair));
+        render(&report);
+    }
+}
+
+/// Combines `text` as the report of a run, and renders it.
+pub fn report(text: &str) {
+    let Ok(measurements) = json::measurements(text) else {
+        return;
+    };
+    render(&matrix::report(&measurements, &mut |found| {
+        Some(found.trace.to_json())
+    }));
+    let _ = Measurements::combine(vec![(String::new(), measurements)]);
+}
+
+/// Reads `line` as each kind of reply.
+///
+/// # Panics
+///
+/// If a value changes in a round trip, or a `hello` leads to an invalid schedule.
+pub fn reply(line: &[u8]) {
+    if let Ok(wire::Hello { profile, .. }) = wire::hello(line) {
+        for schedule in schedule::hostile(0, &profile, &Workload::default()).take(2) {
+            assert_eq!(schedule.validate(&profile), Ok(()));
+        }
+    }
+    let _ = wire::reply(&Op::Save, line);
+    if let Ok(wire::Reply::Read(value)) = wire::reply(&Op::Read { with_state: false }, line) {
+        assert_eq!(
+            serde_json::from_str::<Value>(&value.to_string()).ok(),
+            Some(value)
+        );
+    }
+}
+
+/// Reads `text` as `--seeds`.
+///
+/// # Panics
+///
+/// If the seeds change when printed and read again.
+pub fn seeds(text: &str) {
+    let Ok(seeds) = text.parse::<Seeds>() else {
+        return;
+    };
+    assert_eq!(seeds.to_string().parse().as_ref(), Ok(&seeds));
+    assert!(seeds.nth(seeds.count() - 1).is_some() && seeds.take(1).count() == 1);
+}
+
+fn render(report: &Report) {
+    let pages = [
+        text::plain(report),
+        html::render(report),
+        junit::render(report),
+    ];
+    assert!(!pages.iter().any(|page| page.contains('\x1b')));
+}

@@ -1,0 +1,93 @@
+//! The exhaustive search of gossip schedules.
+
+use crate::support::{Folder, Outcome, run};
+
+const SMALL: &str = "--updates 3 --merges 3";
+
+fn states(outcome: &Outcome) -> u64 {
+    let count = outcome
+        .stdout
+        .split_once("within the bounds: ")
+        .unwrap()
+        .1
+        .split_once(' ')
+        .unwrap()
+        .0;
+    count.replace(',', "").parse().unwrap()
+}
+
+#[test]
+fn every_type_holds_whatever_the_number_of_jobs() {
+    let outcome = run(&format!("explore {SMALL} --jobs 1"), 0);
+    outcome.prints("bounds: 3 replicas, 3 updates, 2 elements, 3 merges, one stale snapshot");
+    assert_eq!(outcome.stdout.matches("holds within the bounds").count(), 6);
+    assert_eq!(
+        run(&format!("explore {SMALL} --jobs 4"), 0).stdout,
+        outcome.stdout
+    );
+}
+
+#[test]
+fn a_tiny_space_has_the_count_worked_out_by_hand() {
+    // The start; one write by the first replica; and the other's merge of it. That last state has
+    // no step left, so it is judged and not stored.
+    let outcome = run(
+        "explore MVRegister --replicas 2 --updates 1 --merges 1 --stale 0",
+        0,
+    );
+    assert_eq!(states(&outcome), 2);
+}
+
+#[test]
+fn a_counterexample_is_a_shortest_one_and_replays() {
+    for (mutant, steps) in [
+        ("ORSetNoOpMerge", 2),
+        ("ORSetDropsForeignTombstones", 3),
+        ("PNCounterSumMerge", 3),
+        ("LWWTieKeepsLocal", 3),
+        ("OrswotSkipsCoveredMerge", 4),
+        ("ORMapRevivesWholeKey", 5),
+        ("MVRegisterKeepsTwoSiblings", 5),
+    ] {
+        let folder = Folder::new();
+        let outcome = folder.run(&format!("explore --inject {mutant}"), 1);
+        assert_eq!(outcome.story_lengths(), [steps], "{}", outcome.stdout);
+        folder.run(outcome.commands("replay")[0], 1);
+    }
+}
+
+#[test]
+fn a_fault_in_loading_is_told_with_its_restart() {
+    run("explore OrswotRestartReusesDots", 1).prints("restarts from its saved state");
+}
+
+#[test]
+fn stale_snapshots_widen_the_search() {
+    let with = |stale| states(&run(&format!("explore ORSet {SMALL} --stale {stale}"), 0));
+    assert!(with(1) > with(0));
+}
+
+#[test]
+fn a_spent_budget_or_an_unseen_mutant_is_inconclusive() {
+    run("explore ORSet --max-states 500", 3).prints("raise --max-states");
+    run("explore ORMap --max-memory 1M", 3).prints("raise --max-memory");
+    run(
+        &format!("explore PNCounter --inject PNCounterWraps {SMALL}"),
+        3,
+    )
+    .prints("does not show within these bounds");
+    run("explore ORSet --updates 99", 2).complains("--updates");
+}
+
+#[cfg(unix)]
+#[test]
+fn an_adapter_is_searched_with_no_symmetry() {
+    let adapter = run(
+        &format!("explore --adapter 'crdtkit serve ORSet' {SMALL}"),
+        0,
+    );
+    assert!(states(&adapter) > states(&run(&format!("explore ORSet {SMALL}"), 0)));
+    let folder = Folder::new();
+    let outcome = folder.run("explore --adapter 'crdtkit serve ORSetSkipsRepeatedAdd'", 1);
+    folder.run(outcome.commands("replay")[0], 1);
+}

@@ -1,0 +1,10 @@
+//! The real binary, end to end.
+
+#[cfg(unix)]
+mod adapters;
+mod explore;
+mod gate;
+mod mutants;
+mod reports;
+mod support;
+mod traces;
