@@ -1,4 +1,4 @@
-//! The tidy OR-Set trial with JSON snapshots, without the harness around it.
+//! The tidy OR-Set trial with JSON snapshots: as the gate runs it, and with no harness around it.
 //!
 //! Three replicas make 80 updates each over five elements. Then, in each of four
 //! rounds, every replica's snapshot reaches every other, a quarter of them twice.
@@ -118,6 +118,11 @@ fn all_trials<S: Set>(decode: Decode) -> Vec<[Vec<String>; 3]> {
     (0..SEEDS).map(|seed| trial::<S>(seed, decode)).collect()
 }
 
+/// Generated, planned, run and judged.
+fn gated_trials() {
+    assert!((0..SEEDS).all(crdtkit::probes::tidy_trial));
+}
+
 pub fn run() {
     for (decode, how) in [
         (Decode::AtEachDelivery, "each delivery"),
@@ -126,11 +131,16 @@ pub fn run() {
         let ours = || all_trials::<ORSet<String>>(Decode::Once);
         let peer = || all_trials::<Plain>(decode);
         assert_eq!(ours(), peer(), "the two sets disagree");
+        let name = format!("plain `BTreeMap` and serde_json, decoding {how}");
+        let rate = |seconds| format!("{:.0}/s", SEEDS as f64 / seconds);
+        let gated = race(30, || time(gated_trials), || time(peer));
         print_row(
-            "`ORSet` trial with JSON snapshots, no harness",
-            &format!("plain `BTreeMap` and serde_json, decoding {how}"),
-            race(30, || time(ours), || time(peer)),
-            |seconds| format!("{:.0}/s", SEEDS as f64 / seconds),
+            "`ORSet` trial, with generator and judge",
+            &name,
+            gated,
+            rate,
         );
+        let bare = race(30, || time(ours), || time(peer));
+        print_row("`ORSet` trial, no harness", &name, bare, rate);
     }
 }

@@ -1,0 +1,74 @@
+#!/usr/bin/env python3
+"""Times the crdtkit command against itself and against its adapter. Needs Linux.
+
+usage: bench/harness.py CRDTKIT [scaling|growth|adapter]...
+"""
+
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass
+class Cost:
+    wall: float
+    own_cpu: float
+    children_cpu: float
+    peak_mib: float
+
+
+def measure(crdtkit: str, arguments: str) -> Cost:
+    started = time.perf_counter()
+    child = subprocess.Popen([crdtkit, *shlex.split(arguments)], stdout=subprocess.DEVNULL)
+    # The accounts of a process that has ended stay readable until it is reaped.
+    os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
+    wall = time.perf_counter() - started
+    fields = Path(f"/proc/{child.pid}/stat").read_text().rpartition(")")[2].split()
+    ticks = [int(field) / os.sysconf("SC_CLK_TCK") for field in fields[11:15]]
+    _, status, usage = os.wait4(child.pid, 0)
+    child.returncode = os.waitstatus_to_exitcode(status)
+    if child.returncode != 0:
+        sys.exit(f"crdtkit {arguments} exited {child.returncode}")
+    return Cost(wall, sum(ticks[:2]), sum(ticks[2:]), usage.ru_maxrss / 1024)
+
+
+def fastest(crdtkit: str, arguments: str) -> float:
+    return min(measure(crdtkit, arguments).wall for _ in range(3))
+
+
+def scaling(crdtkit: str) -> None:
+    few = measure(crdtkit, "run --seeds 0..100 --jobs 2")
+    one, two = (measure(crdtkit, f"run --seeds 0..10000 --jobs {jobs}") for jobs in (1, 2))
+    print(f"10,000 seeds: {one.wall:.0f} s on one core, {two.wall:.0f} s on two:", end=" ")
+    print(f"{one.wall / two.wall:.2f}x")
+    print(f"peak memory: {few.peak_mib:.1f} MiB for 100 seeds, {two.peak_mib:.1f} MiB for 10,000")
+
+
+def growth(crdtkit: str) -> None:
+    usual = fastest(crdtkit, "run --jobs 1")
+    print(f"the default run: {usual:.2f} s on one core")
+    for larger in ["--ops 800", "--replicas 30", "--elements 50"]:
+        print(f"{larger}: {fastest(crdtkit, f'run --jobs 1 {larger}') / usual:.1f}x as long")
+
+
+def adapter(crdtkit: str) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        starter = Path(folder) / "adapter.py"
+        starter.write_bytes(subprocess.check_output([crdtkit, "init", "python"]))
+        flag = f"--adapter {shlex.quote(shlex.join([sys.executable, str(starter)]))}"
+        cost = measure(crdtkit, f"run --seeds 0..64 {flag}")
+        print(f"the harness uses {cost.own_cpu / cost.children_cpu:.2f} of the adapter's CPU time")
+        print(f"the default run with the Python starter: {fastest(crdtkit, f'run {flag}'):.1f} s")
+        print(f"explore with it: {measure(crdtkit, f'explore {flag}').wall:.1f} s")
+
+
+GROUPS = {"scaling": scaling, "growth": growth, "adapter": adapter}
+
+if __name__ == "__main__":
+    for name in sys.argv[2:] or GROUPS:
+        GROUPS[name](sys.argv[1])

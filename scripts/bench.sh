@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Runs every benchmark beside its peer. Give it a quiet Linux machine with two free cores.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+cargo build --quiet --release --locked --target-dir target
+crdtkit=$PWD/target/release/crdtkit
+bench() {
+    cargo run --quiet --release --locked --target-dir target/bench --manifest-path "bench/$1/Cargo.toml" -- "${@:2}"
+}
+
+bench core
+bench checker "$crdtkit" 2 3
+python3 bench/harness.py "$crdtkit"
+echo "the default matrix of advance:"
+time "$crdtkit" advance --jobs 2 >/dev/null
+echo "explore, all six types:"
+time "$crdtkit" explore --jobs 2 >/dev/null
