@@ -1,0 +1,27 @@
+#!/usr/bin/env python3
+"""Requires each mutant to show, in the value read, on at least half of 1,000 seeds.
+
+usage: scripts/check-catch-rates.py CRDTKIT
+"""
+
+import json
+import subprocess
+import sys
+
+SEEDS = 1000
+
+
+def main(crdtkit: str) -> None:
+    output = subprocess.check_output([crdtkit, "run", "--seeds", f"0..{SEEDS}", "--json", "-"])
+    measurements = json.loads(output)["measurements"]
+    mutants = [v["name"] for v in measurements["setup"]["variants"] if not v["sound"]]
+    tallies = measurements["tally"]["variants"]
+    rates = sorted((tallies[name]["caught_in_value"], name) for name in mutants)
+    for seeds, name in rates:
+        print(f"{seeds:5}/{SEEDS}  {name}")
+    if rates[0][0] < SEEDS / 2:
+        sys.exit(f"{rates[0][1]} shows on fewer than half of the seeds")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

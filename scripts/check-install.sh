@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Installs crdtkit from its package and from its git repository, and runs each binary's gate
+# outside the checkout. It sees committed work only.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+repository=$PWD
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+export CARGO_TARGET_DIR=$repository/target/install
+
+# The install below builds the package, so cargo need not verify it first.
+cargo package --locked --no-verify 2>&1 | tee "$scratch/package.txt"
+if grep -q '^error' "$scratch/package.txt"; then exit 1; fi
+version=$(cargo pkgid | sed 's/.*[#@]//')
+commit=$(git rev-parse HEAD)
+cd "$scratch"
+tar -xzf "$CARGO_TARGET_DIR/package/crdtkit-$version.crate"
+
+cargo install --quiet --locked --root from-package --path "crdtkit-$version"
+cargo install --quiet --locked --root from-git --git "file://$repository" --rev "$commit" crdtkit
+for root in from-package from-git; do
+    "$root/bin/crdtkit" run --check "$repository/evidence/evidence.txt" >/dev/null
+    echo "install: the binary $root runs the gate"
+done
