@@ -7,6 +7,8 @@ mod history;
 mod kind;
 mod oracles;
 mod profile;
+#[cfg(test)]
+mod tests;
 mod update;
 mod value;
 
