@@ -61,15 +61,17 @@ fn deltas_merge_shuffled_repeated_and_batched<S: Lattice>() {
     });
 }
 
-fn keys_and_json_are_equal_exactly_when_states_are<S: Lattice>() {
+fn keys_hashes_and_json_are_equal_exactly_when_states_are<S: Lattice>() {
     check(steps(), |steps| {
         let history = History::<S>::play(&steps);
         let all = history.all().into_iter();
+        let hasher = RandomState::new();
         let all: Vec<_> = all
-            .map(|state| (state, state.key(), state.save()))
+            .map(|state| (state, state.key(), state.save(), hasher.hash_one(state)))
             .collect();
-        for (a, a_key, a_json) in &all {
-            for (b, b_key, b_json) in &all {
+        for (a, a_key, a_json, a_hash) in &all {
+            for (b, b_key, b_json, b_hash) in &all {
+                assert_eq!(a_hash == b_hash, a == b, "{a:?} and {b:?}");
                 assert_eq!(a_key == b_key, a == b, "{a:?} and {b:?}");
                 assert_eq!(a_json == b_json, a == b, "{a:?} and {b:?}");
             }
@@ -139,7 +141,7 @@ macro_rules! laws {
                 merge_is_a_join,
                 an_update_is_the_merge_of_its_delta,
                 deltas_merge_shuffled_repeated_and_batched,
-                keys_and_json_are_equal_exactly_when_states_are,
+                keys_hashes_and_json_are_equal_exactly_when_states_are,
                 json_round_trips,
                 a_restarted_replica_writes_as_if_it_had_not_stopped,
                 damaged_json_is_refused_or_loads_as_a_sound_state

@@ -1,6 +1,7 @@
 //! Scalars keep their identity through JSON.
 
 use std::collections::{BTreeSet, HashSet};
+use std::hash::{BuildHasher, RandomState};
 
 use crdtkit::crdt::{Error, LWWRegister, Orswot, Result, Scalar};
 use proptest::prelude::*;
@@ -75,8 +76,15 @@ fn numbers_that_json_would_change_are_refused() {
 
 #[test]
 fn json_that_is_no_finite_scalar_is_refused() {
-    for json in ["[]", "{}", "1e999", "NaN"] {
-        assert!(serde_json::from_str::<Scalar>(json).is_err(), "{json}");
+    let kinds = "a boolean, a number or a string";
+    for (json, cause) in [
+        ("[]", kinds),
+        ("{}", kinds),
+        ("1e999", "out of range"),
+        ("NaN", "expected value"),
+    ] {
+        let error = serde_json::from_str::<Scalar>(json).unwrap_err();
+        assert!(error.to_string().contains(cause), "{json}: {error}");
     }
 }
 
@@ -93,4 +101,25 @@ fn a_written_null_is_not_an_empty_register() -> Result<()> {
     let loaded = LWWRegister::from_json(&register.to_json()?)?;
     assert_eq!(loaded.value(), Some(&Scalar::Null));
     Ok(())
+}
+
+#[test]
+fn equality_order_and_hash_agree_on_every_pair() {
+    let (all, hasher) = (lookalikes(), RandomState::new());
+    for (i, a) in all.iter().enumerate() {
+        for (j, b) in all.iter().enumerate() {
+            assert_eq!(a == b, i == j, "{a} and {b}");
+            assert_eq!(a.partial_cmp(b), Some(i.cmp(&j)), "{a} and {b}");
+            assert_eq!(
+                hasher.hash_one(a) == hasher.hash_one(b),
+                i == j,
+                "{a} and {b}"
+            );
+        }
+    }
+}
+
+#[test]
+fn owned_and_borrowed_text_are_the_same() {
+    assert_eq!(Scalar::from("x".to_owned()), Scalar::from("x"));
 }

@@ -224,3 +224,15 @@ fn state_keys_tell_totals_apart_past_64_bits() -> Result<()> {
     assert_ne!(small.state_key(), large.state_key());
     Ok(())
 }
+
+#[test]
+fn debug_output_shows_entries_and_context() -> Result<()> {
+    let mut set = Orswot::new();
+    set.add(1, "milk")?;
+    let shown = format!("{set:?}");
+    assert!(
+        shown.contains("milk") && shown.contains("context"),
+        "{shown}"
+    );
+    Ok(())
+}
