@@ -5,6 +5,8 @@
 
 mod check;
 mod judge;
+#[cfg(test)]
+mod judge_tests;
 mod laws;
 mod plan;
 mod reach;
