@@ -70,14 +70,14 @@ expect() {
 }
 
 # record PACKAGE SUBJECT VERDICT BLOCKS: files the last output under these names. Of its matrix
-# only the rows of BLOCKS are kept.
+# only the rows of BLOCKS are kept. An adapter's stderr is left out, as it names absolute paths.
 record() {
     printf '%-28s %-32s %s\n' "$1" "$2" "$3" | tee -a "$SCRATCH/summary"
     {
         printf '\n== %s: %s\n' "$1" "$2"
         awk -v blocks="$4" '
             /^FAILURES/ { in_stories = 1; next }
-            in_stories { if ($1 != "rerun:") print; next }
+            in_stories { if ($1 != "rerun:" && $1 != "stderr:") print; next }
             /^\[/ { block = substr($0, 2, 1); next }
             block != "" && index(blocks, block) { sub(/^ +/, ""); print "[" block "] " $0 }
         ' "$SCRATCH/output" | sed "s|$OUT/|evidence/|"
@@ -92,30 +92,41 @@ sound() {
 }
 
 # faulty PACKAGE SUBJECT ADAPTER FOLDER CHECK MOST_STEPS
-# A crash of the adapter would exit 1 too, so CHECK must fail, and in a short story.
+# A broken adapter would exit 1 too, so CHECK must fail, and in a short story. Shrinking may stop
+# short of the shortest, so MOST_STEPS is three more than the story in docs/libraries.md takes.
 faulty() {
     local traces=$OUT/traces/$4 trace steps
     expect 1 run --adapter "$3" --traces "$traces"
     trace=$(compgen -G "$traces/*-$5-*.json") || die "$1, $2: the $5 check did not fail"
     steps=$(node -p "require('./$trace').steps.length")
     ((steps <= $6)) || die "$trace has $steps steps, more than $6"
-    record "$1" "$2" "FAULT: $5 fails in $steps steps" ACD
+    record "$1" "$2" "FAULT in $steps steps ($5)" ACD
     for trace in "$traces"/*.json; do
         expect 1 replay "$trace" --adapter "$3"
     done
 }
 
+# starter LANGUAGE ADAPTER
+starter() {
+    sound "crdtkit init" "$1" "$2"
+    expect 0 explore --adapter "$2" --traces "$SCRATCH/traces"
+    record "crdtkit init" "$1, exhaustively" "no fault found" X
+}
+
 check_node() {
-    local yjs automerge delta
+    local yjs loro automerge delta
     yjs=$(npm_package yjs) automerge=$(npm_package @automerge/automerge)
-    delta=$(npm_package delta-crdts)
+    loro=$(npm_package loro-crdt) delta=$(npm_package delta-crdts)
     sound "$yjs" "Map" "node $NODE/yjs.js map"
     sound "$yjs" "Text" "node $NODE/yjs.js text"
-    sound "$(npm_package loro-crdt)" "Map" "node $NODE/loro.js"
-    faulty "$automerge" "root map" "node $NODE/automerge.js" automerge oracle 8
+    # A looser bound: this panic depends on a long history, which shrinks poorly.
+    faulty "$loro" "Map" "node $NODE/loro.js" loro crash 24
+    sound "$loro" "Map, without snapshots" "node $NODE/loro.js --no-snapshots"
+    expect 0 replay $OUT/traces/loro --adapter "node $NODE/loro.js --no-snapshots"
+    faulty "$automerge" "root map" "node $NODE/automerge.js" automerge oracle 9
     sound "$automerge" "root map, through a fresh view" "node $NODE/automerge.js --fresh-view"
     expect 0 replay $OUT/traces/automerge --adapter "node $NODE/automerge.js --fresh-view"
-    faulty "$delta" "aworset, deltas" "node $NODE/delta-crdts.js aworset-deltas" delta-crdts oracle 6
+    faulty "$delta" "aworset, deltas" "node $NODE/delta-crdts.js aworset-deltas" delta-crdts oracle 7
     sound "$delta" "aworset, whole states" "node $NODE/delta-crdts.js aworset"
     sound "$delta" "pncounter, whole states" "node $NODE/delta-crdts.js pncounter"
 }
@@ -123,7 +134,7 @@ check_node() {
 check_python() {
     local old="$PYTHON/.venv/$PYCRDT_OLD/bin/python $PYTHON/pycrdt_adapter.py"
     local new="$PYTHON/.venv/$PYCRDT_NEW/bin/python $PYTHON/pycrdt_adapter.py"
-    faulty "pycrdt $PYCRDT_OLD" "nested Maps" "$old nested" pycrdt agreement 10
+    faulty "pycrdt $PYCRDT_OLD" "nested Maps" "$old nested" pycrdt agreement 12
     sound "pycrdt $PYCRDT_NEW" "nested Maps" "$new nested"
     expect 0 replay $OUT/traces/pycrdt --adapter "$new nested"
     sound "pycrdt $PYCRDT_NEW" "Map" "$new map"
@@ -137,9 +148,9 @@ check_rust() {
     sound "$crdts" "Orswot" "$bin/crdts orswot"
     sound "$crdts" "PNCounter" "$bin/crdts pncounter"
     sound "$crdts" "MVReg" "$bin/crdts mvreg"
-    faulty "$crdts" "Map of Orswot" "$bin/crdts map-orswot" crdts-map-orswot oracle 7
-    faulty "$crdts" "Map of MVReg" "$bin/crdts map-mvreg" crdts-map-mvreg associativity 8
-    faulty "$(crate convergent)" "ORSet" "$bin/convergent" convergent oracle 6
+    faulty "$crdts" "Map of Orswot" "$bin/crdts map-orswot" crdts-map-orswot oracle 8
+    faulty "$crdts" "Map of MVReg" "$bin/crdts map-mvreg" crdts-map-mvreg associativity 9
+    faulty "$(crate convergent)" "ORSet" "$bin/convergent" convergent oracle 7
 }
 
 # As a newcomer would run them, following the comment at the top of each.
@@ -147,14 +158,14 @@ check_starters() {
     cargo new --quiet --vcs none "$SCRATCH/starter"
     pushd "$SCRATCH/starter" >/dev/null
     "$CRDTKIT" init python >adapter.py
-    sound "crdtkit init" "python" "python3 adapter.py"
+    starter python "python3 adapter.py"
     "$CRDTKIT" init node >adapter.js
-    sound "crdtkit init" "node" "node adapter.js"
+    starter node "node adapter.js"
     cp adapter.js adapter.mjs
     node adapter.mjs <<<'{"op":"hello","protocol":1}' | grep -q '"spec"'
     "$CRDTKIT" init rust >src/main.rs
     cargo add --quiet serde_json
-    sound "crdtkit init" "rust" "cargo run --quiet --release"
+    starter rust "cargo run --quiet --release"
     popd >/dev/null
 }
 
@@ -162,7 +173,8 @@ write_report() {
     cat - "$SCRATCH/summary" "$SCRATCH/details" >$OUT/libraries.txt <<'TEXT'
 crdtkit on published libraries, at its default seeds and sizes
 Written by scripts/libraries.sh; docs/libraries.md explains the findings.
-Rows: [A] convergence, [B] sabotage from outside is caught, [C] every read is right, [D] laws.
+Rows: [A] convergence, [B] sabotage from outside is caught, [C] every read is right, [D] laws,
+[X] exhaustive search at its default bounds.
 
 TEXT
 }

@@ -1,9 +1,14 @@
-// A Loro map. Usage: node loro.js
+// A Loro map. Usage: node loro.js [--no-snapshots]
+//
+// A saved state is a snapshot, or with `--no-snapshots` the whole history as one update.
 
 import { LoroDoc } from "loro-crdt";
 import { fromBase64, serve, toBase64 } from "./protocol.js";
 
-const hello = { name: "Loro Map", spec: "register-map", features: ["load", "delta", "scalars"] };
+const mode = process.argv.includes("--no-snapshots") ? "update" : "snapshot";
+const name = mode === "snapshot" ? "Loro Map" : "Loro Map, no snapshots";
+
+const hello = { name, spec: "register-map", features: ["load", "delta", "scalars"] };
 
 await serve(hello, (id, state) => {
   const doc = new LoroDoc();
@@ -23,8 +28,8 @@ await serve(hello, (id, state) => {
     },
     read: () => map.toJSON(),
     save() {
-      // As Loro documents, a snapshot leaves out the updates that wait for a dependency.
-      const blobs = [doc.export({ mode: "snapshot" }), doc.exportPendingUpdates()];
+      // As Loro documents, an export leaves out the updates that wait for a dependency.
+      const blobs = [doc.export({ mode }), doc.exportPendingUpdates()];
       return blobs.filter((blob) => blob !== undefined).map(toBase64).join(" ");
     },
     merge,

@@ -60,14 +60,15 @@ export async function serve(hello, open, liveMerge) {
     }
   }
 
-  for await (const line of createInterface({ input: process.stdin })) {
-    let reply;
-    try {
-      reply = answer(JSON.parse(line));
-    } catch (error) {
-      reply = { error: String(error) };
+  try {
+    for await (const line of createInterface({ input: process.stdin })) {
+      process.stdout.write(JSON.stringify(answer(JSON.parse(line))) + "\n");
     }
-    process.stdout.write(JSON.stringify(reply) + "\n");
+  } catch (error) {
+    // End, not reply: after a panic, a wasm library is unfit for the next schedule.
+    console.error(error);
+    process.exitCode = 1;
+    process.stdin.destroy();
   }
 }
 
