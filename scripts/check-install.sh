@@ -11,7 +11,10 @@ export CARGO_TARGET_DIR=$repository/target/install
 
 # The install below builds the package, so cargo need not verify it first.
 cargo package --locked --no-verify 2>&1 | tee "$scratch/package.txt"
-if grep -q '^error' "$scratch/package.txt"; then exit 1; fi
+# The project has no public address to put in its manifest. Any other warning is a fault.
+if grep '^warning' "$scratch/package.txt" | grep -v 'no documentation, homepage or repository'; then
+    exit 1
+fi
 version=$(cargo pkgid | sed 's/.*[#@]//')
 commit=$(git rev-parse HEAD)
 cd "$scratch"

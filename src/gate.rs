@@ -37,6 +37,7 @@ impl Gate {
         let variants = Variant::sabotage();
         let suite = Suite {
             name,
+            is_mutant: false,
             origin: Origin::Adapter,
             profile,
             factory,

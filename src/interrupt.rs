@@ -3,12 +3,18 @@
 //! Each phase watches only for requests made since it began. So the first Ctrl-C ends the search
 //! and leaves its findings to be shrunk, and a second one ends the shrinking.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::sync::{Arc, LazyLock};
 
-static REQUESTS: AtomicU64 = AtomicU64::new(0);
+/// A signal handler sets this, which is all that it can safely do.
+pub static SIGNALLED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
-pub fn raise() {
-    REQUESTS.fetch_add(1, Ordering::Relaxed);
+fn requests() -> u64 {
+    static REQUESTS: AtomicU64 = AtomicU64::new(0);
+    if SIGNALLED.load(SeqCst) && SIGNALLED.swap(false, SeqCst) {
+        REQUESTS.fetch_add(1, SeqCst);
+    }
+    REQUESTS.load(SeqCst)
 }
 
 /// Notices the requests made after its creation.
@@ -17,10 +23,10 @@ pub struct Watch(u64);
 
 impl Watch {
     pub fn start() -> Self {
-        Self(REQUESTS.load(Ordering::Relaxed))
+        Self(requests())
     }
 
     pub fn is_raised(self) -> bool {
-        REQUESTS.load(Ordering::Relaxed) != self.0
+        requests() != self.0
     }
 }

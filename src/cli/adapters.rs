@@ -1,6 +1,5 @@
 //! The options that put a process under test.
 
-use std::fs::File;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
@@ -56,9 +55,9 @@ impl AdapterArgs {
             return Ok(None);
         };
         let log = self.log_protocol.as_ref().map(|path| {
-            File::create(path).with_context(|| format!("cannot write {}", path.display()))
+            Log::open(path).with_context(|| format!("cannot write {}", path.display()))
         });
-        let log = log.transpose()?.map(|file| Arc::new(Log::new(file)));
+        let log = log.transpose()?.map(Arc::new);
         let (mut profile, mut factory) = self.start(command, log.clone())?;
         let mut selector = format!("--adapter {}", quote(command));
         if let Some(against) = against {
@@ -92,6 +91,7 @@ impl AdapterArgs {
         let (name, variants) = (profile.name.clone(), Variant::sabotage());
         Ok(Some(Suite {
             name,
+            is_mutant: false,
             origin,
             profile,
             factory,

@@ -153,7 +153,7 @@ impl GateArgs {
             "--type rules out every mutant that is named"
         );
         if scope == Scope::Mutants {
-            suites.retain(|suite| !suite.variants.is_empty() || suite.name != suite.profile.name);
+            suites.retain(|suite| !suite.variants.is_empty() || suite.is_mutant);
         }
 
         let total = seeds

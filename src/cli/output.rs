@@ -8,7 +8,8 @@ use clap::Args;
 use super::files::{Destination, read_text};
 use super::terminal::{self, Color};
 use crate::evidence::measurements::Measurements;
-use crate::evidence::report::{Report, Status};
+use crate::evidence::report::{Failure, Report, Status};
+use crate::interrupt::Watch;
 use crate::render::{html, json, junit, printable, text};
 
 const LARGEST_EVIDENCE_MIB: u64 = 16;
@@ -50,6 +51,7 @@ pub struct Output {
     /// The format that replaces the matrix on stdout.
     piped: Option<Format>,
     committed: Option<(PathBuf, String)>,
+    watch: Watch,
     color: Color,
 }
 
@@ -64,6 +66,7 @@ impl OutputArgs {
             files: Vec::new(),
             piped: None,
             committed,
+            watch: Watch::start(),
             color: self.color,
         };
         let wanted = [
@@ -101,23 +104,47 @@ impl Output {
 
     /// As [`Self::deliver`], with the measurements behind the report in its JSON form.
     pub fn deliver_with(&self, report: &Report, counts: Option<&Measurements>) -> Result<Status> {
+        // A partial matrix must not replace committed evidence, nor be compared with it.
+        let is_partial = self.watch.is_raised();
+        let matrix = text::plain(report);
+        let mut judged = report.clone();
+        if let Some((path, committed)) = &self.committed
+            && !is_partial
+            && is_stale(path, committed, &matrix)
+        {
+            let (claim, subject) = (
+                "the committed evidence is current".into(),
+                path.display().to_string(),
+            );
+            judged.failures.push(Failure {
+                block: '-',
+                claim,
+                subject,
+                ..Failure::default()
+            });
+        }
         let render = |format| match format {
-            Format::Text => text::plain(report),
-            Format::Json => json::render(report, counts),
-            Format::Junit => junit::render(report),
-            Format::Html => html::render(report),
+            Format::Text => matrix.clone(),
+            Format::Json => json::render(&judged, counts),
+            Format::Junit => junit::render(&judged),
+            Format::Html => html::render(&judged),
         };
         terminal::print(&match self.piped {
             Some(format) => render(format),
             None => text::painted(report, self.color.paint()),
         })?;
-        for (format, file) in &self.files {
-            file.write(&render(*format))?;
+        for &(format, ref file) in &self.files {
+            match format {
+                Format::Text if is_partial => {
+                    terminal::warn("interrupted, so --out is left as it was")
+                }
+                _ => file.write(&render(format))?,
+            }
         }
-        match &self.committed {
-            Some((path, old)) if is_stale(path, old, &render(Format::Text)) => Ok(Status::Fail),
-            _ => Ok(report.verdict()),
-        }
+        Ok(match judged.verdict() {
+            Status::Pass if is_partial => Status::Inconclusive,
+            verdict => verdict,
+        })
     }
 }
 

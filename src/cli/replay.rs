@@ -13,9 +13,9 @@ use super::{builtins, terminal};
 use crate::evidence::replay::Replay;
 use crate::evidence::report::Status;
 use crate::evidence::suite::Suite;
+use crate::interrupt::Watch;
 use crate::schedule::{Origin, Trace};
-
-const LARGEST_TRACE_MIB: u64 = 4;
+use crate::subject::SubjectError;
 
 #[derive(Args)]
 pub struct ReplayArgs {
@@ -44,12 +44,13 @@ pub fn replay(args: ReplayArgs) -> Result<Status> {
     for path in &args.paths {
         for file in files_in(path)? {
             let name = file.display().to_string();
-            let trace = Trace::from_json(&read_text(&file, LARGEST_TRACE_MIB)?);
+            let trace = Trace::from_json(&read_text(&file, Trace::LARGEST_MIB)?);
             traces.push((trace.map_err(|cause| anyhow!("{name}: {cause}"))?, name));
         }
     }
 
     terminal::catch_interrupts()?;
+    let watch = Watch::start();
     let chosen = match &args.subject {
         Some(name) => Some(builtins::any(name)?.suite()),
         None => args.adapter.suite(args.against.against.as_deref())?,
@@ -62,6 +63,7 @@ pub fn replay(args: ReplayArgs) -> Result<Status> {
     let mut replay = Replay::default();
     let mut shared = chosen.map(|suite| (suite.factory)());
     for ((trace, file), suite) in traces.iter().zip(suites) {
+        ensure!(!watch.is_raised(), SubjectError::Interrupted);
         let mut own = None;
         let subject = shared
             .as_mut()

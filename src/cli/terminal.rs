@@ -76,7 +76,12 @@ pub fn warn(message: &str) {
 
 /// Makes Ctrl-C and SIGTERM ask the work to wind up; see [`crate::interrupt`].
 pub fn catch_interrupts() -> Result<()> {
-    ctrlc::set_handler(crate::interrupt::raise).context("cannot handle Ctrl-C")
+    // SIGHUP is left alone, so that `nohup` keeps working.
+    for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
+        signal_hook::flag::register(signal, crate::interrupt::SIGNALLED.clone())
+            .context("cannot handle Ctrl-C")?;
+    }
+    Ok(())
 }
 
 /// A progress bar on stderr that shows only on a terminal, and only once a run proves long.

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 
 use super::adapters::quote;
@@ -68,6 +68,9 @@ impl TracesArg {
 
     /// The name follows from the content, so a new failure never replaces a trace that was kept.
     fn write(&self, trace: &Trace, check: Check) -> Result<PathBuf> {
+        trace
+            .check_size()
+            .map_err(|cause| anyhow!("no trace is saved: {cause}"))?;
         let json = trace.to_json();
         let words = trace
             .subject

@@ -76,10 +76,11 @@ impl Campaign {
             .cases
             .into_iter()
             .map(|(culprit, (seed, case))| self.explain(culprit, seed, case, watch));
-        let counterexamples = shrunk.collect::<Result<_, _>>()?;
+        let counterexamples = shrunk.collect();
         Ok(Measurements {
             setup,
-            shard: self.shard,
+            // A single shard is the whole run.
+            shard: self.shard.filter(|shard| shard.of > 1),
             stop,
             tally: results.tally,
             counterexamples,
@@ -142,13 +143,7 @@ impl Campaign {
             .nth(queue.drawn.fetch_add(1, Relaxed) * u64::from(of) + u64::from(number - 1))
     }
 
-    fn explain(
-        &self,
-        culprit: Culprit,
-        seed: u64,
-        case: Case,
-        watch: Watch,
-    ) -> Result<Counterexample, SubjectError> {
+    fn explain(&self, culprit: Culprit, seed: u64, case: Case, watch: Watch) -> Counterexample {
         let (suite, name, factory) = match culprit {
             Culprit::Subject(index, _) => {
                 let suite = &self.suites[index];
@@ -159,7 +154,7 @@ impl Campaign {
                 (suite, &variant.name, variant_factory(suite, variant))
             }
         };
-        let (case, standing) = shrink(case, &suite.profile, &factory, watch)?;
+        let (case, standing) = shrink(case, &suite.profile, &factory, watch);
         let check = case.violation.check;
         let story = story::tell(name, &case, standing);
         let note = format!("found by the {check} check, from seed {seed}");
@@ -170,13 +165,13 @@ impl Campaign {
             note,
             case.plan.schedule.clone(),
         );
-        Ok(Counterexample {
+        Counterexample {
             culprit,
             check,
             seed,
             story,
             trace,
-        })
+        }
     }
 
     fn variants(&self) -> impl Iterator<Item = (&Suite, &Variant)> {

@@ -87,6 +87,7 @@ impl BuiltIn {
         };
         Suite {
             name: self.name.clone(),
+            is_mutant: self.is_mutant(),
             origin: Origin::BuiltIn,
             profile: self.profile.clone(),
             factory: self.factory.clone(),

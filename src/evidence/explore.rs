@@ -28,10 +28,10 @@ impl Exploration {
             "exhaustive search: every read is right, in every schedule within these bounds".into();
         Self(Report {
             title: "crdtkit explore".into(),
-            header: vec![format!(
-                "bounds: {}, {stale}; whole states only",
-                list(sizes)
-            )],
+            header: vec![
+                format!("bounds: {}, {stale}", list(sizes)),
+                "whole states only; a replica is loaded from its saved state for each step".into(),
+            ],
             blocks: vec![Block {
                 id: 'X',
                 claim,
@@ -56,7 +56,7 @@ impl Exploration {
         };
         let (status, text) = match conclusion {
             Conclusion::Holds { states } => {
-                if *name != suite.profile.name {
+                if suite.is_mutant {
                     report.doubts.push(format!("the injected {name} does not show within these bounds; `crdtkit run` also tries deltas, compaction and odd values"));
                 }
                 let unjudged = if suite.profile.oracle().is_none() {

@@ -10,6 +10,7 @@ use crate::subject::{Factory, Sabotage};
 pub struct Suite {
     /// What a trace names: the profile's name, or that of the mutant injected in its place.
     pub name: String,
+    pub is_mutant: bool,
     pub origin: Origin,
     pub profile: Profile,
     pub factory: Factory,

@@ -89,7 +89,9 @@ fn list(profile: &Profile, bounds: Bounds, replica: usize, made: u8) -> Vec<(Upd
         let content = if kind.has_elements() {
             element_name(variant)
         } else {
-            format!("{}{}", element_name(replica), made + 1)
+            // Values sort neither with the replicas nor against them, or a register could go by value.
+            let letter = element_name((replica + usize::from(made) + 1) % 2);
+            format!("{letter}{serial}")
         };
         for action in profile
             .actions

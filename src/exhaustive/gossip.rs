@@ -414,8 +414,9 @@ impl Model for Gossip<'_> {
                     .for_each(|choice| self.update(state, actor, choice, &mut next));
             }
             if state.merges < self.bounds.merges {
-                let others = (0..state.locals.len()).filter(|&from| from != actor);
-                others.for_each(|from| self.merge(state, actor, from, &mut next));
+                for from in 0..state.locals.len() {
+                    self.merge(state, actor, from, &mut next);
+                }
             }
         }
     }

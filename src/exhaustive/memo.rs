@@ -117,24 +117,21 @@ impl Memo {
         if source.has_hung || self.error().is_some() {
             return Answer::Unknown;
         }
-        let load = Op::Load(replica, 0);
+        // The first read fills any cache that the step may then fail to refresh.
+        let read = Op::Read { with_state: false };
+        let from = |op| vec![Op::Load(replica, 0), read.clone(), op];
         let (given, ops) = match transition {
             Transition::New => (vec![], vec![Op::New(replica)]),
             Transition::Update(state, update) => (
                 vec![state],
-                vec![
-                    load,
-                    Op::Update {
-                        update: updates[update as usize].clone(),
-                        keep_delta: false,
-                    },
-                ],
+                from(Op::Update {
+                    update: updates[update as usize].clone(),
+                    keep_delta: false,
+                }),
             ),
-            Transition::Merge(state, other) => (vec![state, other], vec![load, Op::MergeState(1)]),
+            Transition::Merge(state, other) => (vec![state, other], from(Op::MergeState(1))),
         };
-        let ops = ops
-            .into_iter()
-            .chain([Op::Read { with_state: false }, Op::Save]);
+        let ops = ops.into_iter().chain([read, Op::Save]);
         let script = Script {
             given: given
                 .into_iter()

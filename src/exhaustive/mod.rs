@@ -178,7 +178,7 @@ impl Search<'_> {
                     self.profile,
                     self.factory,
                     watch,
-                )?;
+                );
                 return Ok(Conclusion::Fails(case, standing));
             }
         }

@@ -115,7 +115,14 @@ fn beat_lines(story: &Story) -> Vec<String> {
                 .trim_end()
                 .to_owned()
         });
-    lines.collect()
+    let mut lines: Vec<_> = lines.collect();
+    // The trace and the JSON report have every step.
+    const ENDS: usize = 40;
+    if lines.len() > 3 * ENDS {
+        let middle = ENDS..lines.len() - ENDS;
+        lines.splice(middle.clone(), [format!("… {} more steps …", middle.len())]);
+    }
+    lines
 }
 
 fn fact_lines(facts: &[Fact]) -> Vec<String> {

@@ -60,6 +60,12 @@ impl<'a> Used<'a> {
         if let Update::Custom { serial, .. } = update {
             self.claim("serial", *serial)?;
         }
+        if update
+            .key()
+            .is_some_and(|key| key.is_empty() || !key.is_ascii())
+        {
+            return Err("a key must be a short ASCII string".into());
+        }
         for content in update.element().into_iter().chain(update.value()) {
             check_scalar(content, profile)?;
         }

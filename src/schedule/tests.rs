@@ -160,6 +160,7 @@ fn the_schedules_of_a_few_seeds_are_pinned() {
 #[test]
 fn a_schedule_that_would_invent_a_fault_is_refused() {
     let lww = Profile::new("subject", Kind::LwwRegister);
+    let map = Profile::new("subject", Kind::RegisterMap);
     let counter = Profile::new("subject", Kind::GCounter);
     let update =
         |does: &str| format!(r#"{{"update":{{"replica":"r01","does":{{"action":{does}}}}}}}"#);
@@ -190,6 +191,11 @@ fn a_schedule_that_would_invent_a_fault_is_refused() {
             "needs the `load` feature",
         ),
         (&lww, vec![send.clone(), send], "snapshot 1 is used twice"),
+        (
+            &map,
+            vec![update(r#""delete","key":"鍵""#)],
+            "a key must be",
+        ),
         (
             &counter,
             vec![update(r#""decrement","amount":1"#)],

@@ -36,8 +36,7 @@ pub enum Origin {
 impl Trace {
     const FORMAT: &str = "crdtkit-trace";
     const VERSION: u32 = 1;
-    /// Every replica is read after every step, and a read can be as large as the whole trace.
-    const MOST_WORK: usize = 1 << 30;
+    pub const LARGEST_MIB: u64 = 4;
 
     pub fn new(
         subject: &str,
@@ -70,17 +69,33 @@ impl Trace {
     pub fn from_json(json: &str) -> Result<Self, String> {
         check_format(json, Self::FORMAT, Self::VERSION)?;
         let trace: Self = serde_json::from_str(json).map_err(|error| error.to_string())?;
-        let (steps, replicas) = (trace.steps.len(), trace.schedule().replicas().len());
-        let bytes = trace.to_json().len();
-        if steps == 0 {
+        trace.check_size()?;
+        Ok(trace)
+    }
+
+    /// A read or a saved state can be as large as the whole trace, so their number is bounded too.
+    pub fn check_size(&self) -> Result<(), String> {
+        const MOST_WORK: usize = 1 << 30;
+        let is_costly =
+            |step: &&Step| self.reads == Reads::EveryStep || !matches!(step, Step::Update { .. });
+        let steps = self.steps.iter().filter(is_costly).count();
+        let (replicas, bytes) = (
+            self.schedule().replicas().len().max(1),
+            self.to_json().len(),
+        );
+        if self.steps.is_empty() {
             Err("`steps` is empty, so the trace would check nothing".into())
-        } else if (steps * replicas.max(1)).saturating_mul(bytes) > Self::MOST_WORK {
+        } else if bytes as u64 > Self::LARGEST_MIB << 20 {
             Err(format!(
-                "`steps` is too large: {steps} steps × {replicas} replicas × {bytes} bytes is past the limit of {}",
-                Self::MOST_WORK
+                "the trace is larger than the limit of {} MiB",
+                Self::LARGEST_MIB
+            ))
+        } else if (steps * replicas).saturating_mul(bytes) > MOST_WORK {
+            Err(format!(
+                "`steps` is too large: {steps} steps × {replicas} replicas × {bytes} bytes is past the limit of {MOST_WORK}"
             ))
         } else {
-            Ok(trace)
+            Ok(())
         }
     }
 

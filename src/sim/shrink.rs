@@ -9,7 +9,7 @@ use super::{Check, Plan, Run, Violation};
 use crate::interrupt::Watch;
 use crate::schedule::Schedule;
 use crate::spec::Profile;
-use crate::subject::{Factory, Subject, SubjectError};
+use crate::subject::{Factory, Subject};
 
 /// The steps that all attempts together may run. Counted and not timed, to be repeatable.
 const STEP_BUDGET: usize = 400_000;
@@ -38,12 +38,7 @@ pub enum Standing {
     Nondeterministic,
 }
 
-pub fn shrink(
-    case: Case,
-    profile: &Profile,
-    factory: &Factory,
-    watch: Watch,
-) -> Result<(Case, Standing), SubjectError> {
+pub fn shrink(case: Case, profile: &Profile, factory: &Factory, watch: Watch) -> (Case, Standing) {
     let mut shrinker = Shrinker {
         profile,
         subject: factory(),
@@ -52,18 +47,12 @@ pub fn shrink(
         hangs_left: HANG_BUDGET,
         watch,
     };
-    let standing = match shrinker.shrink(factory) {
-        Ok(standing) => standing,
-        Err(Stop::OutOfBudget | Stop::Subject(SubjectError::Interrupted)) => Standing::Unfinished,
-        Err(Stop::Subject(error)) => return Err(error),
-    };
-    Ok((shrinker.best, standing))
+    let standing = shrinker.shrink(factory).unwrap_or(Standing::Unfinished);
+    (shrinker.best, standing)
 }
 
-enum Stop {
-    OutOfBudget,
-    Subject(SubjectError),
-}
+/// A budget ran out, or the subject can no longer be run. The best case so far still stands.
+struct Stop;
 
 struct Shrinker<'a> {
     profile: &'a Profile,
@@ -165,7 +154,7 @@ impl Shrinker<'_> {
         }
         self.spend(candidate.steps.len())?;
         let plan = Plan::new(candidate, self.profile);
-        let run = Run::new(&plan, &mut *self.subject).map_err(Stop::Subject)?;
+        let run = Run::new(&plan, &mut *self.subject).map_err(|_| Stop)?;
         self.hangs_left -= usize::from(run.violation(Check::Hang).is_some());
         let wanted = self.best.violation;
         let violation = run
@@ -183,7 +172,7 @@ impl Shrinker<'_> {
 
     fn spend(&mut self, steps: usize) -> Result<(), Stop> {
         if self.steps_left == 0 || self.hangs_left == 0 || self.watch.is_raised() {
-            return Err(Stop::OutOfBudget);
+            return Err(Stop);
         }
         self.steps_left = self.steps_left.saturating_sub(steps);
         Ok(())

@@ -38,6 +38,7 @@ pub enum Update {
     Delete { key: String },
     /// One of a custom type's own updates. `fields` is the object that the type listed, `serial`
     /// is unique in the schedule, and `pick` is a seeded number to choose a position with.
+    #[non_exhaustive]
     Custom {
         fields: Value,
         serial: u32,

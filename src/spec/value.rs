@@ -15,12 +15,18 @@ const DEEPEST_NESTING: usize = 128;
 
 /// An element, a written value or a read, as JSON. Numbers are exact, and `3.0` is `3`.
 ///
+/// Its order is total, but not numeric. It deserializes from serde_json alone, and not under
+/// `flatten` or in an untagged or internally tagged enum; there, store its `to_string()`.
+///
 /// ```
 /// use crdtkit::Value;
 ///
 /// let read: Value = ["a", "b"].into_iter().collect();
 /// assert_eq!(read.to_string(), r#"["a","b"]"#);
+/// assert_eq!(read.as_array().unwrap()[1].as_str(), Some("b"));
 /// assert_eq!(Value::from(3.0), Value::from(3));
+/// assert_eq!([Value::from(3).as_f64(), Value::from(0.5).as_f64()], [Some(3.0), Some(0.5)]);
+/// assert_eq!([Value::from(true).as_bool(), Value::from(1).as_bool()], [Some(true), None]);
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Value(pub(crate) Json);
@@ -65,6 +71,33 @@ impl Value {
     pub fn as_integer(&self) -> Option<i128> {
         if let Json::Integer(integer) = self.0 {
             Some(integer)
+        } else {
+            None
+        }
+    }
+
+    /// The nearest float, if this is a number.
+    pub fn as_f64(&self) -> Option<f64> {
+        match &self.0 {
+            Json::Integer(integer) => Some(*integer as f64),
+            Json::Decimal(digits) => digits.parse().ok(),
+            _ => None,
+        }
+    }
+
+    /// The flag, if this is `true` or `false`.
+    pub fn as_bool(&self) -> Option<bool> {
+        if let Json::Bool(flag) = self.0 {
+            Some(flag)
+        } else {
+            None
+        }
+    }
+
+    /// The items, if this is an array.
+    pub fn as_array(&self) -> Option<&[Self]> {
+        if let Json::Array(items) = &self.0 {
+            Some(items)
         } else {
             None
         }

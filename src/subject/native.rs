@@ -32,7 +32,7 @@ pub trait Crdt: Serialize + DeserializeOwned + 'static {
     fn read(&self) -> Value;
 
     /// Text that is equal exactly when the replicated states are. With it, convergence and the
-    /// laws are judged in state as well as in value.
+    /// laws are judged in state as well as in value. [`Self::compact`] must not change it.
     fn state_key(&self) -> Option<String> {
         None
     }

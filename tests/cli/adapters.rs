@@ -233,6 +233,18 @@ fn a_crash_or_an_error_in_mid_schedule_is_a_failure() {
 }
 
 #[test]
+fn a_crash_is_not_waited_out_when_a_child_keeps_the_pipe_open() {
+    mock(
+        &format!("{HELLO}; sleep 600 & read line; exit 4"),
+        "--seeds 0 --timeout 1h",
+        1,
+    )
+    .prints("exit status: 4");
+    let stalls = format!(r#"{HELLO}; echo '{{"error":"stuck"}}'; sleep 600"#);
+    mock(&stalls, "--seeds 0 --ops 1 --timeout 1h", 1).prints("an error: stuck");
+}
+
+#[test]
 fn a_hang_is_waited_out_once_and_leaves_no_process() {
     let folder = Folder::new();
     folder.write(
@@ -282,8 +294,9 @@ fn ctrl_c_reports_what_was_found_and_leaves_no_process() {
             "mock.sh",
             format!("sleep 600 & echo $! >> pids; exec crdtkit serve {name}"),
         );
-        let mut command =
-            folder.command("diff --adapter 'sh mock.sh' --duration 1h --jobs 1 --log-protocol log");
+        let mut command = folder.command(
+            "diff --adapter 'sh mock.sh' --duration 1h --jobs 1 --log-protocol log --out e.txt",
+        );
         let child = command.stdout(Stdio::piped()).spawn().unwrap();
         wait_until(|| {
             folder
@@ -297,6 +310,7 @@ fn ctrl_c_reports_what_was_found_and_leaves_no_process() {
             .unwrap();
         let outcome = Outcome::from(child.wait_with_output().unwrap());
         assert_eq!(outcome.prints("interrupted after").prints(found).code, code);
+        assert!(!folder.path("e.txt").exists());
         wait_until(|| !folder.read("pids").lines().any(is_alive));
     }
 }

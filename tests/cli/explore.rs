@@ -43,7 +43,7 @@ fn a_counterexample_is_a_shortest_one_and_replays() {
     for (mutant, steps) in [
         ("ORSetNoOpMerge", 2),
         ("ORSetDropsForeignTombstones", 3),
-        ("PNCounterSumMerge", 3),
+        ("PNCounterSumMerge", 2),
         ("LWWTieKeepsLocal", 3),
         ("OrswotSkipsCoveredMerge", 4),
         ("ORMapRevivesWholeKey", 5),
@@ -59,6 +59,32 @@ fn a_counterexample_is_a_shortest_one_and_replays() {
 #[test]
 fn a_fault_in_loading_is_told_with_its_restart() {
     run("explore OrswotRestartReusesDots", 1).prints("restarts from its saved state");
+}
+
+#[test]
+fn a_correct_variant_holds() {
+    run(&format!("explore ORSetAsOperationLog {SMALL}"), 0);
+}
+
+#[cfg(unix)]
+#[test]
+fn values_are_not_written_in_the_order_of_their_replicas() {
+    let folder = Folder::new();
+    folder.run(
+        "explore --adapter 'crdtkit serve LWWRegister' --replicas 2 --updates 2 --log-protocol log",
+        0,
+    );
+    let log = folder.read("log");
+    let written = |handle| {
+        let writes = log
+            .lines()
+            .filter(|line| line.contains(&format!("update\",\"handle\":{handle}")));
+        writes
+            .map(|line| line.split_once("value").unwrap().1)
+            .collect::<Vec<_>>()
+    };
+    let (first, second) = (written(0), written(1));
+    assert!(first.iter().min() < second.iter().max() && first.iter().max() > second.iter().min());
 }
 
 #[test]

@@ -113,6 +113,10 @@ fn bad_arguments_are_refused_and_leave_files_whole() {
         ("--ops 99999999", "--ops must be from 1 to 10000"),
         ("--replicas 64 --ops 10000", "too large"),
         ("--jobs 0", "--jobs"),
+        (
+            "--adapter no-such-program --log-protocol kept.txt",
+            "cannot start",
+        ),
         ("--type ORSett", "did you mean `ORSet`?"),
         ("--inject NoOpMerge", "did you mean `ORSetNoOpMerge`?"),
         (
@@ -154,8 +158,9 @@ fn check_passes_on_what_out_wrote_and_shows_what_is_stale() {
         "e.txt",
         printed.replace("4/4 seeds agree", "3/4 seeds agree"),
     );
-    folder
-        .run(&format!("{SMALL} --check e.txt"), 1)
+    let stale = folder.run(&format!("{SMALL} --check e.txt --json -"), 1);
+    assert_eq!(stale.json()["verdict"], "fail");
+    stale
         .complains("-    PNCounter  3/4")
         .complains("+    PNCounter  4/4");
 }

@@ -89,6 +89,7 @@ fn a_shard_leaves_the_claims_that_span_seeds_to_combine() {
         .prints("`crdtkit combine` judges it");
     folder.run(&format!("{small} --shard 2/2 --json b.json"), 0);
     folder.run("combine a.json b.json", 3);
+    folder.run(&format!("{small} --shard 1/1"), 3);
 }
 
 #[test]

@@ -5,7 +5,8 @@ mod process;
 pub mod wire;
 
 use std::fs::File;
-use std::io::Write;
+use std::io::{self, Write};
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -18,6 +19,8 @@ use super::{Breakdown, Script, Subject, SubjectError, Transcript};
 use crate::interrupt::Watch;
 
 const LONGEST_LINE_MIB: usize = 16;
+/// How long a process has to wind up, once its script has failed or its input is closed.
+const GRACE: Duration = Duration::from_millis(500);
 /// More requests than this wait to be encoded, since each may carry a large state.
 const MOST_UNSENT_BYTES: usize = 1 << 16;
 
@@ -37,11 +40,24 @@ pub struct Log {
 }
 
 impl Log {
-    pub fn new(file: File) -> Self {
-        Self {
+    /// What the file holds is kept until there is something to log.
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let file = File::options().create(true).append(true).open(path)?;
+        Ok(Self {
             file: Mutex::new(file),
             processes: AtomicUsize::new(0),
+        })
+    }
+
+    /// The number of a process that has just started.
+    fn enrol(&self) -> usize {
+        let file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        let earlier = self.processes.fetch_add(1, Ordering::Relaxed);
+        if earlier == 0 {
+            // This fails on a terminal or a pipe, which has nothing to clear.
+            let _ = file.set_len(0);
         }
+        earlier + 1
     }
 }
 
@@ -107,10 +123,7 @@ impl Link {
                 launcher.words[0]
             ))
         })?;
-        let number = launcher
-            .log
-            .as_ref()
-            .map_or(0, |log| log.processes.fetch_add(1, Ordering::Relaxed) + 1);
+        let number = launcher.log.as_ref().map_or(0, |log| log.enrol());
         let mut link = Self {
             launcher: launcher.clone(),
             process,
@@ -200,7 +213,7 @@ impl Link {
 
     /// Waits out the requests already sent, so that the process can serve the next script.
     fn drain(&mut self) -> Result<(), SubjectError> {
-        while self.pending > 0 && self.receive(self.launcher.timeout)?.is_ok() {}
+        while self.pending > 0 && self.receive(GRACE)?.is_ok() {}
         Ok(())
     }
 

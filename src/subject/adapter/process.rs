@@ -11,13 +11,11 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
-use super::{LONGEST_LINE_MIB, Silence, wire};
+use super::{GRACE, LONGEST_LINE_MIB, Silence, wire};
 use crate::interrupt::Watch;
 
 /// How often a wait looks for Ctrl-C and its deadline.
 const TICK: Duration = Duration::from_millis(20);
-/// How long a process has to exit by itself once its input is closed.
-const GRACE: Duration = Duration::from_millis(500);
 /// About the least time that a scripting language needs for one request.
 const REQUEST_TIME: Duration = Duration::from_micros(10);
 const STDERR_BYTES: usize = 1 << 13;
@@ -103,13 +101,13 @@ impl Process {
                 return Err(Silence::Ended);
             } else if watch.is_raised() {
                 return Err(Silence::Interrupted);
-            } else if started.get_or_insert_with(Instant::now).elapsed() > timeout {
-                // A process that has died may have left its pipe open in a child of its own.
-                return Err(if self.has_exited() {
-                    Silence::Ended
-                } else {
-                    Silence::TimedOut
-                });
+            }
+            let waited = started.get_or_insert_with(Instant::now).elapsed();
+            // A process that has died may have left its pipe open in a child of its own.
+            if waited > (5 * TICK).min(timeout) && self.has_exited() {
+                return Err(Silence::Ended);
+            } else if waited > timeout {
+                return Err(Silence::TimedOut);
             }
             self.write();
             if pending > 2 && self.received.is_empty() {
