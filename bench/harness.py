@@ -42,11 +42,14 @@ def fastest(crdtkit: str, arguments: str) -> float:
 
 
 def scaling(crdtkit: str) -> None:
-    few = measure(crdtkit, "run --seeds 0..100 --jobs 2")
-    one, two = (measure(crdtkit, f"run --seeds 0..10000 --jobs {jobs}") for jobs in (1, 2))
-    print(f"10,000 seeds: {one.wall:.0f} s on one core, {two.wall:.0f} s on two:", end=" ")
-    print(f"{one.wall / two.wall:.2f}x")
-    print(f"peak memory: {few.peak_mib:.1f} MiB for 100 seeds, {two.peak_mib:.1f} MiB for 10,000")
+    for command, seeds in [("run --type PNCounter", 10_000), ("run", 500)]:
+        few = measure(crdtkit, f"{command} --seeds 0..{seeds // 10} --jobs 2")
+        one, two = (measure(crdtkit, f"{command} --seeds 0..{seeds} --jobs {n}") for n in (1, 2))
+        print(
+            f"{command}, {seeds} seeds: {one.wall:.0f} s on one core, {two.wall:.0f} s on two, "
+            f"{one.wall / two.wall:.2f}x; peak memory {two.peak_mib:.1f} MiB, "
+            f"and {few.peak_mib:.1f} MiB for a tenth of the seeds"
+        )
 
 
 def growth(crdtkit: str) -> None:

@@ -104,6 +104,11 @@ impl AdapterArgs {
         let words = shlex::split(command)
             .with_context(|| format!("the command `{command}` has an unclosed quote"))?;
         ensure!(!words.is_empty(), "the adapter command is empty");
+        let sets_variable = words[0].contains('=') && !words[0].contains('/');
+        ensure!(
+            !sets_variable,
+            "no shell runs the adapter; to set a variable, write `env {command}`"
+        );
         let launcher = Arc::new(Launcher {
             words,
             timeout: self.timeout.unwrap_or(Duration::from_secs(10)),

@@ -57,12 +57,12 @@ impl Variant {
         vec![
             variant(
                 Sabotage::MergeIgnored,
-                "r02 is never told to merge",
+                "one replica is never told to merge",
                 &[Need::PEERS],
             ),
             variant(
                 Sabotage::UpdateSwallowed,
-                "r02 is never told of its updates",
+                "one replica is never told of its updates",
                 &[Need::Oracle, Need::PEERS],
             ),
             variant(

@@ -10,6 +10,10 @@ use crate::schedule::{ensemble, hostile, tidy};
 use crate::sim::{Case, Check, Plan, Run, Violation};
 use crate::subject::{Sabotage, Subject, SubjectError};
 
+/// Variants are many, and the long schedules would be most of their cost. This admits the default
+/// tidy trial, and never the ensemble, so a count does not depend on which seed comes first.
+const LONGEST_FOR_VARIANTS: usize = 320;
+
 /// What some seeds have shown. Its size does not grow with their number.
 #[derive(Default)]
 pub struct Results {
@@ -64,11 +68,10 @@ impl Trial<'_> {
         let plans: Vec<_> = schedules.into_iter().map(plan).collect();
 
         let real_failed = self.run_subject(&plans)?;
-        // A variant's count must not depend on which seed comes first.
-        let plans = plans
-            .iter()
-            .filter(|(claim, _)| *claim != Claim::EnsembleConvergence);
-        let plans: Vec<_> = plans.map(|(_, plan)| plan).collect();
+        let plans = plans.iter().map(|(_, plan)| plan);
+        let plans: Vec<_> = plans
+            .filter(|plan| plan.schedule.steps.len() <= LONGEST_FOR_VARIANTS)
+            .collect();
         for variant in &self.suite.variants {
             let index = self
                 .setup

@@ -27,12 +27,6 @@ pub fn painted(report: &Report, paint: Paint) -> String {
     if !report.stories.is_empty() {
         lines.push(String::new());
     }
-    for doubt in &report.doubts {
-        lines.push(paint(
-            Status::Inconclusive,
-            &format!("INCONCLUSIVE: {}", printable(doubt)),
-        ));
-    }
     lines.push(match report.failures.len() {
         0 => paint(report.verdict(), "FAILURES: none"),
         count => paint(Status::Fail, &format!("FAILURES: {count}")),
@@ -43,6 +37,13 @@ pub fn painted(report: &Report, paint: Paint) -> String {
             paint(Status::Fail, &printable(&headline(failure))),
         ]);
         lines.extend(indent(failure_lines(failure)));
+    }
+    // Last, so that the tail of an inconclusive log does not look green.
+    for doubt in &report.doubts {
+        lines.push(paint(
+            Status::Inconclusive,
+            &format!("INCONCLUSIVE: {}", printable(doubt)),
+        ));
     }
     lines.join("\n") + "\n"
 }

@@ -89,8 +89,8 @@ impl<'a> Used<'a> {
             Some(_) => return Err(needs("an amount over 1000", Feature::LargeAmounts)),
         }
         if let Some(timestamp) = update.timestamp() {
-            if timestamp < 0 || timestamp as u128 > LARGEST_EXACT {
-                return Err(format!("a timestamp goes from 0 to {LARGEST_EXACT}"));
+            if timestamp < 1 || timestamp as u128 > LARGEST_EXACT {
+                return Err(format!("a timestamp goes from 1 to {LARGEST_EXACT}"));
             }
             if let Some(last) = self
                 .timestamps

@@ -20,6 +20,7 @@ pub fn hostile(
             Size {
                 moves: short,
                 pool: elements.min(3),
+                spree: 0,
             },
         ),
         (
@@ -27,6 +28,7 @@ pub fn hostile(
             Size {
                 moves: medium,
                 pool: elements.min(8),
+                spree: 0,
             },
         ),
         (
@@ -34,6 +36,15 @@ pub fn hostile(
             Size {
                 moves: long,
                 pool: (elements * elements).min(64),
+                spree: 0,
+            },
+        ),
+        (
+            1,
+            Size {
+                moves: short,
+                pool: (elements.pow(2) * 4).min(128),
+                spree: (5 * ops).min(1000),
             },
         ),
     ];
@@ -41,7 +52,7 @@ pub fn hostile(
         .into_iter()
         .flat_map(|(count, size)| std::iter::repeat_n(size, count));
     sizes.zip(1..).map(move |(size, stream)| {
-        Generator::new(Dice::new(seed, stream), profile, workload, size).run(size.moves)
+        Generator::new(Dice::new(seed, stream), profile, workload, size).run(size)
     })
 }
 
@@ -50,6 +61,9 @@ struct Size {
     moves: usize,
     /// The most elements or keys.
     pool: usize,
+    /// If above zero, one replica first makes about this many updates, to fill buffers and pages
+    /// and to overflow small counters.
+    spree: usize,
 }
 
 struct Generator<'a> {
@@ -73,7 +87,12 @@ impl<'a> Generator<'a> {
         let most = workload.most_hostile_replicas();
         // Few replicas meet one another more often, so small groups are the likelier.
         let large = dice.between(most.min(2) as u64, most as u64) as usize;
-        let founders = dice.pick(&[2, 3, large]).min(most);
+        let counts = match size.spree {
+            0 if mix.choruses => [3, large, most],
+            0 => [2, 3, large],
+            _ => [2; 3],
+        };
+        let founders = dice.pick(&counts).min(most);
         Self {
             updates: Updates::skewed(profile, workload, size.pool, &mut dice),
             world: World::new(profile),
@@ -89,7 +108,13 @@ impl<'a> Generator<'a> {
         }
     }
 
-    fn run(mut self, moves: usize) -> Schedule {
+    fn run(mut self, Size { moves, spree, .. }: Size) -> Schedule {
+        if spree > 0 {
+            self.updates.favour_making = true;
+            let count = spree - self.dice.below(spree) / 2;
+            self.spree(count);
+            self.updates.favour_making = false;
+        }
         for _ in 0..=moves / 2 + self.dice.below(moves) {
             if !self.dice.percent(self.mix.sticky) {
                 self.actor = self.dice.pick(&self.members);
@@ -107,6 +132,9 @@ impl<'a> Generator<'a> {
             self.make(Move::Laws);
         }
         self.heal();
+        if self.dice.percent(30) {
+            self.spread_ids();
+        }
         let reads = if self.dice.percent(10) {
             Reads::AtEnd
         } else {
@@ -137,6 +165,11 @@ impl<'a> Generator<'a> {
                     self.sync(self.actor, replica);
                 }
             }
+            Move::Spree => {
+                let count = 2 + self.dice.below(4);
+                self.spree(count);
+            }
+            Move::Chorus => self.chorus(),
             Move::Sync => {
                 let from = self.peer();
                 self.sync(replica, from);
@@ -226,6 +259,55 @@ impl<'a> Generator<'a> {
         }
     }
 
+    fn spree(&mut self, count: usize) {
+        let from = self.actor;
+        for _ in 0..count {
+            self.update();
+            if !self.mix.deltas && self.dice.percent(1) {
+                let listener = self.peer();
+                self.sync(listener, from);
+            }
+        }
+        // A long queue is drained in one go, and would double the schedule with upkeep.
+        let is_short = self.in_flight.len() < 20;
+        while self.arrive() {
+            if is_short {
+                self.maintain(self.actor);
+            }
+        }
+    }
+
+    fn chorus(&mut self) {
+        let listener = self.actor;
+        self.updates.favour_making = true;
+        for singer in self.members.clone() {
+            self.actor = singer;
+            self.update();
+            self.updates.echo = true;
+        }
+        (self.actor, self.updates.favour_making, self.updates.echo) = (listener, false, false);
+        for from in self
+            .members
+            .clone()
+            .into_iter()
+            .filter(|&from| from != listener)
+        {
+            self.sync(listener, from);
+        }
+        self.maintain(listener);
+        self.update();
+    }
+
+    /// Ids that share a last digit, or agree modulo 8, catch code that keeps only part of an id.
+    fn spread_ids(&mut self) {
+        let room = usize::from(Replica::LAST.0) / self.members.len();
+        let stride = self.dice.pick(&[1, 8, 10, 16]).min(room);
+        let first = self.dice.below(room);
+        for replica in self.steps.iter_mut().flat_map(Step::replicas_mut) {
+            *replica = Replica::at(first + stride * replica.index());
+        }
+    }
+
     /// Asks for one of the deltas that the replica's gap lacks. Returns whether it has a gap.
     fn fetch_missing(&mut self, replica: Replica) -> bool {
         let missing: Vec<_> = self.world.seen(replica).missing().collect();
@@ -262,8 +344,9 @@ impl<'a> Generator<'a> {
     fn arrive(&mut self) -> bool {
         let count = self.in_flight.len();
         let start = match count {
+            1.. if !self.mix.has(Fault::Reorder) => 0,
             1.. if self.dice.percent(self.mix.overtake) => count - 1,
-            1.. if self.mix.has(Fault::Reorder) => self.dice.below(count),
+            1.. => self.dice.below(count),
             _ => 0,
         };
         let mut indices = (start..count).chain(0..start);

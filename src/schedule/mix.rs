@@ -13,6 +13,10 @@ use crate::spec::{Feature, Profile};
 #[derive(Clone, Copy)]
 pub enum Move {
     Update,
+    /// Several updates by one replica, and then all that is in flight arrives.
+    Spree,
+    /// Every replica makes the same update, and one of them hears of all.
+    Chorus,
     Sync,
     Send,
     Arrive,
@@ -28,6 +32,7 @@ pub struct Mix {
     pub moves: Vec<(Move, u64)>,
     faults: BTreeSet<Fault>,
     pub deltas: bool,
+    pub choruses: bool,
     /// The chance that a sync merges object to object.
     pub live: u64,
     /// The chance that the replica which acted last acts again.
@@ -54,10 +59,13 @@ impl Mix {
         let deltas = profile.has_deltas() && dice.percent(55);
         // A whole state repairs what a delta got wrong, so most mixes with deltas go without.
         let syncs = dice.percent(if deltas { 35 } else { 95 });
+        let choruses = dice.percent(20);
         let loads = profile.has(Feature::Load);
         let holds_back = on(Fault::Delay) || on(Fault::Reorder);
         let kinds = [
             (Move::Update, true, 6),
+            (Move::Spree, dice.percent(if deltas { 60 } else { 15 }), 1),
+            (Move::Chorus, choruses, 1),
             (Move::Sync, syncs, 3),
             (
                 Move::Send,
@@ -98,6 +106,7 @@ impl Mix {
             } else {
                 0
             },
+            choruses,
             faults,
             deltas,
         }

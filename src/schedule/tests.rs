@@ -153,7 +153,7 @@ fn the_schedules_of_a_few_seeds_are_pinned() {
     };
     assert_eq!(
         [0, 1, u64::MAX].map(digest),
-        ["79a82c7a0dc0c398", "e82671ac2dca1bef", "570372957d8cf926"]
+        ["f888fa3667af2ffe", "410be1c2e896b18a", "3ee95cdb253043a1"]
     );
 }
 

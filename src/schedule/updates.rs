@@ -88,6 +88,20 @@ fn look_alike_scalars() -> Vec<Vec<Value>> {
             "-2".into(),
             (-2.25).into(),
         ],
+        vec![
+            "a:b".into(),
+            "a".into(),
+            "a,b".into(),
+            "__proto__".into(),
+            "constructor".into(),
+        ],
+        // Floats are sums of powers of two, so that every correct printer spells them alike.
+        vec![
+            16_777_216.5.into(),
+            1.000_244_140_625.into(),
+            "x".repeat(300).into(),
+            "x".repeat(301).into(),
+        ],
     ]
 }
 
@@ -103,6 +117,12 @@ pub struct Updates<'a> {
     profile: &'a Profile,
     /// One for each action, or for each listed update of a custom type.
     weights: Vec<u64>,
+    /// The choice that makes something, which the others may undo.
+    maker: usize,
+    /// While set, nearly every update is the maker.
+    pub favour_making: bool,
+    /// While set, every update names what the last one did.
+    pub echo: bool,
     keys: Vec<CompactString>,
     elements: Vec<Value>,
     /// The chance in percent that an update names what the last one did.
@@ -135,6 +155,9 @@ impl<'a> Updates<'a> {
             elements: (0..elements)
                 .map(|index| element_name(index).into())
                 .collect(),
+            maker: 0,
+            favour_making: false,
+            echo: false,
             repeat: 0,
             last: (CompactString::default(), Value::NULL),
             aim: 0,
@@ -161,13 +184,13 @@ impl<'a> Updates<'a> {
         for weight in &mut updates.weights {
             *weight = dice.pick(&[0, 2, 3, 3, 4, 4, 6, 8]);
         }
-        // The first action of each kind is the one that the others undo.
-        let needed = if profile.kind == Kind::Custom {
-            dice.below(updates.weights.len())
+        if profile.kind == Kind::Custom {
+            updates.maker = dice.below(updates.weights.len());
         } else {
-            0
-        };
-        updates.weights[needed] += 2;
+            let makes = |action: &String| matches!(&**action, "add" | "put");
+            updates.maker = profile.actions.iter().position(makes).unwrap_or(0);
+        }
+        updates.weights[updates.maker] += 2;
 
         let mut disguises = Vec::new();
         if profile.has(Feature::Scalars) && dice.percent(50) {
@@ -201,8 +224,17 @@ impl<'a> Updates<'a> {
         };
         updates.clocks.skew = workload.faults.contains(&Fault::Skew) && dice.percent(70);
         updates.clocks.ties = workload.faults.contains(&Fault::Tie) && dice.percent(70);
-        // Timestamps that gain a digit, and ones the size of a wall clock's milliseconds.
-        updates.clocks.epoch = dice.pick(&[0, 0, 0, 6, 96, 1_700_000_000_000]);
+        // Timestamps that gain a digit or outgrow 32 bits, and ones the size of a wall clock's milliseconds.
+        updates.clocks.epoch = dice.pick(&[
+            0,
+            0,
+            0,
+            6,
+            96,
+            (1 << 31) - 4,
+            (1 << 32) - 4,
+            1_700_000_000_000,
+        ]);
         updates
     }
 
@@ -215,7 +247,11 @@ impl<'a> Updates<'a> {
     ) -> Update {
         self.serial += 1;
         let kind = self.profile.kind;
-        let choice = dice.weighted(self.weights.iter().copied());
+        let choice = if self.favour_making && dice.percent(92) {
+            self.maker
+        } else {
+            dice.weighted(self.weights.iter().copied())
+        };
         if kind == Kind::Custom {
             let (fields, pick) = (
                 self.profile.updates[choice].clone(),
@@ -239,7 +275,7 @@ impl<'a> Updates<'a> {
                 target.key().unwrap_or_default().into(),
                 target.element().into(),
             );
-        } else if self.serial == 1 || !dice.percent(self.repeat) {
+        } else if self.serial == 1 || !(self.echo || dice.percent(self.repeat)) {
             self.last = (dice.pick(&self.keys), dice.pick(&self.elements));
         }
         let (content, number) = match kind {

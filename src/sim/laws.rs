@@ -15,7 +15,7 @@ impl Planner<'_> {
         let Some(original) = self.read_replica(replicas[0], true) else {
             return;
         };
-        let [a, b, c] = replicas.map(|replica| self.save(replica.index()));
+        let [a, b, c] = replicas.map(|replica| self.save(self.handle(replica)));
 
         let copy = self.evaluate(&[a], "a copy of {0} made from its saved state");
         self.assert_same(Check::RoundTrip, copy, original);
@@ -26,7 +26,8 @@ impl Planner<'_> {
         self.assert_same(Check::Commutativity, b_a, a_b);
 
         self.merge_afresh([b, c].map(Op::MergeState));
-        let bc = self.save(self.scratch);
+        let scratch = self.scratch();
+        let bc = self.save(scratch);
         let a_bc = self.evaluate(&[a, bc], "{0} + ({1} + {2})");
         self.assert_same(Check::Associativity, a_bc, ab_c);
 
@@ -41,7 +42,9 @@ impl Planner<'_> {
         }
 
         if self.profile.has(Feature::LiveMerge) {
-            self.merge_afresh([0, 1].map(|operand| Op::MergeObject(replicas[operand].index())));
+            self.merge_afresh(
+                [0, 1].map(|operand| Op::MergeObject(self.handle(replicas[operand]))),
+            );
             let live = self.read_scratch("{0} + {1} merged as live objects");
             self.assert_same(Check::RoundTrip, a_b, live);
             // By now a scratch object that shared anything with its first argument has changed it.
@@ -58,7 +61,8 @@ impl Planner<'_> {
 
     /// Merges one more state into the last scratch object.
     fn extend(&mut self, state: usize, formula: &'static str) -> usize {
-        self.request(self.scratch, Op::MergeState(state));
+        let scratch = self.scratch();
+        self.request(scratch, Op::MergeState(state));
         self.read_scratch(formula)
     }
 }

@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
 use super::reach::Reach;
 use super::{Against, Check, Situation};
@@ -81,6 +82,7 @@ impl Plan {
 
 /// What the planner keeps for a replica that exists.
 struct Member {
+    handle: usize,
     /// The specification, and the updates that it has been shown.
     oracle: Option<(Box<dyn Spec>, Clock)>,
     /// The slot of the state before its last update, if a law step comes next.
@@ -97,7 +99,10 @@ pub(super) struct Planner<'a> {
     plan: Plan,
     step: usize,
     members: BTreeMap<Replica, Member>,
-    pub scratch: usize,
+    /// Handles are given out in order, so that an adapter can keep its objects in a list.
+    handles: usize,
+    scratch: Option<usize>,
+    has_peers: bool,
     scratches_made: u8,
     slots: usize,
     snapshot_slots: BTreeMap<u32, usize>,
@@ -132,7 +137,6 @@ impl<'a> Planner<'a> {
             oracle_promise: profile.oracle().map_or("", |oracle| oracle.promise()),
             reach: BTreeMap::new(),
         };
-        let replicas = schedule.steps.iter().flat_map(Step::replicas);
         Self {
             schedule,
             profile,
@@ -141,7 +145,9 @@ impl<'a> Planner<'a> {
             plan,
             step: 0,
             members: BTreeMap::new(),
-            scratch: replicas.max().map_or(0, |last| last.index() + 1),
+            handles: 0,
+            scratch: None,
+            has_peers: schedule.replicas().len() > 1,
             scratches_made: 0,
             slots: 0,
             snapshot_slots: BTreeMap::new(),
@@ -191,16 +197,33 @@ impl<'a> Planner<'a> {
                 .profile
                 .oracle()
                 .map(|oracle| (oracle, Clock::default()));
+            let handle = self.next_handle();
             self.members.insert(
                 replica,
                 Member {
+                    handle,
                     oracle,
                     before_update: None,
                     last_read: None,
                 },
             );
-            self.request(replica.index(), Op::New(replica));
+            self.request(self.handle(replica), Op::New(replica));
         }
+    }
+
+    fn next_handle(&mut self) -> usize {
+        self.handles += 1;
+        self.handles - 1
+    }
+
+    pub fn handle(&self, replica: Replica) -> usize {
+        self.members[&replica].handle
+    }
+
+    /// The handle of the scratch object.
+    pub fn scratch(&mut self) -> usize {
+        let handle = self.scratch.unwrap_or_else(|| self.next_handle());
+        *self.scratch.insert(handle)
     }
 
     fn member(&mut self, replica: Replica) -> &mut Member {
@@ -220,25 +243,25 @@ impl<'a> Planner<'a> {
                 let laws_follow =
                     matches!(next, Some(Step::Laws { replicas }) if replicas[0] == replica);
                 self.member(replica).before_update =
-                    laws_follow.then(|| self.save(replica.index()));
+                    laws_follow.then(|| self.save(self.handle(replica)));
                 let kept = delta.and_then(|delta| self.delta_slots.get_mut(&delta));
                 let keep_delta = kept.map(|slot| *slot = self.slots).is_some();
                 self.request(
-                    replica.index(),
+                    self.handle(replica),
                     Op::Update {
                         update: update.clone(),
                         keep_delta,
                     },
                 );
-                if self.last_updates.contains(&self.step) && self.scratch > 1 {
-                    let state = self.save(replica.index());
+                if self.last_updates.contains(&self.step) && self.has_peers {
+                    let state = self.save(self.handle(replica));
                     self.pre_gossip.0.push(state);
                     self.pre_gossip.1.join(self.world.seen(replica));
                 }
                 return;
             }
             Step::Send { replica, snapshot } => {
-                let state = self.save(replica.index());
+                let state = self.save(self.handle(replica));
                 self.snapshot_slots.insert(snapshot, state);
                 return;
             }
@@ -246,15 +269,19 @@ impl<'a> Planner<'a> {
                 let before_update = self.member(replicas[0]).before_update.take();
                 return self.plan_laws(replicas, before_update);
             }
-            Step::Merge { replica, from } => (replica, Op::MergeState(self.save(from.index()))),
-            Step::LiveMerge { replica, from } => (replica, Op::MergeObject(from.index())),
+            Step::Merge { replica, from } => {
+                (replica, Op::MergeState(self.save(self.handle(from))))
+            }
+            Step::LiveMerge { replica, from } => (replica, Op::MergeObject(self.handle(from))),
             Step::Deliver { replica, snapshot } => {
                 (replica, Op::MergeState(self.snapshot_slots[&snapshot]))
             }
             Step::DeliverDelta { replica, delta } => {
                 (replica, Op::MergeDelta(self.delta_slots[&delta]))
             }
-            Step::Restart { replica } => (replica, Op::Load(replica, self.save(replica.index()))),
+            Step::Restart { replica } => {
+                (replica, Op::Load(replica, self.save(self.handle(replica))))
+            }
             Step::StaleRestart { replica, snapshot } => {
                 self.member(replica).oracle = self
                     .profile
@@ -265,7 +292,7 @@ impl<'a> Planner<'a> {
             Step::Compact { replica } => (replica, Op::Compact),
             Step::Join { .. } | Step::Cut { .. } | Step::Heal {} => return,
         };
-        self.request(replica.index(), op);
+        self.request(self.handle(replica), op);
     }
 
     /// Reads every replica once more, and compares those that have seen it all with the join.
@@ -287,13 +314,17 @@ impl<'a> Planner<'a> {
                 .into_iter()
                 .for_each(|read| self.assert_same(Check::Convergence, read, join));
         }
+        // The next schedule may put these ids under other handles, and no two live objects may
+        // have written under one id.
+        for handle in 0..self.handles {
+            self.renew(handle);
+        }
     }
 
     fn read_all(&mut self, with_state: bool) {
-        for replica in (0..self.scratch).map(Replica::at) {
-            if self.members.contains_key(&replica) {
-                self.read_replica(replica, with_state);
-            }
+        let replicas: SmallVec<[_; 16]> = self.members.keys().copied().collect();
+        for replica in replicas {
+            self.read_replica(replica, with_state);
         }
     }
 
@@ -302,7 +333,7 @@ impl<'a> Planner<'a> {
         let seen = self.world.seen(replica).without_gap().cloned();
         let read = seen
             .is_some()
-            .then(|| self.read(replica.index(), Reader::Replica(replica), with_state));
+            .then(|| self.read(self.handle(replica), Reader::Replica(replica), with_state));
         self.member(replica).last_read = read;
         let (seen, read) = seen.zip(read)?;
         let expectation = match self.known.get(&seen) {
@@ -340,20 +371,27 @@ impl<'a> Planner<'a> {
         Some(self.plan.expectations.len() - 1)
     }
 
-    /// Makes a new scratch object, under an id that never writes, and has it merge `sources`.
-    pub fn merge_afresh(&mut self, sources: impl IntoIterator<Item = Op>) {
+    /// Puts an empty object under `handle`, with an id that never writes.
+    fn renew(&mut self, handle: usize) {
         self.scratches_made = self.scratches_made % 10 + 1;
         self.request(
-            self.scratch,
+            handle,
             Op::New(Replica(Replica::LAST.0 + self.scratches_made)),
         );
+    }
+
+    /// Makes a new scratch object, and has it merge `sources`.
+    pub fn merge_afresh(&mut self, sources: impl IntoIterator<Item = Op>) {
+        let scratch = self.scratch();
+        self.renew(scratch);
         sources
             .into_iter()
-            .for_each(|merge| self.request(self.scratch, merge));
+            .for_each(|merge| self.request(scratch, merge));
     }
 
     pub fn read_scratch(&mut self, formula: &'static str) -> usize {
-        self.read(self.scratch, Reader::Scratch(formula), true)
+        let scratch = self.scratch();
+        self.read(scratch, Reader::Scratch(formula), true)
     }
 
     fn read(&mut self, handle: usize, reader: Reader, with_state: bool) -> usize {

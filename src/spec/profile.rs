@@ -137,6 +137,10 @@ impl Profile {
         {
             Some(action) => Err(format!("unknown action `{action}`: {choices}")),
             None if self.actions.is_empty() => Err(format!("`actions` is empty: {choices}")),
+            // Such a type could only ever read as empty, so no check could fail.
+            None if !self.kind.is_counter() && !self.has_action(known[0]) => {
+                Err(format!("`actions` must include `{}`", known[0]))
+            }
             None => Ok(()),
         }
     }

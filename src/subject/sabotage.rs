@@ -5,7 +5,7 @@ use std::ops::DerefMut;
 
 use super::{Op, Script, Subject, SubjectError, Transcript};
 
-/// The handle of the second replica: the others stay honest, so there is something to differ from.
+/// The second object to be made: the others stay honest, so there is something to differ from.
 const VICTIM: usize = 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

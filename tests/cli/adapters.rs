@@ -1,6 +1,6 @@
 //! Adapters: the binary itself as a sound or broken one, and shell scripts as unruly ones.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -14,6 +14,17 @@ fn mock(script: &str, flags: &str, code: i32) -> Outcome {
     let folder = Folder::new();
     folder.write("mock.sh", script);
     folder.run(&format!("run --adapter 'sh mock.sh' {flags}"), code)
+}
+
+/// Replays two merges on a shell script, with a timeout that no test could wait out.
+#[track_caller]
+fn replay_merges(script: &str, code: i32) -> Outcome {
+    let folder = Folder::new();
+    folder.write("mock.sh", script);
+    let merge = r#"{"merge":{"replica":"r01","from":"r02"}}"#;
+    let head = r#""format":"crdtkit-trace","version":1,"subject":"mock","origin":"adapter","spec":"g-set""#;
+    folder.write("t.json", format!(r#"{{{head},"steps":[{merge},{merge}]}}"#));
+    folder.run("replay t.json --adapter 'sh mock.sh' --timeout 1h", code)
 }
 
 /// A script that says `hello` itself, and has a built-in type answer the rest.
@@ -120,7 +131,7 @@ fn the_requests_keep_the_protocols_rules() {
     );
     let log = folder.read("log.txt");
     assert!(log.starts_with("1 > {\"op\":\"hello\",\"protocol\":1}\n1 < {"));
-    let (mut ids, mut writers) = (BTreeMap::new(), BTreeMap::new());
+    let (mut ids, mut writers) = (BTreeMap::new(), BTreeSet::new());
     for line in log
         .lines()
         .filter_map(|line| line.split_once(" > "))
@@ -131,16 +142,15 @@ fn the_requests_keep_the_protocols_rules() {
         assert!(request["from"].is_null() || request["from"] != request["handle"]);
         if let Some(id) = request["replica"].as_str() {
             assert!(id.len() == 3 && id != "r00");
+            assert!(handle <= Some(ids.len() as u64), "a handle was skipped");
             ids.insert(handle, id.to_owned());
         } else if request["op"] == "update" {
             assert!(ids[&handle].as_str() < "r90", "a scratch object wrote");
-            assert_eq!(
-                *writers.entry(ids[&handle].clone()).or_insert(handle),
-                handle
-            );
+            assert_eq!(ids.values().filter(|&id| *id == ids[&handle]).count(), 1);
+            writers.insert(ids[&handle].clone());
         }
     }
-    assert!(writers.len() >= 3);
+    assert!(writers.last().unwrap().as_str() > "r10", "{writers:?}");
 }
 
 #[test]
@@ -167,6 +177,7 @@ fn two_implementations_are_compared() {
 fn what_is_not_the_protocol_is_quoted() {
     run("run --adapter 'no-such-program here'", 2)
         .complains("cannot start the adapter `no-such-program`");
+    run("run --adapter 'X=1 mock'", 2).complains("write `env X=1 mock`");
     run("run --adapter \"a 'b\"", 2).complains("unclosed quote");
     let forever = |line: &str| format!("{HELLO}; while read line; do echo '{line}'; done");
     for (script, said, expected) in [
@@ -199,6 +210,11 @@ fn what_is_not_the_protocol_is_quoted() {
             r#"echo '{"name":"x","spec":"custom"}'"#.into(),
             "custom",
             "needs a list of `updates`",
+        ),
+        (
+            r#"echo '{"name":"x","spec":"or-set","actions":["remove"]}'"#.into(),
+            "remove",
+            "must include `add`",
         ),
         (forever("[]"), "printed: []", "expected {}"),
         (forever("{}"), "a field is missing", "expected {\""),
@@ -234,14 +250,12 @@ fn a_crash_or_an_error_in_mid_schedule_is_a_failure() {
 
 #[test]
 fn a_crash_is_not_waited_out_when_a_child_keeps_the_pipe_open() {
-    mock(
-        &format!("{HELLO}; sleep 600 & read line; exit 4"),
-        "--seeds 0 --timeout 1h",
-        1,
-    )
-    .prints("exit status: 4");
-    let stalls = format!(r#"{HELLO}; echo '{{"error":"stuck"}}'; sleep 600"#);
-    mock(&stalls, "--seeds 0 --ops 1 --timeout 1h", 1).prints("an error: stuck");
+    for (script, cause) in [
+        ("sleep 600 & read line; exit 4", "exit status: 4"),
+        (r#"echo '{"error":"stuck"}'; sleep 600"#, "an error: stuck"),
+    ] {
+        replay_merges(&format!("{HELLO}; {script}"), 1).prints(cause);
+    }
 }
 
 #[test]
@@ -275,12 +289,7 @@ fn full_pipes_do_not_deadlock() {
         r#"{HELLO}; big=$(head -c 200000 /dev/zero | tr '\0' x)
         while read line; do echo "$big" >&2; echo "{{\"value\":[],\"state\":\"$big\"}}"; done"#
     );
-    let folder = Folder::new();
-    folder.write("mock.sh", script);
-    let merge = r#"{"merge":{"replica":"r01","from":"r02"}}"#;
-    let head = r#""format":"crdtkit-trace","version":1,"subject":"mock","origin":"adapter","spec":"g-set""#;
-    folder.write("t.json", format!(r#"{{{head},"steps":[{merge},{merge}]}}"#));
-    folder.run("replay t.json --adapter 'sh mock.sh' --timeout 2m", 0);
+    replay_merges(&script, 0);
 }
 
 #[test]

@@ -270,7 +270,7 @@ impl Link {
             wire::quote(reply)
         };
         let mut message = format!(
-            "the adapter `{}` does not speak the protocol: {cause}\n  request: {request}\n  printed: {reply}",
+            "cannot use the adapter `{}`: {cause}\n  request: {request}\n  printed: {reply}",
             self.launcher.words.join(" "),
         );
         message.extend(
