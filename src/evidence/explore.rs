@@ -64,10 +64,15 @@ impl Exploration {
                 } else {
                     ""
                 };
+                let deltas = if suite.profile.has_deltas() {
+                    "; deltas skipped"
+                } else {
+                    ""
+                };
                 (
                     Status::Pass,
                     format!(
-                        "holds within the bounds: {}{unjudged}",
+                        "holds within the bounds: {}{unjudged}{deltas}",
                         counted(states, "state")
                     ),
                 )

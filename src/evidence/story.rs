@@ -253,6 +253,9 @@ pub fn describe(step: &Step) -> String {
         Step::Compact { replica } => format!("{replica} compacts"),
         Step::Laws {
             replicas: [a, b, c],
+        } if a == b && b == c => format!("the laws are tried on {a}"),
+        Step::Laws {
+            replicas: [a, b, c],
         } => format!("the laws are tried on {a}, {b}, {c}"),
     }
 }

@@ -125,7 +125,7 @@ fn a_replica_with_a_gap_is_not_read_until_the_gap_closes() {
 #[test]
 fn a_lone_replica_is_asked_for_no_state_that_nothing_uses() {
     let plan = plan(Reads::AtEnd, &[up(A, 1), up(A, 2)]);
-    assert_eq!(requests(&plan), ["new", "update", "update", "read"]);
+    assert_eq!(requests(&plan), ["new", "update", "update", "read", "new"]);
     assert!(!plan.script.requests.iter().any(|r| r.op.fills_slot()));
 }
 
@@ -215,7 +215,8 @@ fn scratch_objects_take_turns_at_the_ids_that_no_replica_has() {
         Op::New(Replica(id)) => Some(id),
         _ => None,
     });
-    assert!(ids.eq([1].into_iter().chain(90..=99).chain(90..=91)));
+    // The last two retire the replica and the scratch object.
+    assert!(ids.eq([1].into_iter().chain(90..=99).chain(90..=93)));
 }
 
 #[test]

@@ -306,7 +306,11 @@ fn ctrl_c_reports_what_was_found_and_leaves_no_process() {
         let mut command = folder.command(
             "diff --adapter 'sh mock.sh' --duration 1h --jobs 1 --log-protocol log --out e.txt",
         );
-        let child = command.stdout(Stdio::piped()).spawn().unwrap();
+        let child = command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         wait_until(|| {
             folder
                 .path("log")

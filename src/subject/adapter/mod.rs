@@ -19,8 +19,6 @@ use super::{Breakdown, Script, Subject, SubjectError, Transcript};
 use crate::interrupt::Watch;
 
 const LONGEST_LINE_MIB: usize = 16;
-/// How long a process has to wind up, once its script has failed or its input is closed.
-const GRACE: Duration = Duration::from_millis(500);
 /// More requests than this wait to be encoded, since each may carry a large state.
 const MOST_UNSENT_BYTES: usize = 1 << 16;
 
@@ -175,7 +173,8 @@ impl Link {
                 Ok(Reply::Read(value)) => transcript.readings.push(value.into()),
                 Ok(Reply::Kept(text)) => transcript.slots.push(text),
                 Ok(Reply::Error(message)) => {
-                    self.drain()?;
+                    // Its objects may be spoilt, so the next script gets a fresh process.
+                    self.process.end();
                     return Ok(self.broken(
                         transcript,
                         index,
@@ -209,12 +208,6 @@ impl Link {
             }),
             ..transcript
         }
-    }
-
-    /// Waits out the requests already sent, so that the process can serve the next script.
-    fn drain(&mut self) -> Result<(), SubjectError> {
-        while self.pending > 0 && self.receive(GRACE)?.is_ok() {}
-        Ok(())
     }
 
     fn send(&mut self, line: &[u8]) -> Result<(), SubjectError> {

@@ -11,15 +11,19 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
-use super::{GRACE, LONGEST_LINE_MIB, Silence, wire};
+use super::{LONGEST_LINE_MIB, Silence, wire};
 use crate::interrupt::Watch;
 
 /// How often a wait looks for Ctrl-C and its deadline.
 const TICK: Duration = Duration::from_millis(20);
+/// How long a process has to exit by itself once its input is closed.
+const GRACE: Duration = Duration::from_millis(500);
 /// About the least time that a scripting language needs for one request.
 const REQUEST_TIME: Duration = Duration::from_micros(10);
 const STDERR_BYTES: usize = 1 << 13;
-const STDERR_LINES: usize = 12;
+/// A panic's message comes before its stack, and a Python error's after.
+const STDERR_FIRST_LINES: usize = 4;
+const STDERR_LAST_LINES: usize = 8;
 
 pub struct Process {
     /// A pipe that has closed is `None`.
@@ -134,10 +138,14 @@ impl Process {
             .map(<[u8]>::trim_ascii_end)
             .filter(|line| !line.is_empty())
             .collect();
-        lines[lines.len().saturating_sub(STDERR_LINES)..]
-            .iter()
-            .map(|line| wire::quote(line))
-            .collect()
+        let mut lines: Vec<_> = lines.into_iter().map(wire::quote).collect();
+        if lines.len() > STDERR_FIRST_LINES + STDERR_LAST_LINES {
+            lines.splice(
+                STDERR_FIRST_LINES..lines.len() - STDERR_LAST_LINES,
+                ["…".into()],
+            );
+        }
+        lines
     }
 
     /// Lets the process finish, kills what is left of it, and says how it ended.
