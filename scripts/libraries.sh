@@ -22,7 +22,6 @@ readonly OUT=target/libraries
 SCRATCH=$(mktemp -d)
 trap 'rm -rf "$SCRATCH"' EXIT
 passed=0
-seeds=0..16
 
 die() {
     echo "libraries: $*" >&2
@@ -88,7 +87,7 @@ record() {
 
 # sound PACKAGE SUBJECT ADAPTER
 sound() {
-    expect 0 run --seeds "$seeds" --adapter "$3" --traces "$SCRATCH/traces"
+    expect 0 run --adapter "$3" --traces "$SCRATCH/traces"
     record "$1" "$2" "no fault found" ABCD
 }
 
@@ -97,7 +96,7 @@ sound() {
 # short of the shortest, so MOST_STEPS is three more than the story in docs/libraries.md takes.
 faulty() {
     local traces=$OUT/traces/$4 trace steps
-    expect 1 run --seeds "$seeds" --adapter "$3" --traces "$traces"
+    expect 1 run --adapter "$3" --traces "$traces"
     trace=$(compgen -G "$traces/*-$5-*.json") || die "$1, $2: the $5 check did not fail"
     steps=$(node -p "require('./$trace').steps.length")
     ((steps <= $6)) || die "$trace has $steps steps, more than $6"
@@ -135,9 +134,8 @@ check_node() {
 check_python() {
     local old="$PYTHON/.venv/$PYCRDT_OLD/bin/python $PYTHON/pycrdt_adapter.py"
     local new="$PYTHON/.venv/$PYCRDT_NEW/bin/python $PYTHON/pycrdt_adapter.py"
-    # Few seeds meet this fault, so both versions get more than the default.
-    seeds=0..64 faulty "pycrdt $PYCRDT_OLD" "nested Maps" "$old nested" pycrdt agreement 12
-    seeds=0..64 sound "pycrdt $PYCRDT_NEW" "nested Maps" "$new nested"
+    faulty "pycrdt $PYCRDT_OLD" "nested Maps" "$old nested" pycrdt agreement 12
+    sound "pycrdt $PYCRDT_NEW" "nested Maps" "$new nested"
     expect 0 replay $OUT/traces/pycrdt --adapter "$new nested"
     sound "pycrdt $PYCRDT_NEW" "Map" "$new map"
     expect 0 diff --adapter "$new map" --against "node $NODE/yjs.js map" --traces "$SCRATCH/traces"
@@ -173,7 +171,7 @@ check_starters() {
 
 write_report() {
     cat - "$SCRATCH/summary" "$SCRATCH/details" >$OUT/libraries.txt <<'TEXT'
-crdtkit on published libraries, at its default sizes; 16 seeds, or 64 for pycrdt's nested Maps
+crdtkit on published libraries, at its default seeds and sizes
 Written by scripts/libraries.sh; docs/libraries.md explains the findings.
 Rows: [A] convergence, [B] sabotage from outside is caught, [C] every read is right, [D] laws,
 [X] exhaustive search at its default bounds.
