@@ -25,9 +25,10 @@ pub fn of(kind: Kind, any_tie: bool) -> Option<Box<dyn Spec>> {
     })
 }
 
-/// An update that no later one has undone. Sets and registers use the empty key.
+/// An update that no later one has undone.
 struct Record {
-    key: String,
+    /// `None` in a set or a register.
+    key: Option<String>,
     /// `None` for a `delete`.
     content: Option<Value>,
     id: EventId,
@@ -36,12 +37,13 @@ struct Record {
 impl Record {
     /// Keeps `records` in the order of a normalized read.
     fn insert(records: &mut Vec<Self>, event: &Event, content: Option<&Value>) {
-        let key = event.update.key().unwrap_or_default();
-        let place = records.partition_point(|r| (&*r.key, r.content.as_ref()) < (key, content));
+        let key = event.update.key();
+        let place =
+            records.partition_point(|r| (r.key.as_deref(), r.content.as_ref()) < (key, content));
         records.insert(
             place,
             Self {
-                key: key.into(),
+                key: key.map(String::from),
                 content: content.cloned(),
                 id: event.id,
             },
@@ -51,7 +53,7 @@ impl Record {
     fn by_key(records: &[Self]) -> impl Iterator<Item = (&str, &[Self])> {
         records
             .chunk_by(|a, b| a.key == b.key)
-            .map(|group| (&*group[0].key, group))
+            .filter_map(|group| Some((group[0].key.as_deref()?, group)))
     }
 
     fn distinct(records: &[Self]) -> impl Iterator<Item = Option<Value>> {
@@ -69,13 +71,12 @@ struct AddWins {
 
 impl Spec for AddWins {
     fn observe(&mut self, event: &Event) {
-        let (key, element) = (
-            event.update.key().unwrap_or_default(),
-            event.update.element(),
-        );
+        let (key, element) = (event.update.key(), event.update.element());
         // An add also retires the adds that it follows: whatever removes it removes them too.
         self.adds.retain(|add| {
-            let named = || add.key == key && (element.is_none() || add.content.as_ref() == element);
+            let named = || {
+                add.key.as_deref() == key && (element.is_none() || add.content.as_ref() == element)
+            };
             !(event.follows(add.id) && named())
         });
         if matches!(event.update, Update::Add { .. } | Update::AddUnder { .. }) {
@@ -165,9 +166,9 @@ struct Unfollowed {
 
 impl Spec for Unfollowed {
     fn observe(&mut self, event: &Event) {
-        let key = event.update.key().unwrap_or_default();
+        let key = event.update.key();
         self.writes
-            .retain(|write| !(event.follows(write.id) && write.key == key));
+            .retain(|write| !(event.follows(write.id) && write.key.as_deref() == key));
         Record::insert(&mut self.writes, event, event.update.value());
     }
 
