@@ -64,8 +64,10 @@ def adapter(crdtkit: str) -> None:
         starter = Path(folder) / "adapter.py"
         starter.write_bytes(subprocess.check_output([crdtkit, "init", "python"]))
         flag = f"--adapter {shlex.quote(shlex.join([sys.executable, str(starter)]))}"
-        cost = measure(crdtkit, f"run --seeds 0..64 {flag}")
-        print(f"the harness uses {cost.own_cpu / cost.children_cpu:.2f} of the adapter's CPU time")
+        for jobs in (2, 1):
+            cost = measure(crdtkit, f"run --seeds 0..64 --jobs {jobs} {flag}")
+            share = cost.own_cpu / cost.children_cpu
+            print(f"--jobs {jobs}: the harness uses {share:.2f} of the adapter's CPU time")
         print(f"the default run with the Python starter: {fastest(crdtkit, f'run {flag}'):.1f} s")
         print(f"explore with it: {measure(crdtkit, f'explore {flag}').wall:.1f} s")
 

@@ -20,7 +20,7 @@ echo '{"name":"x","spec":"custom","updates":[{"action":"a","at":[1]}]}' >fuzz/co
 echo '{"value":{"k":[1.5e3,-0.25,"\u00e9",null,true]},"state":[],"error":null}' >fuzz/corpus/reply/read
 echo -n '0..16,7,18446744073709551610..=18446744073709551615' >fuzz/corpus/seeds/list
 
-# The crate forbids unsafe code, so a sanitizer, which needs a nightly compiler, would add little.
+# The parsers hold no unsafe code, so a sanitizer, which needs a nightly compiler, would add little.
 for target in "${targets[@]}"; do
     cargo fuzz run --sanitizer none --debug-assertions --codegen-units 16 "$target" -- \
         -max_total_time="$seconds" -timeout=10 -rss_limit_mb=1024 -verbosity=0 -print_final_stats=1

@@ -11,11 +11,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use hashbrown::HashMap;
 use process::Process;
 pub use wire::Hello;
 use wire::Reply;
 
-use super::{Breakdown, Script, Subject, SubjectError, Transcript};
+use super::{Breakdown, Op, Script, Subject, SubjectError, Transcript};
 use crate::interrupt::Watch;
 
 const LONGEST_LINE_MIB: usize = 16;
@@ -156,6 +157,8 @@ impl Link {
         };
         let mut unsent = script.requests.iter().peekable();
         let mut line = Vec::new();
+        // A step changes one replica and all are read, so most reads repeat an earlier line.
+        let mut known_reads = HashMap::<Vec<u8>, usize>::new();
         for (index, request) in script.requests.iter().enumerate() {
             while (self.pending == 0 || self.process.unsent() < MOST_UNSENT_BYTES)
                 && unsent
@@ -168,9 +171,16 @@ impl Link {
                 Ok(reply) => reply,
                 Err((hung, cause)) => return Ok(self.broken(transcript, index, hung, cause)),
             };
+            if let (Op::Read { .. }, Some(&known)) = (&request.op, known_reads.get(&reply)) {
+                transcript.readings.push(transcript.readings[known].clone());
+                continue;
+            }
             match wire::reply(&request.op, &reply) {
                 Ok(Reply::Done) => {}
-                Ok(Reply::Read(value)) => transcript.readings.push(value.into()),
+                Ok(Reply::Read(value)) => {
+                    known_reads.insert(reply, transcript.readings.len());
+                    transcript.readings.push(value.into());
+                }
                 Ok(Reply::Kept(text)) => transcript.slots.push(text),
                 Ok(Reply::Error(message)) => {
                     // Its objects may be spoilt, so the next script gets a fresh process.

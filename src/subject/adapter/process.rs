@@ -20,6 +20,8 @@ const TICK: Duration = Duration::from_millis(20);
 const GRACE: Duration = Duration::from_millis(500);
 /// About the least time that a scripting language needs for one request.
 const REQUEST_TIME: Duration = Duration::from_micros(10);
+/// Setting a timer costs as much as being woken for a few dozen replies.
+const FEWEST_FOR_A_NAP: usize = 50;
 const STDERR_BYTES: usize = 1 << 13;
 /// A panic's message comes before its stack, and a Python error's after.
 const STDERR_FIRST_LINES: usize = 4;
@@ -40,6 +42,8 @@ pub struct Process {
 
 impl Process {
     pub fn spawn(words: &[String]) -> io::Result<Self> {
+        #[cfg(target_os = "linux")]
+        never_preempt();
         let mut command = Command::new(&words[0]);
         command
             .args(&words[1..])
@@ -114,7 +118,7 @@ impl Process {
                 return Err(Silence::TimedOut);
             }
             self.write();
-            if pending > 2 && self.received.is_empty() {
+            if pending >= FEWEST_FOR_A_NAP && self.received.is_empty() {
                 // Waking for every reply would cost about as much as the adapter's own work.
                 std::thread::sleep(REQUEST_TIME * pending.min(200) as u32);
             }
@@ -233,6 +237,19 @@ impl Process {
                 .drain(..self.stderr.len().saturating_sub(STDERR_BYTES));
         }
     }
+}
+
+/// Has this thread wait its turn when woken. Otherwise each reply takes the core from the adapter
+/// that is about to write the next. docs/performance.md has the gain.
+#[cfg(target_os = "linux")]
+#[expect(
+    unsafe_code,
+    reason = "neither std nor rustix sets a scheduling policy"
+)]
+fn never_preempt() {
+    // SAFETY: `sched_param` holds only integers, so zeros are valid, and the call only reads it.
+    // If the call is refused, the run is merely slower.
+    unsafe { libc::sched_setscheduler(0, libc::SCHED_BATCH, &std::mem::zeroed()) };
 }
 
 /// Reads from a pipe that is ready, and closes it at its end.
