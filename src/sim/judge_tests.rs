@@ -280,3 +280,16 @@ fn a_breakdown_is_judged_at_its_step_and_the_reads_that_it_prevented_are_not() {
         assert_eq!((checks(&run), run.violations[0].step), (vec![check], step));
     }
 }
+
+#[test]
+fn handles_are_first_used_in_order_from_zero() {
+    let plan = plan(Reads::AtEnd, &[up(C, 1), laws([C, C, C]), merge(A, B)]);
+    let mut first_uses = Vec::new();
+    for request in &plan.script.requests {
+        if !first_uses.contains(&request.handle) {
+            first_uses.push(request.handle);
+        }
+    }
+    // Three replicas and the scratch object.
+    assert_eq!(first_uses, [0, 1, 2, 3]);
+}

@@ -160,9 +160,12 @@ fn a_profile_that_allows_no_schedule_is_refused_with_its_cause() {
     let custom = |update| Profile::new("own", Kind::Custom).update(parse(update));
     assert_eq!(set().validate(), Ok(()));
     assert_eq!(custom(r#"{"action":"move"}"#).validate(), Ok(()));
+    let countdown = Profile::new("countdown", Kind::PnCounter).actions(&["decrement"]);
+    assert_eq!(countdown.validate(), Ok(()));
     for (profile, cause) in [
         (set().actions(&["add", "put"]), "unknown action `put`"),
         (set().actions(&[]), "`actions` is empty"),
+        (set().actions(&["remove"]), "must include `add`"),
         (Profile::new("own", Kind::Custom), "a list of `updates`"),
         (custom(r#"{"action":1}"#), "no `action` string"),
         (custom(r#"{"action":"move","pick":1}"#), "sets `pick`"),

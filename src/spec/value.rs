@@ -25,8 +25,6 @@ const DEEPEST_NESTING: usize = 128;
 /// assert_eq!(read.to_string(), r#"["a","b"]"#);
 /// assert_eq!(read.as_array().unwrap()[1].as_str(), Some("b"));
 /// assert_eq!(Value::from(3.0), Value::from(3));
-/// assert_eq!([Value::from(3).as_f64(), Value::from(0.5).as_f64()], [Some(3.0), Some(0.5)]);
-/// assert_eq!([Value::from(true).as_bool(), Value::from(1).as_bool()], [Some(true), None]);
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Value(pub(crate) Json);
@@ -338,6 +336,17 @@ mod tests {
         ];
         let values: std::collections::BTreeSet<_> = distinct.map(parse).into();
         assert_eq!(values.len(), distinct.len());
+    }
+
+    #[test]
+    fn each_accessor_reads_only_its_own_type() {
+        let values = ["3", "0.5", "true", "false", "[null]"].map(parse);
+        let floats = values.each_ref().map(Value::as_f64);
+        assert_eq!(floats, [Some(3.0), Some(0.5), None, None, None]);
+        let flags = values.each_ref().map(Value::as_bool);
+        assert_eq!(flags, [None, None, Some(true), Some(false), None]);
+        let arrays = values.each_ref().map(Value::as_array);
+        assert_eq!(arrays, [None, None, None, None, Some(&[Value::NULL][..])]);
     }
 
     #[test]
