@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times the crdtkit command against itself and against its adapter. Needs Linux.
 
-usage: bench/harness.py CRDTKIT [scaling|growth|adapter]...
+usage: bench/harness.py CRDTKIT [growth|adapter|scaling]...
 """
 
 import os
@@ -42,14 +42,13 @@ def fastest(crdtkit: str, arguments: str) -> float:
 
 
 def scaling(crdtkit: str) -> None:
-    for command, seeds in [("run --type PNCounter", 10_000), ("run", 500)]:
-        few = measure(crdtkit, f"{command} --seeds 0..{seeds // 10} --jobs 2")
-        one, two = (measure(crdtkit, f"{command} --seeds 0..{seeds} --jobs {n}") for n in (1, 2))
-        print(
-            f"{command}, {seeds} seeds: {one.wall:.0f} s on one core, {two.wall:.0f} s on two, "
-            f"{one.wall / two.wall:.2f}x; peak memory {two.peak_mib:.1f} MiB, "
-            f"and {few.peak_mib:.1f} MiB for a tenth of the seeds"
-        )
+    few = measure(crdtkit, "run --seeds 0..1000 --jobs 2")
+    one, two = (measure(crdtkit, f"run --seeds 0..10000 --jobs {jobs}") for jobs in (1, 2))
+    print(
+        f"10000 seeds: {one.wall:.0f} s on one core, {two.wall:.0f} s on two, "
+        f"{one.wall / two.wall:.2f}x; peak memory {two.peak_mib:.1f} MiB, "
+        f"and {few.peak_mib:.1f} MiB for 1000 seeds"
+    )
 
 
 def growth(crdtkit: str) -> None:
@@ -72,7 +71,7 @@ def adapter(crdtkit: str) -> None:
         print(f"explore with it: {measure(crdtkit, f'explore {flag}').wall:.1f} s")
 
 
-GROUPS = {"scaling": scaling, "growth": growth, "adapter": adapter}
+GROUPS = {"growth": growth, "adapter": adapter, "scaling": scaling}
 
 if __name__ == "__main__":
     for name in sys.argv[2:] or GROUPS:
