@@ -240,7 +240,7 @@ impl Process {
 }
 
 /// Has this thread wait its turn when woken. Otherwise each reply takes the core from the adapter
-/// that is about to write the next. docs/performance.md has the gain.
+/// that is about to write the next. The adapter inherits this. docs/performance.md has the gain.
 #[cfg(target_os = "linux")]
 #[expect(
     unsafe_code,
