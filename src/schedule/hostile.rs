@@ -1,5 +1,6 @@
 //! Schedules that mix updates with a bad network, restarts and late joiners, and then heal.
 
+use super::absence::absence;
 use super::dice::Dice;
 use super::mix::{Mix, Move};
 use super::updates::Updates;
@@ -51,9 +52,11 @@ pub fn hostile(
     let sizes = sizes
         .into_iter()
         .flat_map(|(count, size)| std::iter::repeat_n(size, count));
-    sizes.zip(1..).map(move |(size, stream)| {
+    let mixed = sizes.zip(1..).map(move |(size, stream)| {
         Generator::new(Dice::new(seed, stream), profile, workload, size).run(size)
-    })
+    });
+    let dice = &mut Dice::new(seed, u64::MAX);
+    mixed.chain((workload.replicas > 1).then(|| absence(dice, profile, workload)))
 }
 
 #[derive(Clone, Copy)]

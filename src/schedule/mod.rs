@@ -3,6 +3,7 @@
 //! Any subsequence of a schedule is a schedule too, since a step that has lost its meaning is
 //! skipped. That is what makes shrinking and hand editing simple.
 
+mod absence;
 mod dice;
 mod guarantees;
 mod hostile;

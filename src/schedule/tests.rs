@@ -153,7 +153,7 @@ fn the_schedules_of_a_few_seeds_are_pinned() {
     };
     assert_eq!(
         [0, 1, u64::MAX].map(digest),
-        ["f888fa3667af2ffe", "410be1c2e896b18a", "3ee95cdb253043a1"]
+        ["60c66820822cfaae", "6e220d6ec4f45512", "edac4ed45cdaa7b8"]
     );
 }
 

@@ -53,6 +53,11 @@ pub fn build_update(kind: Kind, action: &str, key: &str, content: Value, number:
     }
 }
 
+/// Whether the action makes something that a later one can remove.
+pub fn makes(action: &str) -> bool {
+    matches!(action, "add" | "put")
+}
+
 /// Scalars in families that careless code confuses with one another.
 fn look_alike_scalars() -> Vec<Vec<Value>> {
     const LARGEST_EXACT: i64 = (1 << 53) - 1;
@@ -187,8 +192,8 @@ impl<'a> Updates<'a> {
         if profile.kind == Kind::Custom {
             updates.maker = dice.below(updates.weights.len());
         } else {
-            let makes = |action: &String| matches!(&**action, "add" | "put");
-            updates.maker = profile.actions.iter().position(makes).unwrap_or(0);
+            let maker = profile.actions.iter().position(|action| makes(action));
+            updates.maker = maker.unwrap_or(0);
         }
         updates.weights[updates.maker] += 2;
 
@@ -238,6 +243,13 @@ impl<'a> Updates<'a> {
         updates
     }
 
+    /// Undoes about as much as it makes, so that the history grows and the value stays small.
+    pub fn churning(mut self) -> Self {
+        self.weights.fill(1);
+        self.aim = 90;
+        self
+    }
+
     /// `known` are the updates that the replica has seen, the latest first.
     pub fn next<'k>(
         &mut self,
@@ -266,7 +278,7 @@ impl<'a> Updates<'a> {
         let action = &self.profile.actions[choice];
         let is_aimed =
             matches!(&**action, "remove" | "remove-key" | "delete") && dice.percent(self.aim);
-        let made = known.filter(|update| matches!(update.action(), "add" | "put"));
+        let made = known.filter(|update| makes(update.action()));
         if let Some(target) = is_aimed
             .then(|| made.take(1 + dice.below(3)).last())
             .flatten()
