@@ -125,8 +125,6 @@ pub struct Host<T> {
     objects: Vec<Option<(u64, T)>>,
     pub readings: Vec<Reading>,
     pub slots: Vec<String>,
-    /// By slot. Decoding is the dearest part of a delivery, so it is done once.
-    decoded: Vec<Option<T>>,
 }
 
 impl<T: Crdt> Host<T> {
@@ -136,13 +134,11 @@ impl<T: Crdt> Host<T> {
             objects: Vec::new(),
             readings: Vec::new(),
             slots,
-            decoded: Vec::new(),
         }
     }
 
     pub fn replace_slots(&mut self, slots: Vec<String>) {
         self.slots = slots;
-        self.decoded.clear();
     }
 
     pub fn obey(&mut self, &Request { handle, ref op }: &Request) -> Result<(), Refusal> {
@@ -191,17 +187,9 @@ impl<T: Crdt> Host<T> {
                 });
             }
             Op::Save => self.slots.push((behaviour.encode)(object)?),
-            Op::MergeState(mut slot) | Op::MergeDelta(mut slot) => {
-                // Replicas that have converged send the same text one after another.
-                while slot > 0 && self.slots[slot - 1] == self.slots[slot] {
-                    slot -= 1;
-                }
-                self.decoded.resize_with(self.slots.len(), || None);
-                let other = match &mut self.decoded[slot] {
-                    Some(other) => other,
-                    empty => empty.insert(T::decode(&self.slots[slot])?),
-                };
-                (behaviour.merge)(object, other)?;
+            // As on a real network, each delivery decodes its own copy.
+            Op::MergeState(slot) | Op::MergeDelta(slot) => {
+                (behaviour.merge)(object, &T::decode(&self.slots[slot])?)?;
             }
             Op::Compact => (behaviour.compact)(object),
         }
