@@ -135,6 +135,26 @@ fn faults_that_are_off_never_occur() {
     );
 }
 
+#[test]
+fn without_faults_time_only_rises_and_nothing_arrives_twice() {
+    let profile = Profile::new("subject", Kind::LwwRegister);
+    let workload = Workload {
+        faults: BTreeSet::new(),
+        ..Workload::default()
+    };
+    let trials = [tidy, ensemble].map(|trial| trial(0, &profile, &workload));
+    for schedule in hostile(0, &profile, &workload).chain(trials) {
+        let (mut newest, mut delivered) = (0, hashbrown::HashSet::new());
+        for step in &schedule.steps {
+            if let Step::Update { update, .. } = step {
+                assert!(update.timestamp() > Some(newest), "{step:?}");
+                newest = update.timestamp().unwrap();
+            }
+            assert!(!matches!(step, Step::Deliver { .. }) || delivered.insert(step));
+        }
+    }
+}
+
 /// A change here changes what every published seed means, so it has to be deliberate.
 #[test]
 fn the_schedules_of_a_few_seeds_are_pinned() {

@@ -2,7 +2,7 @@
 
 use super::dice::Dice;
 use super::updates::Updates;
-use super::{Reads, Replica, Schedule, Step, Workload};
+use super::{Fault, Reads, Replica, Schedule, Step, Workload};
 use crate::spec::Profile;
 
 const DUPLICATE_PERCENT: u64 = 30;
@@ -10,7 +10,7 @@ const DUPLICATE_PERCENT: u64 = 30;
 pub fn tidy(seed: u64, profile: &Profile, workload: &Workload) -> Schedule {
     let dice = &mut Dice::new(seed, 0);
     let replicas: Vec<_> = (0..workload.replicas).map(Replica::at).collect();
-    let mut updates = Updates::plain(profile, workload.elements);
+    let mut updates = Updates::plain(profile, workload, workload.elements);
     let mut steps = Vec::with_capacity(replicas.len() * (workload.ops + 4 * workload.rounds));
     for &replica in &replicas {
         let update = |_| Step::Update {
@@ -21,6 +21,7 @@ pub fn tidy(seed: u64, profile: &Profile, workload: &Workload) -> Schedule {
         steps.extend((0..workload.ops).map(update));
     }
 
+    let duplicates = workload.faults.contains(&Fault::Duplicate);
     let mut snapshot = 0;
     for _ in 0..workload.rounds {
         let mut deliveries = Vec::new();
@@ -31,7 +32,7 @@ pub fn tidy(seed: u64, profile: &Profile, workload: &Workload) -> Schedule {
                 snapshot,
             });
             for &replica in replicas.iter().filter(|&&replica| replica != sender) {
-                let copies = 1 + usize::from(dice.percent(DUPLICATE_PERCENT));
+                let copies = 1 + usize::from(duplicates && dice.percent(DUPLICATE_PERCENT));
                 deliveries.extend(std::iter::repeat_n(
                     Step::Deliver { replica, snapshot },
                     copies,

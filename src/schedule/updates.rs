@@ -144,7 +144,7 @@ pub struct Updates<'a> {
 
 impl<'a> Updates<'a> {
     /// Even weights and plain names.
-    pub fn plain(profile: &'a Profile, elements: usize) -> Self {
+    pub fn plain(profile: &'a Profile, workload: &Workload, elements: usize) -> Self {
         let is_custom = profile.kind == Kind::Custom;
         Self {
             profile,
@@ -169,8 +169,8 @@ impl<'a> Updates<'a> {
             odd_values: None,
             amounts: Amounts::Ordinary,
             clocks: Clocks {
-                skew: true,
-                ties: true,
+                skew: workload.faults.contains(&Fault::Skew),
+                ties: workload.faults.contains(&Fault::Tie),
                 epoch: 0,
                 last: Vec::new(),
                 used: BTreeSet::new(),
@@ -181,7 +181,11 @@ impl<'a> Updates<'a> {
 
     /// A mix of its own, over at most `pool` elements and keys.
     pub fn skewed(profile: &'a Profile, workload: &Workload, pool: usize, dice: &mut Dice) -> Self {
-        let mut updates = Self::plain(profile, 1 + dice.below(pool).max(dice.below(pool.min(2))));
+        let mut updates = Self::plain(
+            profile,
+            workload,
+            1 + dice.below(pool).max(dice.below(pool.min(2))),
+        );
         let keys = 1 + dice.below(updates.keys.len());
         updates.keys.truncate(keys);
         updates.repeat = dice.pick(&[0, 20, 50]);
@@ -227,8 +231,8 @@ impl<'a> Updates<'a> {
             1 if profile.has(Feature::LargeAmounts) => Amounts::Huge,
             _ => Amounts::Ordinary,
         };
-        updates.clocks.skew = workload.faults.contains(&Fault::Skew) && dice.percent(70);
-        updates.clocks.ties = workload.faults.contains(&Fault::Tie) && dice.percent(70);
+        updates.clocks.skew = updates.clocks.skew && dice.percent(70);
+        updates.clocks.ties = updates.clocks.ties && dice.percent(70);
         // Timestamps that gain a digit or outgrow 32 bits, and ones the size of a wall clock's milliseconds.
         updates.clocks.epoch = dice.pick(&[
             0,
