@@ -17,8 +17,8 @@ pub use history::{Event, EventId};
 pub use kind::Kind;
 pub use profile::{Feature, Profile};
 pub use update::Update;
-pub(crate) use value::Json;
 pub use value::Value;
+pub(crate) use value::{Json, LONE_SURROGATE};
 
 /// The value that one replica must read, computed from the updates that it has seen.
 ///

@@ -249,8 +249,8 @@ fn joining_a_replica_takes_in_its_early_updates_too() {
 #[test]
 fn the_limit_on_nesting_is_exact() {
     let nested = |depth| "[".repeat(depth) + "0" + &"]".repeat(depth);
-    assert_eq!(parse::<Value>(&nested(128)).to_string(), nested(128));
-    assert!(serde_json::from_str::<Value>(&nested(129)).is_err());
+    assert_eq!(parse::<Value>(&nested(129)).to_string(), nested(128));
+    assert!(serde_json::from_str::<Value>(&nested(130)).is_err());
 }
 
 #[test]

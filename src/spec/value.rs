@@ -11,7 +11,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 use serde_json::value::RawValue;
 
 /// Bounds the recursion in every function over a parsed value.
-const DEEPEST_NESTING: usize = 128;
+const DEEPEST_NESTING: usize = 129;
+/// The one way in which well-formed JSON can fail to be text.
+pub(crate) const LONE_SURROGATE: &str = "a string holds half of a UTF-16 surrogate pair";
 
 /// An element, a written value or a read, as JSON. Numbers are exact, and `3.0` is `3`.
 ///
@@ -119,17 +121,18 @@ impl Value {
 
     /// `json` is one well-formed value with no space around it.
     fn parse(json: &str, depth: usize) -> Result<Self, serde_json::Error> {
-        if depth > DEEPEST_NESTING {
+        if depth >= DEEPEST_NESTING && json.starts_with(['[', '{']) {
             return Err(de::Error::custom(format!(
                 "nested more than {DEEPEST_NESTING} deep"
             )));
         }
         let inner = |raw: &RawValue| Self::parse(raw.get(), depth + 1);
+        let not_text = |_| de::Error::custom(LONE_SURROGATE);
         Ok(match json.as_bytes().first() {
             Some(b'n') => Self::NULL,
             Some(b't') => true.into(),
             Some(b'f') => false.into(),
-            Some(b'"') => Self(Json::Text(serde_json::from_str(json)?)),
+            Some(b'"') => Self(Json::Text(serde_json::from_str(json).map_err(not_text)?)),
             Some(b'[') => {
                 let items: Vec<&RawValue> = serde_json::from_str(json)?;
                 Self(Json::Array(
@@ -137,7 +140,9 @@ impl Value {
                 ))
             }
             Some(b'{') => {
-                let fields = serde_json::Deserializer::from_str(json).deserialize_map(AllFields)?;
+                let fields = serde_json::Deserializer::from_str(json)
+                    .deserialize_map(AllFields)
+                    .map_err(not_text)?;
                 let fields = fields.into_iter().map(|(key, raw)| Ok((key, inner(raw)?)));
                 Self::object(fields.collect::<Result<Vec<_>, serde_json::Error>>()?)
             }
@@ -367,9 +372,11 @@ mod tests {
 
     #[test]
     fn deep_nesting_and_absurd_exponents_are_errors() {
-        let deep = "[".repeat(5000) + &"]".repeat(5000);
+        let nested = |depth, core| "[".repeat(depth) + core + &"]".repeat(depth);
+        assert_eq!(parse(&nested(129, "1")).to_string(), nested(129, "1"));
+        let deep = nested(130, "");
         for (json, cause) in [
-            (&*deep, "nested more than 128"),
+            (&*deep, "nested more than 129"),
             ("1e99999999999", "out of range"),
         ] {
             let error = serde_json::from_str::<Value>(json).unwrap_err().to_string();

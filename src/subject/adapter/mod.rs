@@ -182,15 +182,10 @@ impl Link {
                     transcript.readings.push(value.into());
                 }
                 Ok(Reply::Kept(text)) => transcript.slots.push(text),
-                Ok(Reply::Error(message)) => {
+                Ok(Reply::Fault(cause)) => {
                     // Its objects may be spoilt, so the next script gets a fresh process.
                     self.process.end();
-                    return Ok(self.broken(
-                        transcript,
-                        index,
-                        false,
-                        format!("an error: {message}"),
-                    ));
+                    return Ok(self.broken(transcript, index, false, cause));
                 }
                 Err(cause) => {
                     wire::encode(request, &transcript.slots, &mut line);

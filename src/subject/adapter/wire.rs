@@ -5,7 +5,7 @@ use std::io::Write;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use crate::spec::{Feature, Kind, Profile, Value};
+use crate::spec::{Feature, Kind, LONE_SURROGATE, Profile, Value};
 use crate::subject::{Op, Request};
 
 pub const HELLO: &str = r#"{"op":"hello","protocol":1}"#;
@@ -81,6 +81,14 @@ pub fn encode(request: &Request, slots: &[String], line: &mut Vec<u8>) -> bool {
         write!(line, "}}")
     };
     write().expect("writing to memory cannot fail");
+    // Node's readline takes these two for line ends.
+    if !line.is_ascii() {
+        let text = String::from_utf8_lossy(line);
+        *line = text
+            .replace('\u{2028}', r"\u2028")
+            .replace('\u{2029}', r"\u2029")
+            .into();
+    }
     true
 }
 
@@ -89,7 +97,8 @@ pub enum Reply {
     Read(Value),
     /// A state or delta, exactly as it came.
     Kept(String),
-    Error(String),
+    /// What went wrong in the subject.
+    Fault(String),
 }
 
 /// Reads the reply to `op`, or says what was expected.
@@ -114,10 +123,18 @@ pub fn reply(op: &Op, line: &[u8]) -> Result<Reply, String> {
         _ => "{}",
     };
     let expected = |cause: &str| format!("{cause}; expected {shape} or {{\"error\":…}}");
-    let fields: Fields = object(line).map_err(|cause| expected(&cause))?;
+    let fields: Fields = match object(line) {
+        Err(cause) if cause.starts_with(LONE_SURROGATE) => {
+            return Ok(Reply::Fault(format!("{LONE_SURROGATE}: {}", quote(line))));
+        }
+        fields => fields.map_err(|cause| expected(&cause))?,
+    };
     if let Some(error) = fields.error {
         let message = serde_json::from_str(error.get()).unwrap_or_else(|_| error.get().to_owned());
-        return Ok(Reply::Error(quote(message.as_bytes())));
+        return Ok(Reply::Fault(format!(
+            "an error: {}",
+            quote(message.as_bytes())
+        )));
     }
     let kept = |raw: &RawValue| Reply::Kept(raw.get().into());
     let reply = match op {
@@ -139,6 +156,12 @@ fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
 }
 
 fn object<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Result<T, String> {
+    if let Some((encoding, _)) = encoding_rs::Encoding::for_bom(line) {
+        let name = encoding.name();
+        return Err(format!(
+            "the line begins with a {name} byte-order mark; write UTF-8 without one"
+        ));
+    }
     if !line.trim_ascii_start().starts_with(b"{") {
         return Err("the line is not a JSON object (logs belong on stderr)".into());
     }
