@@ -100,9 +100,9 @@ enum Language {
 /// Runs the `crdtkit` command.
 pub fn main() -> ExitCode {
     match execute(Cli::parse().command) {
-        Ok(Status::Pass | Status::Skipped) => ExitCode::SUCCESS,
+        Ok(Status::Pass) => ExitCode::SUCCESS,
         Ok(Status::Fail) => ExitCode::from(1),
-        Ok(Status::Inconclusive) => ExitCode::from(3),
+        Ok(Status::Inconclusive | Status::Skipped | Status::Deferred) => ExitCode::from(3),
         Err(error) => {
             terminal::warn(&format!("error: {error:#}"));
             let interrupted = matches!(error.downcast_ref(), Some(SubjectError::Interrupted));

@@ -35,7 +35,7 @@ impl Color {
         |status, text| match status {
             Status::Pass => text.green().to_string(),
             Status::Fail => text.red().bold().to_string(),
-            Status::Skipped => text.dimmed().to_string(),
+            Status::Skipped | Status::Deferred => text.dimmed().to_string(),
             Status::Inconclusive => text.yellow().to_string(),
         }
     }

@@ -199,6 +199,7 @@ impl Campaign {
             scope: self.scope,
             seeds: self.seeds.clone(),
             workload: self.workload.clone(),
+            laws: Check::LAWS.into(),
             subjects: self
                 .suites
                 .iter()

@@ -1,6 +1,6 @@
 //! Exhaustive searches as a report, with a row for each subject.
 
-use super::report::{Block, Fact, Failure, Report, Row, Status};
+use super::report::{Block, Fact, Failure, Report, Row, Status, constant_read};
 use super::story;
 use super::suite::Suite;
 use super::words::{counted, list};
@@ -75,6 +75,22 @@ impl Exploration {
                         "holds within the bounds: {}{unjudged}{deltas}",
                         counted(states, "state")
                     ),
+                )
+            }
+            Conclusion::Constant => {
+                report.doubts.push(constant_read(name));
+                (
+                    Status::Inconclusive,
+                    "inconclusive: the read never changes".into(),
+                )
+            }
+            Conclusion::Isolated => {
+                report.doubts.push(format!(
+                    "{name}: no update reached another replica; allow two replicas and a merge"
+                ));
+                (
+                    Status::Inconclusive,
+                    "inconclusive: no gossip within the bounds".into(),
                 )
             }
             Conclusion::CutShort { states, why } => {

@@ -5,7 +5,7 @@ use super::measurements::{
     Claim, Counterexample, Measurements, Scope, Setup, Stop, SubjectSetup, SubjectTally,
     VariantSetup,
 };
-use super::report::{Block, Fact, Failure, Report, Row, Status};
+use super::report::{Block, Fact, Failure, Report, Row, Status, constant_read};
 use super::words::list;
 use crate::schedule::{Fault, Origin, Seeds, Workload};
 use crate::sim::{Check, Situation};
@@ -41,6 +41,7 @@ pub fn report(measurements: &Measurements, save: Saver) -> Report {
         failures,
         doubts: matrix.doubts,
     }
+    .explained()
 }
 
 fn header(measurements: &Measurements) -> Vec<String> {
@@ -75,6 +76,11 @@ fn header(measurements: &Measurements) -> Vec<String> {
         injected.map(|subject| format!("injected: {} in place of {}", subject.name, subject.label)),
     );
     let ran = measurements.tally.seeds;
+    if seeds.count() < Seeds::ENOUGH || workload.is_reduced() {
+        lines.push(
+            "a small run: fewer seeds, smaller sizes or fewer faults than the defaults".into(),
+        );
+    }
     lines.extend(
         measurements
             .shard
@@ -131,7 +137,8 @@ impl<'a> Matrix<'a> {
             counterexamples,
         } = self.measurements;
         if shard.is_some() {
-            return Row::skipped(name, "not in this shard; `crdtkit combine` judges it");
+            let text = "skipped: not in this shard; `crdtkit combine` judges it";
+            return Row::new(name, Status::Deferred, text);
         }
         // A subject that breaks down ends its seeds early, which explains a miss.
         let is_cut_short = stop.is_some()
@@ -178,6 +185,16 @@ impl<'a> Matrix<'a> {
         } else if nothing_failed && !missed.is_empty() {
             self.doubts
                 .push(format!("not shown: {}; {hint}", missed.join(", ")));
+        }
+        let seeds = self.measurements.tally.seeds;
+        if seeds == 0 && stop.is_none() {
+            self.doubts
+                .push("this shard has no seeds, so it shows nothing alone".into());
+        }
+        for (subject, tally) in self.subjects() {
+            if nothing_failed && seeds > 0 && tally.constant_seeds == seeds {
+                self.doubts.push(constant_read(&subject.label));
+            }
         }
         // An injected mutant is known to be broken, so missing it must never look like a pass.
         for subject in setup
@@ -313,7 +330,13 @@ impl<'a> Matrix<'a> {
         if !checks.is_empty() {
             text += &format!("; by {}", list(checks));
         }
-        match (tally.real_failed, tally.caught_in_value) {
+        // A subject that refuses to go on under a sabotage may never get to read wrongly.
+        let breakdowns = [Check::Crash, Check::Hang].map(|check| tally.caught_by.get(check));
+        let provoked = variant.shows.is_empty() && breakdowns != [0, 0];
+        match (
+            tally.real_failed,
+            tally.caught_in_value + u64::from(provoked),
+        ) {
             (0, 0) => self.miss('B', name, EXPECTED, text),
             // The real type's own failure is listed already.
             (real_failed, _) => Row::new(name, Status::of(real_failed == 0), text),
@@ -345,20 +368,16 @@ impl<'a> Matrix<'a> {
     }
 
     fn laws(&mut self) -> Block {
+        let all = &self.measurements.setup.laws;
         let mut rows = Vec::new();
         for (subject, tally) in self.subjects() {
-            let laws = Check::LAWS
-                .into_iter()
-                .filter(|law| !subject.skipped_checks.contains_key(law));
+            let laws =
+                (all.iter().copied()).filter(|law| !subject.skipped_checks.contains_key(law));
             let (tried, untried): (Vec<_>, Vec<_>) =
                 laws.partition(|&law| tally.comparisons.get(law) > 0);
             let rest = format!(" keep {} laws", tried.len());
             rows.push(self.seeds_row(&subject.label, tally.failed_seeds.get(Claim::Laws), &rest));
-            rows.extend(
-                Check::LAWS
-                    .into_iter()
-                    .filter_map(|law| skipped_row(subject, law)),
-            );
+            rows.extend(all.iter().filter_map(|&law| skipped_row(subject, law)));
             if !untried.is_empty() {
                 let text = format!("never tried: {}", list(&untried));
                 rows.push(self.miss('D', &subject.label, "each law is tried at some seed", text));
@@ -366,7 +385,7 @@ impl<'a> Matrix<'a> {
         }
         Block {
             id: 'D',
-            claim: format!("laws: {}", list(Check::LAWS)),
+            claim: format!("laws: {}", list(all)),
             rows,
         }
     }

@@ -28,12 +28,28 @@ pub struct Setup {
     pub scope: Scope,
     pub seeds: Seeds,
     pub workload: Workload,
+    /// Those of its release. A report is not held to a later one.
+    #[serde(default = "first_laws")]
+    pub laws: Vec<Check>,
     pub subjects: Vec<SubjectSetup>,
     pub variants: Vec<VariantSetup>,
     /// Variants whose type was not chosen.
     pub left_out: usize,
     /// Whether the variants were chosen by name, and so have their stories told.
     pub tells_stories: bool,
+}
+
+/// The laws of a report that does not list its own.
+fn first_laws() -> Vec<Check> {
+    use Check::{Associativity, Commutativity, Idempotence, Inflation, Purity, RoundTrip};
+    vec![
+        Commutativity,
+        Associativity,
+        Idempotence,
+        Inflation,
+        Purity,
+        RoundTrip,
+    ]
 }
 
 /// Which blocks are printed and judged.
@@ -150,6 +166,9 @@ pub struct SubjectTally {
     pub comparisons: Counter<Check>,
     pub seeds_that_met: Counter<Situation>,
     pub times_met: Counter<Situation>,
+    /// Seeds in which no step changed a read.
+    #[serde(default)]
+    pub constant_seeds: u64,
 }
 
 /// In seeds.
@@ -206,6 +225,7 @@ impl Tally {
             ours.comparisons.absorb(theirs.comparisons);
             ours.seeds_that_met.absorb(theirs.seeds_that_met);
             ours.times_met.absorb(theirs.times_met);
+            add(&mut ours.constant_seeds, theirs.constant_seeds);
         }
         for (name, theirs) in other.variants {
             let ours = self.variants.entry(name).or_default();

@@ -17,20 +17,45 @@ pub struct Report {
 }
 
 impl Report {
+    /// The verdict of every command.
     pub fn verdict(&self) -> Status {
-        let any_row = |status| self.rows().any(|row| row.status == status);
-        if !self.failures.is_empty() || any_row(Status::Fail) {
+        if !self.failures.is_empty() || self.has_row(Status::Fail) {
             Status::Fail
-        } else if !self.doubts.is_empty() || any_row(Status::Inconclusive) {
+        } else if !self.doubts.is_empty()
+            || self.has_row(Status::Inconclusive)
+            || self.shows_nothing()
+        {
             Status::Inconclusive
         } else {
             Status::Pass
         }
     }
 
+    /// Adds the doubt that explains the verdict of a report whose every row is skipped.
+    pub fn explained(mut self) -> Self {
+        if self.shows_nothing() && self.failures.is_empty() && self.doubts.is_empty() {
+            self.doubts
+                .push("every row is skipped, so no claim was shown".into());
+        }
+        self
+    }
+
+    fn shows_nothing(&self) -> bool {
+        self.rows().all(|row| row.status == Status::Skipped)
+    }
+
+    fn has_row(&self, status: Status) -> bool {
+        self.rows().any(|row| row.status == status)
+    }
+
     fn rows(&self) -> impl Iterator<Item = &Row> {
         self.blocks.iter().flat_map(|block| &block.rows)
     }
+}
+
+/// The doubt about a subject that no check could have failed.
+pub fn constant_read(subject: &str) -> String {
+    format!("no update ever changed what {subject} reads, so its replicas could not disagree")
 }
 
 /// One claim, with a row for each thing that it is made about.
@@ -70,6 +95,9 @@ pub enum Status {
     Pass,
     Fail,
     Skipped,
+    /// Run in this shard, but judged over all shards.
+    #[serde(rename = "skipped")]
+    Deferred,
     Inconclusive,
 }
 

@@ -36,12 +36,15 @@ pub fn tell(subject: &str, case: &Case, standing: Standing) -> Story {
         .map(|(index, step)| teller.beat(index, step))
         .collect();
     if let Some(last) = beats.last_mut() {
-        last.wrong_lane = Some(
-            match violation.read.map(|(read, _)| plan.reads[read].reader) {
-                Some(Reader::Replica(replica)) => teller.lane(replica),
-                _ => last.lane,
-            },
-        );
+        let blamed = match teller.blame() {
+            Some(Blame::Reads { wrong, .. }) => Some(wrong),
+            _ => violation.read.map(|(read, _)| read),
+        };
+        last.wrong_lane = match blamed.map(|read| plan.reads[read].reader) {
+            Some(Reader::Replica(replica)) => Some(teller.lane(replica)),
+            Some(_) if violation.check == Check::Convergence => None,
+            _ => Some(last.lane),
+        };
     }
 
     let mut ending = teller.verdict();
@@ -66,6 +69,11 @@ pub fn tell(subject: &str, case: &Case, standing: Standing) -> Story {
         beats,
         ending,
     }
+}
+
+enum Blame {
+    Reads { right: usize, wrong: usize },
+    Unknown(usize, usize),
 }
 
 struct Teller<'a> {
@@ -154,6 +162,41 @@ impl Teller<'_> {
         shown.collect::<Vec<_>>().join("  ")
     }
 
+    /// Of two reads that must agree, either may be the wrong one. Only the oracle can tell.
+    fn blame(&self) -> Option<Blame> {
+        let Case {
+            plan,
+            run,
+            violation,
+        } = self.case;
+        let (Check::Agreement | Check::Convergence, Some((read, Against::Read(other)))) =
+            (violation.check, violation.read)
+        else {
+            return None;
+        };
+        let expected = plan
+            .assertions
+            .iter()
+            .find_map(|assertion| match assertion.against {
+                Against::Spec(index) if assertion.read == read => Some(&plan.expectations[index]),
+                _ => None,
+            });
+        let is_right = |read: usize| {
+            expected.is_some_and(|expected| expected.allows(&run.transcript.readings[read].value))
+        };
+        Some(match (is_right(read), is_right(other)) {
+            (false, true) => Blame::Reads {
+                right: other,
+                wrong: read,
+            },
+            (true, false) => Blame::Reads {
+                right: read,
+                wrong: other,
+            },
+            _ => Blame::Unknown(other, read),
+        })
+    }
+
     /// Expected and actual.
     fn verdict(&self) -> Vec<Fact> {
         let Case {
@@ -180,6 +223,22 @@ impl Teller<'_> {
                 )
                 .collect();
         };
+        match self.blame() {
+            Some(Blame::Reads { right, wrong }) => {
+                return vec![
+                    Fact::new("expected", self.quote(right)),
+                    Fact::new("actual", self.quote(wrong)),
+                ];
+            }
+            Some(Blame::Unknown(one, other)) => {
+                return vec![
+                    Fact::new("expected", "these two are equal"),
+                    Fact::new("actual", self.quote(one)),
+                    Fact::new("but also", self.quote(other)),
+                ];
+            }
+            None => {}
+        }
         let expected = match against {
             Against::Spec(index) => clip(&plan.expectations[index].to_string(), LONGEST_IN_ENDING),
             Against::Read(other) => self.quote(other),

@@ -67,9 +67,9 @@ impl Trial<'_> {
         let plan = |(claim, schedule)| (claim, Arc::new(Plan::new(schedule, profile)));
         let plans: Vec<_> = schedules.into_iter().map(plan).collect();
 
-        let real_failed = self.run_subject(&plans)?;
-        let plans = plans.iter().map(|(_, plan)| plan);
-        let plans: Vec<_> = plans
+        let mut failed = self.run_subject(&plans)?;
+        let real_failed = !failed.is_empty();
+        let short: Vec<_> = (plans.iter().map(|(_, plan)| plan))
             .filter(|plan| plan.schedule.steps.len() <= LONGEST_FOR_VARIANTS)
             .collect();
         for variant in &self.suite.variants {
@@ -80,19 +80,31 @@ impl Trial<'_> {
                 .position(|listed| listed.name == variant.name);
             if let Some(index) = index
                 .filter(|&index| self.setup.variants[index].skipped.is_none() && !self.results.hung)
+                && !self.run_variant(variant, index, &short, real_failed)?
             {
-                self.run_variant(variant, index, &plans, real_failed)?;
+                failed.extend(every_claim(&plans));
             }
+        }
+        for claim in failed {
+            self.tally().failed_seeds.add(claim, 1);
         }
         Ok(())
     }
 
-    /// Each plan comes with the row that its convergence belongs to. Returns whether any failed.
-    fn run_subject(&mut self, plans: &[(Claim, Arc<Plan>)]) -> Result<bool, SubjectError> {
+    /// Each plan comes with the row that its convergence belongs to. Returns the rows that failed.
+    fn run_subject(
+        &mut self,
+        plans: &[(Claim, Arc<Plan>)],
+    ) -> Result<BTreeSet<Claim>, SubjectError> {
         let mut failed = BTreeSet::new();
+        let mut is_constant = true;
         let mut met = BTreeSet::new();
         for (convergence, plan) in plans {
             let run = judge(plan, self.subject, self.watch)?;
+            let readings = &run.transcript.readings;
+            is_constant &= readings
+                .windows(2)
+                .all(|pair| pair[0].value == pair[1].value);
             let tally = self.tally();
             plan.assertions
                 .iter()
@@ -110,12 +122,7 @@ impl Trial<'_> {
                     Some('A') => failed.extend([*convergence]),
                     Some(_) => failed.extend([Claim::Laws]),
                     // The seed ends here, so none of its claims has been shown.
-                    None => failed.extend(
-                        plans
-                            .iter()
-                            .map(|(claim, _)| *claim)
-                            .chain([Claim::Reference, Claim::Laws]),
-                    ),
+                    None => failed.extend(every_claim(plans)),
                 }
                 self.keep(
                     Culprit::Subject(self.index, violation.check),
@@ -129,20 +136,39 @@ impl Trial<'_> {
                 break;
             }
         }
-        let tally = self.tally();
-        failed
-            .iter()
-            .for_each(|&claim| tally.failed_seeds.add(claim, 1));
-        Ok(!failed.is_empty())
+        self.tally().constant_seeds += u64::from(is_constant);
+        Ok(failed)
     }
 
+    /// Whether the breakdown in `run` repeats under the sabotage and not without. Any other is
+    /// the subject's own, and is kept as its failure.
+    fn is_provoked(
+        &mut self,
+        sabotage: Sabotage,
+        plan: &Arc<Plan>,
+        run: &Run,
+        breakdown: Violation,
+    ) -> Result<bool, SubjectError> {
+        let again = judge(plan, &mut sabotage.of(&mut *self.subject), self.watch)?;
+        let honest = judge(plan, self.subject, self.watch)?;
+        let (run, own) = match honest.breakdown() {
+            Some(own) => (&honest, own),
+            None if again.breakdown() == Some(breakdown) => return Ok(true),
+            None => (run, breakdown),
+        };
+        self.results.hung |= own.check == Check::Hang;
+        self.keep(Culprit::Subject(self.index, own.check), plan, run, own);
+        Ok(false)
+    }
+
+    /// Returns whether the real subject, which a sabotage uses too, held up.
     fn run_variant(
         &mut self,
         variant: &Variant,
         index: usize,
         plans: &[&Arc<Plan>],
         real_failed: bool,
-    ) -> Result<(), SubjectError> {
+    ) -> Result<bool, SubjectError> {
         let (mut checks, mut in_value) = (BTreeSet::new(), false);
         for plan in plans {
             let run = match &variant.body {
@@ -152,6 +178,12 @@ impl Trial<'_> {
                     judge(plan, &mut sabotage.of(&mut *self.subject), self.watch)?
                 }
             };
+            if let Body::Sabotaged(sabotage) = variant.body
+                && let Some(breakdown) = run.breakdown()
+                && !self.is_provoked(sabotage, plan, &run, breakdown)?
+            {
+                return Ok(false);
+            }
             checks.extend(run.violations.iter().map(|violation| violation.check));
             let visible = run.violations.iter().find(|violation| violation.in_value);
             in_value |= visible.is_some();
@@ -178,7 +210,7 @@ impl Trial<'_> {
         checks
             .into_iter()
             .for_each(|check| tally.caught_by.add(check, 1));
-        Ok(())
+        Ok(true)
     }
 
     fn tally(&mut self) -> &mut SubjectTally {
@@ -203,6 +235,11 @@ impl Trial<'_> {
         };
         self.results.cases.entry(culprit).or_insert_with(case);
     }
+}
+
+fn every_claim(plans: &[(Claim, Arc<Plan>)]) -> impl Iterator<Item = Claim> {
+    let convergences = plans.iter().map(|(claim, _)| *claim);
+    convergences.chain([Claim::Reference, Claim::Laws])
 }
 
 fn judge(plan: &Plan, subject: &mut dyn Subject, watch: Watch) -> Result<Run, SubjectError> {

@@ -91,6 +91,11 @@ impl Memo {
         self.source().states[state as usize].1.clone()
     }
 
+    pub fn is_constant(&self) -> bool {
+        let states = &self.source().states;
+        states.iter().all(|(_, value)| *value == states[0].1)
+    }
+
     pub fn error(&self) -> Option<&SubjectError> {
         self.error.get()
     }

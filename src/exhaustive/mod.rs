@@ -49,6 +49,10 @@ pub enum Conclusion {
     Holds {
         states: u64,
     },
+    /// Nothing failed, but every state has one read.
+    Constant,
+    /// Nothing failed, but no update could reach another replica.
+    Isolated,
     Fails(Case, Standing),
     /// The search saw a wrong read that the same steps do not give again.
     Unrepeatable(Schedule),
@@ -76,7 +80,10 @@ impl Search<'_> {
                 watch,
             )?;
         }
-        if matches!(conclusion, Conclusion::Holds { .. }) {
+        if !matches!(
+            conclusion,
+            Conclusion::Fails(..) | Conclusion::Unrepeatable(_) | Conclusion::CutShort { .. }
+        ) {
             conclusion = self.pass(self.bounds, None, watch)?;
         }
         // More elements may give a shorter story. So may doing without a stale snapshot, whose
@@ -143,8 +150,15 @@ impl Search<'_> {
                 model.schedule(trace.steps.iter().map(|(step, _)| step)),
                 watch,
             )?,
-
-            (None, Coverage::Exhaustive | Coverage::Bounded) => Conclusion::Holds { states },
+            (None, Coverage::Exhaustive | Coverage::Bounded) => {
+                if bounds.replicas < 2 || bounds.merges == 0 {
+                    Conclusion::Isolated
+                } else if model.memo.is_constant() {
+                    Conclusion::Constant
+                } else {
+                    Conclusion::Holds { states }
+                }
+            }
             (None, Coverage::Cancelled) => Conclusion::CutShort {
                 states,
                 why: Coverage::OutOfMemory,

@@ -72,7 +72,7 @@ fn word(status: Status) -> &'static str {
     match status {
         Status::Pass => "pass",
         Status::Fail => "fail",
-        Status::Skipped => "skipped",
+        Status::Skipped | Status::Deferred => "skipped",
         Status::Inconclusive => "inconclusive",
     }
 }

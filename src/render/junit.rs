@@ -48,7 +48,7 @@ pub fn render(report: &Report) -> String {
 fn case(class: &str, name: &str, status: Status, message: &str, details: &[String]) -> TestCase {
     let mut outcome = match status {
         Status::Pass => TestCaseStatus::success(),
-        Status::Skipped => TestCaseStatus::skipped(),
+        Status::Skipped | Status::Deferred => TestCaseStatus::skipped(),
         Status::Fail => TestCaseStatus::non_success(NonSuccessKind::Failure),
         Status::Inconclusive => TestCaseStatus::non_success(NonSuccessKind::Error),
     };

@@ -52,6 +52,10 @@ impl Run {
         })
     }
 
+    pub fn breakdown(&self) -> Option<Violation> {
+        self.violation(Check::Crash).or(self.violation(Check::Hang))
+    }
+
     pub fn violation(&self, check: Check) -> Option<Violation> {
         self.violations
             .iter()

@@ -8,3 +8,5 @@ mod mutants;
 mod reports;
 mod support;
 mod traces;
+#[cfg(unix)]
+mod verdicts;

@@ -34,8 +34,9 @@ fn all_formats_tell_of_the_same_failure() {
     );
     assert_eq!(html.matches("<svg").count(), failures.len());
     assert_eq!(
+        // No replica is marked where the join is what is wrong.
         html.matches("<circle class=\"wrong\"").count(),
-        failures.len()
+        failures.len() - 1
     );
     assert!(
         folder
