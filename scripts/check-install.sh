@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs crdtkit from its package and from its git repository, and runs each binary's gate
-# outside the checkout. It sees committed work only.
+# outside the checkout. It also checks the links in the package. It sees committed work only.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -18,7 +18,9 @@ fi
 version=$(cargo pkgid | sed 's/.*[#@]//')
 commit=$(git rev-parse HEAD)
 cd "$scratch"
-tar -xzf "$CARGO_TARGET_DIR/package/crdtkit-$version.crate"
+# With the archive's old dates, cargo would take an earlier build for a build of these files.
+tar -xzmf "$CARGO_TARGET_DIR/package/crdtkit-$version.crate"
+"$repository/scripts/check-links.py" "crdtkit-$version"
 
 cargo install --quiet --locked --root from-package --path "crdtkit-$version"
 cargo install --quiet --locked --root from-git --git "file://$repository" --rev "$commit" crdtkit
