@@ -8,8 +8,9 @@ readonly LINT=scripts/lint
 readonly BIN=$LINT/.venv/bin
 readonly RUST=examples/libraries/rust/Cargo.toml
 
+# The released starters are frozen, so no later rule can apply to them.
 files() {
-    git ls-files --cached --others --exclude-standard -- "$@"
+    git ls-files --cached --others --exclude-standard -- "$@" ':!tests/release/samples/'
 }
 
 # The type checkers need the libraries that the adapters import.
@@ -36,4 +37,4 @@ files '*.sh' .ci/run | xargs $BIN/shellcheck
 # The starter is an example target of this package.
 echo "Rust: rustfmt, clippy"
 cargo fmt --manifest-path $RUST --check
-cargo clippy --quiet --locked --manifest-path $RUST --all-targets -- -D warnings
+cargo clippy --quiet --locked --manifest-path $RUST --target-dir target --all-targets -- -D warnings
