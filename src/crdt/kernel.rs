@@ -17,7 +17,7 @@ use smallvec::SmallVec;
 
 use super::dot::{Dot, DotSet, SavedRun};
 use super::index::Index;
-use super::json::Array;
+use super::json::{Array, Object};
 use super::{Error, ReplicaId, Result, StateKey};
 
 /// Values of type `V` under dots, with an index `I` for the type on top.
@@ -125,7 +125,7 @@ impl<V: Clone + Eq, I: Index<V>> Kernel<V, I> {
         StateKey { numbers, values }
     }
 
-    pub(super) fn load(saved: SavedKernel<V>) -> Result<Self> {
+    pub(super) fn load(Object(saved): SavedKernel<V>) -> Result<Self> {
         let mut kernel = Self {
             context: DotSet::load(saved.context)?,
             ..Self::default()
@@ -161,13 +161,13 @@ impl<V: Serialize, I> Kernel<V, I> {
 
 /// The JSON of a kernel, with borrowed parts to write and owned parts to read.
 #[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a context and entries")]
+#[serde(deny_unknown_fields)]
 pub(super) struct Body<C, E> {
     context: C,
     entries: E,
 }
 
-pub(super) type SavedKernel<V> = Body<Vec<SavedRun>, Vec<(ReplicaId, u64, V)>>;
+pub(super) type SavedKernel<V> = Object<Body<Vec<SavedRun>, Vec<(ReplicaId, u64, V)>>>;
 
 // The index follows from the entries, so the next four leave it out.
 

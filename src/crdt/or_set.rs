@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::dot::{Dot, DotSet, SavedRun};
-use super::json::{Array, json_format};
+use super::json::{Array, Object, json_format};
 use super::methods::pure_merge;
 use super::tags::Tags;
 use super::{Error, ReplicaId, Result, StateKey};
@@ -145,7 +145,7 @@ impl<T: Ord + Clone> ORSet<T> {
         StateKey { numbers, values }
     }
 
-    fn load(saved: Body<Vec<(T, Tags)>, Vec<SavedRun>>) -> Result<Self> {
+    fn load(Object(saved): Saved<T>) -> Result<Self> {
         let mut tags = BTreeMap::new();
         for (index, (element, its_tags)) in saved.elements.into_iter().enumerate() {
             if its_tags.as_slice().is_empty() {
@@ -195,10 +195,12 @@ impl<T: Serialize> ORSet<T> {
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "elements and tombstones")]
+#[serde(deny_unknown_fields)]
 struct Body<E, D> {
     elements: E,
     tombstones: D,
 }
+
+type Saved<T> = Object<Body<Vec<(T, Tags)>, Vec<SavedRun>>>;
 
 json_format!("or-set", ORSet<T> where Ord);

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use compact_str::{CompactString, ToCompactString};
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::json::json_format;
+use super::json::{Object, json_format};
 use super::methods::pure_merge;
 use super::{Error, ReplicaId, Result, StateKey};
 
@@ -99,7 +99,7 @@ impl PNCounter {
         }
     }
 
-    fn load(saved: Body<SavedTotals>) -> Result<Self> {
+    fn load(Object(saved): Object<Body<SavedTotals>>) -> Result<Self> {
         Ok(Self {
             increments: Totals::load(saved.increments)?,
             decrements: Totals::load(saved.decrements)?,
@@ -108,7 +108,7 @@ impl PNCounter {
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "increments and decrements")]
+#[serde(deny_unknown_fields)]
 struct Body<T> {
     increments: T,
     decrements: T,

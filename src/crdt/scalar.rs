@@ -4,7 +4,8 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
-use serde::de::{self, Visitor};
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{self, MapAccess, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Error, Result};
@@ -172,7 +173,7 @@ impl<'de> Deserialize<'de> for Scalar {
 
 struct ScalarVisitor;
 
-impl Visitor<'_> for ScalarVisitor {
+impl<'de> Visitor<'de> for ScalarVisitor {
     type Value = Scalar;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -197,6 +198,28 @@ impl Visitor<'_> for ScalarVisitor {
 
     fn visit_f64<E: de::Error>(self, number: f64) -> Result<Scalar, E> {
         number.try_into().map_err(E::custom)
+    }
+
+    fn visit_i128<E: de::Error>(self, number: i128) -> Result<Scalar, E> {
+        number.try_into().or_else(|_| self.visit_f64(number as f64))
+    }
+
+    fn visit_u128<E: de::Error>(self, number: u128) -> Result<Scalar, E> {
+        match u64::try_from(number) {
+            Ok(number) => self.visit_u64(number),
+            Err(_) => self.visit_f64(number as f64),
+        }
+    }
+
+    /// If any crate in the build turns on serde_json's `arbitrary_precision`, a number that is no
+    /// 64-bit integer comes as a map, which only `Number` can read.
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Scalar, A::Error> {
+        let number = serde_json::Number::deserialize(MapAccessDeserializer::new(map))
+            .map_err(|_| de::Error::invalid_type(Unexpected::Map, &self))?;
+        match number.as_f64() {
+            Some(float) => self.visit_f64(float),
+            None => Err(de::Error::custom("number out of range")),
+        }
     }
 
     fn visit_str<E>(self, text: &str) -> Result<Scalar, E> {

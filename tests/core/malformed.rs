@@ -227,3 +227,13 @@ fn a_value_that_json_cannot_hold_is_a_typed_error() {
     register.write(1, 1, BTreeMap::from([((1, 2), 3)])).unwrap();
     assert!(matches!(register.to_json(), Err(Error::Unserializable(_))));
 }
+
+#[test]
+fn a_state_that_is_saved_as_an_object_does_not_load_from_an_array() {
+    let (state, cause) = ("[[],[]]", "expected an object");
+    assert_malformed::<ORSet<u8>>(&envelope("or-set", state), cause);
+    assert_malformed::<Orswot<u8>>(&envelope("orswot", state), cause);
+    assert_malformed::<ORMap<u8, u8>>(&envelope("or-map", state), cause);
+    assert_malformed::<PNCounter>(&envelope("pn-counter", state), cause);
+    assert_malformed::<MVRegister<u8>>(&envelope("mv-register", state), cause);
+}

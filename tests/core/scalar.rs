@@ -123,3 +123,23 @@ fn equality_order_and_hash_agree_on_every_pair() {
 fn owned_and_borrowed_text_are_the_same() {
     assert_eq!(Scalar::from("x".to_owned()), Scalar::from("x"));
 }
+
+/// serde_json's `arbitrary_precision` and `preserve_order` change what a `Value` hands over.
+#[test]
+fn scalars_survive_a_serde_json_value() -> Result<()> {
+    let mut set = Orswot::new();
+    for scalar in lookalikes() {
+        set.add(1, scalar)?;
+    }
+    let value = serde_json::to_value(&set).unwrap();
+    assert_eq!(
+        serde_json::from_value::<Orswot<Scalar>>(value).unwrap(),
+        set
+    );
+    for json in ["18446744073709551617", "-9223372036854775809"] {
+        let value: serde_json::Value = serde_json::from_str(json).unwrap();
+        let nearest = Scalar::try_from(json.parse::<f64>().unwrap())?;
+        assert_eq!(serde_json::from_value::<Scalar>(value).unwrap(), nearest);
+    }
+    Ok(())
+}
