@@ -128,7 +128,8 @@ impl AdapterArgs {
         drop(answered);
         for feature in hello.unknown_features {
             terminal::warn(&format!(
-                "warning: the adapter declares an unknown feature `{feature}`, which is ignored"
+                "warning: the adapter declares an unknown feature `{}`, which is ignored",
+                crate::render::printable(&feature)
             ));
         }
         // The process that said hello serves the first job.

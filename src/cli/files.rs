@@ -1,10 +1,11 @@
 //! Reading what users saved, and writing without harm to what is there.
 
 use std::fs::{self, File};
-use std::io::{Read, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use same_file::Handle;
 use tempfile::NamedTempFile;
 
 /// Reads UTF-8, or UTF-16 with a byte order mark as Windows tools write it.
@@ -28,10 +29,44 @@ pub fn read_text(path: &Path, most_mebibytes: u64) -> Result<String> {
     Ok(text.into_owned())
 }
 
+/// Whether both name one regular file, which need not exist yet, by any spelling or link.
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    if a.exists() || b.exists() {
+        a.is_file() && b.is_file() && same_file::is_same_file(a, b).unwrap_or(false)
+    } else {
+        matches!((resolve(a), resolve(b)), (Ok(a), Ok(b)) if a == b)
+    }
+}
+
+/// Stdout or stderr, if it is redirected to the regular file at `path`.
+pub fn redirected_stream(path: &Path) -> Option<File> {
+    let file = path.is_file().then(|| Handle::from_path(path))?.ok()?;
+    let mut streams = [Handle::stdout(), Handle::stderr()].into_iter().flatten();
+    let stream = streams.find(|stream| *stream == file)?;
+    stream.as_file().try_clone().ok()
+}
+
+/// Where a write to `path` lands, even through a link to a file that is yet to be made.
+fn resolve(path: &Path) -> Result<PathBuf> {
+    match path.canonicalize() {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+        found => return Ok(found?),
+    }
+    let path = std::path::absolute(path)?;
+    let (folder, name) = path
+        .parent()
+        .zip(path.file_name())
+        .context("it names no file")?;
+    match path.read_link() {
+        Ok(target) => resolve(&folder.join(target)),
+        Err(_) => Ok(folder.canonicalize()?.join(name)),
+    }
+}
+
 /// A file that is known to be writable, and will be replaced in one step.
 pub struct Destination {
     path: PathBuf,
-    /// A device or a pipe, such as `/dev/null`, must be written to and not replaced.
+    /// A device, a pipe or the log that stdout goes to must be written to and not replaced.
     is_stream: bool,
 }
 
@@ -44,33 +79,21 @@ impl Destination {
     fn probe(path: &Path) -> Result<Self> {
         let names_folder = path.to_string_lossy().ends_with(std::path::is_separator);
         ensure!(!path.is_dir() && !names_folder, "it is a folder");
-        if path.exists() && !path.is_file() {
+        if (path.exists() && !path.is_file()) || redirected_stream(path).is_some() {
             return Ok(Self {
                 path: path.into(),
                 is_stream: true,
             });
         }
-        let path = if path.exists() {
+        if path.exists() {
             File::options().append(true).open(path)?;
-            path.canonicalize()?
-        } else {
-            let path = std::path::absolute(path)?;
-            let (folder, name) = path
-                .parent()
-                .zip(path.file_name())
-                .context("it names no file")?;
-            folder.canonicalize()?.join(name)
-        };
+        }
         let destination = Self {
-            path,
+            path: resolve(path)?,
             is_stream: false,
         };
         destination.draft()?;
         Ok(destination)
-    }
-
-    pub fn is_same_file(&self, other: &Self) -> bool {
-        !self.is_stream && self.path == other.path
     }
 
     pub fn write(&self, text: &str) -> Result<()> {
@@ -79,7 +102,10 @@ impl Destination {
     }
 
     fn replace(&self, text: &str) -> Result<()> {
-        if self.is_stream {
+        if let Some(mut stream) = redirected_stream(&self.path) {
+            // Opened afresh, the file would not share the stream's position.
+            return Ok(stream.write_all(text.as_bytes())?);
+        } else if self.is_stream {
             return Ok(fs::write(&self.path, text)?);
         }
         let mut draft = self.draft()?;

@@ -9,18 +9,22 @@ mod files;
 mod gate;
 mod names;
 mod output;
+mod paths;
 mod replay;
 mod terminal;
 mod traces;
 mod units;
+mod withdraw;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 
+use self::paths::Paths;
 use crate::evidence::report::Status;
+use crate::render::printable;
 use crate::subject::SubjectError;
 
 const AFTER_HELP: &str = "\
@@ -99,16 +103,46 @@ enum Language {
 
 /// Runs the `crdtkit` command.
 pub fn main() -> ExitCode {
-    match execute(Cli::parse().command) {
+    match parse_and_execute() {
         Ok(Status::Pass | Status::Skipped) => ExitCode::SUCCESS,
         Ok(Status::Fail) => ExitCode::from(1),
         Ok(Status::Inconclusive) => ExitCode::from(3),
         Err(error) => {
-            terminal::warn(&format!("error: {error:#}"));
+            terminal::warn(&format!("error: {}", describe(&error)));
             let interrupted = matches!(error.downcast_ref(), Some(SubjectError::Interrupted));
             ExitCode::from(if interrupted { 3 } else { 2 })
         }
     }
+}
+
+fn parse_and_execute() -> Result<Status> {
+    let matches = Cli::command().try_get_matches().unwrap_or_else(|error| {
+        let words: Vec<_> = std::env::args_os().skip(1).collect();
+        if error.use_stderr() && !words.iter().any(|word| word == "--help" || word == "-h") {
+            withdraw::earlier_reports(&Paths::guess(&words), "its command line is wrong");
+        }
+        error.exit()
+    });
+    let command = Cli::from_arg_matches(&matches)?.command;
+    let arguments = matches.subcommand().map_or(&matches, |(_, it)| it);
+    let paths = Paths::of(arguments);
+    paths.check()?;
+    // A run that is killed has no later chance. A mere listing is no run.
+    if !matches!(arguments.try_get_one("list"), Ok(Some(&true))) {
+        withdraw::earlier_reports(&paths, "it has not finished, or was killed");
+    }
+    execute(command).inspect_err(|error| withdraw::earlier_reports(&paths, &format!("{error:#}")))
+}
+
+/// An error is one line, whatever text it quotes. Only the exchange with an adapter, which ends
+/// the message and holds no line end of the adapter's, has lines of its own.
+fn describe(error: &anyhow::Error) -> String {
+    let message = format!("{error:#}");
+    let exchange = message
+        .rfind("\n  request: ")
+        .filter(|_| error.is::<SubjectError>());
+    let (cause, exchange) = message.split_at(exchange.unwrap_or(message.len()));
+    printable(cause) + exchange
 }
 
 fn execute(command: Command) -> Result<Status> {

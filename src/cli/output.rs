@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::Args;
 
+use super::adapters::quote;
 use super::files::{Destination, read_text};
 use super::terminal::{self, Color};
 use crate::evidence::measurements::Measurements;
@@ -84,13 +85,7 @@ impl OutputArgs {
                 );
                 continue;
             }
-            let file = Destination::new(path)?;
-            let taken = output
-                .files
-                .iter()
-                .any(|(_, other)| file.is_same_file(other));
-            ensure!(!taken, "{} is named for two outputs", path.display());
-            output.files.push((format, file));
+            output.files.push((format, Destination::new(path)?));
         }
         Ok(output)
     }
@@ -123,6 +118,9 @@ impl Output {
                 ..Failure::default()
             });
         }
+        if is_partial && judged.verdict() == Status::Pass {
+            judged.doubts.push("the run was interrupted".into());
+        }
         let render = |format| match format {
             Format::Text => matrix.clone(),
             Format::Json => json::render(&judged, counts),
@@ -141,10 +139,7 @@ impl Output {
                 _ => file.write(&render(format))?,
             }
         }
-        Ok(match judged.verdict() {
-            Status::Pass if is_partial => Status::Inconclusive,
-            verdict => verdict,
-        })
+        Ok(judged.verdict())
     }
 }
 
@@ -155,7 +150,7 @@ fn is_stale(path: &Path, committed: &str, fresh: &str) -> bool {
         return false;
     }
     let name = path.display().to_string();
-    terminal::warn(&format!("{name} is stale; regenerate it with --out"));
+    terminal::warn(&printable(&format!("{name} is stale:")));
     let diff = similar::TextDiff::from_slices(&old, &new);
     for line in diff
         .unified_diff()
@@ -165,5 +160,10 @@ fn is_stale(path: &Path, committed: &str, fresh: &str) -> bool {
     {
         terminal::warn(&printable(line));
     }
+    terminal::warn(&printable(&format!(
+        "The matrix may change between releases of crdtkit, so a file from an older release will \
+         differ. To regenerate it, run this command with `--out {}` in place of --check.",
+        quote(&name)
+    )));
     true
 }

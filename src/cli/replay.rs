@@ -107,7 +107,7 @@ fn suite_for(trace: &Trace, chosen: Option<&Suite>) -> Result<Suite> {
     Ok(suite)
 }
 
-fn files_in(path: &Path) -> Result<Vec<PathBuf>> {
+pub fn files_in(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.into()]);
     }

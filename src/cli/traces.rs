@@ -1,12 +1,12 @@
 //! Saving the traces of failures.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 
 use super::adapters::quote;
-use super::files::Destination;
+use super::files::{Destination, read_text};
 use super::terminal;
 use crate::evidence::matrix;
 use crate::evidence::measurements::Measurements;
@@ -67,6 +67,7 @@ impl TracesArg {
     }
 
     /// The name follows from the content, so a new failure never replaces a trace that was kept.
+    /// If the file of that name has been edited, the trace goes beside it with a number.
     fn write(&self, trace: &Trace, check: Check) -> Result<PathBuf> {
         trace
             .check_size()
@@ -78,16 +79,29 @@ impl TracesArg {
             .filter(|word| !word.is_empty());
         let mut stem = words.map(|word| format!("{word}-")).collect::<String>();
         stem.truncate(60);
-        let path = self
-            .traces
-            .join(format!("{stem}{check}-{:08x}.json", fnv1a(&json)));
-        if !path.exists() {
-            std::fs::create_dir_all(&self.traces)
-                .with_context(|| format!("cannot create {}", self.traces.display()))?;
-            Destination::new(&path)?.write(&json)?;
+        let stem = format!("{stem}{check}-{:08x}", fnv1a(&json));
+        let mut path = self.traces.join(format!("{stem}.json"));
+        let mut copies = 1;
+        while path.symlink_metadata().is_ok() {
+            if holds(&path, &json) {
+                return Ok(path);
+            }
+            copies += 1;
+            path.set_file_name(format!("{stem}-{copies}.json"));
         }
+        std::fs::create_dir_all(&self.traces)
+            .with_context(|| format!("cannot create {}", self.traces.display()))?;
+        Destination::new(&path)?.write(&json)?;
         Ok(path)
     }
+}
+
+/// Whether the file holds this trace, in any layout.
+fn holds(path: &Path, json: &str) -> bool {
+    path.is_file()
+        && read_text(path, Trace::LARGEST_MIB).is_ok_and(|text| {
+            text == json || Trace::from_json(&text).is_ok_and(|kept| kept.to_json() == json)
+        })
 }
 
 /// The standard library's hashes may change from release to release.

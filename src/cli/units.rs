@@ -5,10 +5,18 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 pub fn duration(text: &str) -> Result<Duration, String> {
-    match humantime::parse_duration(text) {
-        Ok(Duration::ZERO) => Err("it must be more than zero".into()),
-        parsed => parsed.map_err(|error| format!("{error}; write a time such as 500ms, 10s or 5m")),
+    let time = humantime::parse_duration(text)
+        .map_err(|error| format!("{error}; write a time such as 500ms, 10s or 5m"))?;
+    if time.is_zero() {
+        return Err("it must be more than zero".into());
     }
+    let mut units = text.split(|c: char| !c.is_alphabetic());
+    if units.any(|unit| unit == "M") {
+        super::terminal::warn(&format!(
+            "warning: the M in `{text}` means months; minutes are written m"
+        ));
+    }
+    Ok(time)
 }
 
 /// Whole mebibytes or gibibytes, as bytes.

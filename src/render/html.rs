@@ -36,6 +36,15 @@ pub fn render(report: &Report) -> String {
     page + "</body>\n</html>\n"
 }
 
+pub fn is_report(text: &str) -> bool {
+    let marks = [
+        "default-src 'none'",
+        "\n<title>crdtkit ",
+        "<span class=\"badge ",
+    ];
+    text.starts_with("<!doctype html>") && marks.iter().all(|mark| text.contains(mark))
+}
+
 fn table(block: &Block) -> String {
     let mut table = format!(
         "<h2>[{}] {}</h2>\n<table>\n",

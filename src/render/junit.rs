@@ -42,7 +42,24 @@ pub fn render(report: &Report) -> String {
     if !problems.test_cases.is_empty() {
         junit.add_test_suite(problems);
     }
-    junit.to_string().expect("writing to memory cannot fail")
+    let xml = junit.to_string().expect("writing to memory cannot fail");
+    xml.split_inclusive('\n').map(count_as_skipped).collect()
+}
+
+/// quick-junit counts the skipped cases of a suite as `disabled`, which Jenkins' schema forbids.
+fn count_as_skipped(line: &str) -> String {
+    // Only numbers follow the attribute, so the last match is never in the suite's name.
+    match line.rsplit_once(" disabled=") {
+        Some((before, after)) if line.trim_start().starts_with("<testsuite ") => {
+            format!("{before} skipped={after}")
+        }
+        _ => line.into(),
+    }
+}
+
+pub fn is_report(text: &str) -> bool {
+    let root = text.lines().nth(1).unwrap_or_default();
+    text.starts_with("<?xml ") && root.starts_with("<testsuites name=\"crdtkit ")
 }
 
 fn case(class: &str, name: &str, status: Status, message: &str, details: &[String]) -> TestCase {

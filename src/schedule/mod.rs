@@ -7,6 +7,7 @@ mod absence;
 mod dice;
 mod guarantees;
 mod hostile;
+mod integers;
 mod mix;
 mod seeds;
 mod step;
@@ -17,6 +18,7 @@ mod workload;
 mod world;
 
 pub use hostile::hostile;
+pub use integers::plain_integers;
 pub use seeds::Seeds;
 pub use step::{Reads, Replica, Schedule, Step};
 pub use tidy::{ensemble, tidy};

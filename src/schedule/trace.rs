@@ -68,7 +68,8 @@ impl Trace {
 
     pub fn from_json(json: &str) -> Result<Self, String> {
         check_format(json, Self::FORMAT, Self::VERSION)?;
-        let trace: Self = serde_json::from_str(json).map_err(|error| error.to_string())?;
+        let json = super::plain_integers(json);
+        let trace: Self = serde_json::from_str(&json).map_err(|error| error.to_string())?;
         trace.check_size()?;
         Ok(trace)
     }

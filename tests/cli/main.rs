@@ -2,9 +2,12 @@
 
 #[cfg(unix)]
 mod adapters;
+mod edited_reports;
 mod explore;
 mod gate;
 mod mutants;
+#[cfg(unix)]
+mod outputs;
 mod reports;
 mod support;
 mod traces;

@@ -1,0 +1,145 @@
+//! The files that a command line names, so that no output lands on an input or on another output.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::ArgMatches;
+
+use super::files::{is_same_file, redirected_stream};
+use super::replay::files_in;
+
+/// The options that name an output, without their dashes.
+const OUTPUTS: [&str; 5] = ["out", "json", "junit", "html", "log-protocol"];
+
+/// Each path comes with the option that names it, or with the role of an input.
+#[derive(Default)]
+pub struct Paths {
+    outputs: Vec<(&'static str, PathBuf)>,
+    inputs: Vec<(&'static str, PathBuf)>,
+}
+
+const CHECKED: &str = "the file that --check reads";
+
+impl Paths {
+    /// From the arguments of any subcommand.
+    pub fn of(arguments: &ArgMatches) -> Self {
+        let given = |id: &str| {
+            let values = arguments.try_get_raw(id).ok().flatten();
+            values.into_iter().flatten().map(PathBuf::from)
+        };
+        let mut paths = Self::default();
+        for option in OUTPUTS {
+            for path in given(&option.replace('-', "_")) {
+                paths.outputs.push((option, path));
+            }
+        }
+        paths.read(CHECKED, given("check"));
+        paths.read("a report to combine", given("reports"));
+        for path in given("paths") {
+            // `replay` itself complains of a folder that it cannot search.
+            paths.read("a trace to replay", files_in(&path).unwrap_or_default());
+        }
+        for command in given("adapter").chain(given("against")) {
+            let files = files_named_in(&command.to_string_lossy());
+            paths.read("a file in an adapter's command", files);
+        }
+        paths
+    }
+
+    /// From a command line that does not parse. Any word that names no output may name an input.
+    pub fn guess(words: &[OsString]) -> Self {
+        let mut paths = Self::default();
+        let replays = words.first().is_some_and(|word| word == "replay");
+        let mut words = words.iter();
+        while let Some(word) = words.next() {
+            let text = word.to_string_lossy();
+            if text == "--" {
+                break;
+            }
+            let (name, attached) = match text.split_once('=') {
+                Some((name, value)) => (name, Some(value.into())),
+                None => (&*text, None),
+            };
+            match OUTPUTS
+                .iter()
+                .find(|&&it| name.strip_prefix("--") == Some(it))
+            {
+                Some(option) => {
+                    let is_value = |next: &&OsString| !next.as_encoded_bytes().starts_with(b"--");
+                    let next = words.as_slice().first().filter(is_value);
+                    let path = attached.or_else(|| next.and_then(|_| words.next()).map(Into::into));
+                    paths.outputs.extend(path.map(|path| (*option, path)));
+                }
+                None if replays && Path::new(word).is_dir() => {
+                    paths.read("an argument", files_in(word.as_ref()).unwrap_or_default());
+                }
+                None => {
+                    paths.read("an argument", [word.into()]);
+                    paths.read("an argument", files_named_in(&text));
+                }
+            }
+        }
+        paths.read("an argument", words.map(Into::into));
+        paths
+    }
+
+    fn read(&mut self, role: &'static str, files: impl IntoIterator<Item = PathBuf>) {
+        self.inputs
+            .extend(files.into_iter().map(|file| (role, file)));
+    }
+
+    /// The outputs that are files, or will be.
+    pub fn outputs(&self) -> impl Iterator<Item = (&'static str, &Path)> {
+        let outputs = self.outputs.iter().map(|(option, path)| (*option, &**path));
+        outputs.filter(|&(option, path)| option == "log-protocol" || path != Path::new("-"))
+    }
+
+    /// Fails if writing the outputs would lose anything.
+    pub fn check(&self) -> Result<()> {
+        self.outputs()
+            .try_for_each(|(option, path)| self.check_one(option, path))
+    }
+
+    pub fn check_one(&self, option: &str, path: &Path) -> Result<()> {
+        let name = path.display();
+        for (role, input) in &self.inputs {
+            // The committed matrix is read first, so it may be checked and renewed in one run.
+            let renews = option == "out" && *role == CHECKED;
+            ensure!(
+                renews || !is_same_file(path, input),
+                "--{option} {name} would overwrite {}, which is {role}",
+                input.display()
+            );
+        }
+        if let Some(stream) = redirected_stream(path) {
+            // Reports join the stream, but the protocol log begins by emptying its file.
+            ensure!(
+                option != "log-protocol" || stream.metadata()?.len() == 0,
+                "--log-protocol {name} would empty the file that this command prints to; name another"
+            );
+            return Ok(());
+        }
+        for (other, other_path) in self.outputs() {
+            ensure!(
+                other == option || !is_same_file(path, other_path),
+                "{name} is named for two outputs: --{option} and --{other}"
+            );
+        }
+        Ok(())
+    }
+}
+
+/// Also those in `--config=FILE`, and in a quoted command such as that of `sh -c`.
+fn files_named_in(command: &str) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for word in shlex::split(command).unwrap_or_default() {
+        if word.len() < command.len() {
+            files.extend(files_named_in(&word));
+        }
+        files.extend(word.split_once('=').map(|(_, value)| value.into()));
+        files.push(word.into());
+    }
+    files.retain(|file| file.is_file());
+    files
+}

@@ -1,0 +1,42 @@
+//! Withdrawing the reports of an earlier run, which CI would take for those of this one.
+
+use std::path::Path;
+
+use super::files::{Destination, read_text, redirected_stream};
+use super::paths::Paths;
+use super::terminal;
+use crate::evidence::report::Report;
+use crate::render::{html, json, junit};
+
+const LARGEST_REPORT_MIB: u64 = 256;
+
+/// Replaces each earlier report among the outputs with one that has no results, and says why.
+pub fn earlier_reports(paths: &Paths, cause: &str) {
+    let report = Report {
+        title: "crdtkit run without a result".into(),
+        doubts: vec![format!("the run could not be made: {cause}")],
+        ..Report::default()
+    };
+    for (option, path) in paths.outputs() {
+        let text = match option {
+            "json" => json::render(&report, None),
+            "junit" => junit::render(&report),
+            "html" => html::render(&report),
+            _ => continue,
+        };
+        if holds_report(path)
+            && paths.check_one(option, path).is_ok()
+            && let Err(error) = Destination::new(path).and_then(|file| file.write(&text))
+        {
+            terminal::warn(&format!("warning: an earlier report remains: {error:#}"));
+        }
+    }
+}
+
+fn holds_report(path: &Path) -> bool {
+    path.is_file()
+        && redirected_stream(path).is_none()
+        && read_text(path, LARGEST_REPORT_MIB).is_ok_and(|text| {
+            json::is_report(&text) || junit::is_report(&text) || html::is_report(&text)
+        })
+}

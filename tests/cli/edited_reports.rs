@@ -1,0 +1,124 @@
+//! `combine` and `replay` on files that something else has rewritten.
+
+use serde_json::{Value, json};
+
+use crate::support::{Folder, sample};
+
+const RED: &str = include_str!("../samples/reports/v1-shard-1.json");
+
+/// Sets each place in turn, and expects that one change to be refused.
+#[track_caller]
+fn assert_refused(report: &Value, edits: &[(&str, Value, &str)]) {
+    let folder = Folder::new();
+    for (place, value, cause) in edits {
+        let mut edited = report.clone();
+        let place = place.replace('~', "/measurements");
+        *edited.pointer_mut(&place).expect(&place) = value.clone();
+        folder.write("edited.json", edited.to_string());
+        folder
+            .run("combine edited.json", 2)
+            .complains("edited.json: the report contradicts itself")
+            .complains(cause);
+    }
+}
+
+#[test]
+fn a_red_report_that_contradicts_itself_is_refused() {
+    let failed = "~/tally/subjects/LWWRegister/failed_seeds";
+    let met = "~/tally/subjects/LWWRegister/seeds_that_met/tie";
+    let edits = [
+        ("~/counterexamples", json!([]), "no counterexample"),
+        (failed, json!({}), "no seed that failed"),
+        (failed, json!({"reference": 2}), "at 2 of 1 seeds"),
+        (failed, json!({"reference": 1, "laws": 1}), "failed laws"),
+        (met, json!(2), "met tie at 2 of 1"),
+        ("~/tally/seeds", json!(2), "had 1 to run"),
+        ("~/tally/subjects", json!({}), "has no tally"),
+        ("~/setup/subjects/0/label", json!("X"), "has no subject"),
+        ("~/setup/workload/replicas", json!(0), "`workload`"),
+        ("~/counterexamples/0/culprit/subject/0", json!(1), "lacks"),
+        (
+            "~/counterexamples/0/culprit",
+            json!({"variant": 0}),
+            "lacks",
+        ),
+        ("~/counterexamples/0/check", json!("purity"), "`culprit`"),
+        ("~/counterexamples/0/seed", json!(1), "not among its seeds"),
+        ("~/counterexamples/0/seed", json!(2), "not among its seeds"),
+        ("~/stop", json!("hang"), "is a hang"),
+        ("/failures", json!([]), "not among the `failures`"),
+        ("/failures/0/seed", json!(7), "no counterexample shows it"),
+        ("/verdict", json!("pass"), "`verdict` is not fail"),
+    ];
+    assert_refused(&serde_json::from_str(RED).unwrap(), &edits);
+}
+
+#[test]
+fn a_green_report_that_contradicts_itself_is_refused() {
+    let command = "mutants ORSetNoOpMerge --seeds 0..2 --json -";
+    let at = |field| format!("~/tally/variants/ORSetNoOpMerge/{field}");
+    let miss = json!([{"block": "B", "claim": "mutation teeth", "subject": "X"}]);
+    let edits = [
+        (&*at("caught"), json!(3), "caught at 3 of 2"),
+        (&at("caught_in_value"), json!(3), "`caught_in_value` of 3"),
+        (&at("caught_by"), json!({}), "accounts for fewer"),
+        (&at("real_failed"), json!(1), "`real_failed`"),
+        ("~/setup/variants/0/name", json!("X"), "has no variant"),
+        ("~/stop", json!("interrupted"), "`verdict` is pass"),
+        ("/failures", miss, "nothing fails"),
+        ("/verdict", json!("fail"), "nothing failed"),
+        ("/verdict", json!("inconclusive"), "no `doubts`"),
+    ];
+    assert_refused(&Folder::new().run(command, 0).json(), &edits);
+}
+
+#[test]
+fn an_interrupted_seed_may_keep_its_findings_and_not_its_counts() {
+    let mut report: Value = serde_json::from_str(RED).unwrap();
+    report["measurements"]["stop"] = json!("interrupted");
+    report["measurements"]["tally"] = json!({"seeds": 0, "subjects": {}, "variants": {}});
+    let folder = Folder::new();
+    folder.write("a.json", report.to_string());
+    let other = sample("reports/v1-shard-2.json");
+    folder.run(&format!("combine a.json {other}"), 1);
+}
+
+#[test]
+fn an_empty_shard_combines_as_a_pass_or_as_inconclusive() {
+    let folder = Folder::new();
+    let command = "diff --type PNCounter --seeds 0 --shard";
+    folder.run(&format!("{command} 1/2 --json a.json"), 0);
+    let empty = folder.command(&format!("{command} 2/2 --json -")).output();
+    let mut empty: Value = serde_json::from_slice(&empty.unwrap().stdout).unwrap();
+    for (verdict, doubts) in [("pass", json!([])), ("inconclusive", json!(["no seed"]))] {
+        (empty["verdict"], empty["doubts"]) = (json!(verdict), doubts);
+        folder.write("b.json", empty.to_string());
+        folder.run("combine a.json b.json", 0);
+    }
+}
+
+fn with_floats(value: Value) -> Value {
+    match value {
+        Value::Number(number) => number.as_f64().into(),
+        Value::Array(items) => items.into_iter().map(with_floats).collect(),
+        Value::Object(fields) => (fields.into_iter())
+            .map(|(key, value)| (key, with_floats(value)))
+            .collect(),
+        other => other,
+    }
+}
+
+#[test]
+fn every_integer_may_be_written_as_a_float() {
+    let combine = format!("combine f.json {}", sample("reports/v1-shard-2.json"));
+    let trace = include_str!("../samples/traces/v1-every-step.json");
+    for (text, command, code) in [(RED, &*combine, 1), (trace, "replay f.json", 0)] {
+        let folder = Folder::new();
+        folder.write("f.json", text);
+        let plain = folder.run(command, code).stdout;
+        let floats = with_floats(serde_json::from_str(text).unwrap()).to_string();
+        assert!(floats.contains(":1.0"));
+        folder.write("f.json", floats);
+        assert_eq!(folder.run(command, code).stdout, plain);
+    }
+}

@@ -1,0 +1,230 @@
+//! What becomes of the files that are there already.
+
+use std::fs::{self, File};
+use std::os::unix::fs::symlink;
+use std::process::Stdio;
+
+use crate::support::{Folder, run};
+
+const GREEN: &str = "diff --type PNCounter --seeds 0";
+const REPORTS: &str = "--json r.json --junit=r.xml --html r.html";
+const FILES: [&str; 4] = ["r.json", "r.xml", "r.html", "e.txt"];
+
+fn after_a_green_run() -> (Folder, [String; 4]) {
+    let folder = Folder::new();
+    folder.run(&format!("{GREEN} {REPORTS} --out e.txt"), 0);
+    let contents = FILES.map(|name| folder.read(name));
+    (folder, contents)
+}
+
+#[track_caller]
+fn assert_withdrawn(folder: &Folder, cause: &str) {
+    let report: serde_json::Value = serde_json::from_str(&folder.read("r.json")).unwrap();
+    assert_eq!(report["verdict"], "inconclusive");
+    assert!(report.get("measurements").is_none());
+    assert!(folder.read("r.xml").contains("<error"));
+    assert!(folder.read("r.html").contains("could not be made"));
+    let refusal = folder.run("combine r.json", 2);
+    refusal.complains("could not be made").complains(cause);
+}
+
+#[test]
+fn a_run_that_cannot_be_made_withdraws_the_earlier_reports() {
+    for (command, cause) in [
+        ("run --seeds 9..2", "command line"),
+        ("rnu", "command line"),
+        ("run --adapter ./absent", "cannot start"),
+        ("mutants Absent", "unknown mutant"),
+        ("diff --replicas 0", "--replicas"),
+        ("diff --check absent.txt", "cannot read"),
+        ("explore Absent", "unknown type"),
+        ("replay absent.json", "cannot read"),
+        ("combine absent.json", "cannot read"),
+        ("advance absent", "unknown instance"),
+    ] {
+        let (folder, before) = after_a_green_run();
+        folder.run(&format!("{command} {REPORTS} --out e.txt"), 2);
+        assert_withdrawn(&folder, cause);
+        assert_eq!(folder.read("e.txt"), before[3]);
+    }
+}
+
+#[test]
+fn so_does_a_run_that_is_interrupted_or_killed() {
+    for (signal, code, cause) in [("TERM", Some(3), "interrupted"), ("KILL", None, "killed")] {
+        let (folder, _) = after_a_green_run();
+        folder.write("a.sh", format!("read x; kill -{signal} $PPID; read x"));
+        let mut command = folder.command(&format!("run --adapter 'sh a.sh' {REPORTS}"));
+        assert_eq!(command.output().unwrap().status.code(), code);
+        assert_withdrawn(&folder, cause);
+    }
+}
+
+#[test]
+fn nothing_else_is_withdrawn() {
+    let (folder, before) = after_a_green_run();
+    for (command, code) in [
+        (format!("run {REPORTS} --help"), 0),
+        (format!("mutants --list {REPORTS}"), 0),
+        ("run --seeds 9..2 --json e.txt --html new.html".into(), 2),
+        ("run --type Absent --junit e.txt --json new.json".into(), 2),
+        ("combine ./r.json --json r.json --typo".into(), 2),
+        ("replay . --json r.json --typo".into(), 2),
+        ("run --check=r.xml --junit r.xml --typo".into(), 2),
+        ("run --adapter 'cat r.json' --json r.json --typo".into(), 2),
+    ] {
+        folder.run(&command, code);
+        assert_eq!(FILES.map(|name| folder.read(name)), before, "{command}");
+    }
+    assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 4);
+}
+
+#[test]
+fn outputs_that_collide_touch_no_file() {
+    let (folder, before) = after_a_green_run();
+    symlink("r.json", folder.path("soft")).unwrap();
+    symlink("new", folder.path("dangling")).unwrap();
+    fs::hard_link(folder.path("r.json"), folder.path("hard")).unwrap();
+    let (twice, over) = ("named for two outputs", "would overwrite");
+    for (command, cause) in [
+        ("run --json r.json --junit ./r.json", twice),
+        ("run --json r.json --html soft", twice),
+        ("advance --out hard --json r.json", twice),
+        ("explore --json new --junit dangling", twice),
+        ("run --adapter cat --log-protocol soft --json hard", twice),
+        ("run --check e.txt --json e.txt", over),
+        ("run --check e.txt --adapter cat --log-protocol e.txt", over),
+        ("combine soft --json hard", over),
+        ("replay r.json --out r.json", over),
+        ("replay . --html r.json", over),
+        ("run --adapter 'sh e.txt' --out e.txt", over),
+        ("run --adapter 'sh -c \"sh e.txt\"' --out e.txt", over),
+        (
+            "diff --adapter cat --against 'x --y=e.txt' --out e.txt",
+            over,
+        ),
+    ] {
+        folder.run(command, 2).complains(cause);
+        assert_eq!(FILES.map(|name| folder.read(name)), before, "{command}");
+    }
+    assert!(!folder.path("new").exists());
+    folder.run(&format!("{GREEN} --out e.txt --check e.txt"), 0);
+    folder.run(&format!("{GREEN} --json /dev/null --html /dev/null"), 0);
+}
+
+#[test]
+fn a_report_joins_the_log_that_a_stream_is_redirected_to() {
+    let (folder, [json, ..]) = after_a_green_run();
+    for (path, is_stdout) in [
+        ("/dev/stdout", true),
+        ("/dev/fd/1", true),
+        ("log", true),
+        ("/dev/stderr", false),
+        ("log", false),
+    ] {
+        folder.write("log", "before\n");
+        let log = File::options().append(true).open(folder.path("log"));
+        let mut command = folder.command(&format!("{GREEN} --json {path}"));
+        match is_stdout {
+            true => command.stdout(log.unwrap()),
+            false => command.stdout(Stdio::null()).stderr(log.unwrap()),
+        };
+        assert!(command.status().unwrap().success());
+        let matrix = if is_stdout { &folder.read("e.txt") } else { "" };
+        assert_eq!(folder.read("log"), format!("before\n{matrix}{json}"));
+    }
+    let log = File::options().append(true).open(folder.path("log"));
+    let mut command = folder.command("run --adapter cat --log-protocol /dev/stderr");
+    command.stderr(log.unwrap()).status().unwrap();
+    assert!(folder.read("log").starts_with("before\n"));
+}
+
+#[test]
+fn an_edited_trace_is_kept_and_another_is_written_once() {
+    let folder = Folder::new();
+    let red = "diff --type LWWRegister --inject LWWTieKeepsLocal --seeds 0";
+    let count = || fs::read_dir(folder.path("crdtkit-traces")).unwrap().count();
+    let first = folder.run(red, 1);
+    let path = first.commands("replay")[0].strip_prefix("replay ").unwrap();
+    let (trace, traces) = (folder.read(path), count());
+    folder.write(path, trace.replace('\n', "\r\n"));
+    assert_eq!(folder.run(red, 1).stdout, first.stdout);
+
+    let edited = trace.replace("LWWTieKeepsLocal", "LWWRegister");
+    folder.write(path, &edited);
+    for _ in 0..2 {
+        folder.run(folder.run(red, 1).commands("replay")[0], 1);
+        assert_eq!((&folder.read(path), count()), (&edited, traces + 1));
+    }
+}
+
+#[test]
+fn text_from_an_adapter_makes_no_line_and_reorders_none() {
+    let text = r"x\nFORGED\n  request: \u200f\u061c\u200e\u2066\u009b";
+    let folder = Folder::new();
+    for (command, fields) in [
+        (
+            "diff --seeds 0",
+            r#""name":"@","spec":"or-set","features":["@"]"#,
+        ),
+        ("diff --seeds 0 --json -", r#""name":"@","spec":"or-set""#),
+        ("explore", r#""name":"@","spec":"or-set""#),
+        ("run", r#""name":"a","spec":"@""#),
+        ("run", r#""name":"a","spec":"or-set","actions":["@"]"#),
+    ] {
+        folder.write("hello", format!("{{{}}}\n", fields.replace('@', text)));
+        folder.write("a.sh", "read x; cat hello; exec crdtkit serve ORSet");
+        let mut command = folder.command(&format!("{command} --adapter 'sh a.sh'"));
+        let output = command.output().unwrap();
+        let shown = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(shown.contains(r"x\nFORGED\n"), "{shown}");
+        assert!(!shown.contains("\nFORGED") && shown.is_ascii(), "{shown}");
+    }
+}
+
+#[test]
+fn months_run_with_a_warning() {
+    let adapter = "diff --seeds 0 --adapter 'crdtkit serve PNCounter'";
+    for flag in ["--timeout", "--hello-timeout"] {
+        let outcome = run(&format!("{adapter} {flag} 10M"), 0);
+        assert_eq!(outcome.stderr.matches("means months").count(), 1);
+    }
+    run("run --duration 1M --type Absent", 2).complains("means months");
+    assert_eq!(run(&format!("{adapter} --timeout 10m"), 0).stderr, "");
+}
+
+#[test]
+fn a_stale_matrix_says_why_it_may_be_and_how_to_renew_it() {
+    let folder = Folder::new();
+    folder.write("e.txt", "old");
+    folder
+        .run(&format!("{GREEN} --check e.txt --json r.json"), 1)
+        .complains("may change between releases")
+        .complains("`--out e.txt`");
+    folder.run("combine r.json", 0);
+}
+
+/// As junit-10.xsd, the schema of Jenkins' xunit plugin, has them.
+#[test]
+fn junit_has_only_the_attributes_that_jenkins_allows() {
+    let red = "run --type LWWRegister --inject LWWTieKeepsLocal --seeds 0";
+    let xml = run(&format!("{red} --junit -"), 1).stdout;
+    for tag in xml.split('<').filter_map(|tag| tag.split_once('>')) {
+        let Some((element, attributes)) = tag.0.split_once(' ') else {
+            continue;
+        };
+        let allowed: &[&str] = match element {
+            "?xml" => continue,
+            "testsuites" => &["name", "tests", "failures", "errors"],
+            "testsuite" => &["name", "tests", "failures", "errors", "skipped"],
+            "testcase" => &["name", "classname"],
+            "failure" | "error" | "skipped" => &["message", "type"],
+            other => panic!("unknown element {other}"),
+        };
+        let between_values = attributes.split('"').step_by(2);
+        for name in between_values.filter_map(|text| text.trim().strip_suffix('=')) {
+            assert!(allowed.contains(&name), "{element} has {name}");
+        }
+    }
+    assert!(xml.contains(" skipped=\"1\""), "{xml}");
+}
