@@ -112,17 +112,22 @@ pub fn files_in(path: &Path) -> Result<Vec<PathBuf>> {
         return Ok(vec![path.into()]);
     }
     // Editors and file managers leave hidden files beside the real ones.
-    let is_visible = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    let is_hidden = |depth: usize, path: &Path| {
+        let name = path.file_name().unwrap_or_default();
+        depth > 0 && name.as_encoded_bytes().starts_with(b".")
     };
     let mut files = Vec::new();
     for entry in WalkDir::new(path)
         .follow_links(true)
         .sort_by_file_name()
         .into_iter()
-        .filter_entry(is_visible)
+        .filter_entry(|entry| !is_hidden(entry.depth(), entry.path()))
     {
-        let entry = entry?;
+        let entry = match entry {
+            // A lock file is often a link to nowhere, which fails before it can be filtered.
+            Err(error) if error.path().is_some_and(|it| is_hidden(error.depth(), it)) => continue,
+            entry => entry?,
+        };
         if entry.file_type().is_file()
             && entry
                 .path()

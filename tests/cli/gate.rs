@@ -113,10 +113,7 @@ fn bad_arguments_are_refused_and_leave_files_whole() {
         ("--ops 99999999", "--ops must be from 1 to 10000"),
         ("--replicas 64 --ops 10000", "too large"),
         ("--jobs 0", "--jobs"),
-        (
-            "--adapter no-such-program --log-protocol kept.txt",
-            "cannot start",
-        ),
+        ("--adapter no-such-program", "cannot start"),
         ("--type ORSett", "did you mean `ORSet`?"),
         ("--inject NoOpMerge", "did you mean `ORSetNoOpMerge`?"),
         (

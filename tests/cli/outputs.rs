@@ -68,6 +68,7 @@ fn nothing_else_is_withdrawn() {
         (format!("mutants --list {REPORTS}"), 0),
         ("run --seeds 9..2 --json e.txt --html new.html".into(), 2),
         ("run --type Absent --junit e.txt --json new.json".into(), 2),
+        ("run --adapter ./absent --log-protocol e.txt".into(), 2),
         ("combine ./r.json --json r.json --typo".into(), 2),
         ("replay . --json r.json --typo".into(), 2),
         ("run --check=r.xml --junit r.xml --typo".into(), 2),
@@ -83,14 +84,14 @@ fn nothing_else_is_withdrawn() {
 fn outputs_that_collide_touch_no_file() {
     let (folder, before) = after_a_green_run();
     symlink("r.json", folder.path("soft")).unwrap();
-    symlink("new", folder.path("dangling")).unwrap();
+    symlink("new", folder.path(".dangling")).unwrap();
     fs::hard_link(folder.path("r.json"), folder.path("hard")).unwrap();
     let (twice, over) = ("named for two outputs", "would overwrite");
     for (command, cause) in [
         ("run --json r.json --junit ./r.json", twice),
         ("run --json r.json --html soft", twice),
         ("advance --out hard --json r.json", twice),
-        ("explore --json new --junit dangling", twice),
+        ("explore --json new --junit .dangling", twice),
         ("run --adapter cat --log-protocol soft --json hard", twice),
         ("run --check e.txt --json e.txt", over),
         ("run --check e.txt --adapter cat --log-protocol e.txt", over),
