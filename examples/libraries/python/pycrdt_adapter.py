@@ -91,8 +91,9 @@ def main() -> None:
     if len(sys.argv) != 2 or sys.argv[1] not in HELLO:
         sys.exit(__doc__)
     objects: dict[int, Replica] = {}
-    for line in sys.stdin:
-        print(json.dumps(answer(HELLO[sys.argv[1]], objects, json.loads(line))), flush=True)
+    for line in sys.stdin.buffer:  # as bytes, since the protocol is UTF-8 in any locale
+        request = json.loads(line.decode())
+        print(json.dumps(answer(HELLO[sys.argv[1]], objects, request)), flush=True)
 
 
 if __name__ == "__main__":

@@ -64,6 +64,7 @@ def answer(objects: dict[int, Replica], request: dict[str, Any]) -> dict[str, An
 
 if __name__ == "__main__":
     objects: dict[int, Replica] = {}
-    for line in sys.stdin:
-        sys.stdout.write(json.dumps(answer(objects, json.loads(line))) + "\n")
+    for line in sys.stdin.buffer:  # as bytes, since the protocol is UTF-8 in any locale
+        request = json.loads(line.decode())
+        sys.stdout.write(json.dumps(answer(objects, request)) + "\n")
         sys.stdout.flush()
