@@ -9,6 +9,12 @@ use std::sync::{Arc, LazyLock};
 /// A signal handler sets this, which is all that it can safely do.
 pub static SIGNALLED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
+/// Does what Ctrl-C does.
+#[cfg(feature = "cli")]
+pub fn request() {
+    SIGNALLED.store(true, SeqCst);
+}
+
 fn requests() -> u64 {
     static REQUESTS: AtomicU64 = AtomicU64::new(0);
     if SIGNALLED.load(SeqCst) && SIGNALLED.swap(false, SeqCst) {

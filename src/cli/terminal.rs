@@ -2,6 +2,7 @@
 
 use std::io::{self, ErrorKind, Write};
 use std::num::NonZero;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -10,7 +11,12 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use owo_colors::OwoColorize;
 
 use crate::evidence::report::Status;
+use crate::interrupt::{self, Watch};
 use crate::render::{printable, text::Paint};
+
+/// After an interrupt, shrinking gets this long and then reporting does. Twice this is less than
+/// the ten seconds that `docker stop` allows.
+const TIME_TO_WIND_UP: Duration = Duration::from_secs(4);
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Color {
@@ -50,7 +56,7 @@ pub struct Jobs {
 
 impl Jobs {
     pub fn count(&self) -> usize {
-        let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
+        let cores = || thread::available_parallelism().map_or(1, NonZero::get);
         self.jobs.map_or_else(cores, usize::from)
     }
 }
@@ -76,12 +82,29 @@ pub fn warn(message: &str) {
 
 /// Makes Ctrl-C and SIGTERM ask the work to wind up; see [`crate::interrupt`].
 pub fn catch_interrupts() -> Result<()> {
-    // SIGHUP is left alone, so that `nohup` keeps working.
+    let watch = Watch::start();
+    // SIGHUP and SIGQUIT are left alone, so `nohup` works. Adapters end however this process does.
     for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
-        signal_hook::flag::register(signal, crate::interrupt::SIGNALLED.clone())
+        signal_hook::flag::register(signal, interrupt::SIGNALLED.clone())
             .context("cannot handle Ctrl-C")?;
     }
+    thread::spawn(move || enforce_interrupt(watch));
     Ok(())
+}
+
+/// Ends the command soon after an interrupt, even if it is shrinking slowly or blocked on a file.
+fn enforce_interrupt(watch: Watch) {
+    const TICK: Duration = Duration::from_millis(100);
+    while !watch.is_raised() {
+        thread::sleep(TICK);
+    }
+    thread::sleep(TIME_TO_WIND_UP);
+    interrupt::request();
+    thread::sleep(TIME_TO_WIND_UP);
+    // On another thread, since stderr may be what is blocked.
+    thread::spawn(|| warn("error: interrupted, and the work did not wind up in time"));
+    thread::sleep(TICK);
+    std::process::exit(3);
 }
 
 /// A progress bar on stderr that shows only on a terminal, and only once a run proves long.
