@@ -9,6 +9,7 @@ use clap::Args;
 
 use super::terminal;
 use super::units::duration;
+use super::words::Syntax;
 use crate::evidence::suite::{Suite, Variant};
 use crate::schedule::Origin;
 use crate::spec::Profile;
@@ -21,7 +22,8 @@ const PATIENCE: Duration = Duration::from_secs(5);
 #[derive(Args)]
 #[command(next_help_heading = "Your own CRDT")]
 pub struct AdapterArgs {
-    /// Test the program that COMMAND starts; it is split into words and run without a shell
+    /// Test the program that COMMAND starts. Quotes group words, but no shell runs it, so nothing
+    /// is expanded: not $VAR, ~ or *
     #[arg(long, value_name = "COMMAND")]
     adapter: Option<String>,
     /// The longest silence allowed in mid-schedule [default: 10s]
@@ -43,9 +45,9 @@ pub struct AgainstArg {
     pub against: Option<String>,
 }
 
-/// Quotes a word for a POSIX shell.
+/// Quotes a word of a command that is printed for the user to run.
 pub fn quote(word: &str) -> String {
-    shlex::try_quote(word).map_or_else(|_| word.into(), String::from)
+    Syntax::NATIVE.quote(word)
 }
 
 impl AdapterArgs {
@@ -101,10 +103,11 @@ impl AdapterArgs {
     }
 
     fn start(&self, command: &str, log: Option<Arc<Log>>) -> Result<(Profile, Factory)> {
-        let words = shlex::split(command)
+        let words = Syntax::NATIVE
+            .split(command)
             .with_context(|| format!("the command `{command}` has an unclosed quote"))?;
         ensure!(!words.is_empty(), "the adapter command is empty");
-        let sets_variable = words[0].contains('=') && !words[0].contains('/');
+        let sets_variable = words[0].contains('=') && !words[0].contains(std::path::is_separator);
         ensure!(
             !sets_variable,
             "no shell runs the adapter; to set a variable, write `env {command}`"

@@ -13,6 +13,7 @@ mod replay;
 mod terminal;
 mod traces;
 mod units;
+mod words;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;

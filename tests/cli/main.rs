@@ -5,6 +5,8 @@ mod adapters;
 mod explore;
 mod gate;
 mod mutants;
+#[cfg(unix)]
+mod processes;
 mod reports;
 mod support;
 mod traces;

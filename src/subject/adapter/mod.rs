@@ -1,6 +1,5 @@
 //! A child process that speaks the adapter protocol, as a subject.
 
-#[cfg_attr(not(unix), path = "no_process.rs")]
 mod process;
 pub mod wire;
 

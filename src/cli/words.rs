@@ -1,0 +1,67 @@
+//! Commands as text: splitting one into words, and quoting a word so that it stays one.
+
+use regex_lite::Regex;
+
+#[derive(Clone, Copy)]
+pub enum Syntax {
+    Posix,
+    /// That of the C runtime: only `"` quotes, and a backslash is special only before one.
+    Windows,
+}
+
+impl Syntax {
+    pub const NATIVE: Self = if cfg!(windows) {
+        Self::Windows
+    } else {
+        Self::Posix
+    };
+
+    /// Expands nothing. `None` is an unclosed quote, which Windows allows.
+    pub fn split(self, command: &str) -> Option<Vec<String>> {
+        match self {
+            Self::Posix => shlex::split(command),
+            Self::Windows => Some(winsplit::split(command)),
+        }
+    }
+
+    pub fn quote(self, word: &str) -> String {
+        let is_plain = |letter: char| letter.is_alphanumeric() || r"\/.:-_".contains(letter);
+        match self {
+            Self::Posix => shlex::try_quote(word).map_or_else(|_| word.into(), String::from),
+            Self::Windows if !word.is_empty() && word.chars().all(is_plain) => word.into(),
+            Self::Windows => {
+                let before_a_quote = Regex::new(r#"(\\+)("|$)"#).expect("it is well formed");
+                let doubled = before_a_quote.replace_all(word, "$1$1$2");
+                format!("\"{}\"", doubled.replace('"', "\\\""))
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::Syntax;
+
+    #[test]
+    fn windows_keeps_backslashes() {
+        let words = Syntax::Windows.split(r#""C:\Program Files\py.exe" .\a.py \\host\it's"#);
+        assert_eq!(
+            words.unwrap(),
+            [r"C:\Program Files\py.exe", r".\a.py", r"\\host\it's"]
+        );
+        assert_eq!(Syntax::Windows.quote(r"traces\a.json"), r"traces\a.json");
+        assert_eq!(Syntax::Windows.quote(r"py .\a.py"), r#""py .\a.py""#);
+    }
+
+    proptest! {
+        #[test]
+        fn a_quoted_word_splits_to_itself(word in r#"[aé \\"'$&#]{1,8}"#) {
+            for syntax in [Syntax::Posix, Syntax::Windows] {
+                let words = syntax.split(&format!("run {} end", syntax.quote(&word)));
+                prop_assert_eq!(words.unwrap(), ["run", &word, "end"]);
+            }
+        }
+    }
+}
