@@ -5,9 +5,10 @@ use std::sync::mpsc::{Receiver, SyncSender, TrySendError, sync_channel};
 use std::{thread, time::Duration};
 
 use process_wrap::std::{ChildWrapper, CommandWrap, CreationFlags, JobObject, KillOnDrop};
-use windows::Win32::System::Threading::CREATE_NEW_PROCESS_GROUP;
 
 use super::{READ_BYTES, Stream};
+
+const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
 
 /// `None` says that there is room to write.
 type Event = Option<(Stream, Vec<u8>)>;
