@@ -15,6 +15,7 @@ mod terminal;
 mod traces;
 mod units;
 mod withdraw;
+mod words;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;

@@ -8,6 +8,8 @@ mod gate;
 mod mutants;
 #[cfg(unix)]
 mod outputs;
+#[cfg(unix)]
+mod processes;
 mod reports;
 mod support;
 mod traces;
