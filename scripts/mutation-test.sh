@@ -71,8 +71,8 @@ test_area() {
             mutate core 60 --file 'src/crdt/**' --no-default-features -C--test=core
         ;;
     specs)
-        copy_crate spec
-        mutate specs 5 --file 'src/spec/**' --no-default-features -C--lib
+        copy_crate
+        mutate specs 5 --file 'src/{history,spec}/**' --no-default-features -C--lib -C--test=values
         ;;
     checker)
         copy_crate explore
@@ -82,8 +82,8 @@ test_area() {
             mutate checker 60 --file 'src/explore/**' --no-default-features -C--test=both
         ;;
     judge)
-        copy_crate crdt interrupt schedule sim spec subject
-        mutate judge 5 --file 'src/sim/{judge,laws,plan}.rs' --no-default-features -C--lib -Csim::
+        copy_crate check crdt history interrupt schedule sim spec subject
+        mutate judge 5 --file 'src/check/**' --file 'src/sim/{driver,exchange,probes}.rs' --no-default-features -C--lib -Csim::
         ;;
     *)
         echo "unknown area '$1': choose from merges, core, specs, checker and judge" >&2

@@ -1,16 +1,23 @@
 //! The gate as a library call, for a Rust type's own tests.
 
+use std::io::Write;
 use std::num::NonZero;
 use std::ops::Range;
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
-use crate::evidence::campaign::Campaign;
-use crate::evidence::matrix;
-use crate::evidence::measurements::Scope;
-use crate::evidence::report::Status;
-use crate::evidence::suite::{Body, Role, Suite, Variant};
-use crate::render::text;
-use crate::schedule::{Origin, Seeds, Workload};
+use crate::campaign::Campaign;
+use crate::campaign::measurements::{Measurements, Scope};
+use crate::campaign::suite::{Body, Role, Suite, Variant};
+use crate::report::render::{printable, text};
+use crate::report::{Status, matrix};
+use crate::schedule::{Seeds, Workload};
+use crate::subject::heartbeat::{Monitor, Stall};
 use crate::subject::{Behaviour, Crdt};
+
+/// After this long on one request, the user is told where the subject is.
+const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Runs the whole gate on `T`, and prints the matrix. [`Gate`] has the options.
 ///
@@ -27,26 +34,26 @@ pub fn check<T: Crdt>() {
 pub struct Gate {
     suite: Suite,
     seeds: Range<u64>,
+    timeout: Option<Duration>,
 }
 
 impl Gate {
     /// Seeds `0..16`, and the sabotage that any subject gets.
     pub fn of<T: Crdt>() -> Self {
-        let profile = Behaviour::<T>::profile();
-        let (name, factory) = (profile.name.clone(), Behaviour::<T>::REAL.factory());
-        let variants = Variant::sabotage();
-        let suite = Suite {
-            name,
-            is_mutant: false,
-            origin: Origin::Adapter,
-            profile,
-            factory,
-            variants,
-            selector: None,
-        };
+        let suite = Suite::sabotaged(Behaviour::<T>::profile(), Behaviour::<T>::REAL.factory());
         Self {
             suite,
             seeds: 0..Seeds::ENOUGH,
+            timeout: None,
+        }
+    }
+
+    /// Fails if one call of the type takes longer than this. Without it, a call that takes a
+    /// minute is only reported on stderr. The stuck thread runs on until the process ends.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self {
+            timeout: Some(timeout),
+            ..self
         }
     }
 
@@ -85,7 +92,20 @@ impl Gate {
     }
 
     fn run(self) -> Result<String, String> {
-        let Self { suite, seeds } = self;
+        let timeout = self.timeout;
+        // The test runner holds back what `eprintln!` prints until the test ends.
+        let warn = |warning: &str| _ = writeln!(std::io::stderr(), "{warning}");
+        let report = matrix::report(&watched(self.campaign()?, PATIENCE, timeout, warn)?, &());
+        let matrix = text::plain(&report);
+        if report.verdict() == Status::Pass {
+            Ok(matrix)
+        } else {
+            Err(matrix)
+        }
+    }
+
+    fn campaign(self) -> Result<Campaign, String> {
+        let Self { suite, seeds, .. } = self;
         suite.profile.validate()?;
         let names: Vec<_> = suite
             .variants
@@ -96,7 +116,7 @@ impl Gate {
         {
             return Err(format!("two mutants are named `{}`", names[twice]));
         }
-        let campaign = Campaign {
+        Ok(Campaign {
             scope: Scope::Run,
             suites: vec![suite],
             variant_order: names,
@@ -107,14 +127,84 @@ impl Gate {
             shard: None,
             duration: None,
             jobs: std::thread::available_parallelism().map_or(1, NonZero::get),
+            monitor: None,
+        })
+    }
+}
+
+/// Runs the campaign on other threads, so that this one can tell when the subject is stuck.
+fn watched(
+    mut campaign: Campaign,
+    patience: Duration,
+    timeout: Option<Duration>,
+    mut warn: impl FnMut(&str),
+) -> Result<Measurements, String> {
+    let (name, monitor) = (
+        printable(&campaign.suites[0].name),
+        Arc::<Monitor>::default(),
+    );
+    campaign.monitor = Some(monitor.clone());
+    let (running, ended) = mpsc::channel::<()>();
+    let worker = std::thread::spawn(move || {
+        let _running = running;
+        campaign.run(&|_| {})
+    });
+    let tick = (timeout.unwrap_or(patience).min(patience) / 20).max(Duration::from_millis(1));
+    let mut told = None;
+    while ended.recv_timeout(tick) == Err(RecvTimeoutError::Timeout) {
+        let Some(Stall { seed, step, lasted }) = monitor.longest_stall() else {
+            continue;
         };
-        let measurements = campaign.run(&|_| {}).map_err(|error| error.to_string())?;
-        let report = matrix::report(&measurements, &mut |_| None);
-        let matrix = text::plain(&report);
-        if report.verdict() == Status::Pass {
-            Ok(matrix)
-        } else {
-            Err(matrix)
+        let complaint = |limit| {
+            format!(
+                "crdtkit: {name} or a mutant of it has made no progress for {limit:?}, at seed {seed}, step {step}"
+            )
+        };
+        if let Some(timeout) = timeout.filter(|&timeout| lasted >= timeout) {
+            return Err(complaint(timeout));
+        } else if lasted >= patience && told.replace((seed, step)) != Some((seed, step)) {
+            warn(&complaint(patience));
         }
+    }
+    let outcome = worker
+        .join()
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    outcome.map_err(|error| error.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Mutex;
+
+    use super::*;
+    use crate::crdt::PNCounter;
+
+    #[test]
+    fn a_stuck_subject_is_reported_and_then_goes_on() {
+        static DOOR: Mutex<()> = Mutex::new(());
+        let mut gate = Gate::of::<PNCounter>().seeds(7..8);
+        let compact = |_: &mut PNCounter| drop(DOOR.lock());
+        gate.suite.factory = Behaviour {
+            compact,
+            ..Behaviour::REAL
+        }
+        .factory();
+        let (mut key, mut warnings) = (Some(DOOR.lock()), Vec::new());
+        let warn = |warning: &str| {
+            warnings.push(warning.to_owned());
+            key = None;
+        };
+        let measurements = watched(
+            gate.campaign().unwrap(),
+            Duration::from_millis(50),
+            None,
+            warn,
+        )
+        .unwrap();
+        assert!(measurements.counterexamples.is_empty());
+        assert!(
+            warnings[0].contains("no progress for 50ms, at seed 7, step "),
+            "{warnings:?}"
+        );
     }
 }

@@ -54,26 +54,33 @@
 
 // Much of the harness has callers only in the command line.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+// A new variant must show every place that has to handle it.
+#![warn(clippy::wildcard_enum_match_arm)]
 
 pub mod crdt;
+#[expect(clippy::wildcard_enum_match_arm, reason = "its enums are complete")]
 pub mod explore;
 
 #[cfg(feature = "cli")]
+#[expect(clippy::wildcard_enum_match_arm, reason = "the protocol is fixed")]
 mod advance;
+mod campaign;
+mod check;
 #[cfg(feature = "cli")]
 mod cli;
-mod evidence;
-#[cfg(feature = "cli")]
-mod exhaustive;
 mod gate;
+mod history;
 mod interrupt;
 #[cfg(feature = "unstable-probes")]
 #[doc(hidden)]
 pub mod probes;
-mod render;
+mod report;
 mod schedule;
+#[cfg(feature = "cli")]
+mod search;
 mod sim;
 mod spec;
+mod story;
 mod subject;
 
 /// The binary's entry point; not part of the library's API.
@@ -81,5 +88,7 @@ mod subject;
 #[doc(hidden)]
 pub use cli::main as cli_main;
 pub use gate::{Gate, check};
-pub use spec::{Event, EventId, Expected, Feature, Kind, Profile, Spec, Update, Value};
-pub use subject::{Crdt, Refusal, serve};
+pub use history::{Event, EventId, Update, Value};
+pub use spec::{Expected, Feature, Kind, Profile, Spec};
+pub use subject::serve::serve;
+pub use subject::{Crdt, Refusal};

@@ -2,29 +2,29 @@
 
 use std::sync::LazyLock;
 
+use crate::campaign::catalogue;
+use crate::campaign::measurements::Measurements;
 use crate::crdt::{ORSet, Scalar};
-use crate::evidence::measurements::Measurements;
-use crate::evidence::replay::Replay;
-use crate::evidence::report::Report;
-use crate::evidence::{catalogue, matrix};
-use crate::render::{html, json, junit, text};
-use crate::schedule::{self, Seeds, Trace, Workload};
-use crate::sim::{Plan, Run};
-use crate::spec::{Profile, Value};
-use crate::subject::adapter::wire;
+use crate::history::Value;
+use crate::report::render::{html, json, junit, text};
+use crate::report::replay::Replay;
+use crate::report::{Report, matrix};
+use crate::schedule::{self, Seeds, TraceFile, Workload};
+use crate::sim::Run;
+use crate::spec::Profile;
+use crate::subject::adapter::reply::{Reply, understand};
+use crate::subject::wire::{self, HelloLine};
 use crate::subject::{Behaviour, Op};
 
-/// Generates, plans, runs and judges one tidy trial of the OR-Set. Returns whether it passed.
+/// Generates, runs and judges one tidy trial of the OR-Set. Returns whether it passed.
 pub fn tidy_trial(seed: u64) -> bool {
     type Set = Behaviour<ORSet<Scalar>>;
     static SETUP: LazyLock<(Profile, Workload)> =
         LazyLock::new(|| (Set::profile(), Workload::default()));
     let (profile, workload) = &*SETUP;
-    let (plan, mut subject) = (
-        Plan::new(schedule::tidy(seed, profile, workload), profile),
-        Set::REAL,
-    );
-    Run::new(&plan, &mut subject).is_ok_and(|run| run.violations.is_empty())
+    let schedule = schedule::tidy(seed, profile, workload);
+    Run::new(&schedule, profile, &mut { Set::REAL })
+        .is_ok_and(|run| run.findings.iter().next().is_none())
 }
 
 /// Replays `text` as a trace.
@@ -33,10 +33,10 @@ pub fn tidy_trial(seed: u64) -> bool {
 ///
 /// If the trace changes in a round trip, or accuses a core type without a stale restart.
 pub fn trace(text: &str) {
-    let Ok(trace) = Trace::from_json(text) else {
+    let Ok(trace) = TraceFile::from_json(text) else {
         return;
     };
-    assert_eq!(Trace::from_json(&trace.to_json()).as_ref(), Ok(&trace));
+    assert_eq!(TraceFile::from_json(&trace.to_json()).as_ref(), Ok(&trace));
     let schedule = trace.schedule();
     let is_fair = !schedule
         .steps
@@ -68,9 +68,7 @@ pub fn report(text: &str) {
     let Ok(measurements) = json::measurements(text) else {
         return;
     };
-    render(&matrix::report(&measurements, &mut |found| {
-        Some(found.trace.to_json())
-    }));
+    render(&matrix::report(&measurements, &()));
     let _ = Measurements::combine(vec![(String::new(), measurements)]);
 }
 
@@ -80,13 +78,13 @@ pub fn report(text: &str) {
 ///
 /// If a value changes in a round trip, or a `hello` leads to an invalid schedule.
 pub fn reply(line: &[u8]) {
-    if let Ok(wire::Hello { profile, .. }) = wire::hello(line) {
+    if let Ok(wire::Hello { profile, .. }) = wire::decode(line).and_then(HelloLine::understood) {
         for schedule in schedule::hostile(0, &profile, &Workload::default()).take(2) {
             assert_eq!(schedule.validate(&profile), Ok(()));
         }
     }
-    let _ = wire::reply(&Op::Save, line);
-    if let Ok(wire::Reply::Read(value)) = wire::reply(&Op::Read { with_state: false }, line) {
+    let _ = understand(&Op::Save(0), line);
+    if let Ok(Reply::Read(value)) = understand(&Op::Read { with_state: false }, line) {
         assert_eq!(
             serde_json::from_str::<Value>(&value.to_string()).ok(),
             Some(value)

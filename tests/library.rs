@@ -205,3 +205,19 @@ fn a_mutant_that_survives_is_not_green() {
 fn an_unusable_profile_is_refused() {
     check::<Log<NoUpdates>>();
 }
+
+reading!(Stuck, Profile::new("Stuck", Kind::Register), |log| {
+    while log.len() > 2 {
+        std::thread::park();
+    }
+    Last::read(log)
+});
+
+#[test]
+#[should_panic(expected = "no progress for 200ms, at seed 5, step ")]
+fn a_type_that_hangs_fails_under_a_timeout() {
+    gate::<Stuck>()
+        .seeds(5..6)
+        .timeout(std::time::Duration::from_millis(200))
+        .check();
+}

@@ -7,10 +7,11 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
+use super::files::redirected_stream;
 use super::terminal;
 use super::units::duration;
 use super::words::Syntax;
-use crate::evidence::suite::{Suite, Variant};
+use crate::campaign::suite::Suite;
 use crate::schedule::Origin;
 use crate::spec::Profile;
 use crate::subject::adapter::{Adapter, Launcher, Log};
@@ -57,7 +58,8 @@ impl AdapterArgs {
             return Ok(None);
         };
         let log = self.log_protocol.as_ref().map(|path| {
-            Log::open(path).with_context(|| format!("cannot write {}", path.display()))
+            Log::open(path, redirected_stream(path))
+                .with_context(|| format!("cannot write {}", path.display()))
         });
         let log = log.transpose()?.map(Arc::new);
         let (mut profile, mut factory) = self.start(command, log.clone())?;
@@ -66,12 +68,7 @@ impl AdapterArgs {
             let (other, second) = self.start(against, log)?;
             profile = common_ground(profile, &other)?;
             let first = factory;
-            factory = Arc::new(move || {
-                Box::new(Pair {
-                    first: first(),
-                    second: second(),
-                })
-            });
+            factory = Arc::new(move || Box::new(Pair(first(), second())));
             selector += &format!(" --against {}", quote(against));
         }
         for (flag, time) in [
@@ -90,15 +87,11 @@ impl AdapterArgs {
         } else {
             Origin::Adapter
         };
-        let (name, variants) = (profile.name.clone(), Variant::sabotage());
+        let selector = Some(selector);
         Ok(Some(Suite {
-            name,
-            is_mutant: false,
             origin,
-            profile,
-            factory,
-            variants,
-            selector: Some(selector),
+            selector,
+            ..Suite::sabotaged(profile, factory)
         }))
     }
 
@@ -132,7 +125,7 @@ impl AdapterArgs {
         for feature in hello.unknown_features {
             terminal::warn(&format!(
                 "warning: the adapter declares an unknown feature `{}`, which is ignored",
-                crate::render::printable(&feature)
+                crate::report::render::printable(&feature)
             ));
         }
         // The process that said hello serves the first job.

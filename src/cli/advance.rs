@@ -7,14 +7,14 @@ use regex_lite::Regex;
 use super::names;
 use super::output::OutputArgs;
 use super::terminal::{self, Jobs, Progress};
-use crate::advance::catalogue;
-use crate::advance::ground::{Commit, LAST_COMMIT};
-use crate::advance::instance::{Condition, Instance, MAX_BOUND, Push, Store};
-use crate::advance::variant::VARIANTS;
-use crate::evidence::advance::{Matrix, Mode, Runner, Settings, single};
-use crate::evidence::report::Status;
+use crate::advance::protocol::catalogue;
+use crate::advance::protocol::ground::{Commit, LAST_COMMIT};
+use crate::advance::protocol::instance::{Condition, Instance, MAX_BOUND, Push, Store};
+use crate::advance::protocol::variant::VARIANTS;
+use crate::advance::{Mode, Runner, Settings, Table, single};
 use crate::explore::{self, DEFAULT_MAX_MEMORY};
 use crate::interrupt::Watch;
+use crate::report::Status;
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -128,6 +128,7 @@ pub fn execute(args: AdvanceArgs) -> Result<Status> {
         settings: args.search.settings(),
         jobs: args.jobs.count(),
         interrupt: Watch::start(),
+        rerun: &|row| format!("crdtkit advance --only '^{row}$'{}", args.search.flags()),
         progress: &|name, now: explore::Progress| {
             bar.show(now.states, &format!("at depth {} of {name}", now.depth));
         },
@@ -172,8 +173,8 @@ impl CaseArgs {
 }
 
 impl RowArgs {
-    fn matrix(&self) -> Result<Matrix> {
-        let mut matrix = Matrix::whole();
+    fn matrix(&self) -> Result<Table> {
+        let mut matrix = Table::whole();
         if let Some(only) = &self.only {
             matrix.keep_only(only.as_str(), |name| only.is_match(name));
             ensure!(
@@ -208,7 +209,24 @@ impl SearchArgs {
             reduce: !self.no_reduce,
             max_states: self.max_states,
             max_memory: self.max_memory.unwrap_or(DEFAULT_MAX_MEMORY),
+            advice: super::explore::advice,
         }
+    }
+
+    /// The arguments that select this mode and reduction, each after a space.
+    fn flags(&self) -> String {
+        let mode = match self.settings().mode {
+            Mode::Exhaustive => String::new(),
+            Mode::Bounded { depth } => format!(" --depth {depth}"),
+            Mode::Sampled {
+                seed,
+                samples,
+                steps,
+            } => {
+                format!(" --simulate --samples {samples} --steps {steps} --seed {seed}")
+            }
+        };
+        mode + if self.no_reduce { " --no-reduce" } else { "" }
     }
 }
 

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::names;
-use crate::evidence::catalogue::{self, BuiltIn};
+use crate::campaign::catalogue::{self, BuiltIn};
 
 /// A core type or any variant.
 pub fn any(name: &str) -> Result<BuiltIn> {

@@ -8,9 +8,9 @@ use clap::Args;
 use super::files::read_text;
 use super::output::OutputArgs;
 use super::traces::TracesArg;
-use crate::evidence::measurements::Measurements;
-use crate::evidence::report::Status;
-use crate::render::json;
+use crate::campaign::measurements::Measurements;
+use crate::report::render::json;
+use crate::report::{Status, matrix};
 
 const LARGEST_REPORT_MIB: u64 = 32;
 
@@ -34,7 +34,10 @@ pub fn combine(args: CombineArgs) -> Result<Status> {
         .map(|path| read(path))
         .collect::<Result<_>>()?;
     let measurements = Measurements::combine(shards).map_err(|cause| anyhow!(cause))?;
-    output.deliver_with(&args.traces.report(&measurements), Some(&measurements))
+    output.deliver_with(
+        &matrix::report(&measurements, &args.traces),
+        Some(&measurements),
+    )
 }
 
 fn read(path: &Path) -> Result<(String, Measurements)> {

@@ -8,13 +8,13 @@ use super::output::OutputArgs;
 use super::terminal::{self, Jobs, Progress};
 use super::traces::TracesArg;
 use super::{builtins, units};
-use crate::evidence::explore::Exploration;
-use crate::evidence::report::Status;
-use crate::evidence::suite::Suite;
-use crate::exhaustive::{Bounds, Conclusion, Search};
+use crate::campaign::suite::Suite;
 use crate::explore::{Coverage, DEFAULT_MAX_MEMORY};
 use crate::interrupt::Watch;
+use crate::report::Status;
+use crate::report::search::Exploration;
 use crate::schedule::Origin;
+use crate::search::{Bounds, Conclusion, Reductions, Search};
 use crate::spec::Feature;
 
 #[derive(Args)]
@@ -68,7 +68,7 @@ pub fn explore(args: ExploreArgs) -> Result<Status> {
         merges: args.merges,
         stale: args.stale > 0,
     };
-    let mut exploration = Exploration::new(bounds);
+    let mut exploration = Exploration::new(bounds, advice);
     let watch = Watch::start();
     for suite in args.suites()? {
         let Suite {
@@ -88,7 +88,10 @@ pub fn explore(args: ExploreArgs) -> Result<Status> {
             factory,
             bounds,
             // A mutant or an adapter may well treat one name unlike another.
-            symmetric: suite.origin == Origin::BuiltIn && *name == profile.name,
+            reductions: Reductions {
+                pruning: true,
+                symmetry: suite.origin == Origin::BuiltIn && *name == profile.name,
+            },
             jobs: args.jobs.count(),
             max_states: args.max_states.unwrap_or(u64::MAX),
             max_memory: args.max_memory.unwrap_or(DEFAULT_MAX_MEMORY),
@@ -108,6 +111,15 @@ pub fn explore(args: ExploreArgs) -> Result<Status> {
         });
     }
     output.deliver(&exploration.report())
+}
+
+/// What to do about a budget that ran out.
+pub fn advice(why: Coverage) -> &'static str {
+    if why == Coverage::OutOfStates {
+        "raise --max-states"
+    } else {
+        "raise --max-memory"
+    }
 }
 
 impl ExploreArgs {

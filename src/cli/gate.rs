@@ -11,11 +11,11 @@ use super::terminal::{self, Jobs, Progress};
 use super::traces::TracesArg;
 use super::units::duration;
 use super::{builtins, names};
-use crate::evidence::campaign::Campaign;
-use crate::evidence::catalogue;
-use crate::evidence::measurements::{Scope, Shard};
-use crate::evidence::report::Status;
-use crate::evidence::suite::{Suite, Variant};
+use crate::campaign::Campaign;
+use crate::campaign::catalogue;
+use crate::campaign::measurements::{Scope, Shard};
+use crate::campaign::suite::{Suite, Variant};
+use crate::report::{Status, matrix};
 use crate::schedule::{Fault, Seeds, Workload};
 
 const MOST_SEEDS: u64 = 1 << 32;
@@ -171,10 +171,14 @@ impl GateArgs {
             shard: self.shard,
             duration: self.duration,
             jobs: self.jobs.count(),
+            monitor: None,
         };
         let measurements = campaign.run(&|done| progress.show(done, ""))?;
         drop((progress, campaign));
-        output.deliver_with(&self.traces.report(&measurements), Some(&measurements))
+        output.deliver_with(
+            &matrix::report(&measurements, &self.traces),
+            Some(&measurements),
+        )
     }
 
     /// The subjects with their variants, and the names of all variants in the order of the matrix.
@@ -243,7 +247,7 @@ impl GateArgs {
             elements,
             faults,
         };
-        workload.validate().map_err(|cause| anyhow!(cause))?;
+        workload.validate("--").map_err(|cause| anyhow!(cause))?;
         Ok(workload)
     }
 }

@@ -24,8 +24,8 @@ use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 
 use self::paths::Paths;
-use crate::evidence::report::Status;
-use crate::render::printable;
+use crate::report::Status;
+use crate::report::render::printable;
 use crate::subject::SubjectError;
 
 const AFTER_HELP: &str = "\

@@ -8,10 +8,10 @@ use clap::Args;
 use super::adapters::quote;
 use super::files::{Destination, read_text};
 use super::terminal::{self, Color};
-use crate::evidence::measurements::Measurements;
-use crate::evidence::report::{Failure, Report, Status};
+use crate::campaign::measurements::Measurements;
 use crate::interrupt::Watch;
-use crate::render::{html, json, junit, printable, text};
+use crate::report::render::{html, json, junit, printable, text};
+use crate::report::{Failure, Report, Status};
 
 const LARGEST_EVIDENCE_MIB: u64 = 16;
 
@@ -136,7 +136,9 @@ impl Output {
                 Format::Text if is_partial => {
                     terminal::warn("interrupted, so --out is left as it was")
                 }
-                _ => file.write(&render(format))?,
+                Format::Text | Format::Json | Format::Junit | Format::Html => {
+                    file.write(&render(format))?
+                }
             }
         }
         Ok(judged.verdict())

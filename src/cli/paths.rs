@@ -112,12 +112,8 @@ impl Paths {
                 input.display()
             );
         }
-        if let Some(stream) = redirected_stream(path) {
-            // Reports join the stream, but the protocol log begins by emptying its file.
-            ensure!(
-                option != "log-protocol" || stream.metadata()?.len() == 0,
-                "--log-protocol {name} would empty the file that this command prints to; name another"
-            );
+        // Outputs join a stream that the command prints to.
+        if redirected_stream(path).is_some() {
             return Ok(());
         }
         for (other, other_path) in self.outputs() {

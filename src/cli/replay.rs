@@ -10,16 +10,16 @@ use super::adapters::{AdapterArgs, AgainstArg};
 use super::files::read_text;
 use super::output::OutputArgs;
 use super::{builtins, terminal};
-use crate::evidence::replay::Replay;
-use crate::evidence::report::Status;
-use crate::evidence::suite::Suite;
+use crate::campaign::suite::Suite;
 use crate::interrupt::Watch;
-use crate::schedule::{Origin, Trace};
+use crate::report::Status;
+use crate::report::replay::Replay;
+use crate::schedule::{Origin, TraceFile};
 use crate::subject::SubjectError;
 
 #[derive(Args)]
 pub struct ReplayArgs {
-    /// Trace files, or folders to search for .json files
+    /// TraceFile files, or folders to search for .json files
     #[arg(value_name = "FILE", required = true)]
     paths: Vec<PathBuf>,
     /// Replay on this built-in type or mutant, whatever the trace names
@@ -44,7 +44,7 @@ pub fn replay(args: ReplayArgs) -> Result<Status> {
     for path in &args.paths {
         for file in files_in(path)? {
             let name = file.display().to_string();
-            let trace = Trace::from_json(&read_text(&file, Trace::LARGEST_MIB)?);
+            let trace = TraceFile::from_json(&read_text(&file, TraceFile::LARGEST_MIB)?);
             traces.push((trace.map_err(|cause| anyhow!("{name}: {cause}"))?, name));
         }
     }
@@ -79,7 +79,7 @@ pub fn replay(args: ReplayArgs) -> Result<Status> {
     output.deliver(&replay.report())
 }
 
-fn suite_for(trace: &Trace, chosen: Option<&Suite>) -> Result<Suite> {
+fn suite_for(trace: &TraceFile, chosen: Option<&Suite>) -> Result<Suite> {
     let suite = match (chosen, trace.origin) {
         (Some(suite), Origin::Pair) if suite.origin == Origin::Pair => suite.clone(),
         (_, Origin::Pair) => bail!(

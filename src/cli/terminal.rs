@@ -10,9 +10,9 @@ use clap::{Args, ValueEnum};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use owo_colors::OwoColorize;
 
-use crate::evidence::report::Status;
 use crate::interrupt::{self, Watch};
-use crate::render::{printable, text::Paint};
+use crate::report::Status;
+use crate::report::render::{printable, text::Paint};
 
 /// After an interrupt, shrinking gets this long and then reporting does. Twice this is less than
 /// the ten seconds that `docker stop` allows.

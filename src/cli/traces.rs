@@ -1,4 +1,4 @@
-//! Saving the traces of failures.
+//! Saving the traces of failures, and the commands that show them again.
 
 use std::path::{Path, PathBuf};
 
@@ -8,11 +8,10 @@ use clap::Args;
 use super::adapters::quote;
 use super::files::{Destination, read_text};
 use super::terminal;
-use crate::evidence::matrix;
-use crate::evidence::measurements::Measurements;
-use crate::evidence::report::Report;
-use crate::schedule::{Origin, Trace};
-use crate::sim::Check;
+use crate::campaign::measurements::{Counterexample, Setup, SubjectSetup};
+use crate::check::Check;
+use crate::report::Commands;
+use crate::schedule::{Origin, Seeds, TraceFile, Workload};
 
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
@@ -38,21 +37,9 @@ impl TracesArg {
         Ok(())
     }
 
-    /// The report of a run, whose failures have their traces saved.
-    pub fn report(&self, measurements: &Measurements) -> Report {
-        let selector = measurements
-            .setup
-            .subjects
-            .first()
-            .and_then(|subject| subject.selector.as_deref());
-        matrix::report(measurements, &mut |found| {
-            self.save(&found.trace, found.check, selector)
-        })
-    }
-
     /// Returns the command that replays the trace. The story is worth printing even if the trace
     /// cannot be saved, so that is only a warning.
-    pub fn save(&self, trace: &Trace, check: Check, selector: Option<&str>) -> Option<String> {
+    pub fn save(&self, trace: &TraceFile, check: Check, selector: Option<&str>) -> Option<String> {
         let path = self
             .write(trace, check)
             .map_err(|error| terminal::warn(&format!("warning: {error:#}")))
@@ -68,7 +55,7 @@ impl TracesArg {
 
     /// The name follows from the content, so a new failure never replaces a trace that was kept.
     /// If the file of that name has been edited, the trace goes beside it with a number.
-    fn write(&self, trace: &Trace, check: Check) -> Result<PathBuf> {
+    fn write(&self, trace: &TraceFile, check: Check) -> Result<PathBuf> {
         trace
             .check_size()
             .map_err(|cause| anyhow!("no trace is saved: {cause}"))?;
@@ -99,9 +86,50 @@ impl TracesArg {
 /// Whether the file holds this trace, in any layout.
 fn holds(path: &Path, json: &str) -> bool {
     path.is_file()
-        && read_text(path, Trace::LARGEST_MIB).is_ok_and(|text| {
-            text == json || Trace::from_json(&text).is_ok_and(|kept| kept.to_json() == json)
+        && read_text(path, TraceFile::LARGEST_MIB).is_ok_and(|text| {
+            text == json || TraceFile::from_json(&text).is_ok_and(|kept| kept.to_json() == json)
         })
+}
+
+impl Commands for TracesArg {
+    fn rerun(
+        &self,
+        setup: &Setup,
+        subject: Option<&SubjectSetup>,
+        seeds: &Seeds,
+    ) -> Option<String> {
+        let is_pair = subject.is_some_and(|subject| subject.origin == Origin::Pair);
+        let mut command = format!(
+            "crdtkit {} --seeds {seeds}",
+            if is_pair { "diff" } else { "run" }
+        );
+        if let Some(subject) = subject {
+            command += &format!(" {}", subject.selector.as_ref()?);
+        }
+        let (ours, usual) = (&setup.workload, Workload::default());
+        for (flag, size, usual) in [
+            ("replicas", ours.replicas, usual.replicas),
+            ("ops", ours.ops, usual.ops),
+            ("rounds", ours.rounds, usual.rounds),
+            ("elements", ours.elements, usual.elements),
+        ] {
+            if size != usual {
+                command += &format!(" --{flag} {size}");
+            }
+        }
+        if ours.faults != usual.faults {
+            command += &format!(" --faults {}", ours.fault_list());
+        }
+        Some(command)
+    }
+
+    fn replay(&self, setup: &Setup, found: &Counterexample) -> Option<String> {
+        self.save(
+            &found.trace,
+            found.check,
+            setup.subjects.first()?.selector.as_deref(),
+        )
+    }
 }
 
 /// The standard library's hashes may change from release to release.

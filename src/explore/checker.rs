@@ -69,8 +69,8 @@ impl<'a, M: Model> Checker<'a, M> {
 
     /// Gives up a search before its states, their [`Model::heap_bytes`] and
     /// their index outgrow `bytes`. The sum is computed, not measured, so
-    /// every run stops at the same state. It leaves out the successors of the
-    /// 16,384 states being expanded, and whatever the model itself holds.
+    /// every run stops at the same state. It leaves out whatever the model itself
+    /// holds, and the successors in hand, which take about an eighth as much again.
     pub fn max_memory(mut self, bytes: u64) -> Self {
         self.max_memory = bytes;
         self

@@ -38,6 +38,20 @@ pub enum Coverage {
     Cancelled,
 }
 
+impl Coverage {
+    pub(crate) fn spent_budget(self) -> Option<&'static str> {
+        match self {
+            Self::OutOfStates => Some("states"),
+            Self::OutOfMemory => Some("memory"),
+            Self::Exhaustive
+            | Self::Bounded
+            | Self::Sampled
+            | Self::StoppedAtViolation
+            | Self::Cancelled => None,
+        }
+    }
+}
+
 /// An [`Outcome`] in one word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -1,6 +1,6 @@
 //! Parallel breadth-first search that numbers states as a sequential one would.
 //!
-//! A level is expanded in batches of a fixed size. Threads expand a batch
+//! A level is expanded in batches, whose size follows from the budget of memory. Threads expand a batch
 //! against the store, which meanwhile does not change; the unknown successors
 //! are then admitted in the order of parent and step. Nothing depends on which
 //! thread was first, so neither do counts, traces or the point of giving up.
@@ -14,10 +14,10 @@ use super::repeats::{Recent, drop_repeats};
 use super::store::{CAPACITY, Store, pieces};
 use super::{Checker, Coverage, Finding, Model, Outcome, Property, PropertyKind, Trace, cycle};
 
-/// States that one thread handles in one go.
+/// The most states that one thread handles in one go.
 const CHUNK: usize = 512;
-/// States expanded between two admissions.
-const BATCH: usize = 32 * CHUNK;
+/// Chunks expanded between two admissions.
+const BATCH: usize = 32;
 
 pub(super) fn run<M: Model>(checker: &Checker<'_, M>) -> Outcome<M::State, M::Step> {
     let properties = checker.model.properties();
@@ -115,8 +115,9 @@ impl<M: Model> Search<'_, M> {
                 return Ok(Coverage::Bounded);
             }
             let depth = self.depth + 1;
-            for batch in pieces(level.clone(), BATCH) {
-                self.advance(batch, depth)?;
+            let chunk = self.affordable_chunk(level.start);
+            for batch in pieces(level.clone(), BATCH * chunk) {
+                self.advance(batch, chunk, depth)?;
             }
             level = level.end..self.store.len();
         }
@@ -124,9 +125,18 @@ impl<M: Model> Search<'_, M> {
         Ok(Coverage::Exhaustive)
     }
 
+    /// A size of chunk at which the successors of a batch take about an eighth of the budget, if
+    /// they are like those of the states that have been `expanded`.
+    fn affordable_chunk(&self, expanded: usize) -> usize {
+        let successors = self.transitions / expanded.max(1) as u64 + 1;
+        let each = size_of::<(u64, M::State)>() as u64 + self.heap_bytes / self.store.len() as u64;
+        let chunk = self.checker.max_memory / 8 / (BATCH as u64 * successors * each);
+        chunk.clamp(1, CHUNK as u64) as usize
+    }
+
     /// Expands `batch`, then admits and judges its new successors at `depth`.
-    fn advance(&mut self, batch: Range<usize>, depth: u32) -> Result<(), Coverage> {
-        let expansions: Option<Vec<_>> = (pieces(batch, CHUNK).into_par_iter())
+    fn advance(&mut self, batch: Range<usize>, chunk: usize, depth: u32) -> Result<(), Coverage> {
+        let expansions: Option<Vec<_>> = (pieces(batch, chunk).into_par_iter())
             .map(|parents| (!self.checker.cancelled()).then(|| self.expand(parents)))
             .collect();
         let mut expansions = expansions.ok_or(Coverage::Cancelled)?;

@@ -3,10 +3,9 @@
 //! Code that bounds its memory, such as by keeping only the newest tombstones or a few deltas that
 //! came early, goes wrong only after a long silence. Replicas in a random mix talk too often for that.
 
-use super::dice::Dice;
-use super::updates::{Updates, makes};
-use super::{Fault, Reads, Replica, Schedule, Step, Workload};
-use crate::spec::{Feature, Profile};
+use super::{Fault, Reads, Schedule, Step, Workload};
+use crate::history::Replica;
+use crate::spec::{Dice, Effect, Feature, Mood, Profile, Style, Turn};
 
 const WRITER: Replica = Replica(1);
 const ABSENT: Replica = Replica(2);
@@ -15,22 +14,35 @@ const SHARED: usize = 6;
 
 pub fn absence(dice: &mut Dice, profile: &Profile, workload: &Workload) -> Schedule {
     let pool = workload.elements.pow(2).min(64);
-    let mut updates = Updates::skewed(profile, workload, pool, dice).churning();
+    let style = Style {
+        churns: true,
+        ..workload.style(pool)
+    };
+    let mut author = profile.kind.data_type().author(profile, style, dice);
     let most = (4 * workload.ops).min(1000);
     let missed = most - dice.below(most) * 3 / 4;
     let deltas = profile.has_deltas() && dice.percent(70);
 
     let mut steps = Vec::new();
     for number in 1..=SHARED + missed {
-        let known = steps.iter().rev().filter_map(|step| match step {
-            Step::Update { update, .. } => Some(update),
-            _ => None,
-        });
-        updates.favour_making = number <= SHARED;
+        let known = &mut steps.iter().rev().filter_map(Step::update);
+        let mood = if number <= SHARED {
+            Mood::Making
+        } else {
+            Mood::Usual
+        };
+        let update = author.next(
+            Turn {
+                replica: WRITER,
+                known,
+                mood,
+            },
+            dice,
+        );
         let delta = (deltas && number > SHARED).then_some(number as u32);
         steps.push(Step::Update {
             replica: WRITER,
-            update: updates.next(WRITER, known, dice),
+            update,
             delta,
         });
         if number == SHARED {
@@ -41,7 +53,7 @@ pub fn absence(dice: &mut Dice, profile: &Profile, workload: &Workload) -> Sched
     steps.push(merge(WRITER, ABSENT));
 
     let reorders = profile.tolerates_gaps() && workload.faults.contains(&Fault::Reorder);
-    for part in backlog(&steps, reorders, dice).chunks(missed.div_ceil(4)) {
+    for part in backlog(&steps, profile, reorders, dice).chunks(missed.div_ceil(4)) {
         steps.extend_from_slice(part);
         steps.extend(upkeep(ABSENT, profile, workload));
     }
@@ -54,14 +66,15 @@ pub fn absence(dice: &mut Dice, profile: &Profile, workload: &Workload) -> Sched
 }
 
 /// The deliveries of the deltas that `steps` made.
-fn backlog(steps: &[Step], reorders: bool, dice: &mut Dice) -> Vec<Step> {
-    let mut deltas: Vec<_> = steps
-        .iter()
-        .filter_map(|step| match step {
-            Step::Update { update, delta, .. } => Some(((*delta)?, makes(update.action()))),
-            _ => None,
-        })
-        .collect();
+fn backlog(steps: &[Step], profile: &Profile, reorders: bool, dice: &mut Dice) -> Vec<Step> {
+    let made = |step: &Step| {
+        let action = profile.kind.action(step.update()?.action());
+        Some((
+            step.delta()?,
+            action.is_some_and(|action| action.effect == Effect::Makes),
+        ))
+    };
+    let mut deltas: Vec<_> = steps.iter().filter_map(made).collect();
     if reorders {
         match dice.below(3) {
             0 => deltas.reverse(),

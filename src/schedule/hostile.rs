@@ -1,11 +1,10 @@
 //! Schedules that mix updates with a bad network, restarts and late joiners, and then heal.
 
 use super::absence::absence;
-use super::dice::Dice;
 use super::mix::{Mix, Move};
-use super::updates::Updates;
-use super::{Fault, Reads, Replica, Schedule, Step, Workload, World};
-use crate::spec::{Event, Profile};
+use super::{Fault, Reads, Schedule, Step, Workload, World};
+use crate::history::{Event, Replica};
+use crate::spec::{Author, Dice, Mood, Profile, Turn};
 
 /// The hostile schedules of one seed, short ones first: most faults need only a few steps.
 pub fn hostile(
@@ -15,38 +14,14 @@ pub fn hostile(
 ) -> impl Iterator<Item = Schedule> {
     let Workload { ops, elements, .. } = *workload;
     let (short, medium, long) = (ops.min(16), ops.min(48), (2 * ops).min(2000));
+    let size = |moves, pool, spree| Size { moves, pool, spree };
     let sizes = [
-        (
-            28,
-            Size {
-                moves: short,
-                pool: elements.min(3),
-                spree: 0,
-            },
-        ),
-        (
-            6,
-            Size {
-                moves: medium,
-                pool: elements.min(8),
-                spree: 0,
-            },
-        ),
+        (28, size(short, elements.min(3), 0)),
+        (6, size(medium, elements.min(8), 0)),
+        (1, size(long, elements.pow(2).min(64), 0)),
         (
             1,
-            Size {
-                moves: long,
-                pool: (elements * elements).min(64),
-                spree: 0,
-            },
-        ),
-        (
-            1,
-            Size {
-                moves: short,
-                pool: (elements.pow(2) * 4).min(128),
-                spree: (5 * ops).min(1000),
-            },
+            size(short, (elements.pow(2) * 4).min(128), (5 * ops).min(1000)),
         ),
     ];
     let sizes = sizes
@@ -72,7 +47,8 @@ struct Size {
 struct Generator<'a> {
     dice: Dice,
     mix: Mix,
-    updates: Updates<'a>,
+    author: Box<dyn Author + 'a>,
+    mood: Mood,
     world: World,
     steps: Vec<Step>,
     members: Vec<Replica>,
@@ -97,7 +73,11 @@ impl<'a> Generator<'a> {
         };
         let founders = dice.pick(&counts).min(most);
         Self {
-            updates: Updates::skewed(profile, workload, size.pool, &mut dice),
+            author: profile
+                .kind
+                .data_type()
+                .author(profile, workload.style(size.pool), &mut dice),
+            mood: Mood::Usual,
             world: World::new(profile),
             steps: Vec::new(),
             members: (0..founders).map(Replica::at).collect(),
@@ -113,10 +93,10 @@ impl<'a> Generator<'a> {
 
     fn run(mut self, Size { moves, spree, .. }: Size) -> Schedule {
         if spree > 0 {
-            self.updates.favour_making = true;
+            self.mood = Mood::Making;
             let count = spree - self.dice.below(spree) / 2;
             self.spree(count);
-            self.updates.favour_making = false;
+            self.mood = Mood::Usual;
         }
         for _ in 0..=moves / 2 + self.dice.below(moves) {
             if !self.dice.percent(self.mix.sticky) {
@@ -204,8 +184,7 @@ impl<'a> Generator<'a> {
             Move::Laws => {
                 // An update just before lets the laws judge that update too.
                 self.update();
-                let mut others = self.members.clone();
-                others.retain(|&other| other != replica);
+                let mut others = self.others(replica);
                 self.dice.shuffle(&mut others);
                 let other = |index: usize| others.get(index).copied().unwrap_or(replica);
                 self.take(Step::Laws {
@@ -226,6 +205,11 @@ impl<'a> Generator<'a> {
         possible
     }
 
+    fn others(&self, replica: Replica) -> Vec<Replica> {
+        let members = self.members.iter().copied();
+        members.filter(|&other| other != replica).collect()
+    }
+
     /// Another replica than the actor, if there is one.
     fn peer(&mut self) -> Replica {
         let count = self.members.len();
@@ -239,15 +223,19 @@ impl<'a> Generator<'a> {
             return;
         }
         let seen = self.world.seen(replica);
-        let known = self
-            .world
-            .events()
-            .iter()
-            .rev()
-            .filter(|event| seen.contains(event.id()));
-        let update = self
-            .updates
-            .next(replica, known.map(Event::update), &mut self.dice);
+        let events = self.world.events().iter().rev();
+        let known = &mut events
+            .filter(|event| seen.contains(event.id()))
+            .map(Event::update);
+        let mood = self.mood;
+        let update = self.author.next(
+            Turn {
+                replica,
+                known,
+                mood,
+            },
+            &mut self.dice,
+        );
         let delta = self
             .mix
             .deltas
@@ -282,19 +270,14 @@ impl<'a> Generator<'a> {
 
     fn chorus(&mut self) {
         let listener = self.actor;
-        self.updates.favour_making = true;
+        self.mood = Mood::Making;
         for singer in self.members.clone() {
             self.actor = singer;
             self.update();
-            self.updates.echo = true;
+            self.mood = Mood::Echoing;
         }
-        (self.actor, self.updates.favour_making, self.updates.echo) = (listener, false, false);
-        for from in self
-            .members
-            .clone()
-            .into_iter()
-            .filter(|&from| from != listener)
-        {
+        (self.actor, self.mood) = (listener, Mood::Usual);
+        for from in self.others(listener) {
             self.sync(listener, from);
         }
         self.maintain(listener);
@@ -315,7 +298,7 @@ impl<'a> Generator<'a> {
     fn fetch_missing(&mut self, replica: Replica) -> bool {
         let missing: Vec<_> = self.world.seen(replica).missing().collect();
         if !missing.is_empty() {
-            let delta = self.world.position(self.dice.pick(&missing)) as u32 + 1;
+            let delta = self.world.events().position(self.dice.pick(&missing)) as u32 + 1;
             self.take(Step::DeliverDelta { replica, delta });
         }
         !missing.is_empty()
@@ -373,12 +356,7 @@ impl<'a> Generator<'a> {
             .dice
             .pick(&[(true, false), (false, true), (true, true)]);
         let actor = self.actor;
-        for other in self
-            .members
-            .clone()
-            .into_iter()
-            .filter(|&other| other != actor)
-        {
+        for other in self.others(actor) {
             for (from, to, cut) in [(other, actor, inbound), (actor, other, outbound)] {
                 if cut {
                     self.take(Step::Cut { from, to });

@@ -2,7 +2,7 @@
 
 use serde_json::value::RawValue;
 
-use crate::spec::Value;
+use crate::history::Value;
 
 /// Respells whole numbers as serde's unsigned integers need them. All else keeps its line, and its
 /// column unless a number grows, so errors still point into the user's file.

@@ -6,9 +6,8 @@
 
 use std::collections::BTreeSet;
 
-use super::dice::Dice;
 use super::{Fault, Workload};
-use crate::spec::{Feature, Profile};
+use crate::spec::{Dice, Feature, Profile};
 
 #[derive(Clone, Copy)]
 pub enum Move {

@@ -4,7 +4,6 @@
 //! skipped. That is what makes shrinking and hand editing simple.
 
 mod absence;
-mod dice;
 mod guarantees;
 mod hostile;
 mod integers;
@@ -13,17 +12,15 @@ mod seeds;
 mod step;
 mod tidy;
 mod trace;
-mod updates;
 mod workload;
 mod world;
 
 pub use hostile::hostile;
 pub use integers::plain_integers;
 pub use seeds::Seeds;
-pub use step::{Reads, Replica, Schedule, Step};
+pub use step::{Reads, Schedule, Step};
 pub use tidy::{ensemble, tidy};
-pub use trace::{Origin, Trace, check_format};
-pub use updates::{build_update, element_name, key_name};
+pub use trace::{Origin, TraceFile, check_format};
 pub use workload::{Fault, Workload};
 pub use world::World;
 

@@ -1,59 +1,11 @@
 //! The steps of a schedule. Their serde form is the trace format.
 
 use std::collections::BTreeSet;
-use std::fmt;
-use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::spec::{Feature, Update};
-
-/// A replica's number, written `r01`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub struct Replica(pub u8);
-
-impl Replica {
-    /// The two-digit numbers above this one are for scratch objects, which never write.
-    pub const LAST: Self = Self(89);
-
-    pub fn at(index: usize) -> Self {
-        Self(index as u8 + 1)
-    }
-
-    pub fn index(self) -> usize {
-        usize::from(self.0) - 1
-    }
-}
-
-impl fmt::Display for Replica {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "r{:02}", self.0)
-    }
-}
-
-impl From<Replica> for String {
-    fn from(replica: Replica) -> Self {
-        replica.to_string()
-    }
-}
-
-impl TryFrom<String> for Replica {
-    type Error = String;
-
-    fn try_from(id: String) -> Result<Self, String> {
-        let replica = id
-            .strip_prefix('r')
-            .and_then(|digits| u8::from_str(digits).ok())
-            .map(Self);
-        replica
-            .filter(|replica| (Self(1)..=Self::LAST).contains(replica))
-            .ok_or(format!(
-                "`{id}` is not a replica; they go from r01 to {}",
-                Self::LAST
-            ))
-    }
-}
+use crate::history::{Replica, Update};
+use crate::spec::Feature;
 
 /// One thing that happens. A replica exists from the first step that names it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -117,16 +69,18 @@ pub enum Step {
     },
 }
 
-impl Step {
-    /// The replicas that the step names, the one that acts first.
-    pub fn replicas_mut(&mut self) -> Vec<&mut Replica> {
-        match self {
+/// The places in a step that name a replica, the one that acts first. It serves `&` and `&mut`.
+macro_rules! replicas_in {
+    ($step:expr) => {
+        match $step {
             Self::Merge { replica, from } | Self::LiveMerge { replica, from } => {
-                vec![replica, from]
+                [Some(replica), Some(from), None]
             }
-            Self::Cut { from, to } => vec![from, to],
-            Self::Heal {} => Vec::new(),
-            Self::Laws { replicas } => replicas.iter_mut().collect(),
+            Self::Cut { from, to } => [Some(from), Some(to), None],
+            Self::Heal {} => [None, None, None],
+            Self::Laws {
+                replicas: [a, b, c],
+            } => [Some(a), Some(b), Some(c)],
             Self::Update { replica, .. }
             | Self::Send { replica, .. }
             | Self::Deliver { replica, .. }
@@ -134,22 +88,37 @@ impl Step {
             | Self::Join { replica }
             | Self::Restart { replica }
             | Self::StaleRestart { replica, .. }
-            | Self::Compact { replica } => vec![replica],
+            | Self::Compact { replica } => [Some(replica), None, None],
         }
+    };
+}
+
+impl Step {
+    /// The replicas that the step names, the one that acts first.
+    pub fn replicas(&self) -> impl Iterator<Item = Replica> + use<> {
+        replicas_in!(self)
+            .map(|replica| replica.copied())
+            .into_iter()
+            .flatten()
     }
 
-    /// As [`Self::replicas_mut`].
-    pub fn replicas(&self) -> impl Iterator<Item = Replica> + use<> {
-        let named = match self {
-            &Self::Update { replica, .. } => vec![replica],
-            other => other
-                .clone()
-                .replicas_mut()
-                .into_iter()
-                .map(|replica| *replica)
-                .collect(),
+    pub fn replicas_mut(&mut self) -> impl Iterator<Item = &mut Replica> {
+        replicas_in!(self).into_iter().flatten()
+    }
+
+    pub fn update(&self) -> Option<&Update> {
+        let Self::Update { update, .. } = self else {
+            return None;
         };
-        named.into_iter()
+        Some(update)
+    }
+
+    /// The number of the delta that the step makes.
+    pub fn delta(&self) -> Option<u32> {
+        let Self::Update { delta, .. } = self else {
+            return None;
+        };
+        *delta
     }
 
     /// The feature without which a subject cannot take this step.
@@ -159,7 +128,14 @@ impl Step {
             Self::DeliverDelta { .. } => Some(Feature::Delta),
             Self::Restart { .. } | Self::StaleRestart { .. } => Some(Feature::Load),
             Self::Compact { .. } => Some(Feature::Compact),
-            _ => None,
+            Self::Update { .. }
+            | Self::Merge { .. }
+            | Self::Send { .. }
+            | Self::Deliver { .. }
+            | Self::Cut { .. }
+            | Self::Heal {}
+            | Self::Join { .. }
+            | Self::Laws { .. } => None,
         }
     }
 }

@@ -2,24 +2,12 @@ use std::collections::BTreeSet;
 use std::hash::Hasher;
 
 use super::*;
-use crate::spec::{Feature, Kind, Profile, Value};
+use crate::history::Value;
+use crate::spec::{Feature, Kind, Profile};
 
 /// Every kind, bare and with each way of declaring deltas.
 fn profiles() -> Vec<Profile> {
     use Feature::*;
-    use Kind::*;
-    let kinds = [
-        GSet,
-        OrSet,
-        GCounter,
-        PnCounter,
-        LwwRegister,
-        Register,
-        MvRegister,
-        OrMap,
-        RegisterMap,
-        Custom,
-    ];
     let features: [&[Feature]; 3] = [
         &[],
         &[Load, LiveMerge, Compact, Delta, Scalars, LargeAmounts],
@@ -27,16 +15,18 @@ fn profiles() -> Vec<Profile> {
     ];
     let profile = |kind, features: &[Feature]| {
         let bare = match kind {
-            Custom => Profile::new("subject", kind).update(Value::object([("action", "poke")])),
+            Kind::Custom => {
+                Profile::new("subject", kind).update(Value::object([("action", "poke")]))
+            }
             _ => Profile::new("subject", kind),
         };
         features
             .iter()
             .fold(bare, |profile, &feature| profile.feature(feature))
     };
-    kinds
-        .into_iter()
-        .flat_map(|kind| features.map(|features| profile(kind, features)))
+    Kind::ALL
+        .iter()
+        .flat_map(|&kind| features.map(|features| profile(kind, features)))
         .collect()
 }
 
@@ -147,8 +137,8 @@ fn without_faults_time_only_rises_and_nothing_arrives_twice() {
         let (mut newest, mut delivered) = (0, hashbrown::HashSet::new());
         for step in &schedule.steps {
             if let Step::Update { update, .. } = step {
-                assert!(update.timestamp() > Some(newest), "{step:?}");
-                newest = update.timestamp().unwrap();
+                assert!(update.integer("timestamp") > Some(newest), "{step:?}");
+                newest = update.integer("timestamp").unwrap();
             }
             assert!(!matches!(step, Step::Deliver { .. }) || delivered.insert(step));
         }
@@ -161,7 +151,8 @@ fn the_schedules_of_a_few_seeds_are_pinned() {
     let digest = |seed| {
         #[expect(deprecated, reason = "unlike its successor, its output is specified")]
         let mut hasher = std::hash::SipHasher::new();
-        for profile in profiles() {
+        // A new kind goes last, and leaves these as they are.
+        for profile in profiles().into_iter().take(3 * 10) {
             let workload = Workload::default();
             for schedule in
                 hostile(seed, &profile, &workload).chain([tidy(seed, &profile, &workload)])
@@ -195,7 +186,7 @@ fn a_schedule_that_would_invent_a_fault_is_refused() {
         (
             &lww,
             vec![write("\"a\"", 1), write("\"a\"", 2)],
-            "each written value must be new",
+            "is used twice",
         ),
         (&lww, vec![write("1", 1)], "needs the `scalars` feature"),
         (&lww, vec![write("[]", 1)], "must be a JSON scalar"),
@@ -203,7 +194,7 @@ fn a_schedule_that_would_invent_a_fault_is_refused() {
         (
             &lww,
             vec![update(r#""write","value":"a""#)],
-            "has the fields action, value, timestamp",
+            "has the fields [value, timestamp], not [value]",
         ),
         (
             &lww,
@@ -243,14 +234,14 @@ fn a_schedule_that_would_invent_a_fault_is_refused() {
 fn every_generated_schedule_survives_a_trace_file() {
     for profile in profiles() {
         for schedule in hostile(3, &profile, &Workload::default()) {
-            let trace = Trace::new(
+            let trace = TraceFile::new(
                 "a \"b\"",
                 Origin::Adapter,
                 profile.kind,
                 String::new(),
                 schedule,
             );
-            assert_eq!(Trace::from_json(&trace.to_json()), Ok(trace));
+            assert_eq!(TraceFile::from_json(&trace.to_json()), Ok(trace));
         }
     }
 }

@@ -1,21 +1,31 @@
 //! The tidy trial: every replica updates alone, then all gossip in rounds.
 
-use super::dice::Dice;
-use super::updates::Updates;
-use super::{Fault, Reads, Replica, Schedule, Step, Workload};
-use crate::spec::Profile;
+use super::{Fault, Reads, Schedule, Step, Workload};
+use crate::history::Replica;
+use crate::spec::{Dice, Mood, Profile, Style, Turn};
 
 const DUPLICATE_PERCENT: u64 = 30;
 
 pub fn tidy(seed: u64, profile: &Profile, workload: &Workload) -> Schedule {
     let dice = &mut Dice::new(seed, 0);
     let replicas: Vec<_> = (0..workload.replicas).map(Replica::at).collect();
-    let mut updates = Updates::plain(profile, workload, workload.elements);
+    let style = Style {
+        is_varied: false,
+        ..workload.style(workload.elements)
+    };
+    let mut author = profile.kind.data_type().author(profile, style, dice);
     let mut steps = Vec::with_capacity(replicas.len() * (workload.ops + 4 * workload.rounds));
     for &replica in &replicas {
         let update = |_| Step::Update {
             replica,
-            update: updates.next(replica, std::iter::empty(), dice),
+            update: author.next(
+                Turn {
+                    replica,
+                    known: &mut std::iter::empty(),
+                    mood: Mood::Usual,
+                },
+                dice,
+            ),
             delta: None,
         };
         steps.extend((0..workload.ops).map(update));

@@ -3,12 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Reads, Schedule, Step};
-use crate::spec::{Kind, Value};
+use crate::history::Value;
+use crate::spec::Kind;
 
 /// It holds the steps themselves, and no seed, so it outlives changes to the generator.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Trace {
+pub struct TraceFile {
     format: String,
     version: Value,
     /// The name of a built-in type or mutant, or the name that an adapter gave itself.
@@ -33,7 +34,7 @@ pub enum Origin {
     Pair,
 }
 
-impl Trace {
+impl TraceFile {
     const FORMAT: &str = "crdtkit-trace";
     const VERSION: u32 = 1;
     pub const LARGEST_MIB: u64 = 4;

@@ -5,6 +5,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::history::wire_name;
+use crate::spec::Style;
+
 /// A way in which the network or a replica misbehaves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -38,7 +41,7 @@ impl Fault {
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&crate::spec::wire_name(self))
+        f.write_str(&wire_name(self))
     }
 }
 
@@ -68,8 +71,8 @@ impl Workload {
     pub const ENSEMBLE_REPLICAS: usize = 5;
     pub const ENSEMBLE_OPS: usize = 150;
 
-    /// Says which size is out of bounds.
-    pub fn validate(&self) -> Result<(), String> {
+    /// Says which size is out of bounds, with `prefix` before its name.
+    pub fn validate(&self, prefix: &str) -> Result<(), String> {
         const MOST_WORK: u64 = 200_000_000;
         for (name, size, most) in [
             ("replicas", self.replicas, 64),
@@ -78,7 +81,9 @@ impl Workload {
             ("elements", self.elements, 10_000),
         ] {
             if !(1..=most).contains(&size) {
-                return Err(format!("--{name} must be from 1 to {most}, not {size}"));
+                return Err(format!(
+                    "{prefix}{name} must be from 1 to {most}, not {size}"
+                ));
             }
         }
         // Every replica merges every other's state, which holds everyone's updates, each round.
@@ -99,6 +104,27 @@ impl Workload {
             || self.rounds < usual.rounds
             || self.elements < usual.elements
             || !self.faults.is_superset(&usual.faults)
+    }
+
+    /// With commas between them, or `none`.
+    pub fn fault_list(&self) -> String {
+        let names: Vec<_> = self.faults.iter().map(Fault::to_string).collect();
+        if names.is_empty() {
+            "none".into()
+        } else {
+            names.join(",")
+        }
+    }
+
+    /// For a hostile schedule with at most `pool` elements and keys.
+    pub fn style(&self, pool: usize) -> Style {
+        Style {
+            pool,
+            is_varied: true,
+            churns: false,
+            skew: self.faults.contains(&Fault::Skew),
+            ties: self.faults.contains(&Fault::Tie),
+        }
     }
 
     /// The most replicas in a hostile schedule, late joiners included.

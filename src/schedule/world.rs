@@ -2,18 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Replica, Step};
-use crate::spec::{Clock, Event, EventId, Profile, Seen};
+use super::Step;
+use crate::history::{Event, Events, Replica, Seen};
+use crate::spec::Profile;
 
-/// The generator and the simulator both follow a schedule with this, so they cannot disagree.
+/// The generator and the driver both follow a schedule with this, so they cannot disagree.
+#[derive(Default)]
 pub struct World {
     tolerates_gaps: bool,
     /// By replica index.
     members: Vec<Member>,
-    /// In the order made, which is a causal order.
-    events: Vec<Event>,
-    /// Each author's events, as indices into `events`.
-    chains: Vec<Vec<usize>>,
+    events: Events,
     deltas: BTreeMap<u32, usize>,
     snapshots: BTreeMap<u32, (Replica, Seen)>,
     cuts: BTreeSet<(Replica, Replica)>,
@@ -28,17 +27,9 @@ struct Member {
 
 impl World {
     pub fn new(profile: &Profile) -> Self {
-        let (members, events, chains, deltas, snapshots, cuts, nothing) = Default::default();
-        let tolerates_gaps = profile.tolerates_gaps();
         Self {
-            tolerates_gaps,
-            members,
-            events,
-            chains,
-            deltas,
-            snapshots,
-            cuts,
-            nothing,
+            tolerates_gaps: profile.tolerates_gaps(),
+            ..Self::default()
         }
     }
 
@@ -48,20 +39,12 @@ impl World {
             .map_or(&self.nothing, |member| &member.seen)
     }
 
-    pub fn events(&self) -> &[Event] {
+    pub fn events(&self) -> &Events {
         &self.events
     }
 
-    /// The place of an update in [`Self::events`].
-    pub fn position(&self, id: EventId) -> usize {
-        self.chains[id.author][id.count as usize - 1]
-    }
-
-    /// The updates in `clock` that `known` lacks, in causal order.
-    pub fn news(&self, clock: &Clock, known: &Clock) -> impl Iterator<Item = &Event> {
-        let mut positions: Vec<_> = clock.beyond(known).map(|id| self.position(id)).collect();
-        positions.sort_unstable();
-        positions.into_iter().map(|position| &self.events[position])
+    pub fn into_events(self) -> Events {
+        self.events
     }
 
     pub fn delta(&self, delta: u32) -> Option<&Event> {
@@ -112,7 +95,12 @@ impl World {
                     .is_some_and(|(from, _)| *from == replica);
                 (!is_own).then_some("the replica has not sent that snapshot")
             }
-            _ => None,
+            Step::Send { .. }
+            | Step::Cut { .. }
+            | Step::Heal {}
+            | Step::Join { .. }
+            | Step::Restart { .. }
+            | Step::Compact { .. } => None,
         }
     }
 
@@ -124,7 +112,7 @@ impl World {
                 ref update,
                 delta,
             } => {
-                let next_author = self.chains.len();
+                let next_author = self.events.authors();
                 let member = member(&mut self.members, replica);
                 let author = *member.author.get_or_insert(next_author);
                 let past = member
@@ -133,8 +121,6 @@ impl World {
                     .expect("a replica with a gap makes no updates");
                 let event = Event::after(past, author, replica.0.into(), update.clone());
                 member.seen.add(&event);
-                self.chains.resize(next_author.max(author + 1), Vec::new());
-                self.chains[author].push(self.events.len());
                 self.deltas
                     .extend(delta.map(|delta| (delta, self.events.len())));
                 self.events.push(event);

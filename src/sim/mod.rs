@@ -1,20 +1,67 @@
-//! The one simulator and the one judge.
-//!
-//! A schedule becomes a [`Plan`]: the requests to send, and what must be true of the replies.
-//! A subject runs the requests, the judge compares, and the shrinker makes a failure small.
+//! The one driver, and the shrinker.
 
-mod check;
-mod judge;
-#[cfg(test)]
-mod judge_tests;
-mod laws;
-mod plan;
-mod reach;
+mod driver;
+mod exchange;
+mod probes;
 mod shrink;
 mod simplify;
+#[cfg(test)]
+mod tests;
+mod transition;
 
-pub use check::{Check, Need};
-pub use judge::{Against, Run, Violation};
-pub use plan::{Plan, Reader};
-pub use reach::Situation;
-pub use shrink::{Case, Standing, shrink};
+pub use shrink::{Standing, shrink};
+pub use transition::{Change, transition};
+
+use crate::check::{self, Finding, Findings, Topic};
+use crate::history::History;
+use crate::schedule::Schedule;
+use crate::spec::Profile;
+use crate::subject::{Subject, SubjectError};
+
+/// One schedule, run on one subject and judged.
+#[derive(Debug)]
+pub struct Run {
+    pub history: History,
+    pub findings: Findings,
+}
+
+/// A schedule, and one way in which it failed.
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub schedule: Schedule,
+    pub history: History,
+    pub finding: Finding,
+}
+
+impl Run {
+    pub fn new(
+        schedule: &Schedule,
+        profile: &Profile,
+        subject: &mut dyn Subject,
+    ) -> Result<Self, SubjectError> {
+        let history = driver::drive(schedule, profile, subject)?;
+        let findings = check::judge(&history, profile);
+        Ok(Self { history, findings })
+    }
+
+    pub fn breakdown(&self) -> Option<&Finding> {
+        self.findings
+            .iter()
+            .find(|finding| finding.check.topic == Topic::Breakdown)
+    }
+
+    pub fn has_hung(&self) -> bool {
+        self.history
+            .breakdown
+            .as_ref()
+            .is_some_and(|breakdown| breakdown.hung)
+    }
+
+    pub fn case(&self, schedule: &Schedule, finding: &Finding) -> Case {
+        Case {
+            schedule: schedule.clone(),
+            history: self.history.clone(),
+            finding: finding.clone(),
+        }
+    }
+}

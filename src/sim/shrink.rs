@@ -1,11 +1,7 @@
 //! Makes a failing schedule as small as it can be while it still fails in the same way.
 
-use std::sync::Arc;
-
-use serde::{Deserialize, Serialize};
-
 use super::simplify::{complexity, simplifications};
-use super::{Check, Plan, Run, Violation};
+use super::{Case, Run};
 use crate::interrupt::Watch;
 use crate::schedule::Schedule;
 use crate::spec::Profile;
@@ -18,17 +14,8 @@ const HANG_BUDGET: usize = 4;
 /// Above this length there are too many pairs of steps to try dropping each.
 const LONGEST_FOR_PAIRS: usize = 16;
 
-/// A schedule, and how it failed.
-#[derive(Clone, Debug)]
-pub struct Case {
-    pub plan: Arc<Plan>,
-    pub run: Run,
-    pub violation: Violation,
-}
-
 /// How far a shrunk case can be trusted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Standing {
     /// No step can be dropped or simplified.
     Minimal,
@@ -65,7 +52,7 @@ struct Shrinker<'a> {
 
 impl Shrinker<'_> {
     fn shrink(&mut self, factory: &Factory) -> Result<Standing, Stop> {
-        let head = self.schedule().steps[..=self.best.violation.step].to_vec();
+        let head = self.schedule().steps[..=self.best.finding.step].to_vec();
         if !self.attempt(self.schedule().with_steps(head))?
             && !self.attempt(self.schedule().clone())?
         {
@@ -74,11 +61,8 @@ impl Shrinker<'_> {
         while self.drop_runs()? | self.simplify()? || self.drop_pairs()? {}
 
         // A subject that fails by chance, or only after earlier schedules, gets this far too.
-        let confirmations = if self.best.violation.check == Check::Hang {
-            0
-        } else {
-            8
-        };
+        let hangs = self.best.finding.check.name == "hang";
+        let confirmations = if hangs { 0 } else { 8 };
         self.subject = factory();
         for _ in 0..confirmations {
             if !self.attempt(self.schedule().clone())? {
@@ -89,7 +73,7 @@ impl Shrinker<'_> {
     }
 
     fn schedule(&self) -> &Schedule {
-        &self.best.plan.schedule
+        &self.best.schedule
     }
 
     /// Drops runs of neighbouring steps, the long ones first. Returns whether any went.
@@ -153,21 +137,22 @@ impl Shrinker<'_> {
             return Ok(false);
         }
         self.spend(candidate.steps.len())?;
-        let plan = Plan::new(candidate, self.profile);
-        let run = Run::new(&plan, &mut *self.subject).map_err(|_| Stop)?;
-        self.hangs_left -= usize::from(run.violation(Check::Hang).is_some());
-        let wanted = self.best.violation;
-        let violation = run
-            .violation(wanted.check)
-            .filter(|found| found.in_value >= wanted.in_value);
-        if let Some(violation) = violation {
-            self.best = Case {
-                plan: Arc::new(plan),
-                run,
-                violation,
-            };
-        }
-        Ok(violation.is_some())
+        let run = Run::new(&candidate, self.profile, &mut *self.subject).map_err(|_| Stop)?;
+        self.hangs_left -= usize::from(run.has_hung());
+        let wanted = &self.best.finding;
+        let found = run.findings.of(wanted.check);
+        let Some(finding) = found
+            .filter(|found| found.in_value >= wanted.in_value)
+            .cloned()
+        else {
+            return Ok(false);
+        };
+        self.best = Case {
+            schedule: candidate,
+            history: run.history,
+            finding,
+        };
+        Ok(true)
     }
 
     fn spend(&mut self, steps: usize) -> Result<(), Stop> {

@@ -5,15 +5,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::schedule::{Reads, Replica, Schedule, Step, element_name, key_name};
-use crate::spec::{Profile, Update, Value};
+use crate::history::{Replica, Update, Value};
+use crate::schedule::{Reads, Schedule, Step};
+use crate::spec::{Profile, is_plain, plainer};
 
 /// A well-founded order, so shrinking ends.
 pub fn complexity(schedule: &Schedule) -> impl Ord + use<> {
-    let weight = |step: &Step| match step {
-        Step::Update { .. } | Step::Merge { .. } => 0_usize,
-        _ => 1,
-    };
+    let weight =
+        |step: &Step| usize::from(!matches!(step, Step::Update { .. } | Step::Merge { .. }));
     let steps = &schedule.steps;
     let strange = contents(schedule)
         .iter()
@@ -26,19 +25,6 @@ pub fn complexity(schedule: &Schedule) -> impl Ord + use<> {
         steps.iter().map(weight).sum::<usize>(),
     );
     (shape, schedule.replicas().len(), strange, text.len(), text)
-}
-
-fn is_plain(field: &str, value: &Value) -> bool {
-    let is_name = |text: &str| {
-        !text.is_empty()
-            && text
-                .bytes()
-                .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
-    };
-    !matches!(field, "element" | "value" | "key")
-        || value
-            .as_str()
-            .is_some_and(|text| is_name(text) && !text.starts_with(|c: char| c.is_ascii_digit()))
 }
 
 pub fn simplifications<'a>(
@@ -99,22 +85,7 @@ fn plainer_steps(
             ref update,
             delta,
         } => {
-            let mut updates: Vec<_> = update
-                .fields()
-                .iter()
-                .flat_map(|(field, old)| {
-                    plainer(field, old)
-                        .into_iter()
-                        .filter_map(|new| update.with(field, &new))
-                })
-                .collect();
-            if let Update::Custom { serial, pick, .. } = *update {
-                updates.extend(profile.updates.iter().map(|fields| Update::Custom {
-                    fields: fields.clone(),
-                    serial,
-                    pick,
-                }));
-            }
+            let updates = profile.kind.data_type().simpler(profile, update);
             plainer_steps.push(Step::Update {
                 replica,
                 update: update.clone(),
@@ -134,12 +105,23 @@ fn plainer_steps(
         | Step::DeliverDelta { replica, .. } => {
             plainer_steps.extend(replicas.iter().map(|&from| Step::Merge { replica, from }));
         }
-        _ => {}
+        Step::Merge { .. }
+        | Step::Send { .. }
+        | Step::Cut { .. }
+        | Step::Heal {}
+        | Step::Join { .. }
+        | Step::Restart { .. }
+        | Step::StaleRestart { .. }
+        | Step::Compact { .. } => {}
     }
     for place in 0..step.replicas().count() {
         plainer_steps.extend(replicas.iter().map(|&other| {
             let mut moved = step.clone();
-            *moved.replicas_mut()[place] = other;
+            moved
+                .replicas_mut()
+                .skip(place)
+                .take(1)
+                .for_each(|replica| *replica = other);
             moved
         }));
     }
@@ -177,26 +159,10 @@ fn shortcuts(schedule: &Schedule, last: usize) -> impl Iterator<Item = Schedule>
     })
 }
 
-/// Values that might stand in for `old` in this field of an update.
-fn plainer(field: &str, old: &Value) -> Vec<Value> {
-    let number = old.as_integer().unwrap_or(0);
-    match field {
-        "element" | "value" => (0..4).map(|index| element_name(index).into()).collect(),
-        "key" => (0..3).map(|index| key_name(index).into()).collect(),
-        "amount" | "timestamp" => [1, 2, 3, 4, number / 2].map(Value::from).into(),
-        "pick" => [0, 1, 2, 3, number / 2].map(Value::from).into(),
-        _ => Vec::new(),
-    }
-}
-
 /// Every field of every update, with its value.
 fn contents(schedule: &Schedule) -> BTreeSet<(String, Value)> {
-    let updates = schedule.steps.iter().filter_map(|step| match step {
-        Step::Update { update, .. } => Some(update.fields()),
-        _ => None,
-    });
-    updates
-        .flatten()
+    (schedule.steps.iter().filter_map(Step::update))
+        .flat_map(Update::fields)
         .map(|(field, value)| (field.to_owned(), value))
         .collect()
 }
@@ -208,7 +174,7 @@ fn swap_contents(schedule: &Schedule, field: &str, old: &Value, new: &Value) -> 
         let Step::Update { update, .. } = step else {
             continue;
         };
-        let holds = |value: &Value| update.fields().contains(&(field, value.clone()));
+        let holds = |value: &Value| update.field(field).as_ref() == Some(value);
         let other = if holds(old) {
             Some(new)
         } else {
@@ -251,7 +217,15 @@ fn renumbered(schedule: &Schedule) -> Schedule {
                 delta: Some(delta), ..
             }
             | Step::DeliverDelta { delta, .. } => renumber(1, delta),
-            _ => {}
+            Step::Update { .. }
+            | Step::Merge { .. }
+            | Step::LiveMerge { .. }
+            | Step::Cut { .. }
+            | Step::Heal {}
+            | Step::Join { .. }
+            | Step::Restart { .. }
+            | Step::Compact { .. }
+            | Step::Laws { .. } => {}
         }
         if let Step::Update {
             update: Update::Custom { serial, .. },

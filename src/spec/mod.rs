@@ -1,113 +1,104 @@
-//! What each data type promises. Nothing here knows how a CRDT is built.
+//! The specifications, one to a file. Nothing here knows how a CRDT is built.
 //!
-//! A specification sees only the history of updates, and never merges two states, so it cannot
-//! share a faulty merge with the type that it judges.
+//! A specification sees only updates and reads, and never merges two states, so it cannot share a
+//! faulty merge with the type that it judges.
 
-mod history;
-mod kind;
-mod oracles;
+mod data_type;
+mod dice;
+mod field;
+mod oracle;
+mod pool;
 mod profile;
 #[cfg(test)]
 mod tests;
-mod update;
-mod value;
+mod unfollowed;
 
-pub(crate) use history::{Clock, Seen};
-pub use history::{Event, EventId};
-pub use kind::Kind;
+mod counter;
+mod custom;
+mod g_set;
+mod lww_register;
+mod mv_register;
+mod or_map;
+mod or_set;
+mod register;
+mod register_map;
+
+use std::fmt;
+
+pub use data_type::{Action, Author, DataType, Effect, Mood, Slot, Style, Turn};
+pub use dice::Dice;
+pub use field::{Ledger, element_name, is_plain, key_name, plainer};
+pub use oracle::{Expected, Spec};
 pub use profile::{Feature, Profile};
-pub use update::Update;
-pub use value::Value;
-pub(crate) use value::{Json, LONE_SURROGATE};
+use serde::{Deserialize, Serialize};
 
-/// The value that one replica must read, computed from the updates that it has seen.
-///
-/// The harness keeps one of these for each replica. It shows it each update once, and only after
-/// all the updates that this one follows; concurrent updates come in any order.
-pub trait Spec {
-    /// Takes in one more update that the replica has seen.
-    fn observe(&mut self, event: &Event);
+use crate::history::wire_name;
 
-    /// What the replica may read now.
-    fn expected(&self) -> Expected;
-
-    /// The rule in one sentence, for the end of a counterexample.
-    fn promise(&self) -> &'static str {
-        "a replica reads what its specification computes from the updates that it has seen"
-    }
-}
-
-/// The reads that a [`Spec`] allows.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Expected {
-    /// This value.
-    Exactly(Value),
-    /// Any one of these values.
-    AnyOf(Vec<Value>),
-    /// An object in which each of these keys has any one of its values, and no other key occurs.
-    /// `None` lets the key be absent.
-    PerKey(Vec<(String, Vec<Option<Value>>)>),
-}
-
-impl Expected {
-    /// So that a user's specification, like a subject, may list a set in any order.
-    pub(crate) fn normalized(mut self, kind: Kind) -> Self {
-        match &mut self {
-            Self::Exactly(value) => kind.normalize(value),
-            Self::AnyOf(values) => values.iter_mut().for_each(|value| kind.normalize(value)),
-            Self::PerKey(_) => {}
+macro_rules! kinds {
+    ($($(#[$doc:meta])* $kind:ident => $data_type:expr,)*) => {
+        /// Which data type a subject claims to be: the `spec` of the adapter protocol.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[serde(rename_all = "kebab-case")]
+        #[non_exhaustive]
+        pub enum Kind {
+            $($(#[$doc])* $kind,)*
         }
-        self
-    }
 
-    pub(crate) fn allows(&self, read: &Value) -> bool {
-        match self {
-            Self::Exactly(value) => value == read,
-            Self::AnyOf(values) => values.contains(read),
-            Self::PerKey(keys) => read.fields().is_some_and(|fields| {
-                // Counting catches both a stray key and a repeated one.
-                let present = keys
-                    .iter()
-                    .filter(|(key, _)| read.get(key).is_some())
-                    .count();
-                let fits = |(key, choices): &(String, Vec<Option<Value>>)| {
-                    choices
-                        .iter()
-                        .any(|choice| choice.as_ref() == read.get(key))
-                };
-                present == fields.len() && keys.iter().all(fits)
-            }),
-        }
-    }
-}
+        impl Kind {
+            #[cfg(test)]
+            pub(crate) const ALL: &[Self] = &[$(Self::$kind),*];
 
-impl std::fmt::Display for Expected {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        fn either(choices: impl Iterator<Item = String>) -> String {
-            choices.collect::<Vec<_>>().join(" or ")
-        }
-        match self {
-            Self::Exactly(value) => value.fmt(f),
-            Self::AnyOf(values) => f.write_str(&either(values.iter().map(Value::to_string))),
-            Self::PerKey(keys) => {
-                let show = |choice: &Option<Value>| {
-                    choice.as_ref().map_or("absent".into(), Value::to_string)
-                };
-                let keys = keys
-                    .iter()
-                    .filter(|(_, choices)| choices.iter().any(Option::is_some));
-                let keys = keys
-                    .map(|(key, choices)| format!("{key:?}:{}", either(choices.iter().map(show))));
-                write!(f, "{{{}}}", keys.collect::<Vec<_>>().join(","))
+            pub(crate) fn data_type(self) -> &'static dyn DataType {
+                match self {
+                    $(Self::$kind => &$data_type,)*
+                }
             }
         }
+    };
+}
+
+// New kinds go last: released programs may rely on the numbers of these.
+kinds! {
+    /// A grow-only set. Gets `Add`; reads an array.
+    GSet => g_set::GSet,
+    /// An add-wins set. Gets `Add` and `Remove`; reads an array.
+    OrSet => or_set::OrSet,
+    /// Gets `Increment`; reads the sum.
+    GCounter => counter::GROW_ONLY,
+    /// Gets `Increment` and `Decrement`; reads the sum.
+    PnCounter => counter::BOTH_WAYS,
+    /// Gets `WriteAt`; reads the value with the greatest (timestamp, replica), or `null`.
+    LwwRegister => lww_register::LwwRegister,
+    /// Gets `Write`; reads any one write that no write follows, or `null`.
+    Register => register::Register,
+    /// Gets `Write`; reads an array of the writes that no write follows.
+    MvRegister => mv_register::MvRegister,
+    /// Gets `AddUnder`, `RemoveUnder` and `RemoveKey`; reads an object of arrays.
+    OrMap => or_map::OrMap,
+    /// Gets `Put` and `Delete`; reads an object.
+    RegisterMap => register_map::RegisterMap,
+    /// Gets the `Custom` updates that its profile lists; reads anything.
+    Custom => custom::Custom,
+}
+
+impl Kind {
+    pub(crate) fn action(self, name: &str) -> Option<&'static Action> {
+        self.data_type()
+            .actions()
+            .iter()
+            .find(|action| action.name == name)
+    }
+
+    pub(crate) fn has_field(self, field: &str) -> bool {
+        self.data_type()
+            .actions()
+            .iter()
+            .any(|action| action.fields.contains(&field))
     }
 }
 
-/// The name that an enum's variant has in JSON.
-pub(crate) fn wire_name(variant: &impl serde::Serialize) -> String {
-    serde_json::to_string(variant)
-        .unwrap_or_default()
-        .replace('"', "")
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&wire_name(self))
+    }
 }

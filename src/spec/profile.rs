@@ -5,8 +5,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::update::RESERVED_FIELDS;
-use super::{Kind, Spec, Value, oracles};
+use super::{Action, Effect, Kind, Spec};
+use crate::history::{Value, wire_name};
 
 /// Something more that a subject can do, which switches on more checks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -33,7 +33,7 @@ pub enum Feature {
 
 impl fmt::Display for Feature {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&super::wire_name(self))
+        f.write_str(&wire_name(self))
     }
 }
 
@@ -58,16 +58,15 @@ pub struct Profile {
 impl Profile {
     /// A subject with all the actions of `kind`, and no features.
     pub fn new(name: &str, kind: Kind) -> Self {
-        let (features, updates) = Default::default();
-        let profile = Self {
+        let actions = kind.data_type().actions().iter();
+        Self {
             name: name.into(),
             kind,
-            features,
-            actions: Vec::new(),
-            updates,
+            features: BTreeSet::new(),
+            actions: actions.map(|action| action.name.into()).collect(),
+            updates: Vec::new(),
             own_spec: None,
-        };
-        profile.actions(kind.actions())
+        }
     }
 
     /// Declares a feature.
@@ -112,56 +111,60 @@ impl Profile {
         self.has(Feature::Delta) && !self.has(Feature::CausalDelta)
     }
 
-    pub(crate) fn has_action(&self, action: &str) -> bool {
-        self.kind != Kind::Custom && self.actions.iter().any(|own| own == action)
+    /// Says that `what` needs the feature, if the subject lacks it.
+    pub(crate) fn require(&self, what: &str, feature: Feature) -> Result<(), String> {
+        if self.has(feature) || (feature == Feature::Delta && self.has_deltas()) {
+            return Ok(());
+        }
+        Err(format!(
+            "{what} needs the `{feature}` feature, which the subject lacks"
+        ))
+    }
+
+    pub(crate) fn declared_actions(&self) -> impl Iterator<Item = &'static Action> {
+        self.actions
+            .iter()
+            .filter_map(|name| self.kind.action(name))
+    }
+
+    pub(crate) fn declared(&self, name: &str) -> Result<&'static Action, String> {
+        let action = self.declared_actions().find(|action| action.name == name);
+        action.ok_or_else(|| self.lacks(name))
+    }
+
+    pub(crate) fn lacks(&self, action: &str) -> String {
+        format!("{} has no such `{action}` update", self.name)
     }
 
     /// The specification of a replica that has seen nothing.
     pub(crate) fn oracle(&self) -> Option<Box<dyn Spec>> {
-        self.own_spec
-            .map(|new| new())
-            .or_else(|| oracles::of(self.kind, self.has(Feature::AnyTie)))
+        let own = self.own_spec.map(|new| new());
+        own.or_else(|| self.kind.data_type().oracle(self))
     }
 
     /// Says why no schedule can be made for this profile.
     pub(crate) fn validate(&self) -> Result<(), String> {
-        if self.kind == Kind::Custom {
-            return self.validate_updates();
-        }
-        let known = self.kind.actions();
-        let choices = format!("{} has {}", self.kind, known.join(", "));
-        match self
-            .actions
-            .iter()
-            .find(|action| !known.contains(&action.as_str()))
-        {
-            Some(action) => Err(format!("unknown action `{action}`: {choices}")),
-            None if self.actions.is_empty() => Err(format!("`actions` is empty: {choices}")),
-            // Such a type could only ever read as empty, so no check could fail.
-            None if !self.kind.is_counter() && !self.has_action(known[0]) => {
-                Err(format!("`actions` must include `{}`", known[0]))
-            }
-            None => Ok(()),
-        }
+        self.kind.data_type().validate(self)
     }
 
-    fn validate_updates(&self) -> Result<(), String> {
-        if self.updates.is_empty() {
-            return Err("the custom spec needs a list of `updates`".into());
+    pub(super) fn validate_actions(&self) -> Result<(), String> {
+        let known = self.kind.data_type().actions();
+        let names: Vec<_> = known.iter().map(|action| action.name).collect();
+        let choices = format!("{} has {}", self.kind, names.join(", "));
+        // A type that cannot make what its other actions work on only ever reads as empty.
+        let maker = known.iter().find(|action| action.effect == Effect::Makes);
+        if let Some(action) = self
+            .actions
+            .iter()
+            .find(|name| !names.contains(&name.as_str()))
+        {
+            Err(format!("unknown action `{action}`: {choices}"))
+        } else if self.actions.is_empty() {
+            Err(format!("`actions` is empty: {choices}"))
+        } else if let Some(maker) = maker.filter(|maker| self.declared(maker.name).is_err()) {
+            Err(format!("`actions` must include `{}`", maker.name))
+        } else {
+            Ok(())
         }
-        for update in &self.updates {
-            if update.get("action").and_then(Value::as_str).is_none() {
-                return Err(format!("the update {update} has no `action` string"));
-            }
-            if let Some(name) = RESERVED_FIELDS
-                .iter()
-                .find(|name| update.get(name).is_some())
-            {
-                return Err(format!(
-                    "the update {update} sets `{name}`, which the harness fills in"
-                ));
-            }
-        }
-        Ok(())
     }
 }

@@ -1,83 +1,14 @@
-//! Updates, kinds, profiles and histories. The oracles and numbers are tested beside their code.
+//! Profiles, and the oracles on small histories.
 
 use std::collections::BTreeSet;
 
 use serde::de::DeserializeOwned;
 
-use super::{Clock, Event, Expected, Feature, Kind, Profile, Seen, Spec, Update, Value};
+use super::{Expected, Feature, Kind, Profile, Spec};
+use crate::history::{Clock, Event, Seen, Update, Value};
 
 fn parse<T: DeserializeOwned>(json: &str) -> T {
     serde_json::from_str(json).unwrap()
-}
-
-/// One update of each variant: its JSON, and how a story tells it.
-const UPDATES: [(&str, &str); 12] = [
-    (r#"{"action":"add","element":true}"#, "adds true"),
-    (r#"{"action":"remove","element":false}"#, "removes false"),
-    (r#"{"action":"increment","amount":2}"#, "increments by 2"),
-    (r#"{"action":"decrement","amount":3}"#, "decrements by 3"),
-    (r#"{"action":"write","value":null}"#, "writes null"),
-    (
-        r#"{"action":"write","value":1,"timestamp":-4}"#,
-        "writes 1 at time -4",
-    ),
-    (
-        r#"{"action":"add","key":"k","element":1}"#,
-        r#"adds 1 under "k""#,
-    ),
-    (
-        r#"{"action":"remove","key":"k","element":1}"#,
-        r#"removes 1 under "k""#,
-    ),
-    (
-        r#"{"action":"remove-key","key":"k"}"#,
-        r#"removes the key "k""#,
-    ),
-    (
-        r#"{"action":"put","key":"k","value":1}"#,
-        r#"puts 1 under "k""#,
-    ),
-    (r#"{"action":"delete","key":"k"}"#, r#"deletes the key "k""#),
-    (
-        r#"{"action":"move","by":2,"serial":5,"pick":6}"#,
-        "does move (by 2, serial 5, pick 6)",
-    ),
-];
-
-#[test]
-fn every_update_round_trips_and_has_its_words() {
-    for (json, words) in UPDATES {
-        let update: Update = parse(json);
-        assert_eq!(serde_json::to_string(&update).unwrap(), json);
-        assert_eq!(update.to_string(), words);
-    }
-}
-
-#[test]
-fn a_malformed_update_is_refused_with_its_cause() {
-    for (json, cause) in [
-        ("[]", "must be an object"),
-        ("{}", "has no `action`"),
-        (r#"{"action":1}"#, "`action` must be a string"),
-        (r#"{"action":"jump"}"#, "unknown action `jump`"),
-        (r#"{"action":"increment"}"#, "has no `amount`"),
-        (
-            r#"{"action":"increment","amount":0.5}"#,
-            "must be an integer",
-        ),
-        (r#"{"action":"increment","amount":-1}"#, "out of range"),
-        (
-            r#"{"action":"write","value":1,"value":2}"#,
-            "duplicate field `value`",
-        ),
-        (
-            r#"{"action":"write","value":1,"key":"k"}"#,
-            "unknown field `key`",
-        ),
-    ] {
-        let error = serde_json::from_str::<Update>(json).unwrap_err();
-        assert!(error.to_string().contains(cause), "{json}: {error}");
-    }
 }
 
 #[test]
@@ -87,28 +18,6 @@ fn a_field_changes_only_to_what_it_can_hold() {
     assert_eq!(update.with("amount", &1.into()), Some(smaller));
     assert_eq!(update.with("amount", &"x".into()), None);
     assert_eq!(update.with("element", &1.into()), None);
-}
-
-#[test]
-fn what_a_kind_claims_to_have_follows_from_its_actions() {
-    for (name, actions) in [
-        ("g-set", "add"),
-        ("or-set", "add remove"),
-        ("g-counter", "increment"),
-        ("pn-counter", "increment decrement"),
-        ("lww-register", "write"),
-        ("register", "write"),
-        ("mv-register", "write"),
-        ("or-map", "add remove remove-key"),
-        ("register-map", "put delete"),
-        ("custom", ""),
-    ] {
-        let kind: Kind = parse(&format!("{name:?}"));
-        assert_eq!(kind.to_string(), name);
-        assert_eq!(kind.actions().join(" "), actions);
-        assert_eq!(kind.is_counter(), actions.contains("increment"), "{name}");
-        assert_eq!(kind.has_elements(), actions.contains("add"), "{name}");
-    }
 }
 
 #[test]
@@ -149,9 +58,9 @@ fn of_two_kinds_of_delta_the_causal_one_counts() {
 #[test]
 fn a_profile_has_only_the_standard_actions_that_it_declares() {
     let adder = |kind| Profile::new("adder", kind).actions(&["add"]);
-    assert!(adder(Kind::OrSet).has_action("add"));
-    assert!(!adder(Kind::OrSet).has_action("remove"));
-    assert!(!adder(Kind::Custom).has_action("add"));
+    assert!(adder(Kind::OrSet).declared("add").is_ok());
+    assert!(adder(Kind::OrSet).declared("remove").is_err());
+    assert!(adder(Kind::Custom).declared("add").is_err());
 }
 
 #[test]
@@ -246,15 +155,146 @@ fn joining_a_replica_takes_in_its_early_updates_too() {
     assert!(receiver.missing().eq([second.id()]));
 }
 
+/// Each line is a replica, the earlier lines that it has seen, and an update.
+fn expect(kind: Kind, any_tie: bool, history: &[(usize, &[usize], &str)]) -> Expected {
+    let mut profile = Profile::new("subject", kind);
+    profile.features.extend(any_tie.then_some(Feature::AnyTie));
+    let mut spec = profile.oracle().unwrap();
+    let mut events: Vec<Event> = Vec::new();
+    for &(replica, seen, update) in history {
+        let mut past = Clock::default();
+        seen.iter().for_each(|&line| past.join(&events[line].clock));
+        let update = serde_json::from_str(update).unwrap();
+        events.push(Event::after(&past, replica, replica as u64, update));
+        spec.observe(events.last().unwrap());
+    }
+    spec.expected()
+}
+
+fn reads(kind: Kind, history: &[(usize, &[usize], &str)]) -> String {
+    expect(kind, false, history).to_string()
+}
+
+const ADD_X: &str = r#"{"action":"add","element":"x"}"#;
+const ADD_W: &str = r#"{"action":"add","element":"w"}"#;
+const REMOVE_X: &str = r#"{"action":"remove","element":"x"}"#;
+const WRITE_A: &str = r#"{"action":"write","value":"a"}"#;
+const WRITE_B: &str = r#"{"action":"write","value":"b"}"#;
+const WRITE_C: &str = r#"{"action":"write","value":"c"}"#;
+
 #[test]
-fn the_limit_on_nesting_is_exact() {
-    let nested = |depth| "[".repeat(depth) + "0" + &"]".repeat(depth);
-    assert_eq!(parse::<Value>(&nested(129)).to_string(), nested(128));
-    assert!(serde_json::from_str::<Value>(&nested(130)).is_err());
+fn a_grow_only_set_lists_each_element_once() {
+    assert_eq!(
+        reads(
+            Kind::GSet,
+            &[(1, &[], ADD_X), (2, &[], ADD_X), (1, &[0], ADD_W)]
+        ),
+        r#"["w","x"]"#
+    );
 }
 
 #[test]
-fn a_whole_number_past_128_bits_keeps_its_exponent() {
-    let digits = "9".repeat(40);
-    assert_eq!(parse::<Value>(&digits).to_string(), digits + "e0");
+fn a_remove_takes_only_the_adds_that_it_has_seen() {
+    let set = |history| reads(Kind::OrSet, history);
+    assert_eq!(set(&[(1, &[], ADD_X), (2, &[0], REMOVE_X)]), "[]");
+    assert_eq!(set(&[(1, &[], ADD_X), (2, &[], REMOVE_X)]), r#"["x"]"#);
+    assert_eq!(
+        set(&[(1, &[], ADD_X), (1, &[0], ADD_X), (2, &[0], REMOVE_X)]),
+        r#"["x"]"#
+    );
+    assert_eq!(set(&[(1, &[], ADD_W), (1, &[0], REMOVE_X)]), r#"["w"]"#);
+    let each_its_own: &[(_, &[_], _)] = &[
+        (1, &[], ADD_X),
+        (2, &[], ADD_X),
+        (1, &[0], REMOVE_X),
+        (2, &[1], REMOVE_X),
+    ];
+    assert_eq!(set(each_its_own), "[]");
+}
+
+#[test]
+fn counters_are_exact() {
+    let most = r#"{"action":"increment","amount":9223372036854775807}"#;
+    let down = r#"{"action":"decrement","amount":7}"#;
+    let three: &[(_, &[_], _)] = &[(1, &[], most), (2, &[], most), (3, &[], most)];
+    assert_eq!(reads(Kind::GCounter, three), "27670116110564327421");
+    assert_eq!(
+        reads(Kind::PnCounter, &[(1, &[], down), (2, &[], down)]),
+        "-14"
+    );
+}
+
+#[test]
+fn the_greatest_stamp_wins_even_over_a_write_that_follows_it() {
+    let history: &[(_, &[_], _)] = &[
+        (1, &[], r#"{"action":"write","value":"old","timestamp":2}"#),
+        (2, &[], r#"{"action":"write","value":"a","timestamp":5}"#),
+        (1, &[0], r#"{"action":"write","value":"b","timestamp":5}"#),
+        (
+            3,
+            &[1, 2],
+            r#"{"action":"write","value":"c","timestamp":4}"#,
+        ),
+    ];
+    assert_eq!(reads(Kind::LwwRegister, history), r#""a""#);
+    assert_eq!(
+        expect(Kind::LwwRegister, true, history).to_string(),
+        r#""a" or "b""#
+    );
+    assert_eq!(expect(Kind::LwwRegister, true, &[]).to_string(), "null");
+}
+
+#[test]
+fn registers_keep_the_writes_that_none_follows() {
+    let history: &[(_, &[_], _)] = &[(1, &[], WRITE_A), (2, &[], WRITE_C), (3, &[0], WRITE_B)];
+    assert_eq!(reads(Kind::MvRegister, history), r#"["b","c"]"#);
+    assert_eq!(reads(Kind::MvRegister, &[]), "[]");
+    let single = expect(Kind::Register, false, history);
+    assert_eq!(
+        ["a", "b", "c"].map(|value| single.allows(&value.into())),
+        [false, true, true]
+    );
+    assert_eq!(reads(Kind::Register, &[]), "null");
+}
+
+#[test]
+fn removing_a_key_removes_what_was_seen_under_it() {
+    let history: &[(_, &[_], _)] = &[
+        (1, &[], r#"{"action":"add","key":"k","element":"x"}"#),
+        (1, &[0], r#"{"action":"add","key":"j","element":"x"}"#),
+        (2, &[1], r#"{"action":"add","key":"k","element":"y"}"#),
+        (1, &[1], r#"{"action":"remove-key","key":"k"}"#),
+        (3, &[1], r#"{"action":"remove","key":"j","element":"x"}"#),
+    ];
+    assert_eq!(
+        reads(Kind::OrMap, &history[..4]),
+        r#"{"j":["x"],"k":["y"]}"#
+    );
+    assert_eq!(reads(Kind::OrMap, history), r#"{"k":["y"]}"#);
+}
+
+#[test]
+fn each_key_of_a_register_map_chooses_alone() {
+    let expected = expect(
+        Kind::RegisterMap,
+        false,
+        &[
+            (1, &[], r#"{"action":"put","key":"k","value":1}"#),
+            (1, &[0], r#"{"action":"put","key":"j","value":2}"#),
+            (2, &[1], r#"{"action":"delete","key":"k"}"#),
+            (1, &[1], r#"{"action":"put","key":"k","value":3}"#),
+        ],
+    );
+    assert_eq!(expected.to_string(), r#"{"j":2,"k":absent or 3}"#);
+    let allows = |read: &str| expected.allows(&serde_json::from_str(read).unwrap());
+    assert!(allows(r#"{"j":2}"#) && allows(r#"{"j":2,"k":3}"#));
+    for wrong in [
+        "{}",
+        r#"{"j":2,"k":1}"#,
+        r#"{"j":2,"z":3}"#,
+        r#"{"j":2,"j":2}"#,
+        "[]",
+    ] {
+        assert!(!allows(wrong), "{wrong}");
+    }
 }

@@ -2,12 +2,13 @@
 
 use super::{Crdt, Refusal};
 use crate::crdt::{LWWRegister, MVRegister, ORMap, ORSet, Orswot, PNCounter, Scalar};
-use crate::spec::{Feature, Json, Kind, Profile, Update, Value};
+use crate::history::{Update, Value};
+use crate::spec::{Feature, Kind, Profile};
 
 /// The core types hold no garbage that is safe to drop, so `compact` leaves them alone. They
 /// declare it so that they meet the same schedules as the variants of them that do collect.
 fn profile(name: &str, kind: Kind) -> Profile {
-    let extreme = if kind.is_counter() {
+    let extreme = if kind.has_field("amount") {
         Feature::LargeAmounts
     } else {
         Feature::Scalars
@@ -19,9 +20,9 @@ fn profile(name: &str, kind: Kind) -> Profile {
 }
 
 pub fn scalar(value: &Value) -> Result<Scalar, Refusal> {
-    Ok(match &value.0 {
-        Json::Text(text) => text.as_str().into(),
-        _ => serde_json::from_str(&value.to_string())?,
+    Ok(match value.as_str() {
+        Some(text) => text.into(),
+        None => serde_json::from_str(&value.to_string())?,
     })
 }
 

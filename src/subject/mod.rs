@@ -1,37 +1,57 @@
 //! What is under test: a Rust type, a mutant, or a process in any language.
 //!
-//! A subject runs a whole [`Script`] at a time and says what it read. It knows nothing of
-//! schedules or checks, and the judge knows nothing of what kind of subject it is.
+//! A subject answers batches of requests. It knows nothing of schedules or checks, and the judge
+//! knows nothing of what kind of subject it is.
 
 #[cfg(feature = "cli")]
 pub mod adapter;
+#[expect(
+    clippy::wildcard_enum_match_arm,
+    reason = "a type refuses the updates of other kinds"
+)]
 mod builtin;
+pub mod heartbeat;
 #[cfg(feature = "cli")]
+#[expect(clippy::wildcard_enum_match_arm, reason = "as for `builtin`")]
 pub mod mutants;
 mod native;
 mod pair;
 mod sabotage;
-mod serve;
+pub mod serve;
+#[cfg(all(test, feature = "cli"))]
+mod tests;
+pub mod wire;
 
 use std::sync::Arc;
 
 pub use native::{Behaviour, Crdt, Refusal};
 pub use pair::Pair;
-pub use sabotage::Sabotage;
-pub use serve::{serve, serve_behaviour};
+pub use sabotage::{Sabotage, Sabotaged};
 
-use crate::schedule::Replica;
-use crate::spec::{Update, Value};
+use crate::history::{Breakdown, Replica, Update, Value};
 
 pub trait Subject: Send {
-    /// A breakdown of the subject is a result, and is in the transcript.
-    fn run(&mut self, script: &Script) -> Result<Transcript, SubjectError>;
+    /// Begins a schedule.
+    fn host(&mut self) -> Result<Box<dyn Host + '_>, SubjectError>;
+}
+
+/// The objects of one schedule.
+pub trait Host {
+    /// Answers in order. After a halt it is asked nothing more.
+    fn answer(&mut self, requests: &[Request], replies: &mut Replies) -> Result<(), Halt>;
 }
 
 /// Makes a fresh subject: one for each job, and one to confirm a failure.
 pub type Factory = Arc<dyn Fn() -> Box<dyn Subject> + Send + Sync>;
 
-/// Why a script has no verdict.
+/// Why a request has no answer.
+pub enum Halt {
+    /// The subject's fault, which goes into the history.
+    Breakdown(Breakdown),
+    Error(SubjectError),
+}
+
+/// Why a schedule has no verdict.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum SubjectError {
     /// The subject does not start, or does not speak the protocol.
@@ -41,97 +61,111 @@ pub enum SubjectError {
     Interrupted,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct Script {
-    /// The first slots. Each state or delta that a request keeps fills the next one.
-    pub given: Vec<String>,
-    pub requests: Vec<Request>,
+impl From<SubjectError> for Halt {
+    fn from(error: SubjectError) -> Self {
+        Self::Error(error)
+    }
 }
 
-/// A request of the adapter protocol, with slot numbers in place of states and deltas.
+/// A request of the adapter protocol. It names a slot in place of a state or delta, so that it can
+/// be queued before the reply that fills the slot has come.
 #[derive(Clone, Debug)]
 pub struct Request {
+    /// The step that it serves.
+    pub step: usize,
     pub handle: usize,
     pub op: Op,
 }
 
+/// A place in [`Replies::slots`].
+pub type Slot = usize;
+
 #[derive(Clone, Debug)]
 pub enum Op {
     New(Replica),
-    Load(Replica, usize),
-    Update {
-        update: Update,
-        keep_delta: bool,
-    },
+    Load(Replica, Slot),
+    /// With a slot if its delta is wanted.
+    Update(Update, Option<Slot>),
     Read {
         with_state: bool,
     },
-    Save,
-    MergeState(usize),
-    MergeDelta(usize),
-    /// Holds a handle, not a slot.
+    Save(Slot),
+    MergeState(Slot),
+    MergeDelta(Slot),
+    /// Holds the other object's handle.
     MergeObject(usize),
     Compact,
 }
 
 impl Op {
-    pub fn fills_slot(&self) -> bool {
-        matches!(
-            self,
-            Self::Save
-                | Self::Update {
-                    keep_delta: true,
-                    ..
-                }
-        )
+    pub fn name(&self) -> &'static str {
+        self.parts().0
     }
 
-    pub fn name(&self) -> &'static str {
-        match self {
-            Self::New(_) => "new",
-            Self::Load(..) => "load",
-            Self::Update { .. } => "update",
-            Self::Read { .. } => "read",
-            Self::Save => "save",
-            Self::MergeState(_) | Self::MergeDelta(_) | Self::MergeObject(_) => "merge",
-            Self::Compact => "compact",
+    pub fn carried_slot(&self) -> Option<Slot> {
+        self.parts().1
+    }
+
+    pub fn filled_slot(&self) -> Option<Slot> {
+        self.parts().2
+    }
+
+    fn parts(&self) -> (&'static str, Option<Slot>, Option<Slot>) {
+        match *self {
+            Self::New(_) => ("new", None, None),
+            Self::Load(_, slot) => ("load", Some(slot), None),
+            Self::Update(_, delta) => ("update", None, delta),
+            Self::Read { .. } => ("read", None, None),
+            Self::Save(slot) => ("save", None, Some(slot)),
+            Self::MergeState(slot) | Self::MergeDelta(slot) => ("merge", Some(slot), None),
+            Self::MergeObject(_) => ("merge", None, None),
+            Self::Compact => ("compact", None, None),
         }
     }
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct Transcript {
-    /// One for each read, up to a breakdown.
-    pub readings: Vec<Reading>,
-    pub slots: Vec<String>,
-    pub breakdown: Option<Breakdown>,
+impl Request {
+    fn breakdown(&self, hung: bool, cause: String, stderr: Vec<String>) -> Halt {
+        let (step, request) = (self.step, self.op.name());
+        Halt::Breakdown(Breakdown {
+            step,
+            request,
+            hung,
+            cause,
+            stderr,
+        })
+    }
 }
 
-#[derive(Clone, Debug)]
+/// Where answers go.
+pub struct Replies<'a> {
+    /// States and deltas, as the subject wrote them.
+    pub slots: &'a mut Vec<String>,
+    pub on_read: &'a mut dyn FnMut(Reading),
+}
+
+impl Replies<'_> {
+    fn fill(&mut self, slot: Slot, text: String) {
+        self.slots
+            .resize_with(self.slots.len().max(slot + 1), String::new);
+        self.slots[slot] = text;
+    }
+}
+
 pub struct Reading {
     pub value: Value,
     /// The canonical state, if it was asked for and the subject has one.
     pub state: Option<String>,
     /// What the second implementation of a [`Pair`] read.
-    pub rival: Option<Box<Value>>,
+    pub rival: Option<Value>,
 }
 
-impl From<Value> for Reading {
-    fn from(value: Value) -> Self {
+impl Reading {
+    fn new(value: Value, state: Option<String>) -> Self {
         Self {
             value,
-            state: None,
+            state,
             rival: None,
         }
     }
-}
-
-/// A panic, an error, an exit or a silence in the middle of a script.
-#[derive(Clone, Debug)]
-pub struct Breakdown {
-    /// The index of the request that went unanswered.
-    pub request: usize,
-    pub hung: bool,
-    pub cause: String,
-    pub stderr: Vec<String>,
 }

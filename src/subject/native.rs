@@ -7,8 +7,10 @@ use std::sync::{Arc, Once};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Breakdown, Factory, Op, Reading, Request, Script, Subject, SubjectError, Transcript};
-use crate::spec::{Feature, Profile, Update, Value};
+use super::{Factory, Halt, Host, Op, Reading, Replies, Request, Subject, SubjectError, heartbeat};
+use crate::history::{Update, Value};
+use crate::interrupt::Watch;
+use crate::spec::{Feature, Profile};
 
 /// Any error from the type under test. It fails the schedule in which it happens.
 pub type Refusal = Box<dyn std::error::Error + Send + Sync>;
@@ -95,105 +97,100 @@ impl<T: Crdt> Behaviour<T> {
 }
 
 impl<T: Crdt> Subject for Behaviour<T> {
-    fn run(&mut self, script: &Script) -> Result<Transcript, SubjectError> {
-        let mut host = Host::new(*self, script.given.clone());
-        let mut request = 0;
-        let outcome = catch(|| {
-            script
-                .requests
-                .iter()
-                .try_for_each(|next| host.obey(next).map(|()| request += 1))
-        });
-        let breakdown = outcome.err().map(|cause| Breakdown {
-            request,
-            hung: false,
-            cause,
-            stderr: Vec::new(),
-        });
-        Ok(Transcript {
-            readings: host.readings,
-            slots: host.slots,
-            breakdown,
-        })
+    fn host(&mut self) -> Result<Box<dyn Host + '_>, SubjectError> {
+        Ok(Box::new(Objects::new(*self)))
     }
 }
 
-/// The objects that handles name, and what requests have produced.
-pub struct Host<T> {
+pub struct Objects<T> {
     behaviour: Behaviour<T>,
-    /// With the id that each writes under.
+    /// By handle, each with the id that it writes under.
     objects: Vec<Option<(u64, T)>>,
-    pub readings: Vec<Reading>,
-    pub slots: Vec<String>,
+    watch: Watch,
 }
 
-impl<T: Crdt> Host<T> {
-    pub fn new(behaviour: Behaviour<T>, slots: Vec<String>) -> Self {
+impl<T: Crdt> Host for Objects<T> {
+    fn answer(&mut self, requests: &[Request], replies: &mut Replies) -> Result<(), Halt> {
+        let mut answered = 0;
+        let outcome = catch(|| {
+            while let Some(request) = requests.get(answered).filter(|_| !self.watch.is_raised()) {
+                heartbeat::beat(Some(request.step));
+                self.obey(request.handle, &request.op, replies)?;
+                answered += 1;
+            }
+            Ok(())
+        });
+        heartbeat::beat(None);
+        match (requests.get(answered), outcome) {
+            (None, _) => Ok(()),
+            (Some(request), Err(cause)) => Err(request.breakdown(false, cause, Vec::new())),
+            (Some(_), Ok(())) => Err(SubjectError::Interrupted.into()),
+        }
+    }
+}
+
+impl<T: Crdt> Objects<T> {
+    pub fn new(behaviour: Behaviour<T>) -> Self {
         Self {
             behaviour,
             objects: Vec::new(),
-            readings: Vec::new(),
-            slots,
+            watch: Watch::start(),
         }
     }
 
-    pub fn replace_slots(&mut self, slots: Vec<String>) {
-        self.slots = slots;
-    }
-
-    pub fn obey(&mut self, &Request { handle, ref op }: &Request) -> Result<(), Refusal> {
-        const NO_OBJECT: &str = "the handle names no object";
-        let behaviour = self.behaviour;
-        if let Op::New(replica) | Op::Load(replica, _) = *op {
-            self.objects
-                .resize_with(self.objects.len().max(handle + 1), || None);
-            self.objects[handle] = Some((replica.0.into(), T::new(replica.0.into())));
-        }
-        if let Op::MergeObject(from) = *op {
-            let Ok([Some((_, object)), Some((_, other))]) =
-                self.objects.get_disjoint_mut([handle, from])
-            else {
-                return Err("a live merge needs two different objects".into());
-            };
-            return (behaviour.merge)(object, other);
-        }
-        let (replica, object) = self
-            .objects
-            .get_mut(handle)
-            .and_then(Option::as_mut)
-            .ok_or(NO_OBJECT)?;
+    pub fn obey(&mut self, handle: usize, op: &Op, replies: &mut Replies) -> Result<(), Refusal> {
+        let Behaviour {
+            update,
+            merge,
+            read,
+            compact,
+            encode,
+            restart,
+        } = self.behaviour;
         match *op {
-            Op::New(_) | Op::MergeObject(_) => {}
-            Op::Load(_, slot) => {
-                *object = T::decode(&self.slots[slot])?;
-                (behaviour.restart)(object, *replica);
+            Op::New(replica) => self.put(handle, replica.0.into(), T::new(replica.0.into())),
+            Op::Load(replica, slot) => {
+                let mut object = T::decode(&replies.slots[slot])?;
+                restart(&mut object, replica.0.into());
+                self.put(handle, replica.0.into(), object);
             }
-            Op::Update {
-                ref update,
-                keep_delta,
-            } => {
-                let delta = (behaviour.update)(object, *replica, update)?;
-                if keep_delta {
+            Op::Update(ref change, slot) => {
+                let (replica, object) = self.get(handle)?;
+                let delta = update(object, *replica, change)?;
+                if let Some(slot) = slot {
                     let delta = delta
                         .ok_or("the profile promises a delta, but the update returned none")?;
-                    self.slots.push((behaviour.encode)(&delta)?);
+                    replies.fill(slot, encode(&delta)?);
                 }
             }
             Op::Read { with_state } => {
+                let object = &self.get(handle)?.1;
                 let state = with_state.then(|| object.state_key()).flatten();
-                self.readings.push(Reading {
-                    state,
-                    ..(behaviour.read)(object).into()
-                });
+                (replies.on_read)(Reading::new(read(object), state));
             }
-            Op::Save => self.slots.push((behaviour.encode)(object)?),
+            Op::Save(slot) => replies.fill(slot, encode(&self.get(handle)?.1)?),
             // As on a real network, each delivery decodes its own copy.
             Op::MergeState(slot) | Op::MergeDelta(slot) => {
-                (behaviour.merge)(object, &T::decode(&self.slots[slot])?)?;
+                merge(&mut self.get(handle)?.1, &T::decode(&replies.slots[slot])?)?;
             }
-            Op::Compact => (behaviour.compact)(object),
+            Op::MergeObject(from) => match self.objects.get_disjoint_mut([handle, from]) {
+                Ok([Some((_, object)), Some((_, other))]) => merge(object, other)?,
+                _ => return Err("a live merge needs two different objects".into()),
+            },
+            Op::Compact => compact(&mut self.get(handle)?.1),
         }
         Ok(())
+    }
+
+    fn put(&mut self, handle: usize, replica: u64, object: T) {
+        self.objects
+            .resize_with(self.objects.len().max(handle + 1), || None);
+        self.objects[handle] = Some((replica, object));
+    }
+
+    fn get(&mut self, handle: usize) -> Result<&mut (u64, T), &'static str> {
+        let object = self.objects.get_mut(handle).and_then(Option::as_mut);
+        object.ok_or("the handle names no object")
     }
 }
 
@@ -203,7 +200,7 @@ thread_local! {
 }
 
 /// Turns an error or a panic into its description.
-pub fn catch(work: impl FnOnce() -> Result<(), Refusal>) -> Result<(), String> {
+pub fn catch<T>(work: impl FnOnce() -> Result<T, Refusal>) -> Result<T, String> {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let usual = panic::take_hook();

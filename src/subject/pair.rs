@@ -1,27 +1,56 @@
 //! Two implementations as one subject, so that the judge can compare their reads.
 
-use super::{Script, Subject, SubjectError, Transcript};
+use std::collections::VecDeque;
 
-pub struct Pair {
-    pub first: Box<dyn Subject>,
-    pub second: Box<dyn Subject>,
-}
+use super::{Halt, Host, Reading, Replies, Request, Subject, SubjectError};
+
+/// The first side's reads wait for the second's, so it may not get far ahead.
+const LEAD: usize = 256;
+
+pub struct Pair(pub Box<dyn Subject>, pub Box<dyn Subject>);
 
 impl Subject for Pair {
-    fn run(&mut self, script: &Script) -> Result<Transcript, SubjectError> {
-        let mut transcript = self.first.run(script)?;
-        if transcript.breakdown.is_some() {
-            return Ok(transcript);
+    fn host(&mut self) -> Result<Box<dyn Host + '_>, SubjectError> {
+        let (first, second) = (self.0.host()?, self.1.host()?);
+        Ok(Box::new(Both {
+            first,
+            second,
+            second_slots: Vec::new(),
+        }))
+    }
+}
+
+struct Both<'a> {
+    first: Box<dyn Host + 'a>,
+    second: Box<dyn Host + 'a>,
+    second_slots: Vec<String>,
+}
+
+impl Host for Both<'_> {
+    fn answer(&mut self, requests: &[Request], replies: &mut Replies) -> Result<(), Halt> {
+        for part in requests.chunks(LEAD) {
+            let mut waiting = VecDeque::new();
+            let (slots, on_read) = (&mut *replies.slots, &mut |reading| {
+                waiting.push_back(reading)
+            });
+            if let Err(halt) = self.first.answer(part, &mut Replies { slots, on_read }) {
+                waiting.into_iter().for_each(&mut replies.on_read);
+                return Err(halt);
+            }
+            let on_read = &mut |rival: Reading| {
+                let first = waiting.pop_front().expect("both sides get the same reads");
+                (replies.on_read)(Reading {
+                    rival: Some(rival.value),
+                    ..first
+                });
+            };
+            let slots = &mut self.second_slots;
+            let mut outcome = self.second.answer(part, &mut Replies { slots, on_read });
+            if let Err(Halt::Breakdown(breakdown)) = &mut outcome {
+                breakdown.cause += ", from the second adapter";
+            }
+            outcome?;
         }
-        let second = self.second.run(script)?;
-        transcript.readings.truncate(second.readings.len());
-        for (reading, rival) in transcript.readings.iter_mut().zip(second.readings) {
-            reading.rival = Some(Box::new(rival.value));
-        }
-        transcript.breakdown = second.breakdown.map(|mut breakdown| {
-            breakdown.cause += ", from the --against adapter";
-            breakdown
-        });
-        Ok(transcript)
+        Ok(())
     }
 }

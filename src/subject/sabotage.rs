@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::ops::DerefMut;
 
-use super::{Op, Script, Subject, SubjectError, Transcript};
+use super::{Halt, Host, Op, Replies, Request, Slot, Subject, SubjectError};
 
 /// The second object to be made: the others stay honest, so there is something to differ from.
 const VICTIM: usize = 1;
 
+/// Only for schedules that deliver no deltas. Tampering could deliver one before its causes, or
+/// leave none to deliver, and the subject has not promised to cope with that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sabotage {
     MergeIgnored,
@@ -15,81 +17,69 @@ pub enum Sabotage {
     OlderStateDelivered,
 }
 
-impl Sabotage {
-    /// Tampering could deliver a delta before its causes, or leave none to deliver. The subject
-    /// has not promised to cope with that.
-    pub fn suits(script: &Script) -> bool {
-        !script
-            .requests
-            .iter()
-            .any(|request| matches!(request.op, Op::MergeDelta(_)))
-    }
+/// A sabotage, and the honest subject.
+pub struct Sabotaged<S>(pub Sabotage, pub S);
 
-    pub fn of<'a>(self, subject: impl DerefMut<Target = dyn Subject + 'a> + Send) -> impl Subject {
-        Sabotaged {
-            sabotage: self,
-            subject,
-        }
-    }
-
-    /// The tampered script, and where each of its requests stood in the honest one.
-    fn apply(self, script: &Script) -> (Script, Vec<usize>) {
-        let mut tampered = Script {
-            given: script.given.clone(),
-            requests: Vec::new(),
-        };
-        let mut origins = Vec::new();
-        // For each handle: its last saved state, and its last one from before it changed again.
-        let mut saves: BTreeMap<usize, (Option<usize>, Option<usize>)> = BTreeMap::new();
-        // For each slot, an older state of the same object.
-        let mut older = vec![None; script.given.len()];
-        for (index, request) in script.requests.iter().enumerate() {
-            let mut request = request.clone();
-            let (last, outdated) = saves.entry(request.handle).or_default();
-            match request.op {
-                Op::New(_) => (*last, *outdated) = (None, None),
-                Op::Save => *last = Some(older.len()),
-                Op::Update { .. } | Op::MergeState(_) | Op::MergeObject(_) => *outdated = *last,
-                _ => {}
-            }
-            if request.op.fills_slot() {
-                older.push(*outdated);
-            }
-            let is_victim = request.handle == VICTIM;
-            match (self, &mut request.op) {
-                (Self::MergeIgnored, Op::MergeState(_) | Op::MergeObject(_)) if is_victim => {
-                    continue;
-                }
-                (
-                    Self::UpdateSwallowed,
-                    Op::Update {
-                        keep_delta: false, ..
-                    },
-                ) if is_victim => continue,
-                (Self::OlderStateDelivered, Op::MergeState(slot)) => {
-                    *slot = older[*slot].unwrap_or(*slot)
-                }
-                _ => {}
-            }
-            tampered.requests.push(request);
-            origins.push(index);
-        }
-        (tampered, origins)
+impl<S: DerefMut<Target = dyn Subject> + Send> Subject for Sabotaged<S> {
+    fn host(&mut self) -> Result<Box<dyn Host + '_>, SubjectError> {
+        let (sabotage, honest) = (self.0, self.1.host()?);
+        let (saves, moved, filled) = Default::default();
+        Ok(Box::new(Tamperer {
+            sabotage,
+            honest,
+            saves,
+            moved,
+            filled,
+        }))
     }
 }
 
-struct Sabotaged<S> {
+struct Tamperer<'a> {
     sabotage: Sabotage,
-    subject: S,
+    honest: Box<dyn Host + 'a>,
+    /// By handle: its last saved state, and its last one from before it changed again.
+    saves: BTreeMap<usize, (Option<Slot>, Option<Slot>)>,
+    /// Old states must outlive the reuse of their slots, so each state gets a slot of its own.
+    /// This has where a slot's state really is, and an older state of the same object.
+    moved: BTreeMap<Slot, (Slot, Option<Slot>)>,
+    filled: usize,
 }
 
-impl<'a, S: DerefMut<Target = dyn Subject + 'a> + Send> Subject for Sabotaged<S> {
-    fn run(&mut self, script: &Script) -> Result<Transcript, SubjectError> {
-        let (tampered, origins) = self.sabotage.apply(script);
-        let mut transcript = self.subject.run(&tampered)?;
-        if let Some(breakdown) = &mut transcript.breakdown {
-            breakdown.request = origins[breakdown.request];
+impl Tamperer<'_> {
+    fn tamper(&mut self, request: &Request) -> Option<Request> {
+        let mut request = request.clone();
+        let (last, outdated) = self.saves.entry(request.handle).or_default();
+        let drops = |sabotage| self.sabotage == sabotage && request.handle == VICTIM;
+        let mut is_dropped = false;
+        match &mut request.op {
+            Op::New(_) => (*last, *outdated) = (None, None),
+            Op::Load(_, slot) => *slot = self.moved[slot].0,
+            Op::Save(slot) => {
+                self.moved.insert(*slot, (self.filled, *outdated));
+                (*slot, *last) = (self.filled, Some(self.filled));
+                self.filled += 1;
+            }
+            Op::Update(..) => (*outdated, is_dropped) = (*last, drops(Sabotage::UpdateSwallowed)),
+            Op::MergeObject(_) => (*outdated, is_dropped) = (*last, drops(Sabotage::MergeIgnored)),
+            Op::MergeState(slot) => {
+                (*outdated, is_dropped) = (*last, drops(Sabotage::MergeIgnored));
+                let (real, older) = self.moved[slot];
+                *slot = older
+                    .filter(|_| self.sabotage == Sabotage::OlderStateDelivered)
+                    .unwrap_or(real);
+            }
+            Op::Read { .. } | Op::MergeDelta(_) | Op::Compact => {}
         }
-        Ok(transcript)
+        (!is_dropped).then_some(request)
+    }
+}
+
+impl Host for Tamperer<'_> {
+    fn answer(&mut self, requests: &[Request], replies: &mut Replies) -> Result<(), Halt> {
+        let tampered: Vec<_> = requests
+            .iter()
+            .filter_map(|request| self.tamper(request))
+            .collect();
+        self.honest.answer(&tampered, replies)
     }
 }

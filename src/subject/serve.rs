@@ -2,10 +2,13 @@
 
 use std::io::{self, BufRead, Write};
 
-use super::native::{Behaviour, Crdt, Host, Refusal, catch};
-use super::{Op, Request};
-use crate::schedule::Replica;
-use crate::spec::{Kind, Profile, Update, Value, wire_name};
+use serde_json::value::to_raw_value;
+
+use super::native::{Behaviour, Crdt, Objects, Refusal, catch};
+use super::wire::{self, HelloLine, ReplyLine, RequestLine};
+use super::{Op, Reading, Replies};
+use crate::history::{Replica, Update, Value};
+use crate::spec::Profile;
 
 const MOST_HANDLES: usize = 1 << 16;
 
@@ -22,105 +25,103 @@ pub fn serve<T: Crdt>() -> io::Result<()> {
 }
 
 pub fn serve_behaviour<T: Crdt>(behaviour: Behaviour<T>, profile: &Profile) -> io::Result<()> {
-    let mut host = Host::new(behaviour, Vec::new());
+    let mut objects = Objects::new(behaviour);
     let mut stdout = io::stdout().lock();
     for line in io::stdin().lock().split(b'\n') {
-        let (line, mut reply) = (line?, Value::NULL);
-        let outcome = catch(|| {
-            reply = answer(&mut host, profile, &serde_json::from_slice(&line)?)?;
-            Ok(())
+        let line = line?;
+        let reply = catch(|| answer(&mut objects, profile, &line)).unwrap_or_else(|cause| {
+            let error = to_raw_value(&cause).ok();
+            wire::encode(&ReplyLine {
+                error: error.as_deref(),
+                ..ReplyLine::default()
+            })
         });
-        if let Err(cause) = outcome {
-            reply = Value::object([("error", cause)]);
-        }
-        stdout.write_all(format!("{reply}\n").as_bytes())?;
+        stdout.write_all((reply + "\n").as_bytes())?;
         stdout.flush()?;
     }
     Ok(())
 }
 
-fn answer<T: Crdt>(
-    host: &mut Host<T>,
+pub(super) fn answer<T: Crdt>(
+    objects: &mut Objects<T>,
     profile: &Profile,
-    request: &Value,
-) -> Result<Value, Refusal> {
-    let text = |name| {
-        request
-            .get(name)
-            .and_then(Value::as_str)
-            .ok_or(format!("`{name}` must be a string"))
+    line: &[u8],
+) -> Result<String, Refusal> {
+    // A custom update may have fields of its own under the names that other requests use.
+    #[derive(serde::Deserialize)]
+    struct Head {
+        op: String,
+        handle: Option<usize>,
+    }
+    let Head { op, handle } = wire::decode(line)?;
+    let mut slots = Vec::new();
+    let op = match op.as_str() {
+        "hello" => return Ok(wire::encode(&HelloLine::new(profile))),
+        "update" => Op::Update(
+            update(profile, &wire::decode(line)?)?,
+            profile.has_deltas().then_some(0),
+        ),
+        _ => other_op(&wire::decode(line)?, &mut slots)?,
     };
-    let handle = |name| {
-        let handle = request
-            .get(name)
-            .and_then(Value::as_integer)
-            .and_then(|n| n.try_into().ok());
-        handle
-            .filter(|&n: &usize| n < MOST_HANDLES)
-            .ok_or(format!("`{name}` must be a handle below {MOST_HANDLES}"))
-    };
-    let replica = || -> Result<Replica, Refusal> {
-        let number = text("replica")?
-            .strip_prefix('r')
-            .and_then(|digits| digits.parse().ok());
-        Ok(Replica(
-            number.ok_or("`replica` must be r and a number up to 255")?,
-        ))
-    };
-    let (op, given) = match text("op")? {
-        "hello" => return Ok(hello(profile)),
-        "new" => (Op::New(replica()?), None),
-        "load" => (Op::Load(replica()?, 0), Some("state")),
-        "update" => {
-            let update = Update::from_fields(request, profile.kind == Kind::Custom)?;
-            (
-                Op::Update {
-                    update,
-                    keep_delta: profile.has_deltas(),
-                },
-                None,
-            )
-        }
-        "read" => (Op::Read { with_state: false }, None),
-        "save" => (Op::Save, None),
-        "merge" if request.get("from").is_some() => (Op::MergeObject(handle("from")?), None),
-        "merge" if request.get("delta").is_some() => (Op::MergeDelta(0), Some("delta")),
-        "merge" => (Op::MergeState(0), Some("state")),
-        "compact" => (Op::Compact, None),
-        other => return Err(format!("unknown op `{other}`").into()),
-    };
-    host.replace_slots(
-        given
-            .map(text)
-            .transpose()?
-            .into_iter()
-            .map(String::from)
-            .collect(),
-    );
-    let request = Request {
-        handle: handle("handle")?,
-        op,
-    };
-    host.obey(&request)?;
-    Ok(Value::object(match request.op {
-        Op::Read { .. } => host.readings.pop().map(|reading| ("value", reading.value)),
-        Op::Save => Some(("state", host.slots.pop().into())),
-        Op::Update {
-            keep_delta: true, ..
-        } => Some(("delta", host.slots.pop().into())),
-        _ => None,
+    let handle = handle.filter(|&handle| handle < MOST_HANDLES);
+    let handle = handle.ok_or_else(|| format!("`handle` must be below {MOST_HANDLES}"))?;
+    let mut read = None;
+    let on_read = &mut |reading: Reading| read = Some(reading.value);
+    objects.obey(
+        handle,
+        &op,
+        &mut Replies {
+            slots: &mut slots,
+            on_read,
+        },
+    )?;
+
+    let value = read.as_ref().map(to_raw_value).transpose()?;
+    let kept = op
+        .filled_slot()
+        .map(|slot| to_raw_value(&slots[slot]))
+        .transpose()?;
+    let is_state = matches!(op, Op::Save(_));
+    Ok(wire::encode(&ReplyLine {
+        value: value.as_deref(),
+        state: kept.as_deref().filter(|_| is_state),
+        delta: kept.as_deref().filter(|_| !is_state),
+        error: None,
     }))
 }
 
-fn hello(profile: &Profile) -> Value {
-    let choices = match profile.kind {
-        Kind::Custom => ("updates", profile.updates.iter().collect()),
-        _ => ("actions", profile.actions.iter().collect()),
+/// An action of the specification ignores the fields that it does not have.
+fn update(profile: &Profile, request: &Value) -> Result<Update, String> {
+    let action = request.get("action").and_then(Value::as_str);
+    match action.and_then(|name| profile.kind.action(name)) {
+        Some(action) => Update::from_object(request, |field| !action.fields.contains(&field)),
+        None => Update::from_object(request, |field| matches!(field, "op" | "handle")),
+    }
+}
+
+fn other_op(request: &RequestLine, slots: &mut Vec<String>) -> Result<Op, Refusal> {
+    let replica = || {
+        let number = request
+            .replica
+            .as_ref()
+            .and_then(|id| id.strip_prefix('r')?.parse().ok());
+        number
+            .map(Replica)
+            .ok_or("`replica` must be r and a number up to 255")
     };
-    Value::object([
-        ("name", Value::from(&profile.name)),
-        ("spec", wire_name(&profile.kind).into()),
-        ("features", profile.features.iter().map(wire_name).collect()),
-        choices,
-    ])
+    if let Some(carried) = request.delta.or(request.state) {
+        slots.push(serde_json::from_str(carried.get())?);
+    }
+    Ok(match (&*request.op, request.from) {
+        ("new", _) => Op::New(replica()?),
+        ("read", _) => Op::Read { with_state: false },
+        ("save", _) => Op::Save(0),
+        ("compact", _) => Op::Compact,
+        ("merge", Some(from)) => Op::MergeObject(from),
+        ("merge" | "load", _) if slots.is_empty() => return Err("`state` is missing".into()),
+        // A Rust type merges a delta as it does a state.
+        ("merge", None) => Op::MergeState(0),
+        ("load", _) => Op::Load(replica()?, 0),
+        (other, _) => return Err(format!("unknown op `{other}`").into()),
+    })
 }

@@ -93,10 +93,10 @@ fn too_little_to_show_a_claim_is_inconclusive() {
 #[test]
 fn what_the_options_rule_out_is_skipped() {
     run("run --type LWWRegister --faults delay,skew", 0)
-        .prints("LWWTieKeepsLocal skipped: needs --faults with tie")
-        .prints("healed partition skipped: needs --faults with partition");
+        .prints("LWWTieKeepsLocal skipped: needs the fault `tie`")
+        .prints("healed partition skipped: needs the fault `partition`");
     run("run --type PNCounter --replicas 1", 0)
-        .prints("PNCounterSumMerge skipped: needs --replicas 2 or more");
+        .prints("PNCounterSumMerge skipped: needs 2 replicas or more");
 }
 
 #[test]

@@ -2,6 +2,8 @@
 
 #[cfg(unix)]
 mod adapters;
+#[cfg(target_os = "linux")]
+mod bounds;
 mod edited_reports;
 mod explore;
 mod gate;

@@ -67,7 +67,7 @@ fn a_wrong_file_is_refused_with_its_name_the_place_and_the_cause() {
         ),
         (
             TRACE.replacen("\"element\"", "\"elemnt\"", 1),
-            "the update has no `element` at line 10",
+            "step 1: under or-set, `add` has the fields [element], not [elemnt]",
         ),
         (
             TRACE.replacen("\"r02\"", "\"r00\"", 1),

@@ -137,7 +137,7 @@ fn a_lone_surrogate_is_the_subjects_fault() {
 fn a_byte_order_mark_is_named() {
     with_mock(&format!(r"printf '\357\273\277'; {CONSTANT}"))
         .run("run --adapter 'sh mock.sh'", 2)
-        .complains("begins with a UTF-8 byte-order mark");
+        .complains("begins with a byte-order mark");
 }
 
 #[test]

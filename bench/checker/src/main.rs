@@ -1,7 +1,7 @@
 //! Times `crdtkit advance ordered3 --no-reduce` beside Stateright on the same transition function.
 
 #[allow(dead_code)]
-#[path = "../../../src/advance/mod.rs"]
+#[path = "../../../src/advance/protocol/mod.rs"]
 mod advance;
 
 use std::error::Error;

@@ -1,21 +1,20 @@
 //! A child process that speaks the adapter protocol, as a subject.
 
+mod log;
 mod process;
-pub mod wire;
+pub mod reply;
 
-use std::fs::File;
-use std::io::{self, Write};
-use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use hashbrown::HashMap;
+pub use log::Log;
 use process::Process;
-pub use wire::Hello;
-use wire::Reply;
+use reply::{Reply, understand};
 
-use super::{Breakdown, Op, Script, Subject, SubjectError, Transcript};
+use super::wire::{self, Hello, HelloLine, RequestLine};
+use super::{Halt, Host, Op, Reading, Replies, Request, Subject, SubjectError};
+use crate::history::Value;
 use crate::interrupt::Watch;
 
 const LONGEST_LINE_MIB: usize = 16;
@@ -29,34 +28,6 @@ pub struct Launcher {
     pub timeout: Duration,
     pub hello_timeout: Duration,
     pub log: Option<Arc<Log>>,
-}
-
-/// A record of every line exchanged with any process.
-pub struct Log {
-    file: Mutex<File>,
-    processes: AtomicUsize,
-}
-
-impl Log {
-    /// What the file holds is kept until there is something to log.
-    pub fn open(path: &Path) -> io::Result<Self> {
-        let file = File::options().create(true).append(true).open(path)?;
-        Ok(Self {
-            file: Mutex::new(file),
-            processes: AtomicUsize::new(0),
-        })
-    }
-
-    /// The number of a process that has just started.
-    fn enrol(&self) -> usize {
-        let file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        let earlier = self.processes.fetch_add(1, Ordering::Relaxed);
-        if earlier == 0 {
-            // This fails on a terminal or a pipe, which has nothing to clear.
-            let _ = file.set_len(0);
-        }
-        earlier + 1
-    }
 }
 
 /// Why no line came.
@@ -90,14 +61,15 @@ impl Adapter {
 }
 
 impl Subject for Adapter {
-    fn run(&mut self, script: &Script) -> Result<Transcript, SubjectError> {
-        let mut link = match self.link.take() {
+    fn host(&mut self) -> Result<Box<dyn Host + '_>, SubjectError> {
+        let link = match self.link.take().filter(|link| link.process.is_running()) {
             Some(link) => link,
             None => Link::open(&self.launcher)?.0,
         };
-        let transcript = link.run(script)?;
-        self.link = link.process.is_running().then_some(link);
-        Ok(transcript)
+        let link = self.link.insert(link);
+        link.watch = Watch::start();
+        link.process.forget_stderr();
+        Ok(Box::new(link))
     }
 }
 
@@ -109,6 +81,9 @@ struct Link {
     number: usize,
     /// Requests that have no reply yet.
     pending: usize,
+    /// By handle: the last reply to a read, and its value. A step changes one replica and all are
+    /// read, so most reads repeat it.
+    last_reads: HashMap<usize, (Vec<u8>, Value)>,
     watch: Watch,
 }
 
@@ -127,91 +102,55 @@ impl Link {
             process,
             number,
             pending: 0,
+            last_reads: HashMap::new(),
             watch,
         };
-        link.send(wire::HELLO.as_bytes())?;
-        let hello = match link.receive(launcher.hello_timeout)? {
-            Ok(line) => {
-                wire::hello(&line).map_err(|cause| link.misspoke(wire::HELLO, &line, &cause))?
-            }
-            Err((_, cause)) => {
-                let line = link.process.unfinished_line().to_vec();
-                return Err(link.misspoke(
-                    wire::HELLO,
-                    &line,
-                    &format!("{cause}; {}", wire::HELLO_SHAPE),
-                ));
-            }
+        let request = wire::encode(&RequestLine::hello());
+        link.send(request.as_bytes())?;
+        let (line, hello) = match link.receive(launcher.hello_timeout)? {
+            Ok(line) => (line.clone(), wire::decode::<HelloLine>(&line)),
+            Err((_, cause)) => (link.process.unfinished_line().to_vec(), Err(cause)),
         };
+        let expected = r#"expected a line like {"name":"my set","spec":"or-set"}"#;
+        let hello = hello.map_err(|cause| format!("{cause}; {expected}"));
+        let hello = hello.and_then(HelloLine::understood);
+        let hello = hello.map_err(|cause| link.misspoke(&request, &line, &cause))?;
         Ok((link, hello))
     }
 
-    /// Keeps the pipe full: a request waits only for the state or delta that it carries.
-    fn run(&mut self, script: &Script) -> Result<Transcript, SubjectError> {
-        self.watch = Watch::start();
-        self.process.forget_stderr();
-        let mut transcript = Transcript {
-            slots: script.given.clone(),
-            ..Transcript::default()
-        };
-        let mut unsent = script.requests.iter().peekable();
-        let mut line = Vec::new();
-        // A step changes one replica and all are read, so most reads repeat an earlier line.
-        let mut known_reads = HashMap::<Vec<u8>, usize>::new();
-        for (index, request) in script.requests.iter().enumerate() {
-            while (self.pending == 0 || self.process.unsent() < MOST_UNSENT_BYTES)
-                && unsent
-                    .next_if(|next| wire::encode(next, &transcript.slots, &mut line))
-                    .is_some()
-            {
-                self.send(&line)?;
-            }
-            let reply = match self.receive(self.launcher.timeout)? {
-                Ok(reply) => reply,
-                Err((hung, cause)) => return Ok(self.broken(transcript, index, hung, cause)),
-            };
-            if let (Op::Read { .. }, Some(&known)) = (&request.op, known_reads.get(&reply)) {
-                transcript.readings.push(transcript.readings[known].clone());
-                continue;
-            }
-            match wire::reply(&request.op, &reply) {
-                Ok(Reply::Done) => {}
-                Ok(Reply::Read(value)) => {
-                    known_reads.insert(reply, transcript.readings.len());
-                    transcript.readings.push(value.into());
-                }
-                Ok(Reply::Kept(text)) => transcript.slots.push(text),
-                Ok(Reply::Fault(cause)) => {
-                    // Its objects may be spoilt, so the next script gets a fresh process.
-                    self.process.end();
-                    return Ok(self.broken(transcript, index, false, cause));
-                }
-                Err(cause) => {
-                    wire::encode(request, &transcript.slots, &mut line);
-                    return Err(self.misspoke(&wire::quote(&line), &reply, &cause));
-                }
-            }
-        }
-        Ok(transcript)
-    }
-
-    fn broken(
+    /// Passes on what `line` says in reply to `request`.
+    fn take_reply(
         &mut self,
-        transcript: Transcript,
-        request: usize,
-        hung: bool,
-        cause: String,
-    ) -> Transcript {
-        let stderr = self.process.stderr_tail();
-        Transcript {
-            breakdown: Some(Breakdown {
-                request,
-                hung,
-                cause,
-                stderr,
-            }),
-            ..transcript
+        request: &Request,
+        line: Vec<u8>,
+        replies: &mut Replies,
+    ) -> Result<(), Halt> {
+        let is_read = matches!(request.op, Op::Read { .. });
+        let last = self.last_reads.get(&request.handle);
+        if let Some((_, value)) = last.filter(|(last, _)| is_read && *last == line) {
+            (replies.on_read)(Reading::new(value.clone(), None));
+            return Ok(());
         }
+        match understand(&request.op, &line) {
+            Ok(Reply::Done) => {}
+            Ok(Reply::Kept(slot, text)) => replies.fill(slot, text),
+            Ok(Reply::Read(value)) => {
+                (replies.on_read)(Reading::new(value.clone(), None));
+                self.last_reads.insert(request.handle, (line, value));
+            }
+            Ok(Reply::Fault(cause)) => {
+                // Its objects may be spoilt, so the next schedule gets a fresh process.
+                self.process.end();
+                return Err(request.breakdown(false, cause, self.process.stderr_tail()));
+            }
+            Err(cause) => {
+                let request = wire::encode(&RequestLine::new(request, replies.slots));
+                return Err(self
+                    .misspoke(&wire::quote(request.as_bytes()), &line, &cause)
+                    .into());
+            }
+        }
+        Ok(())
     }
 
     fn send(&mut self, line: &[u8]) -> Result<(), SubjectError> {
@@ -280,22 +219,36 @@ impl Link {
     }
 
     fn log(&self, direction: char, line: &[u8]) -> Result<(), SubjectError> {
-        let Some(log) = &self.launcher.log else {
-            return Ok(());
-        };
-        let entry = [
-            format!("{} {direction} ", self.number).as_bytes(),
-            line,
-            b"\n",
-        ]
-        .concat();
-        let written = log
-            .file
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .write_all(&entry);
+        let log = self.launcher.log.as_ref();
+        let written = log.map_or(Ok(()), |log| log.write(self.number, direction, line));
         written.map_err(|error| {
             SubjectError::Unusable(format!("cannot write the protocol log: {error}"))
         })
+    }
+}
+
+impl Host for &mut Link {
+    /// Keeps the pipe full: a request waits only for the state or delta that it carries.
+    fn answer(&mut self, requests: &[Request], replies: &mut Replies) -> Result<(), Halt> {
+        let mut sent = 0;
+        // By slot, the last request that was sent to fill it.
+        let mut fillers = HashMap::new();
+        for (index, request) in requests.iter().enumerate() {
+            while let Some(next) = requests.get(sent)
+                && (self.pending == 0 || self.process.unsent() < MOST_UNSENT_BYTES)
+                && next.op.carried_slot().and_then(|slot| fillers.get(&slot)) < Some(&index)
+            {
+                self.send(wire::encode(&RequestLine::new(next, replies.slots)).as_bytes())?;
+                fillers.extend(next.op.filled_slot().map(|slot| (slot, sent)));
+                sent += 1;
+            }
+            match self.receive(self.launcher.timeout)? {
+                Ok(line) => self.take_reply(request, line, replies)?,
+                Err((hung, cause)) => {
+                    return Err(request.breakdown(hung, cause, self.process.stderr_tail()));
+                }
+            }
+        }
+        Ok(())
     }
 }

@@ -6,7 +6,8 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use crate::crdt::{ORSet, Scalar};
-use crate::spec::{Profile, Update, Value};
+use crate::history::{Update, Value};
+use crate::spec::Profile;
 use crate::subject::builtin::{scalar, unsupported};
 use crate::subject::{Crdt, Refusal};
 

@@ -1,7 +1,7 @@
 //! Broken maps.
 
 use crate::crdt::{ORMap, Scalar};
-use crate::spec::Update;
+use crate::history::Update;
 use crate::subject::{Behaviour, Crdt};
 
 type Map = ORMap<String, Scalar>;

@@ -1,5 +1,5 @@
 //! Deliberately broken variants of the core types, and one sound variant. Each broken one is the
-//! real type with one method replaced. `evidence::catalogue` names and describes them.
+//! real type with one method replaced. `campaign::catalogue` names and describes them.
 
 pub mod counters;
 mod log_set;
@@ -20,7 +20,7 @@ macro_rules! like {
             Self::default()
         }
 
-        fn read(&self) -> crate::spec::Value {
+        fn read(&self) -> crate::history::Value {
             let $this = self;
             Crdt::read($inner)
         }

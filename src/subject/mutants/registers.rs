@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::crdt::{LWWRegister, MVRegister, Scalar};
-use crate::spec::Update;
+use crate::history::Update;
 use crate::subject::{Behaviour, Crdt, Refusal};
 
 type Lww = LWWRegister<Scalar>;

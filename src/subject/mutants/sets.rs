@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::crdt::dot::{DotSet, Run};
 use crate::crdt::{ORSet, Orswot, Scalar};
-use crate::spec::{Update, Value};
+use crate::history::{Update, Value};
 use crate::subject::builtin::scalar;
 use crate::subject::{Behaviour, Crdt, Refusal};
 
@@ -70,7 +70,7 @@ pub const SKIPS_REPEATED_ADD: Behaviour<Tagged> = Behaviour {
 pub const CONFUSES_SCALARS: Behaviour<Tagged> = Behaviour {
     update: |set, replica, update| {
         let spelling = |value: &Value| value.to_string().replace('"', "");
-        let element = update.element().map(spelling);
+        let element = update.field("element").as_ref().map(spelling);
         let twin = set
             .tags
             .keys()

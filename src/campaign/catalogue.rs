@@ -1,0 +1,230 @@
+//! The built-in subjects. This is the one place where their types are erased.
+
+use std::io;
+
+use super::suite::{Body, Role, Suite, Variant};
+use crate::check::Need;
+use crate::crdt::{LWWRegister, MVRegister, ORMap, ORSet, Orswot, PNCounter, Scalar};
+use crate::schedule::{Fault, Origin};
+use crate::spec::Profile;
+use crate::subject::mutants::{LogSet, counters, maps, registers, sets};
+use crate::subject::serve::serve_behaviour;
+use crate::subject::{Behaviour, Crdt, Factory};
+
+/// A core type, or a variant of one.
+pub struct BuiltIn {
+    pub name: String,
+    /// That of the core type, for a variant too.
+    pub profile: Profile,
+    pub factory: Factory,
+    pub serve: Box<dyn Fn() -> io::Result<()>>,
+    pub variant: Option<Variant>,
+    /// The public report that a mutant is modelled on.
+    pub source: Option<&'static str>,
+}
+
+impl BuiltIn {
+    fn new<T: Crdt>(name: &str, behaviour: Behaviour<T>) -> Self {
+        let profile = Behaviour::<T>::profile();
+        let mut served = profile.clone();
+        served.name = name.into();
+        let serve = Box::new(move || serve_behaviour(behaviour, &served));
+        Self {
+            name: name.into(),
+            profile,
+            factory: behaviour.factory(),
+            serve,
+            variant: None,
+            source: None,
+        }
+    }
+
+    fn real<T: Crdt>() -> Self {
+        Self::new(&T::profile().name, Behaviour::<T>::REAL)
+    }
+
+    fn variant(mut self, role: Role, about: &'static str) -> Self {
+        let (name, body) = (self.name.clone(), Body::Own(self.factory.clone()));
+        self.variant = Some(Variant {
+            name,
+            about,
+            role,
+            needs: &[Need::PEERS],
+            body,
+        });
+        self
+    }
+
+    fn needs(mut self, needs: &'static [Need]) -> Self {
+        self.variant
+            .iter_mut()
+            .for_each(|variant| variant.needs = needs);
+        self
+    }
+
+    fn source(self, source: &'static str) -> Self {
+        Self {
+            source: Some(source),
+            ..self
+        }
+    }
+
+    pub fn is_mutant(&self) -> bool {
+        matches!(
+            self.variant,
+            Some(Variant {
+                role: Role::Broken(_),
+                ..
+            })
+        )
+    }
+
+    /// This subject in its core type's place, with no variants.
+    pub fn suite(&self) -> Suite {
+        let flag = if self.variant.is_some() {
+            format!(" --inject {}", self.name)
+        } else {
+            String::new()
+        };
+        Suite {
+            name: self.name.clone(),
+            is_mutant: self.is_mutant(),
+            origin: Origin::BuiltIn,
+            profile: self.profile.clone(),
+            factory: self.factory.clone(),
+            variants: Vec::new(),
+            selector: Some(format!("--type {}{flag}", self.profile.name)),
+        }
+    }
+}
+
+/// The core types, then their variants, in the order of the matrix.
+pub fn all() -> Vec<BuiltIn> {
+    let types = vec![
+        BuiltIn::real::<ORSet<Scalar>>(),
+        BuiltIn::real::<PNCounter>(),
+        BuiltIn::real::<LWWRegister<Scalar>>(),
+        BuiltIn::real::<Orswot<Scalar>>(),
+        BuiltIn::real::<MVRegister<Scalar>>(),
+        BuiltIn::real::<ORMap<String, Scalar>>(),
+    ];
+    let sound = BuiltIn::new("ORSetAsOperationLog", Behaviour::<LogSet>::REAL)
+        .variant(
+            Role::Sound,
+            "correct, but keeps a log of operations and compacts it",
+        )
+        .needs(&[]);
+    [
+        types,
+        wrong_merges(),
+        reported_faults(),
+        other_faults(),
+        vec![sound],
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}
+
+fn mutant<T: Crdt>(
+    name: &str,
+    behaviour: Behaviour<T>,
+    shows: &'static [&'static str],
+    about: &'static str,
+) -> BuiltIn {
+    BuiltIn::new(name, behaviour).variant(Role::Broken(shows), about)
+}
+
+const ORACLE: &[&str] = &["oracle"];
+const RESTART: Need = Need::Faults(&[Fault::Restart]);
+
+#[rustfmt::skip]
+fn wrong_merges() -> Vec<BuiltIn> {
+    vec![
+        mutant("ORSetDropsForeignTombstones", sets::DROPS_FOREIGN_TOMBSTONES, &["convergence"],
+            "a merge takes the other side's tags, but not its tombstones"),
+        mutant("PNCounterDropsDecrements", counters::DROPS_DECREMENTS, &["convergence"],
+            "a merge takes the other side's increments, but not its decrements"),
+        mutant("LWWLastArgumentWins", registers::LAST_ARGUMENT_WINS, &["convergence", "commutativity"],
+            "a merge takes the other side's write, whatever its stamp"),
+        mutant("ORSetNoOpMerge", sets::NO_OP_MERGE, &["convergence"],
+            "a merge does nothing"),
+        mutant("PNCounterSumMerge", counters::SUM_MERGE, &["convergence", "idempotence"],
+            "a merge adds the totals, where it should take the greater"),
+    ]
+}
+
+#[rustfmt::skip]
+fn reported_faults() -> Vec<BuiltIn> {
+    vec![
+        mutant("OrswotSkipsCoveredMerge", sets::SKIPS_COVERED_MERGE, ORACLE,
+            "a merge is skipped when one clock covers the other, and a remove is missed")
+            .source("basho/riak_dt pull 78"),
+        mutant("ORMapRevivesWholeKey", maps::REVIVES_WHOLE_KEY, ORACLE,
+            "a removed key that comes back brings its removed elements with it")
+            .needs(&[Need::PEERS, Need::Elements(2)])
+            .source("basho/riak_dt pull 93"),
+        mutant("PNCounterSharesOneTotal", counters::SHARES_ONE_TOTAL, ORACLE,
+            "all replicas raise one total, so they converge on too small a value")
+            .source("calimero-network/core issue 2577"),
+        mutant("LWWTieKeepsLocal", registers::TIE_KEEPS_LOCAL, &["agreement"],
+            "among equal timestamps, each replica keeps the write that it has")
+            .needs(&[Need::PEERS, Need::Faults(&[Fault::Tie])])
+            .source("Truxify issue 13091"),
+        mutant("PNCounterWraps", counters::WRAPS, ORACLE,
+            "the sum wraps at 64 bits")
+            .needs(&[])
+            .source("pony-crdt issue 4"),
+        mutant("ORMapKeyRemoveHasNoDelta", maps::KEY_REMOVE_HAS_NO_DELTA, ORACLE,
+            "removing a key changes the whole state, but its delta says nothing")
+            .source("akka/akka-core issue 22648"),
+        mutant("OrswotRestartDropsEarlyDots", sets::RESTART_DROPS_EARLY_DOTS, ORACLE,
+            "a restart loses the deltas that came ahead of a gap")
+            .needs(&[Need::PEERS, RESTART, Need::DISORDER])
+            .source("automerge/automerge-classic issue 258"),
+        mutant("MVRegisterTrustsFirstState", Behaviour::<registers::Bootstrapping>::REAL, ORACLE,
+            "a new replica takes its first whole state over a newer delta")
+            .source("phoenixframework/phoenix_pubsub issue 148"),
+        mutant("ORSetCollectsTooEarly", sets::COLLECTS_TOO_EARLY, ORACLE,
+            "compaction drops tombstones that other replicas have yet to see")
+            .source("smg-project/smg pull 1686"),
+    ]
+}
+
+#[rustfmt::skip]
+fn other_faults() -> Vec<BuiltIn> {
+    vec![
+        mutant("ORSetRemoveLeavesNoTrace", sets::REMOVE_LEAVES_NO_TRACE, &["inflation"],
+            "a remove deletes the tags and keeps no tombstone"),
+        mutant("ORSetSavesOnlyLiveTags", sets::SAVES_ONLY_LIVE_TAGS, &["round-trip"],
+            "the saved state leaves out the tombstones"),
+        mutant("ORSetMergeDrainsArgument", Behaviour::<sets::Draining>::REAL, &["purity"],
+            "a merge moves the tombstones out of the other side"),
+        mutant("ORSetSkipsRepeatedAdd", sets::SKIPS_REPEATED_ADD, ORACLE,
+            "adding a present element does nothing, so a concurrent remove wins"),
+        mutant("ORSetConfusesScalars", sets::CONFUSES_SCALARS, ORACLE,
+            "1 and \"1\" count as one element")
+            .needs(&[Need::Elements(2)]),
+        mutant("OrswotRestartReusesDots", sets::RESTART_REUSES_DOTS, ORACLE,
+            "a restart rebuilds the replica's counter from its live elements")
+            .needs(&[Need::PEERS, RESTART]),
+        mutant("OrswotClockIgnoresGaps", sets::CLOCK_IGNORES_GAPS, ORACLE,
+            "a delta moves the clock past updates that have yet to arrive"),
+        mutant("OrswotPrunesIdleClocks", sets::PRUNES_IDLE_CLOCKS, &["associativity"],
+            "a merge forgets the replicas that have no live element"),
+        mutant("PNCounterRoundsToFloat", counters::ROUNDS_TO_FLOAT, ORACLE,
+            "the sum passes through a 64-bit float")
+            .needs(&[]),
+        mutant("PNCounterPanicsOnOverflow", counters::PANICS_ON_OVERFLOW, &["crash"],
+            "the sum wraps, and a replica's own total panics past 64 bits")
+            .needs(&[]),
+        mutant("LWWLocalWriteWins", registers::LOCAL_WRITE_WINS, ORACLE,
+            "a write replaces the held one even if its timestamp is lower")
+            .needs(&[Need::PEERS, Need::Faults(&[Fault::Skew, Fault::Tie])]),
+        mutant("MVRegisterKeepsTwoSiblings", registers::KEEPS_TWO_SIBLINGS, ORACLE,
+            "a third concurrent write is dropped")
+            .needs(&[Need::Replicas(3)]),
+        mutant("ORMapKeyRemoveWins", maps::KEY_REMOVE_WINS, ORACLE,
+            "removing a key also removes concurrent adds under it"),
+    ]
+}

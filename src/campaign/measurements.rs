@@ -1,0 +1,354 @@
+//! What a run of the gate counted. The matrix is a function of this alone, and the measurements
+//! of shards add up to those of the whole run.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::check::{Check, Situation, Topic};
+use crate::schedule::{Seeds, TraceFile, Workload};
+use crate::story::Story;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Measurements {
+    pub setup: Setup,
+    pub shard: Option<Shard>,
+    pub stop: Option<Stop>,
+    pub tally: Tally,
+    /// For each subject and check, the one from the lowest seed.
+    pub counterexamples: Vec<Counterexample>,
+}
+
+/// What was asked for. It is equal in all shards of one run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Setup {
+    pub release: String,
+    pub scope: Scope,
+    pub seeds: Seeds,
+    pub workload: Workload,
+    /// Those of its release. A report is not held to a later one.
+    #[serde(default = "first_laws")]
+    pub laws: Vec<Check>,
+    pub subjects: Vec<SubjectSetup>,
+    pub variants: Vec<VariantSetup>,
+    /// Variants whose type was not chosen.
+    pub left_out: usize,
+    /// Whether the variants were chosen by name, and so have their stories told.
+    pub tells_stories: bool,
+}
+
+/// The laws of a report that does not list its own.
+fn first_laws() -> Vec<Check> {
+    let names = [
+        "commutativity",
+        "associativity",
+        "idempotence",
+        "inflation",
+        "purity",
+        "round-trip",
+    ];
+    names.map(Check::named).into()
+}
+
+/// Which blocks are printed and judged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Scope {
+    Run,
+    Mutants,
+    Diff,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SubjectSetup {
+    /// The name of its rows.
+    pub label: String,
+    /// Differs from the label if a mutant is injected.
+    pub name: String,
+    pub origin: crate::schedule::Origin,
+    pub selector: Option<String>,
+    /// With the reason for each.
+    pub skipped_checks: BTreeMap<Check, String>,
+    /// The situations that its data type has, and why each is skipped, if it is.
+    pub situations: BTreeMap<Situation, Option<String>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct VariantSetup {
+    pub name: String,
+    /// The label of its subject.
+    pub of: String,
+    pub sound: bool,
+    /// The checks that it is there to make fail.
+    pub shows: Vec<Check>,
+    pub skipped: Option<String>,
+}
+
+/// Why some seeds were not run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stop {
+    Interrupted,
+    Hang,
+}
+
+/// Every `of`-th seed, starting from the `number`-th.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Shard {
+    pub number: u32,
+    pub of: u32,
+}
+
+impl Shard {
+    pub const WHOLE: Self = Self { number: 1, of: 1 };
+
+    /// Its `index`-th seed.
+    pub fn seed(self, seeds: &Seeds, index: u64) -> Option<u64> {
+        seeds.nth(index * u64::from(self.of) + u64::from(self.number - 1))
+    }
+}
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parts = text.split_once('/');
+        let shard = parts.and_then(|(number, of)| {
+            Some(Self {
+                number: number.trim().parse().ok()?,
+                of: of.trim().parse().ok()?,
+            })
+        });
+        let shard = shard.filter(|shard| (1..=shard.of).contains(&shard.number));
+        shard.ok_or(format!(
+            "`{text}` is not a shard: write K/N, with K from 1 to N"
+        ))
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}/{}", self.number, self.of)
+    }
+}
+
+impl TryFrom<String> for Shard {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<Shard> for String {
+    fn from(shard: Shard) -> Self {
+        shard.to_string()
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Tally {
+    pub seeds: u64,
+    /// By label.
+    pub subjects: BTreeMap<String, SubjectTally>,
+    pub variants: BTreeMap<String, VariantTally>,
+}
+
+/// The claim of one row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Claim {
+    TidyConvergence,
+    EnsembleConvergence,
+    HostileConvergence,
+    Reference,
+    Laws,
+}
+
+impl Claim {
+    /// Whether a finding of `check` counts against the claim.
+    pub fn is_refuted_by(self, check: Check) -> bool {
+        let topic = match self {
+            Self::TidyConvergence | Self::EnsembleConvergence | Self::HostileConvergence => {
+                Topic::Convergence
+            }
+            Self::Reference => Topic::Reference,
+            Self::Laws => Topic::Law,
+        };
+        check.topic == topic || check.topic == Topic::Breakdown
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct SubjectTally {
+    pub failed_seeds: Counter<Claim>,
+    /// How many comparisons each check made.
+    pub comparisons: Counter<Check>,
+    pub seeds_that_met: Counter<Situation>,
+    pub times_met: Counter<Situation>,
+    /// Seeds in which no step changed a read.
+    #[serde(default)]
+    pub constant_seeds: u64,
+}
+
+/// In seeds.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct VariantTally {
+    pub caught: u64,
+    pub caught_in_value: u64,
+    /// Where a sabotage made the subject break down, again and again.
+    #[serde(default)]
+    pub provoked: u64,
+    pub caught_by: Counter<Check>,
+    /// Where it was caught, but the real subject failed too.
+    pub real_failed: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Counter<K: Ord>(BTreeMap<K, u64>);
+
+impl<K: Ord> Default for Counter<K> {
+    fn default() -> Self {
+        Self(BTreeMap::new())
+    }
+}
+
+impl<K: Ord + Copy> Counter<K> {
+    pub fn get(&self, key: K) -> u64 {
+        self.0.get(&key).copied().unwrap_or(0)
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = K> {
+        self.0.keys().copied()
+    }
+
+    pub fn add(&mut self, key: K, count: u64) {
+        add(self.0.entry(key).or_default(), count);
+    }
+
+    fn absorb(&mut self, other: Self) {
+        other
+            .0
+            .into_iter()
+            .for_each(|(key, count)| self.add(key, count));
+    }
+}
+
+/// Counts may come from a file, so they must not overflow.
+fn add(total: &mut u64, count: u64) {
+    *total = total.saturating_add(count);
+}
+
+impl Tally {
+    pub fn absorb(&mut self, other: Self) {
+        add(&mut self.seeds, other.seeds);
+        for (label, theirs) in other.subjects {
+            let ours = self.subjects.entry(label).or_default();
+            ours.failed_seeds.absorb(theirs.failed_seeds);
+            ours.comparisons.absorb(theirs.comparisons);
+            ours.seeds_that_met.absorb(theirs.seeds_that_met);
+            ours.times_met.absorb(theirs.times_met);
+            add(&mut ours.constant_seeds, theirs.constant_seeds);
+        }
+        for (name, theirs) in other.variants {
+            let ours = self.variants.entry(name).or_default();
+            add(&mut ours.caught, theirs.caught);
+            add(&mut ours.caught_in_value, theirs.caught_in_value);
+            add(&mut ours.provoked, theirs.provoked);
+            add(&mut ours.real_failed, theirs.real_failed);
+            ours.caught_by.absorb(theirs.caught_by);
+        }
+    }
+}
+
+/// A shrunk failure.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Counterexample {
+    pub culprit: Culprit,
+    pub check: Check,
+    pub seed: u64,
+    pub story: Story,
+    pub trace: TraceFile,
+}
+
+/// Whose counterexample it is, and what makes it distinct from the others.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Culprit {
+    /// An index into the setup's subjects.
+    Subject(usize, Check),
+    /// An index into the setup's variants.
+    Variant(usize),
+}
+
+impl Measurements {
+    /// How many seeds the run, or this shard of it, had to run.
+    pub fn seeds_due(&self) -> u64 {
+        let Shard { number, of } = self.shard.unwrap_or(Shard::WHOLE);
+        self.setup
+            .seeds
+            .count()
+            .saturating_sub((number - 1).into())
+            .div_ceil(of.into())
+    }
+
+    /// The measurements of the whole run, from those of all its shards. Each comes with the name
+    /// of its file, for the errors.
+    pub fn combine(shards: Vec<(String, Self)>) -> Result<Self, String> {
+        let (first_file, first) = shards.first().ok_or("there are no shards to combine")?;
+        let total = first.shard.unwrap_or(Shard::WHOLE).of;
+        let mut files = BTreeMap::new();
+        for (file, measurements) in &shards {
+            let shard = measurements.shard.unwrap_or(Shard::WHOLE);
+            let difference = measurements.setup.difference(&first.setup);
+            if let Some(what) = difference.or((shard.of != total).then_some("numbers of shards")) {
+                return Err(format!(
+                    "{first_file} and {file} are not shards of one run: their {what} differ"
+                ));
+            }
+            if let Some(twin) = files.insert(shard.number, file) {
+                return Err(format!("shard {shard} is repeated: {twin} and {file}"));
+            }
+        }
+        if let Some(number) = (1..=total).find(|number| !files.contains_key(number)) {
+            return Err(format!("shard {number}/{total} is missing"));
+        }
+
+        let (tally, counterexamples) = Default::default();
+        let mut all = Self {
+            setup: first.setup.clone(),
+            shard: None,
+            stop: None,
+            tally,
+            counterexamples,
+        };
+        for (_, shard) in shards {
+            all.stop = all.stop.or(shard.stop);
+            all.tally.absorb(shard.tally);
+            all.counterexamples.extend(shard.counterexamples);
+        }
+        all.counterexamples
+            .sort_by_key(|found| (found.culprit.clone(), found.seed));
+        all.counterexamples
+            .dedup_by_key(|found| found.culprit.clone());
+        Ok(all)
+    }
+}
+
+impl Setup {
+    fn difference(&self, other: &Self) -> Option<&'static str> {
+        let parts = [
+            (self.release != other.release, "crdtkit releases"),
+            (self.scope != other.scope, "commands"),
+            (self.seeds != other.seeds, "seeds"),
+            (self.workload != other.workload, "sizes or faults"),
+            (self != other, "subjects or mutants"),
+        ];
+        parts
+            .into_iter()
+            .find_map(|(differs, what)| differs.then_some(what))
+    }
+}

@@ -1,0 +1,246 @@
+//! Runs many seeds on many threads, and shrinks what they find.
+//!
+//! Counts add up and the lowest seed wins, so the result does not depend on which thread ran what.
+
+#[cfg(feature = "cli")]
+pub mod catalogue;
+pub mod measurements;
+pub mod suite;
+mod trial;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use measurements::{
+    Counterexample, Culprit, Measurements, Scope, Setup, Shard, Stop, SubjectSetup, VariantSetup,
+};
+use suite::{Body, Role, Suite, Variant};
+use trial::{Results, Trial};
+
+use crate::check::{Check, Need, Situation, Topic};
+use crate::interrupt::Watch;
+use crate::schedule::{Seeds, TraceFile, Workload};
+use crate::sim::{Case, shrink};
+use crate::story;
+use crate::subject::heartbeat::Monitor;
+use crate::subject::{Factory, Sabotaged, SubjectError};
+
+pub struct Campaign {
+    pub scope: Scope,
+    pub suites: Vec<Suite>,
+    /// The names of the suites' variants, in the order of their rows.
+    pub variant_order: Vec<String>,
+    pub left_out: usize,
+    pub tells_stories: bool,
+    pub seeds: Seeds,
+    pub workload: Workload,
+    pub shard: Option<Shard>,
+    /// Draws no more seeds after this long.
+    pub duration: Option<Duration>,
+    pub jobs: usize,
+    /// Told which seed each thread works on.
+    pub monitor: Option<Arc<Monitor>>,
+}
+
+/// What the threads share.
+struct Queue {
+    drawn: AtomicU64,
+    finished: AtomicU64,
+    closed: AtomicBool,
+    started: Instant,
+    watch: Watch,
+}
+
+impl Campaign {
+    /// `progress` is told how many seeds are done.
+    pub fn run(&self, progress: &(dyn Fn(u64) + Sync)) -> Result<Measurements, SubjectError> {
+        let mut setup = self.setup();
+        let (drawn, finished, closed) = Default::default();
+        let queue = Queue {
+            drawn,
+            finished,
+            closed,
+            started: Instant::now(),
+            watch: Watch::start(),
+        };
+        let mut results = Results::default();
+        std::thread::scope(|scope| {
+            let workers: Vec<_> = (0..self.jobs)
+                .map(|_| scope.spawn(|| self.work(&setup, &queue, progress)))
+                .collect();
+            workers.into_iter().try_for_each(|worker| {
+                let outcome = worker
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+                outcome.map(|theirs| results.absorb(theirs))
+            })
+        })?;
+
+        if self.duration.is_some() {
+            setup.seeds = setup.seeds.take(queue.drawn.into_inner());
+        }
+        let stop = (queue.watch.is_raised().then_some(Stop::Interrupted))
+            .or(results.hung.then_some(Stop::Hang));
+        let watch = Watch::start();
+        let shrunk = results
+            .cases
+            .into_iter()
+            .map(|(culprit, (seed, case))| self.explain(culprit, seed, case, watch));
+        let counterexamples = shrunk.collect();
+        Ok(Measurements {
+            setup,
+            // A single shard is the whole run.
+            shard: self.shard.filter(|shard| shard.of > 1),
+            stop,
+            tally: results.tally,
+            counterexamples,
+        })
+    }
+
+    fn work(
+        &self,
+        setup: &Setup,
+        queue: &Queue,
+        progress: &dyn Fn(u64),
+    ) -> Result<Results, SubjectError> {
+        let mut subjects: Vec<_> = self.suites.iter().map(|suite| (suite.factory)()).collect();
+        let mut all = Results::default();
+        while let Some(seed) = self.draw(queue) {
+            self.monitor.iter().for_each(|monitor| monitor.enter(seed));
+            let mut results = Results::default();
+            let outcome = self
+                .suites
+                .iter()
+                .zip(&mut subjects)
+                .enumerate()
+                .try_for_each(|(index, (suite, subject))| {
+                    let (subject, results) = (&mut **subject, &mut results);
+                    Trial {
+                        setup,
+                        suite,
+                        index,
+                        seed,
+                        subject,
+                        results,
+                        watch: queue.watch,
+                    }
+                    .run()
+                });
+            // A hang would be waited out again on every later seed.
+            queue
+                .closed
+                .fetch_or(results.hung || outcome.is_err(), Relaxed);
+            match outcome {
+                Ok(()) => results.tally.seeds = 1,
+                // The seed does not count, but what it has found stands.
+                Err(SubjectError::Interrupted) => results.tally = Default::default(),
+                Err(error) => return Err(error),
+            }
+            all.absorb(results);
+            progress(queue.finished.fetch_add(1, Relaxed) + 1);
+        }
+        Ok(all)
+    }
+
+    fn draw(&self, queue: &Queue) -> Option<u64> {
+        let is_late = self
+            .duration
+            .is_some_and(|duration| queue.started.elapsed() > duration);
+        if queue.closed.load(Relaxed) || (is_late && queue.drawn.load(Relaxed) > 0) {
+            return None;
+        }
+        let shard = self.shard.unwrap_or(Shard::WHOLE);
+        shard.seed(&self.seeds, queue.drawn.fetch_add(1, Relaxed))
+    }
+
+    fn explain(&self, culprit: Culprit, seed: u64, case: Case, watch: Watch) -> Counterexample {
+        let (suite, name, factory) = match culprit {
+            Culprit::Subject(index, _) => {
+                let suite = &self.suites[index];
+                (suite, &suite.name, suite.factory.clone())
+            }
+            Culprit::Variant(index) => {
+                let (suite, variant) = self.variants().nth(index).expect("the setup lists these");
+                (suite, &variant.name, variant_factory(suite, variant))
+            }
+        };
+        self.monitor.iter().for_each(|monitor| monitor.enter(seed));
+        let (case, standing) = shrink(case, &suite.profile, &factory, watch);
+        let check = case.finding.check;
+        let story = story::tell(name, &suite.profile, &case, standing);
+        let note = format!("found by the {check} check, from seed {seed}");
+        let trace = TraceFile::new(name, suite.origin, suite.profile.kind, note, case.schedule);
+        Counterexample {
+            culprit,
+            check,
+            seed,
+            story,
+            trace,
+        }
+    }
+
+    fn variants(&self) -> impl Iterator<Item = (&Suite, &Variant)> {
+        self.variant_order.iter().filter_map(|name| {
+            self.suites
+                .iter()
+                .find_map(|suite| Some((suite, suite.variants.iter().find(|v| v.name == *name)?)))
+        })
+    }
+
+    fn setup(&self) -> Setup {
+        let variants = self.variants().map(|(suite, variant)| VariantSetup {
+            name: variant.name.clone(),
+            of: suite.profile.name.clone(),
+            sound: matches!(variant.role, Role::Sound),
+            shows: variant.shows().collect(),
+            skipped: Need::unmet(variant.needs, &suite.profile, &self.workload),
+        });
+        Setup {
+            release: env!("CARGO_PKG_VERSION").into(),
+            scope: self.scope,
+            seeds: self.seeds.clone(),
+            workload: self.workload.clone(),
+            laws: Check::all()
+                .filter(|check| check.topic == Topic::Law)
+                .collect(),
+            subjects: self
+                .suites
+                .iter()
+                .map(|suite| self.subject_setup(suite))
+                .collect(),
+            variants: variants.collect(),
+            left_out: self.left_out,
+            tells_stories: self.tells_stories,
+        }
+    }
+
+    fn subject_setup(&self, suite: &Suite) -> SubjectSetup {
+        let unmet = |needs| Need::unmet(needs, &suite.profile, &self.workload);
+        let checks = Check::all().filter(|check| Need::exists(check.needs, suite.profile.kind));
+        let situations =
+            Situation::all().filter(|situation| Need::exists(situation.needs, suite.profile.kind));
+        SubjectSetup {
+            label: suite.profile.name.clone(),
+            name: suite.name.clone(),
+            origin: suite.origin,
+            selector: suite.selector.clone(),
+            skipped_checks: checks
+                .filter_map(|check| Some((check, unmet(check.definition().needs)?)))
+                .collect(),
+            situations: situations
+                .map(|situation| (situation, unmet(situation.definition().needs)))
+                .collect(),
+        }
+    }
+}
+
+fn variant_factory(suite: &Suite, variant: &Variant) -> Factory {
+    match variant.body {
+        Body::Own(ref factory) => factory.clone(),
+        Body::Sabotaged(sabotage) => {
+            let honest = suite.factory.clone();
+            Arc::new(move || Box::new(Sabotaged(sabotage, honest())))
+        }
+    }
+}

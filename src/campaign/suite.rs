@@ -1,0 +1,98 @@
+//! What one run of the gate tests: subjects, each with the variants that keep the checks honest.
+
+use crate::check::{Check, Need};
+use crate::schedule::Origin;
+use crate::spec::Profile;
+use crate::subject::{Factory, Sabotage};
+
+/// A subject that must pass.
+#[derive(Clone)]
+pub struct Suite {
+    /// What a trace names: the profile's name, or that of the mutant injected in its place.
+    pub name: String,
+    pub is_mutant: bool,
+    pub origin: Origin,
+    pub profile: Profile,
+    pub factory: Factory,
+    pub variants: Vec<Variant>,
+    /// The command-line arguments that choose this subject.
+    pub selector: Option<String>,
+}
+
+impl Suite {
+    /// A user's own subject, with the mutants that any subject has.
+    pub fn sabotaged(profile: Profile, factory: Factory) -> Self {
+        Self {
+            name: profile.name.clone(),
+            is_mutant: false,
+            origin: Origin::Adapter,
+            profile,
+            factory,
+            variants: Variant::sabotage(),
+            selector: None,
+        }
+    }
+}
+
+/// Runs the schedules of its suite.
+#[derive(Clone)]
+pub struct Variant {
+    pub name: String,
+    pub about: &'static str,
+    pub role: Role,
+    pub needs: &'static [Need],
+    pub body: Body,
+}
+
+#[derive(Clone, Copy)]
+pub enum Role {
+    /// Must be caught. A seed goes on until the checks with these names have failed, to show that they can.
+    Broken(&'static [&'static str]),
+    /// Must survive.
+    Sound,
+}
+
+#[derive(Clone)]
+pub enum Body {
+    Own(Factory),
+    /// The suite's own subject, tampered with.
+    Sabotaged(Sabotage),
+}
+
+impl Variant {
+    /// The checks that it is there to make fail.
+    pub fn shows(&self) -> impl Iterator<Item = Check> {
+        let names = match self.role {
+            Role::Broken(names) => names,
+            Role::Sound => &[],
+        };
+        names.iter().map(|name| Check::named(name))
+    }
+
+    fn sabotage() -> Vec<Self> {
+        let variant = |sabotage: Sabotage, about, needs| Self {
+            name: format!("{sabotage:?}"),
+            about,
+            role: Role::Broken(&[]),
+            needs,
+            body: Body::Sabotaged(sabotage),
+        };
+        vec![
+            variant(
+                Sabotage::MergeIgnored,
+                "one replica is never told to merge",
+                &[Need::PEERS],
+            ),
+            variant(
+                Sabotage::UpdateSwallowed,
+                "one replica is never told of its updates",
+                &[Need::Oracle, Need::PEERS],
+            ),
+            variant(
+                Sabotage::OlderStateDelivered,
+                "each merge gets an older state of the sender in place of the one sent",
+                &[Need::PEERS],
+            ),
+        ]
+    }
+}

@@ -1,0 +1,253 @@
+//! One seed: its schedules, run on a subject and on each of its variants.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::measurements::{Claim, Culprit, Scope, Setup, SubjectTally, Tally};
+use super::suite::{Body, Role, Suite, Variant};
+use crate::check::{Finding, Topic, reach};
+use crate::interrupt::Watch;
+use crate::schedule::{Schedule, Step, ensemble, hostile, tidy};
+use crate::sim::{Case, Run};
+use crate::subject::{Sabotage, Sabotaged, Subject, SubjectError};
+
+/// Variants are many, and the long schedules would be most of their cost. This admits the default
+/// tidy trial, and never the ensemble, so a count does not depend on which seed comes first.
+const LONGEST_FOR_VARIANTS: usize = 320;
+
+/// What some seeds have shown. Its size does not grow with their number.
+#[derive(Default)]
+pub struct Results {
+    pub tally: Tally,
+    /// Each with its seed.
+    pub cases: BTreeMap<Culprit, (u64, Case)>,
+    pub hung: bool,
+}
+
+impl Results {
+    pub fn absorb(&mut self, other: Self) {
+        self.tally.absorb(other.tally);
+        self.hung |= other.hung;
+        for (culprit, found) in other.cases {
+            if self
+                .cases
+                .get(&culprit)
+                .is_none_or(|(seed, _)| found.0 < *seed)
+            {
+                self.cases.insert(culprit, found);
+            }
+        }
+    }
+}
+
+/// One suite on one seed.
+pub struct Trial<'a> {
+    pub setup: &'a Setup,
+    pub suite: &'a Suite,
+    /// The place of the suite in the setup.
+    pub index: usize,
+    pub seed: u64,
+    pub subject: &'a mut (dyn Subject + 'static),
+    pub results: &'a mut Results,
+    pub watch: Watch,
+}
+
+/// A schedule, and the row that its convergence belongs to.
+type Entry = (Claim, Schedule);
+
+impl Trial<'_> {
+    pub fn run(mut self) -> Result<(), SubjectError> {
+        let (seed, profile, workload) = (self.seed, &self.suite.profile, &self.setup.workload);
+        let hostile =
+            hostile(seed, profile, workload).map(|schedule| (Claim::HostileConvergence, schedule));
+        let mut entries: Vec<Entry> = hostile.collect();
+        entries.push((Claim::TidyConvergence, tidy(seed, profile, workload)));
+        if seed == self.setup.seeds.first() && self.setup.scope == Scope::Run {
+            entries.push((
+                Claim::EnsembleConvergence,
+                ensemble(seed, profile, workload),
+            ));
+        }
+
+        let mut failed = BTreeSet::new();
+        let mut broke_down = self.run_subject(&entries, &mut failed)?;
+        let real_failed = broke_down || !failed.is_empty();
+        for (index, listed) in self.setup.variants.iter().enumerate() {
+            let variant = self
+                .suite
+                .variants
+                .iter()
+                .find(|variant| variant.name == listed.name);
+            if let Some(variant) =
+                variant.filter(|_| listed.skipped.is_none() && !self.results.hung)
+            {
+                broke_down |= self.run_variant(variant, index, &entries, real_failed)?;
+            }
+        }
+        if broke_down {
+            let convergences = entries.iter().map(|&(claim, _)| claim);
+            failed.extend(convergences.chain([Claim::Reference, Claim::Laws]));
+        }
+        failed
+            .into_iter()
+            .for_each(|claim| self.tally().failed_seeds.add(claim, 1));
+        Ok(())
+    }
+
+    /// Returns whether the subject broke down, which ends the seed with none of its claims shown.
+    fn run_subject(
+        &mut self,
+        entries: &[Entry],
+        failed: &mut BTreeSet<Claim>,
+    ) -> Result<bool, SubjectError> {
+        let (mut met, mut is_constant) = (BTreeSet::new(), true);
+        for (convergence, schedule) in entries {
+            let run = self.judge(schedule, None)?;
+            is_constant &= run.history.is_constant();
+            let reach = reach(schedule, &run.history, &self.suite.profile);
+            let tally = self.tally();
+            for &(check, count) in &run.findings.comparisons {
+                tally.comparisons.add(check, count);
+            }
+            for (situation, times) in reach {
+                tally.times_met.add(situation, times);
+                tally
+                    .seeds_that_met
+                    .add(situation, met.insert(situation).into());
+            }
+            for finding in run.findings.iter() {
+                let check = finding.check;
+                if self.setup.scope != Scope::Diff || Claim::Reference.is_refuted_by(check) {
+                    let claims = [*convergence, Claim::Reference, Claim::Laws];
+                    failed.extend(
+                        claims
+                            .into_iter()
+                            .filter(|claim| claim.is_refuted_by(check)),
+                    );
+                    self.keep(Culprit::Subject(self.index, check), schedule, &run, finding);
+                }
+            }
+            if run.breakdown().is_some() {
+                self.results.hung |= run.has_hung();
+                return Ok(true);
+            }
+        }
+        self.tally().constant_seeds += u64::from(is_constant);
+        Ok(false)
+    }
+
+    /// Returns whether the real subject, which a sabotage uses too, broke down of itself.
+    fn run_variant(
+        &mut self,
+        variant: &Variant,
+        index: usize,
+        entries: &[Entry],
+        real_failed: bool,
+    ) -> Result<bool, SubjectError> {
+        let (mut checks, mut in_value) = (BTreeSet::new(), false);
+        let schedules = entries.iter().map(|(_, schedule)| schedule);
+        for schedule in schedules.filter(|schedule| schedule.steps.len() <= LONGEST_FOR_VARIANTS) {
+            let has_deltas = || {
+                schedule
+                    .steps
+                    .iter()
+                    .any(|step| matches!(step, Step::DeliverDelta { .. }))
+            };
+            let run = match variant.body {
+                Body::Own(ref factory) => Run::new(schedule, &self.suite.profile, &mut *factory())?,
+                Body::Sabotaged(_) if has_deltas() => continue,
+                Body::Sabotaged(sabotage) => match self.sabotaged(schedule, sabotage)? {
+                    Some(run) => run,
+                    None => return Ok(true),
+                },
+            };
+            checks.extend(run.findings.iter().map(|finding| finding.check));
+            let visible = run.findings.iter().find(|finding| finding.in_value);
+            in_value |= visible.is_some();
+            let (told, is_shown) = match variant.role {
+                Role::Sound => (run.findings.iter().next(), false),
+                Role::Broken(_) => (
+                    visible.filter(|_| self.setup.tells_stories),
+                    in_value && variant.shows().all(|check| checks.contains(&check)),
+                ),
+            };
+            if let Some(finding) = told {
+                self.keep(Culprit::Variant(index), schedule, &run, finding);
+            }
+            if is_shown || run.has_hung() {
+                break;
+            }
+        }
+        let broke_down = checks.iter().any(|check| check.topic == Topic::Breakdown);
+        let tally = self
+            .results
+            .tally
+            .variants
+            .entry(variant.name.clone())
+            .or_default();
+        tally.caught += u64::from(!checks.is_empty());
+        tally.caught_in_value += u64::from(in_value);
+        tally.provoked += u64::from(broke_down && matches!(variant.body, Body::Sabotaged(_)));
+        tally.real_failed += u64::from(real_failed && !checks.is_empty());
+        checks
+            .into_iter()
+            .for_each(|check| tally.caught_by.add(check, 1));
+        Ok(false)
+    }
+
+    /// A breakdown is the sabotage's doing only if it repeats under the sabotage and not without.
+    /// Any other is kept as a failure of the subject, and there is no run to show for it.
+    fn sabotaged(
+        &mut self,
+        schedule: &Schedule,
+        sabotage: Sabotage,
+    ) -> Result<Option<Run>, SubjectError> {
+        let run = self.judge(schedule, Some(sabotage))?;
+        let Some(breakdown) = run.breakdown() else {
+            return Ok(Some(run));
+        };
+        let (again, honest) = (
+            self.judge(schedule, Some(sabotage))?,
+            self.judge(schedule, None)?,
+        );
+        let (own, finding) = match honest.breakdown() {
+            Some(finding) => (&honest, finding),
+            None if again.breakdown() == Some(breakdown) => return Ok(Some(run)),
+            None => (&run, breakdown),
+        };
+        self.results.hung |= own.has_hung();
+        self.keep(
+            Culprit::Subject(self.index, finding.check),
+            schedule,
+            own,
+            finding,
+        );
+        Ok(None)
+    }
+
+    fn judge(
+        &mut self,
+        schedule: &Schedule,
+        sabotage: Option<Sabotage>,
+    ) -> Result<Run, SubjectError> {
+        match sabotage {
+            _ if self.watch.is_raised() => Err(SubjectError::Interrupted),
+            Some(sabotage) => Run::new(
+                schedule,
+                &self.suite.profile,
+                &mut Sabotaged(sabotage, &mut *self.subject),
+            ),
+            None => Run::new(schedule, &self.suite.profile, self.subject),
+        }
+    }
+
+    fn tally(&mut self) -> &mut SubjectTally {
+        let label = self.suite.profile.name.clone();
+        self.results.tally.subjects.entry(label).or_default()
+    }
+
+    /// Keeps the first case of each kind in this seed.
+    fn keep(&mut self, culprit: Culprit, schedule: &Schedule, run: &Run, finding: &Finding) {
+        let case = || (self.seed, run.case(schedule, finding));
+        self.results.cases.entry(culprit).or_insert_with(case);
+    }
+}

@@ -1,0 +1,25 @@
+//! Two implementations that run side by side read the same.
+
+use super::{Definition, Evidence, Findings, Topic};
+use crate::history::History;
+use crate::spec::Profile;
+
+pub const CHECK: Definition = Definition {
+    name: "difference",
+    promise: "both implementations read the same after the same steps",
+    topic: Topic::Reference,
+    needs: &[],
+    probes: &[],
+    judge,
+};
+
+fn judge(history: &History, _: &Profile, findings: &mut Findings) {
+    for (index, read) in history.reads.iter().enumerate() {
+        if read
+            .rival
+            .is_some_and(|rival| !history.values.are_equal(rival, read.value))
+        {
+            findings.report(read.step, true, || Evidence::Rival { read: index });
+        }
+    }
+}

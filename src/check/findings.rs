@@ -1,0 +1,154 @@
+//! What the checks found in one history.
+
+use std::collections::BTreeMap;
+
+use super::Check;
+use crate::history::{History, Probe};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Finding {
+    pub check: Check,
+    /// The index of the step at which it shows.
+    pub step: usize,
+    /// False if only states differ, or if the subject broke down.
+    pub in_value: bool,
+    pub evidence: Evidence,
+}
+
+/// The numbers are places among the history's reads.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Evidence {
+    Breakdown,
+    /// The specification rules the read out.
+    Unexpected {
+        read: usize,
+        expected: String,
+        promise: &'static str,
+    },
+    /// The read should equal the standard.
+    Differs {
+        read: usize,
+        standard: usize,
+    },
+    /// Two reads should be equal, and either may be the wrong one.
+    Disagree {
+        read: usize,
+        other: usize,
+    },
+    /// The second implementation of a pair read something else.
+    Rival {
+        read: usize,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct Findings {
+    /// The check that is judging.
+    check: Check,
+    /// For each check, the first that shows in a value, or else the first.
+    found: BTreeMap<Check, Finding>,
+    /// Each check that made a comparison, and how many.
+    pub comparisons: Vec<(Check, u64)>,
+}
+
+impl Findings {
+    pub(super) fn new() -> Self {
+        let check = Check::all().next().expect("there are checks");
+        Self {
+            check,
+            found: BTreeMap::new(),
+            comparisons: Vec::new(),
+        }
+    }
+
+    pub(super) fn turn_to(&mut self, check: Check) {
+        self.check = check;
+    }
+
+    /// The plainest first.
+    pub fn iter(&self) -> impl Iterator<Item = &Finding> {
+        self.found.values()
+    }
+
+    pub fn of(&self, check: Check) -> Option<&Finding> {
+        self.found.get(&check)
+    }
+
+    pub(super) fn count_comparison(&mut self) {
+        match self.comparisons.last_mut() {
+            Some((check, count)) if *check == self.check => *count += 1,
+            _ => self.comparisons.push((self.check, 1)),
+        }
+    }
+
+    pub(super) fn report(
+        &mut self,
+        step: usize,
+        in_value: bool,
+        evidence: impl FnOnce() -> Evidence,
+    ) {
+        let check = self.check;
+        if self
+            .of(check)
+            .is_none_or(|first| in_value && !first.in_value)
+        {
+            self.found.insert(
+                check,
+                Finding {
+                    check,
+                    step,
+                    in_value,
+                    evidence: evidence(),
+                },
+            );
+        }
+    }
+
+    /// A read that a breakdown prevented is `None`, and is not judged; the breakdown is.
+    pub(super) fn expect_same(
+        &mut self,
+        history: &History,
+        read: Option<usize>,
+        standard: Option<usize>,
+    ) {
+        if let Some((read, standard)) = read.zip(standard) {
+            self.compare(
+                history,
+                read,
+                standard,
+                Evidence::Differs { read, standard },
+            );
+        }
+    }
+
+    pub(super) fn expect_agreement(&mut self, history: &History, read: usize, other: usize) {
+        self.compare(history, read, other, Evidence::Disagree { read, other });
+    }
+
+    /// At each `laws` step, each first probe must read as its second does.
+    pub(super) fn expect_equal_probes(
+        &mut self,
+        history: &History,
+        pairs: &[(&'static Probe, &'static Probe)],
+    ) {
+        for step in history.probed_steps() {
+            for &(probe, standard) in pairs {
+                self.expect_same(
+                    history,
+                    history.probe_at(step, probe),
+                    history.probe_at(step, standard),
+                );
+            }
+        }
+    }
+
+    fn compare(&mut self, history: &History, read: usize, other: usize, evidence: Evidence) {
+        self.count_comparison();
+        let (read, other) = (&history.reads[read], &history.reads[other]);
+        let in_value = !history.values.are_equal(read.value, other.value);
+        if in_value || (read.state.is_some() && other.state.is_some() && read.state != other.state)
+        {
+            self.report(read.step, in_value, || evidence);
+        }
+    }
+}

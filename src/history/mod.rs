@@ -1,0 +1,159 @@
+//! What happened when a schedule ran: the updates, what each replica had seen, and what it read.
+//!
+//! Nothing here says what should have happened.
+
+mod event;
+mod probe;
+mod replica;
+mod seen;
+mod update;
+mod value;
+mod values;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+pub use event::{Event, Events};
+use indexmap::IndexSet;
+pub use probe::{Probe, Term};
+pub use replica::Replica;
+pub use seen::{Clock, EventId, Seen};
+pub use update::{Fields, Update};
+pub use value::{Json, LONE_SURROGATE, Value};
+pub use values::{ValueId, Values};
+
+/// The record of one schedule on one subject. Every check is a function of it.
+#[derive(Clone, Debug, Default)]
+pub struct History {
+    pub events: Events,
+    /// One for each step.
+    pub happenings: Vec<Happening>,
+    /// In the order made, up to a breakdown.
+    pub reads: Vec<Read>,
+    pub values: Values,
+    /// The sets of updates that readers had seen.
+    pub views: IndexSet<Clock, hashbrown::DefaultHashBuilder>,
+    pub breakdown: Option<Breakdown>,
+}
+
+/// What became of a step, as far as a check cares.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Happening {
+    /// The step had lost its meaning, for this reason.
+    Skipped(&'static str),
+    /// The place of the update among the events.
+    Updated(usize),
+    Restarted(Replica),
+    /// Another object merged this replica's own, with no serialization.
+    Lent(Replica),
+    /// The step's first read is of its first replica, and the probes follow.
+    Probed,
+    Other,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Read {
+    pub step: usize,
+    pub reader: Reader,
+    pub value: ValueId,
+    /// The canonical state, if it was asked for and the subject has one.
+    pub state: Option<String>,
+    /// What the second implementation of a pair read.
+    pub rival: Option<ValueId>,
+}
+
+/// A place in [`History::views`].
+pub type View = usize;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reader {
+    Replica(Replica, View),
+    /// A fresh object that merged each replica's state from after its last update.
+    Join(View),
+    Probe(&'static Probe),
+}
+
+impl Read {
+    /// The replica that read and what it had seen, unless this is a scratch object's read.
+    pub fn replica(&self) -> Option<(Replica, View)> {
+        match self.reader {
+            Reader::Replica(replica, view) => Some((replica, view)),
+            Reader::Join(_) | Reader::Probe(_) => None,
+        }
+    }
+}
+
+/// A panic, an error, an exit or a silence in the middle of a schedule.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Breakdown {
+    pub step: usize,
+    /// The name of the request that went unanswered.
+    pub request: &'static str,
+    pub hung: bool,
+    pub cause: String,
+    pub stderr: Vec<String>,
+}
+
+impl History {
+    pub fn value(&self, read: usize) -> Cow<'_, Value> {
+        self.values.get(self.reads[read].value)
+    }
+
+    pub fn view_of(&mut self, seen: &Clock) -> View {
+        let known = self.views.get_index_of(seen);
+        known.unwrap_or_else(|| self.views.insert_full(seen.clone()).0)
+    }
+
+    /// The place, the replica and the view of each read by a replica.
+    pub fn replica_reads(&self) -> impl DoubleEndedIterator<Item = (usize, Replica, View)> {
+        let reads = self.reads.iter().enumerate();
+        reads.filter_map(|(index, read)| {
+            read.replica().map(|(replica, view)| (index, replica, view))
+        })
+    }
+
+    pub fn reads_at(&self, step: usize) -> Range<usize> {
+        let end_of = |step| self.reads.partition_point(|read| read.step < step);
+        end_of(step)..end_of(step + 1)
+    }
+
+    pub fn probe_at(&self, step: usize, probe: &'static Probe) -> Option<usize> {
+        self.reads_at(step)
+            .find(|&read| self.reads[read].reader == Reader::Probe(probe))
+    }
+
+    /// The steps at which probes were read.
+    pub fn probed_steps(&self) -> impl Iterator<Item = usize> {
+        (0..self.happenings.len()).filter(|&step| self.happenings[step] == Happening::Probed)
+    }
+
+    /// The reads of `replica` before and after `step`, if it saw nothing new in between.
+    pub fn reads_around(&self, step: usize, replica: Replica) -> Option<(usize, usize)> {
+        let is_own = |&read: &usize| {
+            self.reads[read]
+                .replica()
+                .is_some_and(|(reader, _)| reader == replica)
+        };
+        let mut at_step = self.reads_at(step);
+        let (earlier, after) = (0..at_step.start, at_step.find(is_own)?);
+        let before = earlier.rev().find(is_own)?;
+        (self.reads[before].reader == self.reads[after].reader).then_some((before, after))
+    }
+
+    /// Whether nothing that happened changed a read.
+    pub fn is_constant(&self) -> bool {
+        let first = self.reads.first().map(|read| read.value);
+        first.is_none_or(|first| {
+            self.reads
+                .iter()
+                .all(|read| self.values.are_equal(first, read.value))
+        })
+    }
+}
+
+/// The name that an enum's variant has in JSON.
+pub fn wire_name(variant: &impl serde::Serialize) -> String {
+    serde_json::to_string(variant)
+        .unwrap_or_default()
+        .replace('"', "")
+}

@@ -1,0 +1,228 @@
+//! Updates, and their form as the JSON fields of a request.
+
+use std::fmt;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use smallvec::{SmallVec, smallvec};
+
+use super::value::{Json, Value};
+
+/// Names and values, `action` first.
+pub type Fields<'a> = SmallVec<[(&'a str, Value); 4]>;
+
+/// Each line gives a variant, its action, its fields, and how a story tells it.
+macro_rules! updates {
+    ($($(#[$doc:meta])* $variant:ident $action:literal { $($field:ident: $type:ty),* } $words:literal;)*) => {
+        /// One change that a replica makes. Each [`Kind`](crate::Kind) lists the ones that it uses.
+        #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        #[expect(missing_docs, reason = "the fields are named as in the adapter protocol")]
+        pub enum Update {
+            $($(#[$doc])* $variant { $($field: $type),* },)*
+            /// One of a custom type's own updates. `fields` is the object that the type listed,
+            /// `serial` is unique in the schedule, and `pick` is a seeded number to choose a
+            /// position with.
+            #[non_exhaustive]
+            Custom { fields: Value, serial: u32, pick: u32 },
+            /// An update that no other variant fits, as an object with an `action`.
+            #[doc(hidden)]
+            #[non_exhaustive]
+            Other { fields: Value },
+        }
+
+        impl Update {
+            /// The name of the update in the adapter protocol, such as `add`.
+            pub fn action(&self) -> &str {
+                match self {
+                    $(Self::$variant { .. } => $action,)*
+                    Self::Custom { fields, .. } | Self::Other { fields } => {
+                        fields.get("action").and_then(Value::as_str).unwrap_or("")
+                    }
+                }
+            }
+
+            /// The value of the field that has this name in the adapter protocol.
+            #[inline]
+            pub fn field(&self, name: &str) -> Option<Value> {
+                match self {
+                    $(Self::$variant { $($field),* } => {
+                        $(if name == stringify!($field) { return Some($field.to_value()); })*
+                        None
+                    })*
+                    Self::Custom { serial, .. } if name == "serial" => Some(serial.into()),
+                    Self::Custom { pick, .. } if name == "pick" => Some(pick.into()),
+                    Self::Custom { fields, .. } | Self::Other { fields } => fields.get(name).cloned(),
+                }
+            }
+
+            pub(crate) fn fields(&self) -> Fields<'_> {
+                let mut all: Fields = smallvec![("action", self.action().into())];
+                match self {
+                    $(Self::$variant { $($field),* } => {
+                        all.extend([$((stringify!($field), $field.to_value())),*]);
+                    })*
+                    Self::Custom { fields, serial, pick } => {
+                        all.extend(without(fields, &["action"]));
+                        all.extend([("serial", serial.into()), ("pick", pick.into())]);
+                    }
+                    Self::Other { fields } => all.extend(without(fields, &["action"])),
+                }
+                all
+            }
+
+            /// The update with this action and these other fields.
+            pub(crate) fn new(action: &str, fields: &[(&str, Value)]) -> Result<Self, String> {
+                let has = |name| fields.iter().any(|(field, _)| *field == name);
+                $(
+                    let names = [$(stringify!($field)),*];
+                    if action == $action && names.len() == fields.len() && names.into_iter().all(has) {
+                        return Ok(Self::$variant { $($field: take(fields, stringify!($field))?),* });
+                    }
+                )*
+                let all = Value::object(fields.iter().cloned().chain([("action", action.into())]));
+                if !has("serial") {
+                    return Ok(Self::Other { fields: all });
+                }
+                Ok(Self::Custom {
+                    fields: Value::object(without(&all, &["serial", "pick"])),
+                    serial: take(fields, "serial")?,
+                    pick: take(fields, "pick")?,
+                })
+            }
+        }
+
+        /// What the replica does, as a story tells it.
+        impl fmt::Display for Update {
+            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                match self {
+                    $(Self::$variant { $($field),* } => write!(f, $words),)*
+                    Self::Custom { .. } | Self::Other { .. } => {
+                        let details = self.fields().into_iter().skip(1);
+                        let details: Vec<_> = details.map(|(name, value)| format!("{name} {value}")).collect();
+                        write!(f, "does {} ({})", self.action(), details.join(", "))
+                    }
+                }
+            }
+        }
+    };
+}
+
+updates! {
+    /// Adds to a set.
+    Add "add" { element: Value } "adds {element}";
+    /// Removes from a set. The element may be absent.
+    Remove "remove" { element: Value } "removes {element}";
+    /// Raises a counter.
+    Increment "increment" { amount: u64 } "increments by {amount}";
+    /// Lowers a counter.
+    Decrement "decrement" { amount: u64 } "decrements by {amount}";
+    /// Writes a register that keeps its own time.
+    Write "write" { value: Value } "writes {value}";
+    /// Writes a last-writer-wins register.
+    WriteAt "write" { value: Value, timestamp: i64 } "writes {value} at time {timestamp}";
+    /// Adds to the set under a key.
+    AddUnder "add" { key: String, element: Value } "adds {element} under {key:?}";
+    /// Removes from the set under a key.
+    RemoveUnder "remove" { key: String, element: Value } "removes {element} under {key:?}";
+    /// Removes every element under a key.
+    RemoveKey "remove-key" { key: String } "removes the key {key:?}";
+    /// Sets a key of a map of registers.
+    Put "put" { key: String, value: Value } "puts {value} under {key:?}";
+    /// Deletes a key of a map of registers.
+    Delete "delete" { key: String } "deletes the key {key:?}";
+}
+
+impl Update {
+    /// The update that a JSON object spells, but for the fields that are to be `ignored`.
+    pub(crate) fn from_object(
+        object: &Value,
+        ignored: impl Fn(&str) -> bool,
+    ) -> Result<Self, String> {
+        let all = object.fields().ok_or("an update must be an object")?;
+        if let Some(pair) = all.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            return Err(format!("duplicate field `{}`", pair[0].0));
+        }
+        let action = object.get("action").ok_or("the update has no `action`")?;
+        let fields: Fields = without(object, &["action"])
+            .filter(|(name, _)| !ignored(name))
+            .collect();
+        Self::new(action.as_str().ok_or("`action` must be a string")?, &fields)
+    }
+
+    /// A copy with one field changed, if the update has that field and can hold that value.
+    pub(crate) fn with(&self, name: &str, value: &Value) -> Option<Self> {
+        let mut fields = self.fields();
+        fields.iter_mut().find(|(field, _)| *field == name)?.1 = value.clone();
+        Self::new(self.action(), &fields[1..]).ok()
+    }
+
+    pub(crate) fn integer(&self, name: &str) -> Option<i128> {
+        self.field(name)?.as_integer()
+    }
+}
+
+fn without<'a>(object: &'a Value, names: &[&str]) -> impl Iterator<Item = (&'a str, Value)> {
+    let fields = object.fields().unwrap_or_default().iter();
+    let kept = fields.filter(|(name, _)| !names.contains(&name.as_str()));
+    kept.map(|(name, value)| (name.as_str(), value.clone()))
+}
+
+fn take<T: FieldType>(fields: &[(&str, Value)], name: &str) -> Result<T, String> {
+    let field = fields.iter().find(|(field, _)| *field == name);
+    let (_, value) = field.ok_or_else(|| format!("the update has no `{name}`"))?;
+    T::from_value(value).map_err(|complaint| format!("`{name}` {complaint}"))
+}
+
+trait FieldType: Sized {
+    fn to_value(&self) -> Value;
+    fn from_value(value: &Value) -> Result<Self, &'static str>;
+}
+
+impl FieldType for Value {
+    fn to_value(&self) -> Value {
+        self.clone()
+    }
+
+    fn from_value(value: &Value) -> Result<Self, &'static str> {
+        Ok(value.clone())
+    }
+}
+
+impl FieldType for String {
+    fn to_value(&self) -> Value {
+        Value(Json::Text(self.into()))
+    }
+
+    fn from_value(value: &Value) -> Result<Self, &'static str> {
+        value.as_str().map(Self::from).ok_or("must be a string")
+    }
+}
+
+macro_rules! integer_fields {
+    ($($integer:ty),*) => {$(
+        impl FieldType for $integer {
+            fn to_value(&self) -> Value {
+                (*self as i128).into()
+            }
+
+            fn from_value(value: &Value) -> Result<Self, &'static str> {
+                let integer = value.as_integer().ok_or("must be an integer")?;
+                integer.try_into().map_err(|_| "is out of range")
+            }
+        }
+    )*};
+}
+integer_fields!(u32, u64, i64);
+
+/// As in a trace: the fields of an `update` request.
+impl Serialize for Update {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.fields())
+    }
+}
+
+impl<'de> Deserialize<'de> for Update {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_object(&Value::deserialize(deserializer)?, |_| false).map_err(de::Error::custom)
+    }
+}

@@ -1,0 +1,158 @@
+//! Exhaustive searches as a report, with a row for each subject.
+
+use super::words::{counted, list};
+use super::{Block, Failure, Report, Row, Status, constant_read};
+use crate::campaign::suite::Suite;
+use crate::check::Check;
+use crate::explore::Coverage;
+use crate::schedule::TraceFile;
+use crate::search::{Bounds, Conclusion};
+use crate::story;
+use crate::story::Fact;
+
+/// Says how to get further than a search whose budget ran out.
+pub type Advice = fn(Coverage) -> &'static str;
+
+pub struct Exploration(Report, Advice);
+
+impl Exploration {
+    pub fn new(bounds: Bounds, advice: Advice) -> Self {
+        let stale = if bounds.stale {
+            "one stale snapshot held at a time"
+        } else {
+            "no stale snapshots"
+        };
+        let sizes = [
+            counted(bounds.replicas as u64, "replica"),
+            counted(bounds.updates.into(), "update"),
+            counted(bounds.elements as u64, "element"),
+            counted(bounds.merges.into(), "merge"),
+        ];
+        let claim =
+            "exhaustive search: every read is right, in every schedule within these bounds".into();
+        let report = Report {
+            title: "crdtkit explore".into(),
+            header: vec![
+                format!("bounds: {}, {stale}", list(sizes)),
+                "whole states only; a replica is loaded from its saved state for each step".into(),
+            ],
+            blocks: vec![Block {
+                id: 'X',
+                claim,
+                rows: Vec::new(),
+            }],
+            ..Report::default()
+        };
+        Self(report, advice)
+    }
+
+    /// `save` stores a trace, and returns the command that replays it.
+    pub fn record(
+        &mut self,
+        suite: &Suite,
+        conclusion: Conclusion,
+        save: impl FnOnce(&TraceFile, Check) -> Option<String>,
+    ) {
+        let (name, report) = (&suite.name, &mut self.0);
+        let failure = Failure {
+            block: 'X',
+            subject: name.clone(),
+            ..Failure::default()
+        };
+        let (status, text) = match conclusion {
+            Conclusion::Holds { states } => {
+                if suite.is_mutant {
+                    report.doubts.push(format!("the injected {name} does not show within these bounds; `crdtkit run` also tries deltas, compaction and odd values"));
+                }
+                let unjudged = if suite.profile.oracle().is_none() {
+                    "; oracle skipped, as the `custom` spec has none"
+                } else {
+                    ""
+                };
+                let deltas = if suite.profile.has_deltas() {
+                    "; deltas skipped"
+                } else {
+                    ""
+                };
+                (
+                    Status::Pass,
+                    format!(
+                        "holds within the bounds: {}{unjudged}{deltas}",
+                        counted(states, "state")
+                    ),
+                )
+            }
+            Conclusion::Constant => {
+                report.doubts.push(constant_read(name));
+                (
+                    Status::Inconclusive,
+                    "inconclusive: the read never changes".into(),
+                )
+            }
+            Conclusion::Isolated => {
+                report.doubts.push(format!(
+                    "{name}: no update reached another replica; allow two replicas and a merge"
+                ));
+                (
+                    Status::Inconclusive,
+                    "inconclusive: no gossip within the bounds".into(),
+                )
+            }
+            Conclusion::CutShort { states, why } => {
+                report.doubts.push(match why.spent_budget() {
+                    Some(budget) => format!(
+                        "{name}: the budget of {budget} ran out; {}, or lower the bounds",
+                        self.1(why)
+                    ),
+                    None => format!("{name}: interrupted"),
+                });
+                // Only the budget of states stops every run at the same count.
+                let count = if why == Coverage::OutOfStates {
+                    format!(" after {}", counted(states, "state"))
+                } else {
+                    String::new()
+                };
+                (Status::Inconclusive, format!("inconclusive{count}"))
+            }
+            Conclusion::Fails(case, standing) => {
+                let (check, schedule) = (case.finding.check, case.schedule.clone());
+                let text = format!(
+                    "fails the {check} check in {}",
+                    counted(schedule.steps.len() as u64, "step")
+                );
+                let note = format!("found by the {check} check, in an exhaustive search");
+                let replay = save(
+                    &TraceFile::new(name, suite.origin, suite.profile.kind, note, schedule),
+                    check,
+                );
+                let story = Some(story::tell(name, &suite.profile, &case, standing));
+                report.failures.push(Failure {
+                    claim: check.to_string(),
+                    story,
+                    replay,
+                    ..failure
+                });
+                (Status::Fail, text)
+            }
+            Conclusion::Unrepeatable(schedule) => {
+                let mut facts: Vec<_> = schedule
+                    .steps
+                    .iter()
+                    .map(|step| Fact::new("step", story::describe(step)))
+                    .collect();
+                facts.push(Fact::new("note", story::NONDETERMINISTIC));
+                report.failures.push(Failure {
+                    claim: "nondeterministic".into(),
+                    facts,
+                    ..failure
+                });
+                (Status::Fail, "fails, but not every time".into())
+            }
+        };
+        report.blocks[0].rows.push(Row::new(name, status, text));
+    }
+
+    pub fn report(self) -> Report {
+        self.0
+    }
+}

@@ -1,0 +1,361 @@
+//! Replicas that update and merge, as a [`Model`].
+//!
+//! A read depends only on the steps that lead into it, and those steps alone are a schedule too.
+//! So it is enough to judge the replicas that have seen every update made, and to follow the
+//! schedules that can still bring every update to one replica. Two more reductions are noted
+//! where they are made.
+
+use std::hash::{Hash, Hasher};
+
+use smallvec::SmallVec;
+
+use super::alphabet::{Alphabet, Choice};
+use super::memo::{Answer, Memo, Saved, Transition};
+use super::pasts::{Counts, Made, Past, Pasts};
+use super::{Bounds, Reductions};
+use crate::explore::{Model, Property};
+use crate::history::Replica;
+use crate::schedule::{Schedule, Step};
+use crate::spec::Profile;
+
+fn join(ours: Counts, theirs: Counts) -> Counts {
+    std::array::from_fn(|replica| ours[replica].max(theirs[replica]))
+}
+
+/// A replica, or a snapshot of one.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+struct Local {
+    saved: Saved,
+    seen: Counts,
+}
+
+#[derive(Clone, Default)]
+pub struct State {
+    /// The replicas, then the held snapshot if there is one.
+    locals: SmallVec<[Local; 4]>,
+    past: Past,
+    is_wrong: bool,
+    /// The rest is no part of a state's identity. `names` follows from the past. The search meets
+    /// a state first by its shortest way, which has the fewest merges and so the most left.
+    merges: u8,
+    names: [u8; 2],
+}
+
+impl State {
+    fn identity(&self) -> (&[Local], Past, bool) {
+        (&self.locals, self.past, self.is_wrong)
+    }
+
+    /// Every update made so far.
+    fn everything(&self) -> Counts {
+        let seen = self.locals.iter().map(|local| local.seen);
+        seen.fold(Counts::default(), join)
+    }
+}
+
+impl PartialEq for State {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+}
+
+impl Eq for State {}
+
+impl Hash for State {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.identity().hash(hasher);
+    }
+}
+
+pub struct Move {
+    actor: usize,
+    act: Act,
+    /// Whether the actor's state before the move becomes the held snapshot. A snapshot is stale
+    /// only once its sender has changed, so no other moment is worth taking one.
+    holds: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Act {
+    Update(Choice),
+    /// An index into the state's locals.
+    Merge(usize),
+}
+
+pub struct Gossip<'a> {
+    bounds: Bounds,
+    reductions: Reductions,
+    has_timestamps: bool,
+    alphabet: Alphabet,
+    pasts: Pasts<'a>,
+    pub memo: Memo<'a>,
+}
+
+impl<'a> Gossip<'a> {
+    pub fn new(
+        profile: &'a Profile,
+        memo: Memo<'a>,
+        bounds: Bounds,
+        reductions: Reductions,
+    ) -> Self {
+        let (alphabet, pasts) = (Alphabet::new(profile, bounds), Pasts::new(profile));
+        let has_timestamps = profile.kind.has_field("timestamp");
+        Self {
+            bounds,
+            reductions,
+            has_timestamps,
+            alphabet,
+            pasts,
+            memo,
+        }
+    }
+
+    pub fn schedule<'m>(&self, moves: impl Iterator<Item = &'m Move>) -> Schedule {
+        // A replica may be wrong before it has done anything.
+        let replicas = (0..self.bounds.replicas).map(Replica::at);
+        let mut steps: Vec<_> = replicas.map(|replica| Step::Join { replica }).collect();
+        let mut snapshot = 0;
+        for &Move { actor, act, holds } in moves {
+            let replica = Replica::at(actor);
+            let step = match act {
+                Act::Update(choice) => {
+                    let update = self.alphabet.updates[choice.update as usize].clone();
+                    Step::Update {
+                        replica,
+                        update,
+                        delta: None,
+                    }
+                }
+                Act::Merge(from) if from < self.bounds.replicas => Step::Merge {
+                    replica,
+                    from: Replica::at(from),
+                },
+                Act::Merge(_) => Step::Deliver { replica, snapshot },
+            };
+            if holds {
+                snapshot += 1;
+                steps.push(Step::Send { replica, snapshot });
+            }
+            steps.push(step);
+        }
+        Schedule {
+            steps,
+            ..Schedule::default()
+        }
+    }
+
+    fn answer(&self, actor: usize, transition: Transition) -> Answer {
+        self.memo
+            .answer(Replica::at(actor), transition, &self.alphabet.updates)
+    }
+
+    /// Judges a replica's read, beside that of a peer which has seen the same and reads otherwise.
+    fn is_wrong(&self, past: Past, local: Local, peers: &[Local]) -> bool {
+        let differs =
+            |peer: &&Local| peer.seen == local.seen && peer.saved.value != local.saved.value;
+        let other = peers.iter().find(differs).unwrap_or(&local);
+        let sights = [other, &local].map(|local| (local.seen, local.saved.value));
+        !self
+            .pasts
+            .pass(past, sights, &self.memo, &self.alphabet.updates)
+    }
+
+    /// Whether the merges that are left might bring every update to one replica.
+    fn can_gather(&self, state: &State) -> bool {
+        let all = state.everything();
+        let mut replicas = state.locals[..self.bounds.replicas].iter();
+        match self.bounds.merges - state.merges {
+            0 => replicas.any(|replica| replica.seen == all),
+            1 => replicas.any(|replica| {
+                state
+                    .locals
+                    .iter()
+                    .any(|other| join(replica.seen, other.seen) == all)
+            }),
+            _ => true,
+        }
+    }
+
+    fn choices(&self, state: &State, actor: usize) -> impl Iterator<Item = &Choice> {
+        let past = if self.has_timestamps {
+            self.pasts.list(state.past)
+        } else {
+            Vec::new()
+        };
+        let own = past.iter().filter(|made| made.replica == actor);
+        let last = own.filter_map(|made| made.timestamp).max();
+        let used = state.names;
+        let choices = self
+            .alphabet
+            .choices(actor, state.locals[actor].seen[actor]);
+        choices.iter().filter(move |choice| {
+            // Where all names are alike, one that is still unused stands for all that are.
+            let skips_a_name =
+                self.reductions.symmetry && (0..2).any(|part| choice.names[part] > used[part] + 1);
+            !skips_a_name && (last.is_none() || choice.timestamp > last)
+        })
+    }
+
+    /// The state after a move, judged, and whether the move meant nothing.
+    fn after(&self, state: &State, actor: usize, act: Act) -> Option<(State, bool)> {
+        let (before, mut after) = (state.locals[actor], state.clone());
+        let transition = match act {
+            Act::Update(choice) => {
+                after.locals[actor].seen[actor] += 1;
+                after.names = [0, 1].map(|part| state.names[part].max(choice.names[part]));
+                Transition::Update(before.saved, choice.update)
+            }
+            Act::Merge(from) => {
+                after.locals[actor].seen = join(before.seen, state.locals[from].seen);
+                after.merges += 1;
+                Transition::Merge(before.saved, state.locals[from].saved)
+            }
+        };
+        let prunes = self.reductions.pruning;
+        if prunes && !self.can_gather(&after) {
+            return None;
+        }
+        match self.answer(actor, transition) {
+            Answer::Saved(saved) => after.locals[actor].saved = saved,
+            Answer::BrokeDown => {
+                return Some((
+                    State {
+                        is_wrong: true,
+                        ..after
+                    },
+                    false,
+                ));
+            }
+            Answer::Unknown => return None,
+        }
+        let local = after.locals[actor];
+        let is_judged = !prunes || local.seen == after.everything();
+        // A remove that found nothing changes neither the subject nor what is expected of it.
+        let is_void = prunes
+            && match act {
+                Act::Update(choice) => choice.may_be_void && local.saved == before.saved,
+                Act::Merge(_) => local == before,
+            };
+        if is_void && !is_judged {
+            return None;
+        }
+        if let Act::Update(Choice {
+            update, timestamp, ..
+        }) = act
+        {
+            let (height, seen) = (before.seen.iter().sum(), before.seen);
+            let made = Made {
+                height,
+                replica: actor,
+                seen,
+                update,
+                timestamp,
+            };
+            after.past = self.pasts.extend(state.past, made, &self.memo);
+        }
+        after.is_wrong = is_judged && self.is_wrong(after.past, local, &state.locals);
+        Some((after, is_void))
+    }
+
+    /// Passes on what is wrong after a move, or worth going on from.
+    fn make(&self, state: &State, actor: usize, act: Act, next: &mut impl FnMut(Move, State)) {
+        let Some((mut after, is_void)) = self.after(state, actor, act) else {
+            return;
+        };
+        let merges_left = after.merges < self.bounds.merges;
+        let goes_on = !is_void && (merges_left || self.may_update(&after));
+        if !merges_left {
+            after.locals.truncate(self.bounds.replicas);
+        }
+        if after.is_wrong || goes_on {
+            next(
+                Move {
+                    actor,
+                    act,
+                    holds: false,
+                },
+                after.clone(),
+            );
+        }
+        if !after.is_wrong && goes_on && merges_left && self.bounds.stale {
+            after.locals.truncate(self.bounds.replicas);
+            after.locals.push(state.locals[actor]);
+            next(
+                Move {
+                    actor,
+                    act,
+                    holds: true,
+                },
+                after,
+            );
+        }
+    }
+
+    fn may_update(&self, state: &State) -> bool {
+        state.everything().iter().sum::<u8>() < self.bounds.updates
+    }
+}
+
+impl Model for Gossip<'_> {
+    type State = State;
+    type Step = Move;
+
+    fn initial(&self) -> State {
+        let mut initial = State {
+            past: Pasts::EMPTY,
+            ..State::default()
+        };
+        for actor in 0..self.bounds.replicas {
+            let Answer::Saved(saved) = self.answer(actor, Transition::New) else {
+                return State {
+                    is_wrong: !self.memo.is_full(),
+                    ..initial
+                };
+            };
+            let local = Local {
+                saved,
+                ..Local::default()
+            };
+            initial.is_wrong |= self.is_wrong(initial.past, local, &initial.locals);
+            initial.locals.push(local);
+        }
+        initial
+    }
+
+    fn steps(&self, state: &State, mut next: impl FnMut(Move, State)) {
+        if state.is_wrong || self.memo.is_full() {
+            return;
+        }
+        // Ties between timestamps go by the replica's id, so there ids are not alike.
+        let ids_are_alike = self.reductions.symmetry && !self.has_timestamps;
+        for actor in 0..self.bounds.replicas {
+            let local = state.locals[actor];
+            // Of the replicas that have seen nothing and are in one state, the first stands for all.
+            if ids_are_alike
+                && local.seen == Counts::default()
+                && state.locals[..actor].contains(&local)
+            {
+                continue;
+            }
+            if self.may_update(state) {
+                for &choice in self.choices(state, actor) {
+                    self.make(state, actor, Act::Update(choice), &mut next);
+                }
+            }
+            for from in (0..state.locals.len()).filter(|_| state.merges < self.bounds.merges) {
+                self.make(state, actor, Act::Merge(from), &mut next);
+            }
+        }
+    }
+
+    fn properties(&self) -> Vec<Property<Self>> {
+        vec![Property::invariant(
+            "every read is right",
+            |_, state: &State| !state.is_wrong,
+        )]
+    }
+
+    fn heap_bytes(&self, state: &State) -> usize {
+        usize::from(state.locals.spilled()) * (state.locals.capacity() + 1) * size_of::<Local>()
+    }
+}

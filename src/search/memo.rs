@@ -1,0 +1,163 @@
+//! Asks the subject for each transition once, and remembers the answer.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+use dashmap::DashMap;
+use hashbrown::DefaultHashBuilder;
+use indexmap::IndexSet;
+
+use crate::history::{Replica, Update, Value};
+use crate::sim::{Change, transition};
+use crate::spec::Profile;
+use crate::subject::{Halt, Subject, SubjectError};
+
+/// About what one entry of a table takes, with its share of the slack.
+pub const ENTRY_BYTES: usize = 64;
+
+pub type Table<K, V> = DashMap<K, V, DefaultHashBuilder>;
+
+/// Names a saved text, and the value that was read before saving it.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Saved {
+    text: u32,
+    pub value: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Transition {
+    New,
+    /// The second part is the update's place in the alphabet.
+    Update(Saved, u32),
+    Merge(Saved, Saved),
+}
+
+#[derive(Clone, Copy)]
+pub enum Answer {
+    Saved(Saved),
+    BrokeDown,
+    /// The subject has hung or is unusable, or memory is full. Nothing more is asked.
+    Unknown,
+}
+
+pub struct Memo<'a> {
+    profile: &'a Profile,
+    answers: Table<(Replica, Transition), Answer>,
+    source: Mutex<Source>,
+    /// What this and the model's other tables take, and may take.
+    bytes: AtomicU64,
+    budget: u64,
+    error: OnceLock<SubjectError>,
+}
+
+/// One subject serves all threads, so that an adapter is one process and its answers agree.
+struct Source {
+    subject: Box<dyn Subject>,
+    texts: IndexSet<Box<str>>,
+    values: IndexSet<Value>,
+    has_hung: bool,
+}
+
+impl<'a> Memo<'a> {
+    pub fn new(profile: &'a Profile, subject: Box<dyn Subject>, budget: u64) -> Self {
+        let (texts, values, has_hung, answers, bytes, error) = Default::default();
+        let source = Mutex::new(Source {
+            subject,
+            texts,
+            values,
+            has_hung,
+        });
+        Self {
+            profile,
+            answers,
+            source,
+            bytes,
+            budget,
+            error,
+        }
+    }
+
+    pub fn answer(
+        &self,
+        replica: Replica,
+        wanted: Transition,
+        updates: &IndexSet<Update>,
+    ) -> Answer {
+        let known = || self.answers.get(&(replica, wanted)).map(|answer| *answer);
+        known().unwrap_or_else(|| {
+            let mut source = self.source();
+            // Another thread may have asked while this one waited.
+            let answer = known().unwrap_or_else(|| self.ask(&mut source, replica, wanted, updates));
+            self.answers.insert((replica, wanted), answer);
+            answer
+        })
+    }
+
+    pub fn value(&self, value: u32) -> Value {
+        self.source().values[value as usize].clone()
+    }
+
+    pub fn is_constant(&self) -> bool {
+        self.source().values.len() < 2
+    }
+
+    pub fn error(&self) -> Option<&SubjectError> {
+        self.error.get()
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.bytes.load(Relaxed) > self.budget
+    }
+
+    pub fn charge(&self, bytes: usize) {
+        self.bytes.fetch_add(bytes as u64, Relaxed);
+    }
+
+    fn source(&self) -> MutexGuard<'_, Source> {
+        self.source.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn ask(
+        &self,
+        source: &mut Source,
+        replica: Replica,
+        wanted: Transition,
+        updates: &IndexSet<Update>,
+    ) -> Answer {
+        if source.has_hung || self.error().is_some() || self.is_full() {
+            return Answer::Unknown;
+        }
+        let text = |saved: Saved| &*source.texts[saved.text as usize];
+        let change = match wanted {
+            Transition::New => Change::New,
+            Transition::Update(saved, update) => {
+                Change::Update(text(saved), &updates[update as usize])
+            }
+            Transition::Merge(saved, other) => Change::Merge(text(saved), text(other)),
+        };
+        match transition(self.profile, &mut *source.subject, replica, change) {
+            Ok((text, value)) => {
+                let sizes = [text.len(), value.heap_bytes()].map(|size| size + 2 * ENTRY_BYTES);
+                let (text, is_new_text) = source.texts.insert_full(text.into());
+                let (value, is_new_value) = source.values.insert_full(value);
+                self.charge(
+                    2 * ENTRY_BYTES
+                        + sizes[0] * usize::from(is_new_text)
+                        + sizes[1] * usize::from(is_new_value),
+                );
+                Answer::Saved(Saved {
+                    text: text as u32,
+                    value: value as u32,
+                })
+            }
+            Err(Halt::Breakdown(breakdown)) => {
+                source.has_hung = breakdown.hung;
+                Answer::BrokeDown
+            }
+            Err(Halt::Error(error)) => {
+                self.error.get_or_init(|| error);
+                Answer::Unknown
+            }
+        }
+    }
+}

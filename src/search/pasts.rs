@@ -1,0 +1,108 @@
+//! The updates that lead to a state of the search, and what the checks make of its reads.
+
+use std::sync::{PoisonError, RwLock};
+
+use indexmap::IndexSet;
+
+use super::Bounds;
+use super::memo::{ENTRY_BYTES, Memo, Table};
+use crate::check;
+use crate::history::{Clock, Event, History, Read, Reader, Replica, Update};
+use crate::spec::Profile;
+
+/// How many updates of each replica have been seen.
+pub type Counts = [u8; Bounds::MOST_REPLICAS];
+
+/// Names a list of updates, which is sorted so that it does not record the interleaving.
+pub type Past = u32;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Made {
+    /// Sorts every update after those that it follows.
+    pub height: u8,
+    pub replica: usize,
+    pub seen: Counts,
+    pub update: u32,
+    pub timestamp: Option<u8>,
+}
+
+/// What a replica had seen, and the value that it read.
+pub type Sight = (Counts, u32);
+
+pub struct Pasts<'a> {
+    profile: &'a Profile,
+    lists: RwLock<IndexSet<Vec<Made>>>,
+    extensions: Table<(Past, Made), Past>,
+    verdicts: Table<(Past, [Sight; 2]), bool>,
+}
+
+impl<'a> Pasts<'a> {
+    pub const EMPTY: Past = 0;
+
+    pub fn new(profile: &'a Profile) -> Self {
+        let (lists, (extensions, verdicts)) =
+            (RwLock::new([Vec::new()].into()), Default::default());
+        Self {
+            profile,
+            lists,
+            extensions,
+            verdicts,
+        }
+    }
+
+    pub fn list(&self, past: Past) -> Vec<Made> {
+        self.lists.read().unwrap_or_else(PoisonError::into_inner)[past as usize].clone()
+    }
+
+    pub fn extend(&self, past: Past, made: Made, memo: &Memo) -> Past {
+        *self.extensions.entry((past, made)).or_insert_with(|| {
+            let mut longer = [self.list(past), vec![made]].concat();
+            longer.sort();
+            memo.charge(3 * ENTRY_BYTES + size_of_val(&*longer));
+            let mut lists = self.lists.write().unwrap_or_else(PoisonError::into_inner);
+            lists.insert_full(longer).0 as Past
+        })
+    }
+
+    /// Whether every check passes a history of these updates and these two reads.
+    pub fn pass(
+        &self,
+        past: Past,
+        sights: [Sight; 2],
+        memo: &Memo,
+        updates: &IndexSet<Update>,
+    ) -> bool {
+        *self.verdicts.entry((past, sights)).or_insert_with(|| {
+            memo.charge(ENTRY_BYTES);
+            let clock = |seen: Counts| seen.into_iter().map(u32::from).collect::<Clock>();
+            let mut history = History::default();
+            for Made {
+                replica,
+                seen,
+                update,
+                ..
+            } in self.list(past)
+            {
+                let (id, update) = (
+                    Replica::at(replica).0.into(),
+                    updates[update as usize].clone(),
+                );
+                history
+                    .events
+                    .push(Event::after(&clock(seen), replica, id, update));
+            }
+            for (index, (seen, value)) in sights.into_iter().enumerate() {
+                let reader = Reader::Replica(Replica::at(index), history.view_of(&clock(seen)));
+                let value = history.values.keep(memo.value(value), None);
+                history.reads.push(Read {
+                    step: 0,
+                    reader,
+                    value,
+                    state: None,
+                    rival: None,
+                });
+            }
+            check::judge(&history, self.profile).iter().next().is_none()
+        })
+    }
+}

@@ -1,0 +1,46 @@
+use super::*;
+use crate::campaign::catalogue;
+
+#[test]
+fn the_reductions_change_no_verdict() {
+    let (mut faults, mut savings) = (0, 0);
+    for entry in catalogue::all() {
+        for (replicas, updates, merges, stale) in
+            [(2, 2, 2, true), (3, 2, 2, false), (2, 3, 1, false)]
+        {
+            let bounds = Bounds {
+                replicas,
+                updates,
+                elements: 2,
+                merges,
+                stale,
+            };
+            let states = |pruning: bool| {
+                let search = Search {
+                    profile: &entry.profile,
+                    factory: &entry.factory,
+                    bounds,
+                    reductions: Reductions {
+                        pruning,
+                        symmetry: pruning && entry.variant.is_none(),
+                    },
+                    jobs: 1,
+                    max_states: u64::MAX,
+                    max_memory: u64::MAX,
+                    progress: &|_| {},
+                };
+                match search.pass(bounds, None, Watch::start()).unwrap() {
+                    Conclusion::Holds { states } => Some(states),
+                    conclusion => conclusion
+                        .story_length()
+                        .map_or_else(|| panic!("{}", entry.name), |_| None),
+                }
+            };
+            let (reduced, whole) = (states(true), states(false));
+            assert_eq!(reduced.is_some(), whole.is_some(), "{}", entry.name);
+            faults += usize::from(whole.is_none());
+            savings += usize::from(reduced < whole);
+        }
+    }
+    assert!(faults > 20 && savings > 20, "{faults}, {savings}");
+}

@@ -1,0 +1,326 @@
+//! Runs a schedule on a subject, and records what happens. It judges nothing.
+
+use std::collections::BTreeMap;
+
+use super::exchange::Exchange;
+use super::probes::Prober;
+use crate::history::{Clock, Happening, History, Reader, Replica, Update, View};
+use crate::schedule::{Reads, Schedule, Step, World};
+use crate::spec::{Feature, Profile};
+use crate::subject::{Halt, Op, Slot, Subject, SubjectError};
+
+pub fn drive(
+    schedule: &Schedule,
+    profile: &Profile,
+    subject: &mut dyn Subject,
+) -> Result<History, SubjectError> {
+    let mut driver = Driver {
+        schedule,
+        profile,
+        outlook: Outlook::of(schedule),
+        world: World::new(profile),
+        exchange: Exchange::new(profile, subject, Vec::new())?,
+        members: BTreeMap::new(),
+        scratch: None,
+        snapshots: BTreeMap::new(),
+        deltas: BTreeMap::new(),
+        before_update: None,
+        pre_gossip: Default::default(),
+    };
+    let outcome = driver.run();
+    let history = driver.exchange.close(outcome)?;
+    Ok(History {
+        events: driver.world.into_events(),
+        ..history
+    })
+}
+
+/// What later steps will need, so that nothing else is asked for or kept.
+#[derive(Default)]
+struct Outlook {
+    /// The last step that uses each snapshot, and each delta.
+    snapshots: BTreeMap<u32, usize>,
+    deltas: BTreeMap<u32, usize>,
+    /// Each replica's last update, if there are replicas to gossip.
+    updates: BTreeMap<Replica, usize>,
+}
+
+impl Outlook {
+    fn of(schedule: &Schedule) -> Self {
+        let mut last = Self::default();
+        let has_peers = schedule.replicas().len() > 1;
+        for (index, step) in schedule.steps.iter().enumerate() {
+            if let Step::Deliver { snapshot, .. } | Step::StaleRestart { snapshot, .. } = *step {
+                last.snapshots.insert(snapshot, index);
+            } else if let Step::DeliverDelta { delta, .. } = *step {
+                last.deltas.insert(delta, index);
+            } else if let (&Step::Update { replica, .. }, true) = (step, has_peers) {
+                last.updates.insert(replica, index);
+            }
+        }
+        last
+    }
+}
+
+struct Member {
+    handle: usize,
+    /// `None` while it has a gap.
+    view: Option<View>,
+}
+
+struct Driver<'a> {
+    schedule: &'a Schedule,
+    profile: &'a Profile,
+    outlook: Outlook,
+    world: World,
+    exchange: Exchange<'a>,
+    members: BTreeMap<Replica, Member>,
+    /// The handle of the scratch object.
+    scratch: Option<usize>,
+    snapshots: BTreeMap<u32, Slot>,
+    deltas: BTreeMap<u32, Slot>,
+    /// The writer's state before the update just made, if a `laws` step follows.
+    before_update: Option<Slot>,
+    /// Each replica's state after its last update, and what these have seen between them.
+    pre_gossip: (Vec<Slot>, Clock),
+}
+
+impl Driver<'_> {
+    fn run(&mut self) -> Result<(), Halt> {
+        for (index, step) in self.schedule.steps.iter().enumerate() {
+            self.exchange.step = index;
+            if let Some(objection) = self.world.objection(step) {
+                self.exchange
+                    .history
+                    .happenings
+                    .push(Happening::Skipped(objection));
+                continue;
+            }
+            let is_network = matches!(step, Step::Cut { .. } | Step::Heal {});
+            step.replicas()
+                .filter(|_| !is_network)
+                .for_each(|replica| self.admit(replica));
+            let happening = self.take(step)?;
+            self.exchange.history.happenings.push(happening);
+            if self.schedule.reads == Reads::EveryStep && !is_network {
+                self.read_all(false);
+            }
+        }
+        self.finish();
+        Ok(())
+    }
+
+    fn take(&mut self, step: &Step) -> Result<Happening, Halt> {
+        let mut happening = Happening::Other;
+        match *step {
+            Step::Update {
+                replica,
+                ref update,
+                delta,
+            } => return self.update(replica, update, delta),
+            Step::Merge { replica, from } => self.pass(from, replica, Op::MergeState),
+            Step::LiveMerge { replica, from } => {
+                happening = Happening::Lent(from);
+                self.ask(replica, Op::MergeObject(self.members[&from].handle));
+            }
+            Step::Send { replica, snapshot } => {
+                let state = self.save(replica);
+                self.snapshots.insert(snapshot, state);
+                self.retire(snapshot);
+            }
+            Step::Deliver { replica, snapshot } => {
+                self.ask(replica, Op::MergeState(self.snapshots[&snapshot]));
+                self.retire(snapshot);
+            }
+            Step::DeliverDelta { replica, delta } => {
+                self.ask(replica, Op::MergeDelta(self.deltas[&delta]))
+            }
+            Step::Restart { replica } => {
+                happening = Happening::Restarted(replica);
+                self.pass(replica, replica, |state| Op::Load(replica, state));
+            }
+            Step::StaleRestart { replica, snapshot } => {
+                self.ask(replica, Op::Load(replica, self.snapshots[&snapshot]));
+                self.retire(snapshot);
+            }
+            Step::Compact { replica } => self.ask(replica, Op::Compact),
+            Step::Laws { replicas } => {
+                happening = Happening::Probed;
+                self.probe(replicas);
+            }
+            Step::Join { .. } | Step::Cut { .. } | Step::Heal {} => {}
+        }
+        self.apply(step);
+        Ok(happening)
+    }
+
+    /// Only a step's actor can come to see more.
+    fn apply(&mut self, step: &Step) {
+        self.world.apply(step);
+        if let Some(actor) = step.replicas().next()
+            && let Some(member) = self.members.get_mut(&actor)
+        {
+            let seen = self.world.seen(actor).without_gap();
+            member.view = seen.map(|seen| self.exchange.history.view_of(seen));
+        }
+    }
+
+    fn update(
+        &mut self,
+        replica: Replica,
+        intent: &Update,
+        delta: Option<u32>,
+    ) -> Result<Happening, Halt> {
+        let (index, data_type) = (self.exchange.step, self.profile.kind.data_type());
+        let resolved = if data_type.reads_writer() {
+            self.read(replica, false);
+            self.exchange.flush()?;
+            let history = &self.exchange.history;
+            data_type.resolve(intent, &history.value(history.reads.len() - 1))
+        } else {
+            Ok(intent.clone())
+        };
+        let happening = match resolved {
+            Ok(update) => self.make(replica, update, delta),
+            Err(objection) => Happening::Skipped(objection),
+        };
+        if self.outlook.updates.get(&replica) == Some(&index) {
+            let state = self.save(replica);
+            self.pre_gossip.0.push(state);
+            self.pre_gossip.1.join(
+                self.world
+                    .seen(replica)
+                    .without_gap()
+                    .expect("it may update"),
+            );
+        }
+        Ok(happening)
+    }
+
+    fn make(&mut self, replica: Replica, update: Update, delta: Option<u32>) -> Happening {
+        let next = self.schedule.steps.get(self.exchange.step + 1);
+        if matches!(next, Some(step @ Step::Laws { replicas }) if replicas[0] == replica && self.world.objection(step).is_none())
+        {
+            self.before_update = Some(self.save(replica));
+        }
+        let wanted = delta.filter(|delta| self.outlook.deltas.contains_key(delta));
+        let slot = wanted.map(|_| self.exchange.take_slot());
+        self.deltas.extend(wanted.zip(slot));
+        self.ask(replica, Op::Update(update.clone(), slot));
+        self.apply(&Step::Update {
+            replica,
+            update,
+            delta,
+        });
+        if self.profile.kind.data_type().reads_writer() {
+            self.read(replica, false);
+        }
+        Happening::Updated(self.world.events().len() - 1)
+    }
+
+    fn probe(&mut self, replicas: [Replica; 3]) {
+        let (first, before_update) = (replicas[0], self.before_update.take());
+        self.read(first, true);
+        let states = replicas.map(|replica| self.save(replica));
+        let handles = replicas.map(|replica| self.members[&replica].handle);
+        let prober = Prober {
+            scratch: self.scratch(),
+            states,
+            before_update,
+            handles: self.profile.has(Feature::LiveMerge).then_some(handles),
+            first: self
+                .reader(first)
+                .expect("a replica with a gap is not probed"),
+        };
+        prober.read_all(&mut self.exchange);
+        states
+            .into_iter()
+            .chain(before_update)
+            .for_each(|slot| self.exchange.release(slot));
+    }
+
+    /// Reads every replica once more, and the join if some have gossiped their way to it.
+    fn finish(&mut self) {
+        self.read_all(true);
+        let (states, everything) = std::mem::take(&mut self.pre_gossip);
+        let view = self.exchange.history.view_of(&everything);
+        let converged = self
+            .members
+            .values()
+            .filter(|member| member.view == Some(view));
+        if converged.count() > 1 && !states.is_empty() {
+            let scratch = self.scratch();
+            self.exchange.renew(scratch);
+            states
+                .into_iter()
+                .for_each(|state| self.exchange.ask(scratch, Op::MergeState(state)));
+            self.exchange.read(scratch, Reader::Join(view), true);
+        }
+        // The next schedule may put these ids under other handles, and no two live objects may
+        // have written under one id.
+        (0..self.handles()).for_each(|handle| self.exchange.renew(handle));
+    }
+
+    /// Handles are given out in order, so that an adapter can keep its objects in a list.
+    fn handles(&self) -> usize {
+        self.members.len() + usize::from(self.scratch.is_some())
+    }
+
+    fn scratch(&mut self) -> usize {
+        let next = self.handles();
+        *self.scratch.get_or_insert(next)
+    }
+
+    fn admit(&mut self, replica: Replica) {
+        if !self.members.contains_key(&replica) {
+            let (handle, view) = (
+                self.handles(),
+                Some(self.exchange.history.view_of(&Clock::default())),
+            );
+            self.members.insert(replica, Member { handle, view });
+            self.ask(replica, Op::New(replica));
+        }
+    }
+
+    fn ask(&mut self, replica: Replica, op: Op) {
+        self.exchange.ask(self.members[&replica].handle, op);
+    }
+
+    fn save(&mut self, replica: Replica) -> Slot {
+        self.exchange.save(self.members[&replica].handle)
+    }
+
+    /// Hands the state that `from` has now to `to`.
+    fn pass(&mut self, from: Replica, to: Replica, op: impl FnOnce(Slot) -> Op) {
+        let state = self.save(from);
+        self.ask(to, op(state));
+        self.exchange.release(state);
+    }
+
+    fn retire(&mut self, snapshot: u32) {
+        if self.outlook.snapshots.get(&snapshot) <= Some(&self.exchange.step) {
+            self.exchange.release(self.snapshots[&snapshot]);
+        }
+    }
+
+    /// A replica with a gap is not read.
+    fn reader(&self, replica: Replica) -> Option<(usize, Reader)> {
+        let Member { handle, view } = self.members[&replica];
+        Some((handle, Reader::Replica(replica, view?)))
+    }
+
+    fn read(&mut self, replica: Replica, with_state: bool) {
+        if let Some((handle, reader)) = self.reader(replica) {
+            self.exchange.read(handle, reader, with_state);
+        }
+    }
+
+    fn read_all(&mut self, with_state: bool) {
+        for (&replica, &Member { handle, view }) in &self.members {
+            if let Some(view) = view {
+                self.exchange
+                    .read(handle, Reader::Replica(replica, view), with_state);
+            }
+        }
+    }
+}

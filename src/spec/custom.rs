@@ -1,0 +1,102 @@
+//! `custom`: the subject lists its own updates, and there is no oracle.
+
+use super::pool::Pool;
+use super::{Action, Author, DataType, Dice, Ledger, Profile, Slot, Spec, Style, Turn, field};
+use crate::history::{Replica, Update, Value};
+
+/// The fields of an `update` request that the harness fills in.
+const RESERVED_FIELDS: [&str; 4] = ["op", "handle", "serial", "pick"];
+
+pub struct Custom;
+
+impl DataType for Custom {
+    fn actions(&self) -> &'static [Action] {
+        &[]
+    }
+
+    fn oracle(&self, _: &Profile) -> Option<Box<dyn Spec>> {
+        None
+    }
+
+    fn validate(&self, profile: &Profile) -> Result<(), String> {
+        if profile.updates.is_empty() {
+            return Err("the custom spec needs a list of `updates`".into());
+        }
+        for update in &profile.updates {
+            if update.get("action").and_then(Value::as_str).is_none() {
+                return Err(format!("the update {update} has no `action` string"));
+            }
+            if let Some(name) = RESERVED_FIELDS
+                .iter()
+                .find(|name| update.get(name).is_some())
+            {
+                return Err(format!(
+                    "the update {update} sets `{name}`, which the harness fills in"
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn author<'a>(
+        &self,
+        profile: &'a Profile,
+        style: Style,
+        dice: &mut Dice,
+    ) -> Box<dyn Author + 'a> {
+        let pool = Pool::new(profile, style, profile.updates.len(), None, dice);
+        Box::new(Listed(profile, pool))
+    }
+
+    fn admit(
+        &self,
+        profile: &Profile,
+        _: Replica,
+        update: &Update,
+        ledger: &mut Ledger,
+    ) -> Result<(), String> {
+        if let Update::Custom { fields, serial, .. } = update
+            && profile.updates.contains(fields)
+        {
+            return ledger.claim("serial", serial);
+        }
+        Err(profile.lacks(update.action()))
+    }
+
+    fn simpler(&self, profile: &Profile, update: &Update) -> Vec<Update> {
+        let mut simpler = field::simpler(update);
+        if let Update::Custom { serial, pick, .. } = *update {
+            simpler.extend(each_listed(profile, serial, pick));
+        }
+        simpler
+    }
+
+    fn enumerate(&self, profile: &Profile, slot: Slot) -> Vec<Update> {
+        let picks = 0..slot.elements as u32;
+        picks
+            .flat_map(|pick| each_listed(profile, slot.serial() as u32, pick))
+            .collect()
+    }
+}
+
+fn each_listed(profile: &Profile, serial: u32, pick: u32) -> impl Iterator<Item = Update> {
+    let listed = profile.updates.iter().cloned();
+    listed.map(move |fields| Update::Custom {
+        fields,
+        serial,
+        pick,
+    })
+}
+
+struct Listed<'a>(&'a Profile, Pool<'a>);
+
+impl Author for Listed<'_> {
+    fn next(&mut self, turn: Turn, dice: &mut Dice) -> Update {
+        let Self(profile, pool) = self;
+        Update::Custom {
+            fields: profile.updates[pool.choose(turn.mood, dice)].clone(),
+            serial: pool.serial,
+            pick: dice.below(10_000) as u32,
+        }
+    }
+}

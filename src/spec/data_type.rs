@@ -1,0 +1,153 @@
+//! What a specification gives to the rest of the harness.
+
+use super::pool::Pool;
+use super::{Dice, Ledger, Profile, Spec, field};
+use crate::history::{Replica, Update, Value};
+
+/// A specification. If its actions have only the fields that [`field`] knows, the provided
+/// methods draw, check, simplify and enumerate its updates.
+pub trait DataType: Sync {
+    fn actions(&self) -> &'static [Action];
+
+    /// The right reads of a replica that has seen nothing yet.
+    fn oracle(&self, profile: &Profile) -> Option<Box<dyn Spec>>;
+
+    /// Gives one form to the reads that mean the same.
+    fn normalize(&self, _read: &mut Value) {}
+
+    /// Says why no schedule can be made for this profile.
+    fn validate(&self, profile: &Profile) -> Result<(), String> {
+        profile.validate_actions()
+    }
+
+    /// What draws the intents of one schedule.
+    fn author<'a>(
+        &self,
+        profile: &'a Profile,
+        style: Style,
+        dice: &mut Dice,
+    ) -> Box<dyn Author + 'a> {
+        Box::new(Pool::of_actions(profile, style, dice))
+    }
+
+    /// Says why a subject need not cope with this intent after those in the ledger.
+    fn admit(
+        &self,
+        profile: &Profile,
+        replica: Replica,
+        intent: &Update,
+        ledger: &mut Ledger,
+    ) -> Result<(), String> {
+        field::admit(profile, replica, intent, ledger)
+    }
+
+    /// Whether an intent means something only against the writer's read. If so, the writer is read
+    /// just before and just after each update, and the driver waits for the first.
+    fn reads_writer(&self) -> bool {
+        false
+    }
+
+    /// The update that `intent` means to a writer that reads `read`, or why it has no meaning.
+    /// Called only if [`Self::reads_writer`].
+    fn resolve(&self, intent: &Update, _read: &Value) -> Result<Update, &'static str> {
+        Ok(intent.clone())
+    }
+
+    /// Intents that the shrinker may try in the place of this one. They need not be valid.
+    fn simpler(&self, _profile: &Profile, intent: &Update) -> Vec<Update> {
+        field::simpler(intent)
+    }
+
+    /// The intents that the exhaustive search tries in this slot. Repeats do no harm.
+    fn enumerate(&self, profile: &Profile, slot: Slot) -> Vec<Update> {
+        field::enumerate(profile, slot)
+    }
+}
+
+pub struct Action {
+    pub name: &'static str,
+    /// Those of its request, but for `action`.
+    pub fields: &'static [&'static str],
+    pub effect: Effect,
+}
+
+impl Action {
+    pub const fn new(name: &'static str, fields: &'static [&'static str], effect: Effect) -> Self {
+        Self {
+            name,
+            fields,
+            effect,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effect {
+    /// Makes something that a later update can undo.
+    Makes,
+    Changes,
+    /// Schedules aim it at something that its replica has seen made.
+    Undoes,
+    /// As `Undoes`, and it means nothing where it finds nothing, so the search goes no further.
+    UndoesSeen,
+}
+
+impl Effect {
+    pub fn undoes(self) -> bool {
+        matches!(self, Self::Undoes | Self::UndoesSeen)
+    }
+}
+
+/// Draws intents that keep the guarantees, without ever seeing the subject.
+pub trait Author {
+    fn next(&mut self, turn: Turn, dice: &mut Dice) -> Update;
+}
+
+pub struct Turn<'a, 'k> {
+    pub replica: Replica,
+    /// The intents that the replica has seen, the latest first.
+    pub known: &'a mut dyn Iterator<Item = &'k Update>,
+    pub mood: Mood,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mood {
+    Usual,
+    /// Nearly every update makes something.
+    Making,
+    /// As `Making`, and each names what the last one did.
+    Echoing,
+}
+
+/// What kind of schedule the updates are for.
+#[derive(Clone, Copy)]
+pub struct Style {
+    /// The most elements or keys.
+    pub pool: usize,
+    /// Whether to draw a mix of its own, where the tidy trial has even weights and plain names.
+    pub is_varied: bool,
+    /// Whether to undo about as much as is made, so that the history grows and the value does not.
+    pub churns: bool,
+    /// Whether timestamps may be skewed, and may tie.
+    pub skew: bool,
+    pub ties: bool,
+}
+
+/// One update's place in an exhaustive search.
+#[derive(Clone, Copy)]
+pub struct Slot {
+    pub replica: Replica,
+    /// How many updates that replica has made before.
+    pub made: usize,
+    /// The bounds of the search.
+    pub updates: usize,
+    pub elements: usize,
+}
+
+impl Slot {
+    /// From 1, and unique to the slot. So what is made from it is new, and does not depend on what
+    /// other replicas do.
+    pub fn serial(self) -> usize {
+        self.replica.index() * self.updates + self.made + 1
+    }
+}

@@ -1,0 +1,61 @@
+//! `lww-register`: the write with the greatest timestamp wins.
+
+use super::{Action, DataType, Effect, Expected, Feature, Profile, Spec};
+use crate::history::{Event, Update, Value};
+
+pub struct LwwRegister;
+
+impl DataType for LwwRegister {
+    fn actions(&self) -> &'static [Action] {
+        const {
+            &[Action::new(
+                "write",
+                &["value", "timestamp"],
+                Effect::Changes,
+            )]
+        }
+    }
+
+    fn oracle(&self, profile: &Profile) -> Option<Box<dyn Spec>> {
+        let (any_tie, writes) = (profile.has(Feature::AnyTie), Vec::new());
+        Some(Box::new(Latest { any_tie, writes }))
+    }
+}
+
+struct Latest {
+    any_tie: bool,
+    /// The writes that have the greatest timestamp, as (timestamp, replica, value).
+    writes: Vec<(i64, u64, Value)>,
+}
+
+impl Spec for Latest {
+    fn observe(&mut self, event: &Event) {
+        let Update::WriteAt { value, timestamp } = &event.update else {
+            return;
+        };
+        self.writes.retain(|(held, ..)| held >= timestamp);
+        if self.writes.iter().all(|(held, ..)| held == timestamp) {
+            self.writes.push((*timestamp, event.replica, value.clone()));
+        }
+    }
+
+    fn expected(&self) -> Expected {
+        if self.any_tie && !self.writes.is_empty() {
+            return Expected::AnyOf(
+                self.writes
+                    .iter()
+                    .map(|(.., value)| value.clone())
+                    .collect(),
+            );
+        }
+        Expected::Exactly(self.writes.iter().max().map(|(.., value)| value).into())
+    }
+
+    fn promise(&self) -> &'static str {
+        if self.any_tie {
+            "a write with the greatest timestamp wins"
+        } else {
+            "the write with the greatest (timestamp, replica) wins"
+        }
+    }
+}

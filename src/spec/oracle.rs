@@ -1,0 +1,91 @@
+//! Specifications that compute the right read from the updates that a replica has seen.
+
+use super::Kind;
+use crate::history::{Event, Value};
+
+/// The value that one replica must read, computed from the updates that it has seen.
+///
+/// The harness keeps one of these for each replica. It shows it each update once, and only after
+/// all the updates that this one follows; concurrent updates come in any order.
+pub trait Spec {
+    /// Takes in one more update that the replica has seen.
+    fn observe(&mut self, event: &Event);
+
+    /// What the replica may read now.
+    fn expected(&self) -> Expected;
+
+    /// The rule in one sentence, for the end of a counterexample.
+    fn promise(&self) -> &'static str {
+        "a replica reads what its specification computes from the updates that it has seen"
+    }
+}
+
+/// The reads that a [`Spec`] allows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Expected {
+    /// This value.
+    Exactly(Value),
+    /// Any one of these values.
+    AnyOf(Vec<Value>),
+    /// An object in which each of these keys has any one of its values, and no other key occurs.
+    /// `None` lets the key be absent.
+    PerKey(Vec<(String, Vec<Option<Value>>)>),
+}
+
+impl Expected {
+    /// So that a user's specification, like a subject, may list a set in any order.
+    pub(crate) fn normalized(mut self, kind: Kind) -> Self {
+        match &mut self {
+            Self::Exactly(value) => kind.data_type().normalize(value),
+            Self::AnyOf(values) => values
+                .iter_mut()
+                .for_each(|value| kind.data_type().normalize(value)),
+            Self::PerKey(_) => {}
+        }
+        self
+    }
+
+    pub(crate) fn allows(&self, read: &Value) -> bool {
+        match self {
+            Self::Exactly(value) => value == read,
+            Self::AnyOf(values) => values.contains(read),
+            Self::PerKey(keys) => read.fields().is_some_and(|fields| {
+                // Counting catches both a stray key and a repeated one.
+                let present = keys
+                    .iter()
+                    .filter(|(key, _)| read.get(key).is_some())
+                    .count();
+                let fits = |(key, choices): &(String, Vec<Option<Value>>)| {
+                    choices
+                        .iter()
+                        .any(|choice| choice.as_ref() == read.get(key))
+                };
+                present == fields.len() && keys.iter().all(fits)
+            }),
+        }
+    }
+}
+
+impl std::fmt::Display for Expected {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        fn either(choices: impl Iterator<Item = String>) -> String {
+            choices.collect::<Vec<_>>().join(" or ")
+        }
+        match self {
+            Self::Exactly(value) => value.fmt(f),
+            Self::AnyOf(values) => f.write_str(&either(values.iter().map(Value::to_string))),
+            Self::PerKey(keys) => {
+                let show = |choice: &Option<Value>| {
+                    choice.as_ref().map_or("absent".into(), Value::to_string)
+                };
+                let keys = keys
+                    .iter()
+                    .filter(|(_, choices)| choices.iter().any(Option::is_some));
+                let keys = keys
+                    .map(|(key, choices)| format!("{key:?}:{}", either(choices.iter().map(show))));
+                write!(f, "{{{}}}", keys.collect::<Vec<_>>().join(","))
+            }
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! The end of a story: what was expected, what happened, and which promise that breaks.
+
+use super::{Fact, NONDETERMINISTIC, clip};
+use crate::check::{Evidence, vouches};
+use crate::history::{Reader, Replica};
+use crate::sim::{Case, Standing};
+use crate::spec::Profile;
+
+const LONGEST: usize = 2000;
+
+/// Also says at which replica the fault shows, unless it shows in the join.
+pub fn ending(profile: &Profile, case: &Case, standing: Standing) -> (Vec<Fact>, Option<Replica>) {
+    let Case {
+        schedule,
+        history,
+        finding,
+    } = case;
+    let quote = |read| quote(case, read);
+    let contrast = |expected: String, read| {
+        (
+            vec![
+                Fact::new("expected", expected),
+                Fact::new("actual", quote(read)),
+            ],
+            Some(read),
+        )
+    };
+    let mut promise = finding.check.promise;
+    let (mut facts, wrong) = match finding.evidence {
+        Evidence::Breakdown => (breakdown(case), None),
+        Evidence::Unexpected {
+            read,
+            ref expected,
+            promise: exact,
+        } => {
+            promise = exact;
+            contrast(clip(expected, LONGEST), read)
+        }
+        Evidence::Differs { read, standard } => contrast(quote(standard), read),
+        Evidence::Rival { read } => {
+            let rival = history.reads[read]
+                .rival
+                .map(|rival| clip(&history.values.get(rival), LONGEST));
+            contrast(
+                rival.unwrap_or_default() + " (the same read of the second adapter)",
+                read,
+            )
+        }
+        // Only the specification can tell which is wrong.
+        Evidence::Disagree { read, other } => {
+            match [read, other].map(|read| vouches(history, profile, read)) {
+                [false, true] => contrast(quote(other), read),
+                [true, false] => contrast(quote(read), other),
+                [_, _] => {
+                    let (mut facts, _) = contrast("these two are equal".into(), other);
+                    facts.push(Fact::new("but also", quote(read)));
+                    (facts, Some(read))
+                }
+            }
+        }
+    };
+    facts.push(Fact::new("promise", promise));
+    facts.extend(match standing {
+        Standing::Minimal => None,
+        Standing::Unfinished => Some(Fact::new(
+            "note",
+            "shrinking was cut short, so there may be a shorter story",
+        )),
+        Standing::Nondeterministic => Some(Fact::new("note", NONDETERMINISTIC)),
+    });
+    let culprit = match wrong.map(|read| history.reads[read].reader) {
+        Some(Reader::Replica(replica, _)) => Some(replica),
+        Some(Reader::Join(_)) => None,
+        Some(Reader::Probe(_)) | None => {
+            (schedule.steps[..=finding.step].iter().rev()).find_map(|step| step.replicas().next())
+        }
+    };
+    (facts, culprit)
+}
+
+fn breakdown(case: &Case) -> Vec<Fact> {
+    let mut facts = Vec::new();
+    if let Some(breakdown) = &case.history.breakdown {
+        facts.push(Fact::new(
+            "expected",
+            format!("an answer to `{}`", breakdown.request),
+        ));
+        facts.push(Fact::new("actual", &breakdown.cause));
+        facts.extend(
+            breakdown
+                .stderr
+                .iter()
+                .map(|line| Fact::new("stderr", line)),
+        );
+    }
+    facts
+}
+
+/// A read, and who made it.
+fn quote(
+    Case {
+        schedule,
+        history,
+        finding,
+    }: &Case,
+    index: usize,
+) -> String {
+    let read = &history.reads[index];
+    let what = match &read.state {
+        Some(state) if !finding.in_value => format!("the state {state}"),
+        _ => history.value(index).to_string(),
+    };
+    let who = match read.reader {
+        Reader::Replica(replica, _) => format!("{replica} after step {}", read.step + 1),
+        Reader::Join(_) => "the join of all pre-gossip states".into(),
+        Reader::Probe(probe) => {
+            let replicas = schedule.steps[read.step].replicas().enumerate();
+            replicas.fold(probe.name.to_owned(), |text, (place, replica)| {
+                text.replace(&format!("{{{place}}}"), &replica.to_string())
+            })
+        }
+    };
+    format!("{} ({who})", clip(&what, LONGEST))
+}

@@ -1,0 +1,82 @@
+//! Counterexamples in words.
+
+mod ending;
+mod tell;
+
+use serde::{Deserialize, Serialize};
+pub use tell::{describe, tell};
+
+pub const NONDETERMINISTIC: &str = "nondeterministic: the same steps did not fail every time; look for clocks, random ids or global state";
+
+/// A counterexample in words, with enough structure to draw it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Story {
+    pub title: String,
+    /// The actors, such as replicas. Beats refer to them by index.
+    pub lanes: Vec<String>,
+    pub beats: Vec<Beat>,
+    /// Why the last state is wrong.
+    pub ending: Vec<Fact>,
+}
+
+impl Story {
+    /// Whether every index is in range, as it need not be in a story that was read from a file.
+    pub fn is_drawable(&self) -> bool {
+        self.beats.iter().all(|beat| {
+            let mut lanes = [beat.lane]
+                .into_iter()
+                .chain(beat.wrong_lane)
+                .chain(beat.arrow_from.map(|from| from.lane));
+            lanes.all(|lane| lane < self.lanes.len())
+                && beat
+                    .arrow_from
+                    .is_none_or(|from| from.beat < self.beats.len())
+        })
+    }
+}
+
+/// One numbered step of a story.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Beat {
+    /// Who acts.
+    pub lane: usize,
+    pub text: String,
+    /// How things stand afterwards.
+    pub after: String,
+    /// Where the message that arrives here set out.
+    pub arrow_from: Option<Point>,
+    /// The lane on which the fault shows after this beat.
+    pub wrong_lane: Option<usize>,
+}
+
+/// A place in a story's diagram.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Point {
+    pub lane: usize,
+    /// An index into the story's beats.
+    pub beat: usize,
+}
+
+/// A labelled line, such as `expected: ["a"]`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fact {
+    pub label: String,
+    pub text: String,
+}
+
+impl Fact {
+    pub fn new(label: &str, text: impl Into<String>) -> Self {
+        Self {
+            label: label.into(),
+            text: text.into(),
+        }
+    }
+}
+
+fn clip(text: &impl ToString, longest: usize) -> String {
+    let text = text.to_string();
+    match text.char_indices().nth(longest) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text,
+    }
+}

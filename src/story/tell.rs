@@ -1,0 +1,172 @@
+//! Tells a failing schedule in words.
+
+use std::collections::BTreeMap;
+
+use super::ending::ending;
+use super::{Beat, Point, Story, clip};
+use crate::history::{Happening, Replica};
+use crate::schedule::{Reads, Step};
+use crate::sim::{Case, Standing};
+use crate::spec::Profile;
+
+/// Values beside a step are a guide; the ending has room for more.
+const LONGEST_BESIDE: usize = 60;
+
+pub fn tell(subject: &str, profile: &Profile, case: &Case, standing: Standing) -> Story {
+    let steps = &case.schedule.steps[..=case.finding.step];
+    let lanes = case.schedule.with_steps(steps.into()).replicas();
+    let (present, snapshots, deltas) = Default::default();
+    let mut teller = Teller {
+        case,
+        lanes: lanes.into_iter().collect(),
+        present,
+        snapshots,
+        deltas,
+    };
+    let mut beats: Vec<_> = (0..steps.len()).map(|index| teller.beat(index)).collect();
+    let (ending, culprit) = ending(profile, case, standing);
+    if let Some(last) = beats.last_mut() {
+        last.wrong_lane = culprit.map(|replica| teller.lane(replica));
+    }
+    Story {
+        title: format!("{subject} fails the {} check", case.finding.check),
+        lanes: teller.lanes.iter().map(Replica::to_string).collect(),
+        beats,
+        ending,
+    }
+}
+
+struct Teller<'a> {
+    case: &'a Case,
+    lanes: Vec<Replica>,
+    /// What each replica that exists read after the step being told.
+    present: BTreeMap<Replica, Option<String>>,
+    /// Where each set out.
+    snapshots: BTreeMap<u32, Point>,
+    deltas: BTreeMap<u32, Point>,
+}
+
+impl Teller<'_> {
+    fn lane(&self, replica: Replica) -> usize {
+        self.lanes.binary_search(&replica).unwrap_or(0)
+    }
+
+    fn beat(&mut self, index: usize) -> Beat {
+        let Case {
+            schedule, history, ..
+        } = self.case;
+        let mut step = schedule.steps[index].clone();
+        let lane = step.replicas().next().map_or(0, |actor| self.lane(actor));
+        match (history.happenings.get(index), &mut step) {
+            (Some(Happening::Skipped(objection)), _) => {
+                let after = format!("(skipped: {objection})");
+                return Beat {
+                    lane,
+                    text: describe(&step),
+                    after,
+                    ..Beat::default()
+                };
+            }
+            // What the intent came to.
+            (Some(&Happening::Updated(event)), Step::Update { update, .. }) => {
+                update.clone_from(history.events[event].update());
+            }
+            _ => {}
+        }
+        Beat {
+            lane,
+            text: describe(&step),
+            after: self.values_after(index, &step),
+            arrow_from: self.arrow(&step, Point { lane, beat: index }),
+            wrong_lane: None,
+        }
+    }
+
+    /// Where the message that arrives `here` set out.
+    fn arrow(&mut self, step: &Step, here: Point) -> Option<Point> {
+        match *step {
+            Step::Send { snapshot, .. } => self.snapshots.insert(snapshot, here),
+            Step::Update { delta, .. } => self.deltas.insert(delta?, here),
+            Step::Merge { from, .. } | Step::LiveMerge { from, .. } => Some(Point {
+                lane: self.lane(from),
+                ..here
+            }),
+            Step::Deliver { snapshot, .. } | Step::StaleRestart { snapshot, .. } => {
+                self.snapshots.get(&snapshot).copied()
+            }
+            Step::DeliverDelta { delta, .. } => self.deltas.get(&delta).copied(),
+            Step::Cut { .. }
+            | Step::Heal {}
+            | Step::Join { .. }
+            | Step::Restart { .. }
+            | Step::Compact { .. }
+            | Step::Laws { .. } => None,
+        }
+    }
+
+    fn values_after(&mut self, index: usize, step: &Step) -> String {
+        let Case {
+            schedule, history, ..
+        } = self.case;
+        let is_network = matches!(step, Step::Cut { .. } | Step::Heal {});
+        self.present.extend(
+            step.replicas()
+                .filter(|_| !is_network)
+                .map(|replica| (replica, None)),
+        );
+        self.present.values_mut().for_each(|value| *value = None);
+        for read in history.reads_at(index) {
+            if let Some((replica, _)) = history.reads[read].replica() {
+                self.present
+                    .insert(replica, Some(clip(&history.value(read), LONGEST_BESIDE)));
+            }
+        }
+        // Where all were due to be read, only a gap keeps one from it.
+        let broke_down = history
+            .breakdown
+            .as_ref()
+            .is_some_and(|breakdown| breakdown.step == index);
+        let all_due = schedule.reads == Reads::EveryStep && !broke_down && !is_network;
+        let shown = self.present.iter().filter_map(|(replica, value)| {
+            Some(format!(
+                "{replica}={}",
+                value.as_deref().or(all_due.then_some("(gap)"))?
+            ))
+        });
+        shown.collect::<Vec<_>>().join("  ")
+    }
+}
+
+pub fn describe(step: &Step) -> String {
+    match step {
+        Step::Update {
+            replica,
+            update,
+            delta: None,
+        } => format!("{replica} {update}"),
+        Step::Update {
+            replica,
+            update,
+            delta: Some(delta),
+        } => format!("{replica} {update}, making delta {delta}"),
+        Step::Merge { replica, from } => format!("{replica} merges {from}"),
+        Step::LiveMerge { replica, from } => format!("{replica} merges {from} as a live object"),
+        Step::Send { replica, snapshot } => format!("{replica} sends snapshot {snapshot}"),
+        Step::Deliver { replica, snapshot } => format!("{replica} merges snapshot {snapshot}"),
+        Step::DeliverDelta { replica, delta } => format!("{replica} applies delta {delta}"),
+        Step::Cut { from, to } => format!("the link from {from} to {to} is cut"),
+        Step::Heal {} => "the network heals".into(),
+        Step::Join { replica } => format!("{replica} joins"),
+        Step::Restart { replica } => format!("{replica} restarts from its saved state"),
+        Step::StaleRestart { replica, snapshot } => {
+            format!("{replica} restarts from the old snapshot {snapshot}")
+        }
+        Step::Compact { replica } => format!("{replica} compacts"),
+        Step::Laws {
+            replicas: [a, b, c],
+        } if a == b && b == c => format!("the laws are tried on {a}"),
+        Step::Laws {
+            replicas: [a, b, c],
+        } => format!("the laws are tried on {a}, {b}, {c}"),
+    }
+}

@@ -1,0 +1,186 @@
+//! The lines of the adapter protocol. Both of its ends use these definitions.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::value::RawValue;
+
+use super::{Op, Request};
+use crate::history::{Update, Value, wire_name};
+use crate::spec::{Feature, Kind, Profile};
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct RequestLine<'a> {
+    #[serde(borrow)]
+    pub op: Cow<'a, str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub protocol: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub handle: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replica: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<usize>,
+    /// Which fields belong to it depends on the specification, so `serve` reads them itself.
+    #[serde(flatten, skip_deserializing)]
+    pub update: Option<&'a Update>,
+    #[serde(
+        borrow,
+        default,
+        deserialize_with = "present",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub state: Option<&'a RawValue>,
+    #[serde(
+        borrow,
+        default,
+        deserialize_with = "present",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub delta: Option<&'a RawValue>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct ReplyLine<'a> {
+    #[serde(
+        borrow,
+        default,
+        deserialize_with = "present",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub value: Option<&'a RawValue>,
+    #[serde(
+        borrow,
+        default,
+        deserialize_with = "present",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub state: Option<&'a RawValue>,
+    #[serde(
+        borrow,
+        default,
+        deserialize_with = "present",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub delta: Option<&'a RawValue>,
+    #[serde(borrow, skip_serializing_if = "Option::is_none")]
+    pub error: Option<&'a RawValue>,
+}
+
+/// `null` is a value, a state and a delta like any other, and not a missing field.
+fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(deserializer).map(Some)
+}
+
+impl<'a> RequestLine<'a> {
+    pub fn hello() -> Self {
+        Self {
+            op: "hello".into(),
+            protocol: Some(1),
+            ..Self::default()
+        }
+    }
+
+    /// The slot that it carries must hold JSON.
+    pub fn new(Request { handle, op, .. }: &'a Request, slots: &'a [String]) -> Self {
+        let mut line = Self {
+            op: op.name().into(),
+            handle: Some(*handle),
+            ..Self::default()
+        };
+        let json = |slot: usize| serde_json::from_str(&slots[slot]).ok();
+        match *op {
+            Op::New(replica) => line.replica = Some(replica.into()),
+            Op::Load(replica, slot) => {
+                (line.replica, line.state) = (Some(replica.into()), json(slot))
+            }
+            Op::Update(ref update, _) => line.update = Some(update),
+            Op::MergeState(slot) => line.state = json(slot),
+            Op::MergeDelta(slot) => line.delta = json(slot),
+            Op::MergeObject(from) => line.from = Some(from),
+            Op::Read { .. } | Op::Save(_) | Op::Compact => {}
+        }
+        line
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct HelloLine {
+    name: String,
+    spec: Kind,
+    features: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    actions: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    updates: Option<Vec<Value>>,
+}
+
+/// What an adapter says about itself.
+pub struct Hello {
+    pub profile: Profile,
+    /// These may come from a later protocol, so they are no error.
+    pub unknown_features: Vec<String>,
+}
+
+impl HelloLine {
+    pub fn new(profile: &Profile) -> Self {
+        Self {
+            name: profile.name.clone(),
+            spec: profile.kind,
+            features: Some(profile.features.iter().map(wire_name).collect()),
+            actions: Some(profile.actions.clone()).filter(|actions| !actions.is_empty()),
+            updates: Some(profile.updates.clone()).filter(|updates| !updates.is_empty()),
+        }
+    }
+
+    pub fn understood(self) -> Result<Hello, String> {
+        let mut profile = Profile::new(&self.name, self.spec);
+        profile.actions = self.actions.unwrap_or(profile.actions);
+        profile.updates = self.updates.unwrap_or_default();
+        let mut unknown_features = Vec::new();
+        for name in self.features.unwrap_or_default() {
+            match Feature::deserialize(serde_json::Value::from(name.as_str())) {
+                Ok(feature) => profile = profile.feature(feature),
+                Err(_) => unknown_features.push(name),
+            }
+        }
+        profile.validate()?;
+        Ok(Hello {
+            profile,
+            unknown_features,
+        })
+    }
+}
+
+pub fn encode(line: &impl Serialize) -> String {
+    let text = serde_json::to_string(line).expect("a line has only text keys");
+    if text.is_ascii() {
+        return text;
+    }
+    // Node's readline takes these two for line ends.
+    text.replace('\u{2028}', r"\u2028")
+        .replace('\u{2029}', r"\u2029")
+}
+
+pub fn decode<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Result<T, String> {
+    match line.trim_ascii_start() {
+        [b'{', ..] => serde_json::from_slice(line).map_err(|error| error.to_string()),
+        [0xef, 0xbb, 0xbf, ..] | [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
+            Err("the line begins with a byte-order mark (BOM); write UTF-8 without one".into())
+        }
+        _ => Err("the line is not a JSON object (logs belong on stderr)".into()),
+    }
+}
+
+/// The start of something that an adapter printed.
+pub fn quote(bytes: &[u8]) -> String {
+    const LONGEST: usize = 500;
+    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(LONGEST)]);
+    if bytes.len() > LONGEST {
+        format!("{start}…")
+    } else {
+        start.into_owned()
+    }
+}
