@@ -7,7 +7,9 @@ use crate::check::Need;
 use crate::crdt::{LWWRegister, MVRegister, ORMap, ORSet, Orswot, PNCounter, Scalar};
 use crate::schedule::{Fault, Origin};
 use crate::spec::Profile;
-use crate::subject::mutants::{LogSet, counters, maps, registers, sets};
+use crate::subject::mutants::{LogSet, counters, maps, registers, sequences, sets, trees};
+use crate::subject::reference::sequence::{List, MovableList, RichText, Text};
+use crate::subject::reference::tree::Tree;
 use crate::subject::serve::serve_behaviour;
 use crate::subject::{Behaviour, Crdt, Factory};
 
@@ -107,6 +109,11 @@ pub fn all() -> Vec<BuiltIn> {
         BuiltIn::real::<Orswot<Scalar>>(),
         BuiltIn::real::<MVRegister<Scalar>>(),
         BuiltIn::real::<ORMap<String, Scalar>>(),
+        BuiltIn::real::<List>(),
+        BuiltIn::real::<Text>(),
+        BuiltIn::real::<MovableList>(),
+        BuiltIn::real::<RichText>(),
+        BuiltIn::real::<Tree>(),
     ];
     let sound = BuiltIn::new("ORSetAsOperationLog", Behaviour::<LogSet>::REAL)
         .variant(
@@ -119,6 +126,7 @@ pub fn all() -> Vec<BuiltIn> {
         wrong_merges(),
         reported_faults(),
         other_faults(),
+        broken_rules(),
         vec![sound],
     ]
     .into_iter()
@@ -226,5 +234,47 @@ fn other_faults() -> Vec<BuiltIn> {
             .needs(&[Need::Replicas(3)]),
         mutant("ORMapKeyRemoveWins", maps::KEY_REMOVE_WINS, ORACLE,
             "removing a key also removes concurrent adds under it"),
+    ]
+}
+
+/// At least one for each rule of the sequences and the tree.
+#[rustfmt::skip]
+fn broken_rules() -> Vec<BuiltIn> {
+    const TRIO: &[Need] = &[Need::Replicas(3)];
+    vec![
+        mutant("ListKeepsOnePerPosition", sequences::KEEPS_ONE_PER_POSITION, &["members"],
+            "concurrent inserts get one position, and only one of them is shown"),
+        mutant("ListReordersTies", sequences::LIST_REORDERS_TIES, &["weak-order"],
+            "concurrent inserts change places when a third writer's comes")
+            .needs(TRIO),
+        mutant("TextReordersTies", sequences::TEXT_REORDERS_TIES, &["order"],
+            "concurrent inserts change places when a third writer's comes")
+            .needs(TRIO),
+        mutant("TextCountsUtf16", sequences::COUNTS_UTF16, &["edit"],
+            "an index is taken to count UTF-16 units")
+            .needs(&[]),
+        mutant("TextSortsSiblingsByTime", sequences::SORTS_SIBLINGS_BY_TIME, &["forward-runs"],
+            "the characters of concurrent inserts take turns"),
+        mutant("TextKnowsNoRightNeighbour", sequences::KNOWS_NO_RIGHT_NEIGHBOUR, &["backward-runs"],
+            "an insert holds on to its left neighbour only, so runs typed backward mix"),
+        mutant("TextJoinsOnlyOwnRuns", sequences::JOINS_ONLY_OWN_RUNS, &["shared-runs"],
+            "a backward run stays whole only while one writer types it")
+            .needs(TRIO),
+        mutant("MovableListMovesByCopy", sequences::MOVES_BY_COPY, &["members"],
+            "a move is a delete and an insert, so concurrent moves copy the element"),
+        mutant("RichTextClearsOtherKeys", sequences::MARK_CLEARS_OTHER_KEYS, &["local-marks"],
+            "a mark replaces all the marks of its range")
+            .needs(&[]),
+        mutant("RichTextMarksOnlyOlderText", sequences::MARKS_ONLY_OLDER_TEXT, &["lasting-marks"],
+            "what is typed inside a marked range is left unmarked")
+            .needs(&[]),
+        mutant("TreeShowsCycles", trees::SHOWS_CYCLES, &["shape"],
+            "each node has the parent of its last move, even if that makes a cycle"),
+        mutant("TreeLosesCycles", trees::LOSES_CYCLES, &["kept"],
+            "nodes that concurrent moves put below each other vanish"),
+        mutant("TreeTiedMovesCancel", trees::TIED_MOVES_CANCEL, &["parent"],
+            "two moves of one node at one time cancel each other"),
+        mutant("TreeDeleteLosesTies", trees::DELETE_LOSES_TIES, &["gone"],
+            "a delete is dropped if any other update has its time"),
     ]
 }

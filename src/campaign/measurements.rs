@@ -69,6 +69,9 @@ pub struct SubjectSetup {
     pub name: String,
     pub origin: crate::schedule::Origin,
     pub selector: Option<String>,
+    /// Those of its specification, the skipped ones too.
+    #[serde(default)]
+    pub rules: Vec<Check>,
     /// With the reason for each.
     pub skipped_checks: BTreeMap<Check, String>,
     /// The situations that its data type has, and why each is skipped, if it is.

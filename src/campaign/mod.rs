@@ -217,14 +217,18 @@ impl Campaign {
 
     fn subject_setup(&self, suite: &Suite) -> SubjectSetup {
         let unmet = |needs| Need::unmet(needs, &suite.profile, &self.workload);
-        let checks = Check::all().filter(|check| Need::exists(check.needs, suite.profile.kind));
+        let checks = Check::all().filter(|check| Need::exists(check.needs, &suite.profile));
         let situations =
-            Situation::all().filter(|situation| Need::exists(situation.needs, suite.profile.kind));
+            Situation::all().filter(|situation| Need::exists(situation.needs, &suite.profile));
         SubjectSetup {
             label: suite.profile.name.clone(),
             name: suite.name.clone(),
             origin: suite.origin,
             selector: suite.selector.clone(),
+            rules: (suite.profile.kind.data_type().rules().iter())
+                .filter(|rule| rule.exists_for(&suite.profile))
+                .map(|rule| Check::named(rule.name))
+                .collect(),
             skipped_checks: checks
                 .filter_map(|check| Some((check, unmet(check.definition().needs)?)))
                 .collect(),

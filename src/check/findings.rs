@@ -24,6 +24,8 @@ pub enum Evidence {
         read: usize,
         expected: String,
         promise: &'static str,
+        /// The elements or nodes at fault.
+        culprits: Vec<String>,
     },
     /// The read should equal the standard.
     Differs {

@@ -16,6 +16,7 @@ mod inflation;
 mod oracle;
 mod purity;
 mod round_trip;
+mod rules;
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -30,22 +31,23 @@ use crate::spec::Profile;
 
 table::entries!(
     /// Ordered by how plainly a finding tells what is wrong.
-    Check, Definition, [
-        breakdown::CRASH,
-        breakdown::HANG,
-        oracle::CHECK,
-        difference::CHECK,
-        agreement::CHECK,
-        convergence::CHECK,
-        commutativity::CHECK,
-        associativity::CHECK,
-        idempotence::CHECK,
-        inflation::CHECK,
-        purity::CHECK,
-        round_trip::CHECK,
-    ]
+    Check, Definition, [&[breakdown::CRASH, breakdown::HANG][..], &rules::checks(), GENERAL].concat()
 );
 
+const GENERAL: &[Definition] = &[
+    oracle::CHECK,
+    difference::CHECK,
+    agreement::CHECK,
+    convergence::CHECK,
+    commutativity::CHECK,
+    associativity::CHECK,
+    idempotence::CHECK,
+    inflation::CHECK,
+    purity::CHECK,
+    round_trip::CHECK,
+];
+
+#[derive(Clone)]
 pub struct Definition {
     pub name: &'static str,
     /// For the end of a story.
@@ -78,6 +80,7 @@ pub static PROBES: LazyLock<BTreeSet<&Probe>> = LazyLock::new(|| {
 
 pub fn judge(history: &History, profile: &Profile) -> Findings {
     let mut findings = Findings::new();
+    rules::judge(history, profile, &mut findings);
     for check in Check::all() {
         findings.turn_to(check);
         (check.judge)(history, profile, &mut findings);

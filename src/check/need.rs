@@ -1,7 +1,7 @@
 //! What a run must have for a check, a mutant or a situation to apply.
 
 use crate::schedule::{Fault, Workload};
-use crate::spec::{Feature, Kind, Profile};
+use crate::spec::{Feature, Kind, Profile, Rule, Shape};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Need {
@@ -14,7 +14,10 @@ pub enum Need {
     /// Under other specifications the thing is not skipped: it does not exist.
     Kind(fn(Kind) -> bool),
     Deltas,
+    /// An oracle, or rules.
     Oracle,
+    Rule(&'static Rule),
+    Shape(&'static Shape),
 }
 
 impl Need {
@@ -22,26 +25,46 @@ impl Need {
     /// A message can overtake another, or be the only one of two to arrive.
     pub const DISORDER: Self = Self::Faults(&[Fault::Reorder, Fault::Loss, Fault::Join]);
 
-    pub fn exists(needs: &[Self], kind: Kind) -> bool {
-        !needs
-            .iter()
-            .any(|need| matches!(need, Self::Kind(has) if !has(kind)))
+    pub fn exists(needs: &[Self], profile: &Profile) -> bool {
+        needs.iter().all(|need| match *need {
+            Self::Kind(has) => has(profile.kind),
+            Self::Rule(rule) => rule.exists_for(profile),
+            Self::Shape(shape) => {
+                let shapes = profile.kind.data_type().shapes();
+                shapes.iter().any(|own| own.name == shape.name)
+                    && shape
+                        .actions
+                        .iter()
+                        .all(|action| profile.kind.action(action).is_some())
+            }
+            Self::Replicas(_)
+            | Self::Elements(_)
+            | Self::Faults(_)
+            | Self::Feature(_)
+            | Self::Action(_)
+            | Self::Deltas
+            | Self::Oracle => true,
+        })
     }
 
     /// What would meet the first of `needs` that is not met.
     pub fn unmet(needs: &[Self], profile: &Profile, workload: &Workload) -> Option<String> {
-        let lack = |need: &Self| match *need {
-            Self::Replicas(least) => {
-                (workload.replicas < least).then(|| format!("{least} replicas or more"))
+        let lack = needs.iter().find_map(|need| need.lack(profile, workload))?;
+        Some(format!("needs {lack}"))
+    }
+
+    fn lack(self, profile: &Profile, workload: &Workload) -> Option<String> {
+        let lack = |need: Self| need.lack(profile, workload);
+        let at_least =
+            |least, size: usize, unit| (size < least).then(|| format!("{least} {unit} or more"));
+        match self {
+            Self::Replicas(least) => at_least(least, workload.replicas, "replicas"),
+            Self::Elements(least) => at_least(least, workload.elements, "elements"),
+            Self::Faults(faults) => {
+                let names: Vec<_> = faults.iter().map(|fault| format!("`{fault}`")).collect();
+                let is_met = faults.iter().any(|fault| workload.faults.contains(fault));
+                (!is_met).then(|| format!("the fault {}", names.join(" or ")))
             }
-            Self::Elements(least) => {
-                (workload.elements < least).then(|| format!("{least} elements or more"))
-            }
-            Self::Faults(faults) => (!faults.iter().any(|fault| workload.faults.contains(fault)))
-                .then(|| {
-                    let names: Vec<_> = faults.iter().map(|fault| format!("`{fault}`")).collect();
-                    format!("the fault {}", names.join(" or "))
-                }),
             // A subject that declares both kinds of delta gets only causal ones.
             Self::Feature(Feature::Delta) => {
                 (!profile.tolerates_gaps()).then(|| "the `delta` feature".into())
@@ -57,14 +80,18 @@ impl Need {
             Self::Deltas => {
                 (!profile.has_deltas()).then(|| "the `delta` or `causal-delta` feature".into())
             }
-            Self::Oracle => profile
-                .oracle()
-                .is_none()
-                .then(|| "an oracle, and the `custom` spec has none".into()),
-        };
-        needs
-            .iter()
-            .find_map(lack)
-            .map(|lack| format!("needs {lack}"))
+            Self::Oracle => {
+                let is_unspecified =
+                    profile.oracle().is_none() && profile.kind.data_type().rules().is_empty();
+                is_unspecified.then(|| "an oracle, and the `custom` spec has none".into())
+            }
+            Self::Rule(rule) => lack(Self::Feature(rule.feature?)),
+            Self::Shape(shape) => (shape
+                .actions
+                .iter()
+                .find_map(|action| lack(Self::Action(action))))
+            .or_else(|| lack(Self::Replicas(shape.replicas)))
+            .or_else(|| at_least(shape.ops, workload.ops, "ops")),
+        }
     }
 }

@@ -38,6 +38,7 @@ fn judge(history: &History, profile: &Profile, findings: &mut Findings) {
                 read,
                 expected,
                 promise,
+                culprits: Vec::new(),
             });
         }
         right[view] = Some(value);

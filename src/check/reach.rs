@@ -10,6 +10,7 @@ use crate::history::{Happening, History, Replica, Seen, Update, Value};
 use crate::schedule::{Fault, Reads, Schedule, Step, World};
 use crate::spec::{Feature, Profile};
 
+#[derive(Clone)]
 pub struct Definition {
     pub name: &'static str,
     /// The name of its row.
@@ -17,7 +18,30 @@ pub struct Definition {
     pub needs: &'static [Need],
 }
 
-table::entries!(Situation, Definition, situations());
+table::entries!(
+    Situation,
+    Definition,
+    [&situations()[..], &shapes()].concat()
+);
+
+/// The situations that only some specifications have.
+fn shapes() -> Vec<Definition> {
+    let mut all = Vec::<Definition>::new();
+    for shape in crate::spec::Kind::ALL
+        .iter()
+        .flat_map(|kind| kind.data_type().shapes())
+    {
+        if all.iter().all(|known| known.name != shape.name) {
+            let needs = vec![Need::Shape(shape)].leak();
+            all.push(Definition {
+                name: shape.name,
+                title: shape.title,
+                needs,
+            });
+        }
+    }
+    all
+}
 
 #[rustfmt::skip]
 fn situations() -> [Definition; 17] {
@@ -45,12 +69,12 @@ fn situations() -> [Definition; 17] {
         of("restart-with-gap", "restart with a gap", &[GAPS, Has(Feature::Load), PEERS, Need::DISORDER, RESTART]),
         of("compaction", "compaction", &[Has(Feature::Compact)]),
         of("mixed-scalars", "scalar that is not a string",
-            &[Kind(|kind| kind.has_field("element") || kind.has_field("value")), Has(Feature::Scalars)]),
+            &[Kind(|kind| kind.has_field("element") || (kind.has_field("value") && !kind.has_field("index"))), Has(Feature::Scalars)]),
         of("huge-sum", "amounts that sum past 2^64", &[Kind(|kind| kind.has_field("amount")), Has(Feature::LargeAmounts)]),
     ]
 }
 
-/// How often the schedule met each situation. One that is read only at its end counts for nothing.
+/// How often the schedule met each situation. One that is read only at its end counts for less.
 pub fn reach(schedule: &Schedule, history: &History, profile: &Profile) -> Vec<(Situation, u64)> {
     let (mut reach, mut world) = (Reach::default(), World::new(profile));
     let steps = schedule.steps.iter().zip(&history.happenings);
@@ -59,6 +83,9 @@ pub fn reach(schedule: &Schedule, history: &History, profile: &Profile) -> Vec<(
             reach.observe(step, &world);
             world.apply(step);
         }
+    }
+    for shape in profile.kind.data_type().shapes_met(history) {
+        reach.note(shape.name, true);
     }
     let counts = reach.counts.into_iter();
     counts

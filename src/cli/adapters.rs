@@ -140,15 +140,15 @@ impl AdapterArgs {
 
 /// What both implementations promise.
 fn common_ground(mut ours: Profile, theirs: &Profile) -> Result<Profile> {
-    use crate::spec::Feature::{AnyTie, CausalDelta, Delta};
+    use crate::spec::Feature::{AnyTie, CausalDelta, Delta, WeakOrder};
     ensure!(
         ours.kind == theirs.kind,
         "the adapters have different specs: {} and {}",
         ours.kind,
         theirs.kind
     );
-    // These two weaken a promise, so one side that declares them is enough.
-    let weakenings = [AnyTie, CausalDelta]
+    // These weaken a promise, so one side that declares them is enough.
+    let weakenings = [AnyTie, CausalDelta, WeakOrder]
         .into_iter()
         .filter(|&feature| ours.has(feature) || theirs.has(feature));
     let both_have_deltas = ours.has_deltas() && theirs.has_deltas();

@@ -25,7 +25,8 @@ pub struct GateArgs {
     /// Such as 0..16 (end excluded), 0..=15, 7, or a comma list of these
     #[arg(long, default_value = "0..16", allow_hyphen_values = true)]
     seeds: Seeds,
-    /// Only these built-in types: ORSet, PNCounter, LWWRegister, Orswot, MVRegister, ORMap
+    /// Only these built-in types: ORSet, PNCounter, LWWRegister, Orswot, MVRegister, ORMap, List,
+    /// Text, MovableList, RichText, Tree
     #[arg(
         long = "type",
         value_name = "TYPE",

@@ -7,6 +7,7 @@ mod combine;
 mod explore;
 mod files;
 mod gate;
+mod init;
 mod names;
 mod output;
 mod paths;
@@ -21,7 +22,7 @@ use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::paths::Paths;
 use crate::report::Status;
@@ -77,11 +78,10 @@ enum Command {
   crdtkit combine a.json b.json")]
     Combine(combine::CombineArgs),
     /// Print a working starter adapter
-    #[command(after_help = "Example:\n  crdtkit init python > adapter.py")]
-    Init {
-        #[arg(ignore_case = true)]
-        language: Language,
-    },
+    #[command(after_help = "Examples:
+  crdtkit init python > adapter.py
+  crdtkit init node --spec text > adapter.js")]
+    Init(init::InitArgs),
     /// Act as an adapter for a built-in type or mutant
     #[command(after_help = "Example:\n  crdtkit run --adapter 'crdtkit serve ORSet'")]
     Serve {
@@ -93,13 +93,6 @@ enum Command {
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(crdtkit completions bash)")]
     Completions { shell: clap_complete::Shell },
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Language {
-    Python,
-    Node,
-    Rust,
 }
 
 /// Runs the `crdtkit` command.
@@ -154,11 +147,7 @@ fn execute(command: Command) -> Result<Status> {
         Command::Explore(args) => explore::explore(args),
         Command::Replay(args) => replay::replay(args),
         Command::Combine(args) => combine::combine(args),
-        Command::Init { language } => print(match language {
-            Language::Python => include_str!("starters/adapter.py"),
-            Language::Node => include_str!("starters/adapter.js"),
-            Language::Rust => include_str!("starters/adapter.rs"),
-        }),
+        Command::Init(args) => print(args.starter()?),
         Command::Serve { name } => match (builtins::any(&name)?.serve)() {
             Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
             _ => Ok(Status::Pass),

@@ -19,7 +19,7 @@ use crate::subject::SubjectError;
 
 #[derive(Args)]
 pub struct ReplayArgs {
-    /// TraceFile files, or folders to search for .json files
+    /// Trace files, or folders to search for .json files
     #[arg(value_name = "FILE", required = true)]
     paths: Vec<PathBuf>,
     /// Replay on this built-in type or mutant, whatever the trace names

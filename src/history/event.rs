@@ -50,6 +50,10 @@ impl Event {
     pub fn follows(&self, earlier: EventId) -> bool {
         earlier != self.id && self.clock.contains(earlier)
     }
+
+    pub(crate) fn is_concurrent(&self, other: &Self) -> bool {
+        !self.clock.contains(other.id) && !other.clock.contains(self.id)
+    }
 }
 
 /// Events in the order made, which is a causal order.

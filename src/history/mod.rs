@@ -41,8 +41,9 @@ pub struct History {
 pub enum Happening {
     /// The step had lost its meaning, for this reason.
     Skipped(&'static str),
-    /// The place of the update among the events.
-    Updated(usize),
+    /// The place of the update among the events, and that of the writer's read just before it, if
+    /// the specification wants one. The read just after it is then the next.
+    Updated(usize, Option<usize>),
     Restarted(Replica),
     /// Another object merged this replica's own, with no serialization.
     Lent(Replica),
@@ -73,7 +74,25 @@ pub enum Reader {
     Probe(&'static Probe),
 }
 
+/// An update whose writer was read around it.
+#[derive(Clone, Copy)]
+pub struct Edit<'a> {
+    pub event: usize,
+    /// The read just before it, and what the writer had seen then.
+    pub before: usize,
+    pub past: &'a Clock,
+}
+
 impl Read {
+    /// Who read and when, for a story.
+    pub fn source(&self) -> String {
+        match self.reader {
+            Reader::Replica(replica, _) => format!("{replica} after step {}", self.step + 1),
+            Reader::Join(_) => "the join of all pre-gossip states".into(),
+            Reader::Probe(probe) => probe.name.into(),
+        }
+    }
+
     /// The replica that read and what it had seen, unless this is a scratch object's read.
     pub fn replica(&self) -> Option<(Replica, View)> {
         match self.reader {
@@ -109,6 +128,20 @@ impl History {
         let reads = self.reads.iter().enumerate();
         reads.filter_map(|(index, read)| {
             read.replica().map(|(replica, view)| (index, replica, view))
+        })
+    }
+
+    pub fn edits(&self) -> impl Iterator<Item = Edit<'_>> {
+        self.happenings.iter().filter_map(|happening| {
+            let Happening::Updated(event, Some(before)) = *happening else {
+                return None;
+            };
+            let past = &self.views[self.reads[before].replica()?.1];
+            Some(Edit {
+                event,
+                before,
+                past,
+            })
         })
     }
 

@@ -12,7 +12,7 @@ pub type Fields<'a> = SmallVec<[(&'a str, Value); 4]>;
 
 /// Each line gives a variant, its action, its fields, and how a story tells it.
 macro_rules! updates {
-    ($($(#[$doc:meta])* $variant:ident $action:literal { $($field:ident: $type:ty),* } $words:literal;)*) => {
+    ($($(#[$doc:meta])* $variant:ident $action:literal { $($field:ident: $type:ty),* } $words:literal $(, $word:expr)*;)*) => {
         /// One change that a replica makes. Each [`Kind`](crate::Kind) lists the ones that it uses.
         #[derive(Clone, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
@@ -95,7 +95,7 @@ macro_rules! updates {
         impl fmt::Display for Update {
             fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
                 match self {
-                    $(Self::$variant { $($field),* } => write!(f, $words),)*
+                    $(Self::$variant { $($field),* } => write!(f, $words $(, $word)*),)*
                     Self::Custom { .. } | Self::Other { .. } => {
                         let details = self.fields().into_iter().skip(1);
                         let details: Vec<_> = details.map(|(name, value)| format!("{name} {value}")).collect();
@@ -130,6 +130,28 @@ updates! {
     Put "put" { key: String, value: Value } "puts {value} under {key:?}";
     /// Deletes a key of a map of registers.
     Delete "delete" { key: String } "deletes the key {key:?}";
+    /// Puts elements into a list, so that the first is at `index`.
+    Insert "insert" { index: usize, elements: Vec<Value> } "inserts {} at {index}", elements.to_value();
+    /// Puts characters into a text. Every index and count of a text is in code points.
+    InsertText "insert" { index: usize, text: String } "types {text:?} at {index}";
+    /// Takes elements out of a list, or characters out of a text.
+    DeleteRange "delete" { index: usize, count: usize } "deletes {count} at {index}";
+    /// Moves an element of a list, which is then at `to`.
+    Move "move" { index: usize, to: usize } "moves the element at {index} to {to}";
+    /// Gives characters this value under `key`.
+    Mark "mark" { index: usize, count: usize, key: String, value: Value } "marks {count} at {index} with {key}:{value}";
+    /// Leaves characters with no value under `key`.
+    Unmark "unmark" { index: usize, count: usize, key: String } "takes {key} off {count} at {index}";
+    /// Adds a node to a tree. With no parent it is a root.
+    Create "create" { node: String, parent: Option<String> } "creates {node} {}", below(parent.as_deref());
+    /// Gives a node of a tree this parent, which may be the one that it has.
+    MoveNode "move" { node: String, parent: Option<String> } "moves {node} {}", below(parent.as_deref());
+    /// Deletes a node of a tree, with all below it.
+    DeleteNode "delete" { node: String } "deletes {node}";
+}
+
+fn below(parent: Option<&str>) -> String {
+    parent.map_or("at the top".into(), |parent| format!("below {parent}"))
 }
 
 impl Update {
@@ -198,6 +220,27 @@ impl FieldType for String {
     }
 }
 
+impl FieldType for Option<String> {
+    fn to_value(&self) -> Value {
+        self.as_deref().into()
+    }
+
+    fn from_value(value: &Value) -> Result<Self, &'static str> {
+        let text = (*value != Value::NULL).then(|| String::from_value(value));
+        text.transpose().map_err(|_| "must be a string or null")
+    }
+}
+
+impl FieldType for Vec<Value> {
+    fn to_value(&self) -> Value {
+        self.iter().collect()
+    }
+
+    fn from_value(value: &Value) -> Result<Self, &'static str> {
+        value.as_array().map(Self::from).ok_or("must be an array")
+    }
+}
+
 macro_rules! integer_fields {
     ($($integer:ty),*) => {$(
         impl FieldType for $integer {
@@ -212,7 +255,7 @@ macro_rules! integer_fields {
         }
     )*};
 }
-integer_fields!(u32, u64, i64);
+integer_fields!(u32, u64, usize, i64);
 
 /// As in a trace: the fields of an `update` request.
 impl Serialize for Update {

@@ -72,11 +72,13 @@ impl Values {
         ValueId(self.kept.len() - 1)
     }
 
-    /// A piece ends at a comma, and the text just before it alone decides at which. So values that
-    /// differ in a few members share all their other pieces.
+    /// A piece ends at a comma or at one in sixteen ideographs, and the text just before it alone
+    /// decides at which. So values that differ in a few places share all their other pieces.
     fn cut(&mut self, json: &str) -> Kept {
         let (mut pieces, mut start, mut end) = (Vec::new(), 0, 0);
-        for member in json.split_inclusive(',') {
+        for member in json
+            .split_inclusive(|c: char| c == ',' || (!c.is_ascii() && (c as u32).is_multiple_of(16)))
+        {
             end += member.len();
             let mut hasher = DefaultHasher::new();
             hasher.write(member.as_bytes());

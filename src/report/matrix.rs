@@ -277,34 +277,46 @@ impl<'a> Matrix<'a> {
         }
     }
 
-    fn convergence(&self) -> Vec<Row> {
-        let (mut tidy, mut hostile) = (Vec::new(), Vec::new());
+    fn convergence(&mut self) -> Vec<Row> {
+        let mut rows = Vec::new();
         let has_ensemble = self
             .measurements
             .shard
             .is_none_or(|shard| shard.number == 1)
             && self.measurements.tally.seeds > 0;
-        for (subject, SubjectTally { failed_seeds, .. }) in self.subjects() {
-            let row = |claim, rest| match subject.skipped_checks.get(&Check::named("convergence")) {
-                Some(reason) => Row::skipped(&subject.label, reason),
-                None => self.seeds_row(&subject.label, failed_seeds.get(claim), rest),
-            };
-            let mut first = row(Claim::TidyConvergence, "");
+        for (subject, SubjectTally { failed_seeds, comparisons, .. }) in self.subjects() {
+            if let Some(reason) = subject.skipped_checks.get(&Check::named("convergence")) {
+                rows.push(Row::skipped(&subject.label, reason));
+                continue;
+            }
+            let row = |claim, rest| self.seeds_row(&subject.label, failed_seeds.get(claim), rest);
+            let (mut tidy, hostile) = (
+                row(Claim::TidyConvergence, ""),
+                row(Claim::HostileConvergence, " under faults"),
+            );
             let diverged = failed_seeds.get(Claim::EnsembleConvergence) > 0;
             let ensemble = match (diverged, has_ensemble) {
                 (true, _) => "FAILED",
                 (false, true) => "converged",
                 (false, false) => "skipped",
             };
-            first.text += &format!(
-                "  {}-replica ensemble: {ensemble}",
-                Workload::ENSEMBLE_REPLICAS
-            );
-            first.status = if diverged { Status::Fail } else { first.status };
-            tidy.push(first);
-            hostile.push(row(Claim::HostileConvergence, " under faults"));
+            if tidy.status != Status::Skipped {
+                tidy.text += &format!(
+                    "  {}-replica ensemble: {ensemble}  {}",
+                    Workload::ENSEMBLE_REPLICAS,
+                    hostile.text
+                );
+            }
+            if diverged || hostile.status == Status::Fail {
+                tidy.status = Status::Fail;
+            }
+            if tidy.status == Status::Pass && comparisons.get(Check::named("convergence")) == 0 {
+                let expected = "replicas gossip their way to the join at some seed";
+                tidy = self.miss(Section::Convergence, &subject.label, expected, "never tried".into());
+            }
+            rows.push(tidy);
         }
-        [tidy, hostile].concat()
+        rows
     }
 
     fn teeth(&mut self) -> Vec<Row> {
@@ -403,22 +415,37 @@ impl<'a> Matrix<'a> {
     fn reference(&self) -> Vec<Row> {
         let mut rows = Vec::new();
         for (subject, tally) in self.subjects() {
-            let skipped = subject
+            let is_skipped = |check: &Check| subject.skipped_checks.contains_key(check);
+            let (undeclared, rules): (Vec<_>, Vec<_>) =
+                subject.rules.iter().copied().partition(is_skipped);
+            let has_only_peers = is_skipped(&Check::named("oracle")) && subject.origin != Origin::Pair;
+            let rest = if !rules.is_empty() {
+                format!(" agree, and keep {}", list(rules))
+            } else if has_only_peers {
+                " agree among replicas that saw the same updates".into()
+            } else {
+                " agree".into()
+            };
+            let failed = tally.failed_seeds.get(Claim::Reference);
+            rows.push(if has_only_peers && failed == 0 && self.measurements.setup.workload.replicas < 2 {
+                Row::skipped(&subject.label, "with no oracle, it needs 2 replicas or more")
+            } else {
+                self.seeds_row(&subject.label, failed, &rest)
+            });
+            let others = subject
                 .skipped_checks
                 .keys()
-                .filter(|check| check.topic == Topic::Reference);
-            let lacks_oracle = subject.skipped_checks.contains_key(&Check::named("oracle"));
-            let rest = if lacks_oracle && subject.origin != Origin::Pair {
-                " agree among replicas that saw the same updates"
-            } else {
-                " agree"
-            };
-            rows.push(self.seeds_row(
-                &subject.label,
-                tally.failed_seeds.get(Claim::Reference),
-                rest,
-            ));
-            rows.extend(skipped.filter_map(|&check| skipped_row(subject, check)));
+                .filter(|check| check.topic == Topic::Reference && !undeclared.contains(check));
+            rows.extend(others.filter_map(|&check| skipped_row(subject, check)));
+            if !undeclared.is_empty() {
+                rows.push(Row::skipped(
+                    &subject.label,
+                    &format!(
+                        "these rules need the feature of their name: {}",
+                        list(undeclared)
+                    ),
+                ));
+            }
         }
         rows
     }

@@ -1,11 +1,11 @@
 //! Runs saved traces, and reports a row for each.
 
-use super::{Block, Failure, Report, Row, Status};
+use super::{Block, Failure, Report, Row, Status, constant_read};
 use crate::check::Topic;
 use crate::history::Happening;
-use crate::schedule::Schedule;
+use crate::schedule::{Reads, Schedule, Workload, tidy};
 use crate::sim::{Run, Standing};
-use crate::spec::Profile;
+use crate::spec::{Kind, Profile};
 use crate::story;
 use crate::subject::{Subject, SubjectError};
 
@@ -73,6 +73,10 @@ impl Replay {
                 Status::Inconclusive,
                 format!("nothing to judge{skipped}"),
             )
+        } else if run.history.is_constant() && is_inert(profile, subject)? {
+            self.0.doubts.push(constant_read(name));
+            self.0.doubts.dedup();
+            Row::new(file, Status::Inconclusive, format!("the read never changes{skipped}"))
         } else {
             let steps = schedule.steps.len();
             Row::new(
@@ -88,4 +92,15 @@ impl Replay {
     pub fn report(self) -> Report {
         self.0
     }
+}
+
+/// A mended subject may well read the same all through a short trace. With no oracle to vouch for
+/// that read, only other updates can show that it ever changes.
+fn is_inert(profile: &Profile, subject: &mut dyn Subject) -> Result<bool, SubjectError> {
+    if profile.kind != Kind::Custom {
+        return Ok(false);
+    }
+    let schedule = Schedule { reads: Reads::EveryStep, ..tidy(0, profile, &Workload::default()) };
+    let history = Run::new(&schedule, profile, subject)?.history;
+    Ok(history.breakdown.is_none() && history.is_constant())
 }

@@ -7,6 +7,7 @@ use crate::check::Check;
 use crate::explore::Coverage;
 use crate::schedule::TraceFile;
 use crate::search::{Bounds, Conclusion};
+use crate::spec::Kind;
 use crate::story;
 use crate::story::Fact;
 
@@ -64,7 +65,7 @@ impl Exploration {
                 if suite.is_mutant {
                     report.doubts.push(format!("the injected {name} does not show within these bounds; `crdtkit run` also tries deltas, compaction and odd values"));
                 }
-                let unjudged = if suite.profile.oracle().is_none() {
+                let unjudged = if suite.profile.kind == Kind::Custom {
                     "; oracle skipped, as the `custom` spec has none"
                 } else {
                     ""

@@ -3,7 +3,7 @@
 use super::absence::absence;
 use super::mix::{Mix, Move};
 use super::{Fault, Reads, Schedule, Step, Workload, World};
-use crate::history::{Event, Replica};
+use crate::history::{Event, Replica, Update};
 use crate::spec::{Author, Dice, Mood, Profile, Turn};
 
 /// The hostile schedules of one seed, short ones first: most faults need only a few steps.
@@ -44,16 +44,16 @@ struct Size {
     spree: usize,
 }
 
-struct Generator<'a> {
-    dice: Dice,
-    mix: Mix,
-    author: Box<dyn Author + 'a>,
+pub(super) struct Generator<'a> {
+    pub dice: Dice,
+    pub mix: Mix,
+    pub author: Box<dyn Author + 'a>,
     mood: Mood,
-    world: World,
+    pub world: World,
     steps: Vec<Step>,
-    members: Vec<Replica>,
+    pub members: Vec<Replica>,
     most_members: usize,
-    actor: Replica,
+    pub actor: Replica,
     /// Deliveries that are on their way, oldest first.
     in_flight: Vec<Step>,
     delivered: Vec<Step>,
@@ -98,7 +98,15 @@ impl<'a> Generator<'a> {
             self.spree(count);
             self.mood = Mood::Usual;
         }
-        for _ in 0..=moves / 2 + self.dice.below(moves) {
+        let has_scenes = self.author.has_scenes() && spree == 0 && self.dice.percent(75);
+        for number in 0..=moves / 2 + self.dice.below(moves) {
+            // A scene takes about as many steps as a dozen moves, and stands in for them.
+            if has_scenes && number % 24 < 12 {
+                if number % 24 == 0 {
+                    self.play_scene();
+                }
+                continue;
+            }
             if !self.dice.percent(self.mix.sticky) {
                 self.actor = self.dice.pick(&self.members);
             }
@@ -129,7 +137,7 @@ impl<'a> Generator<'a> {
         }
     }
 
-    fn maintain(&mut self, replica: Replica) {
+    pub(super) fn maintain(&mut self, replica: Replica) {
         if self.dice.percent(self.mix.compact) {
             self.take(Step::Compact { replica });
         }
@@ -196,7 +204,7 @@ impl<'a> Generator<'a> {
     }
 
     /// Adds the step if it can happen now.
-    fn take(&mut self, step: Step) -> bool {
+    pub(super) fn take(&mut self, step: Step) -> bool {
         let possible = self.world.objection(&step).is_none();
         if possible {
             self.world.apply(&step);
@@ -236,6 +244,11 @@ impl<'a> Generator<'a> {
             },
             &mut self.dice,
         );
+        self.write(update);
+    }
+
+    pub(super) fn write(&mut self, update: Update) {
+        let replica = self.actor;
         let delta = self
             .mix
             .deltas
@@ -304,7 +317,7 @@ impl<'a> Generator<'a> {
         !missing.is_empty()
     }
 
-    fn sync(&mut self, replica: Replica, from: Replica) {
+    pub(super) fn sync(&mut self, replica: Replica, from: Replica) {
         let live = self.dice.percent(self.mix.live);
         self.take(if live {
             Step::LiveMerge { replica, from }

@@ -8,6 +8,7 @@ mod guarantees;
 mod hostile;
 mod integers;
 mod mix;
+mod scene;
 mod seeds;
 mod step;
 mod tidy;

@@ -9,7 +9,7 @@ use crate::spec::Profile;
 /// The generator and the driver both follow a schedule with this, so they cannot disagree.
 #[derive(Default)]
 pub struct World {
-    tolerates_gaps: bool,
+    pub tolerates_gaps: bool,
     /// By replica index.
     members: Vec<Member>,
     events: Events,

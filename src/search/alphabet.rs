@@ -45,6 +45,7 @@ impl Alphabet {
             let slot = Slot {
                 replica,
                 made: made.into(),
+                replicas: bounds.replicas,
                 updates,
                 elements,
             };

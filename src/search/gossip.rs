@@ -6,17 +6,18 @@
 //! where they are made.
 
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use super::alphabet::{Alphabet, Choice};
-use super::memo::{Answer, Memo, Saved, Transition};
+use super::memo::{Answer, ENTRY_BYTES, Memo, Saved, Table, Transition};
 use super::pasts::{Counts, Made, Past, Pasts};
 use super::{Bounds, Reductions};
 use crate::explore::{Model, Property};
 use crate::history::Replica;
 use crate::schedule::{Schedule, Step};
-use crate::spec::Profile;
+use crate::spec::{DataType, Profile};
 
 fn join(ours: Counts, theirs: Counts) -> Counts {
     std::array::from_fn(|replica| ours[replica].max(theirs[replica]))
@@ -83,10 +84,13 @@ enum Act {
 }
 
 pub struct Gossip<'a> {
+    data_type: &'static dyn DataType,
     bounds: Bounds,
     reductions: Reductions,
     has_timestamps: bool,
     alphabet: Alphabet,
+    /// By a value, a replica and its count of updates: the choices that resolve against that value.
+    fitting: Table<(u32, usize, u8), Arc<[Choice]>>,
     pasts: Pasts<'a>,
     pub memo: Memo<'a>,
 }
@@ -101,6 +105,8 @@ impl<'a> Gossip<'a> {
         let (alphabet, pasts) = (Alphabet::new(profile, bounds), Pasts::new(profile));
         let has_timestamps = profile.kind.has_field("timestamp");
         Self {
+            data_type: profile.kind.data_type(),
+            fitting: Table::default(),
             bounds,
             reductions,
             has_timestamps,
@@ -150,10 +156,18 @@ impl<'a> Gossip<'a> {
     }
 
     /// Judges a replica's read, beside that of a peer which has seen the same and reads otherwise.
-    fn is_wrong(&self, past: Past, local: Local, peers: &[Local]) -> bool {
+    /// If there is none, rules that relate reads get the replica's own `earlier` one.
+    fn is_wrong(&self, past: Past, [earlier, local]: [Local; 2], peers: &[Local]) -> bool {
         let differs =
             |peer: &&Local| peer.seen == local.seen && peer.saved.value != local.saved.value;
-        let other = peers.iter().find(differs).unwrap_or(&local);
+        let other = peers
+            .iter()
+            .find(differs)
+            .unwrap_or(if self.data_type.reads_writer() {
+                &earlier
+            } else {
+                &local
+            });
         let sights = [other, &local].map(|local| (local.seen, local.saved.value));
         !self
             .pasts
@@ -176,7 +190,38 @@ impl<'a> Gossip<'a> {
         }
     }
 
-    fn choices(&self, state: &State, actor: usize) -> impl Iterator<Item = &Choice> {
+    /// Those that mean something where the actor reads as it does now, if that can matter.
+    fn fitting(&self, local: Local, actor: usize) -> Option<Arc<[Choice]>> {
+        let (value, made) = self
+            .data_type
+            .reads_writer()
+            .then_some((local.saved.value, local.seen[actor]))?;
+        let fitting = self.fitting.entry((value, actor, made)).or_insert_with(|| {
+            let read = self.memo.value(value);
+            let fits = |choice: &&Choice| {
+                self.data_type
+                    .resolve(&self.alphabet.updates[choice.update as usize], &read)
+                    .is_ok()
+            };
+            let fitting: Arc<[_]> = self
+                .alphabet
+                .choices(actor, made)
+                .iter()
+                .filter(fits)
+                .copied()
+                .collect();
+            self.memo.charge(2 * ENTRY_BYTES + size_of_val(&*fitting));
+            fitting
+        });
+        Some(fitting.clone())
+    }
+
+    fn choices<'c>(
+        &'c self,
+        state: &State,
+        actor: usize,
+        fitting: Option<&'c [Choice]>,
+    ) -> impl Iterator<Item = &'c Choice> {
         let past = if self.has_timestamps {
             self.pasts.list(state.past)
         } else {
@@ -185,9 +230,10 @@ impl<'a> Gossip<'a> {
         let own = past.iter().filter(|made| made.replica == actor);
         let last = own.filter_map(|made| made.timestamp).max();
         let used = state.names;
-        let choices = self
-            .alphabet
-            .choices(actor, state.locals[actor].seen[actor]);
+        let choices = fitting.unwrap_or_else(|| {
+            self.alphabet
+                .choices(actor, state.locals[actor].seen[actor])
+        });
         choices.iter().filter(move |choice| {
             // Where all names are alike, one that is still unused stands for all that are.
             let skips_a_name =
@@ -217,7 +263,7 @@ impl<'a> Gossip<'a> {
         }
         match self.answer(actor, transition) {
             Answer::Saved(saved) => after.locals[actor].saved = saved,
-            Answer::BrokeDown => {
+            Answer::Faulty => {
                 return Some((
                     State {
                         is_wrong: true,
@@ -250,10 +296,14 @@ impl<'a> Gossip<'a> {
                 seen,
                 update,
                 timestamp,
+                around: self
+                    .data_type
+                    .reads_writer()
+                    .then_some([before.saved.value, local.saved.value]),
             };
             after.past = self.pasts.extend(state.past, made, &self.memo);
         }
-        after.is_wrong = is_judged && self.is_wrong(after.past, local, &state.locals);
+        after.is_wrong = is_judged && self.is_wrong(after.past, [before, local], &state.locals);
         Some((after, is_void))
     }
 
@@ -316,7 +366,7 @@ impl Model for Gossip<'_> {
                 saved,
                 ..Local::default()
             };
-            initial.is_wrong |= self.is_wrong(initial.past, local, &initial.locals);
+            initial.is_wrong |= self.is_wrong(initial.past, [local; 2], &initial.locals);
             initial.locals.push(local);
         }
         initial
@@ -338,7 +388,7 @@ impl Model for Gossip<'_> {
                 continue;
             }
             if self.may_update(state) {
-                for &choice in self.choices(state, actor) {
+                for &choice in self.choices(state, actor, self.fitting(local, actor).as_deref()) {
                     self.make(state, actor, Act::Update(choice), &mut next);
                 }
             }

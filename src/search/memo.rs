@@ -35,7 +35,8 @@ pub enum Transition {
 #[derive(Clone, Copy)]
 pub enum Answer {
     Saved(Saved),
-    BrokeDown,
+    /// The subject broke down, or read otherwise once it was loaded.
+    Faulty,
     /// The subject has hung or is unusable, or memory is full. Nothing more is asked.
     Unknown,
 }
@@ -128,15 +129,14 @@ impl<'a> Memo<'a> {
             return Answer::Unknown;
         }
         let text = |saved: Saved| &*source.texts[saved.text as usize];
-        let change = match wanted {
-            Transition::New => Change::New,
-            Transition::Update(saved, update) => {
-                Change::Update(text(saved), &updates[update as usize])
-            }
-            Transition::Merge(saved, other) => Change::Merge(text(saved), text(other)),
+        let (was, change) = match wanted {
+            Transition::New => (None, Change::New),
+            Transition::Update(saved, update) => (Some(saved), Change::Update(text(saved), &updates[update as usize])),
+            Transition::Merge(saved, other) => (Some(saved), Change::Merge(text(saved), text(other))),
         };
         match transition(self.profile, &mut *source.subject, replica, change) {
-            Ok((text, value)) => {
+            Ok((_, Some(loaded), _)) if was.is_some_and(|was| source.values[was.value as usize] != loaded) => Answer::Faulty,
+            Ok((text, _, value)) => {
                 let sizes = [text.len(), value.heap_bytes()].map(|size| size + 2 * ENTRY_BYTES);
                 let (text, is_new_text) = source.texts.insert_full(text.into());
                 let (value, is_new_value) = source.values.insert_full(value);
@@ -152,7 +152,7 @@ impl<'a> Memo<'a> {
             }
             Err(Halt::Breakdown(breakdown)) => {
                 source.has_hung = breakdown.hung;
-                Answer::BrokeDown
+                Answer::Faulty
             }
             Err(Halt::Error(error)) => {
                 self.error.get_or_init(|| error);

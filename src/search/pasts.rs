@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use super::Bounds;
 use super::memo::{ENTRY_BYTES, Memo, Table};
 use crate::check;
-use crate::history::{Clock, Event, History, Read, Reader, Replica, Update};
+use crate::history::{Clock, Event, Happening, History, Read, Reader, Replica, Update};
 use crate::spec::Profile;
 
 /// How many updates of each replica have been seen.
@@ -24,6 +24,8 @@ pub struct Made {
     pub seen: Counts,
     pub update: u32,
     pub timestamp: Option<u8>,
+    /// The values that the writer read around it, if its specification wants them.
+    pub around: Option<[u32; 2]>,
 }
 
 /// What a replica had seen, and the value that it read.
@@ -76,23 +78,8 @@ impl<'a> Pasts<'a> {
             memo.charge(ENTRY_BYTES);
             let clock = |seen: Counts| seen.into_iter().map(u32::from).collect::<Clock>();
             let mut history = History::default();
-            for Made {
-                replica,
-                seen,
-                update,
-                ..
-            } in self.list(past)
-            {
-                let (id, update) = (
-                    Replica::at(replica).0.into(),
-                    updates[update as usize].clone(),
-                );
-                history
-                    .events
-                    .push(Event::after(&clock(seen), replica, id, update));
-            }
-            for (index, (seen, value)) in sights.into_iter().enumerate() {
-                let reader = Reader::Replica(Replica::at(index), history.view_of(&clock(seen)));
+            let read = |history: &mut History, replica, seen: &Clock, value| {
+                let reader = Reader::Replica(Replica::at(replica), history.view_of(seen));
                 let value = history.values.keep(memo.value(value), None);
                 history.reads.push(Read {
                     step: 0,
@@ -101,6 +88,34 @@ impl<'a> Pasts<'a> {
                     state: None,
                     rival: None,
                 });
+            };
+            for (
+                index,
+                Made {
+                    replica,
+                    seen,
+                    update,
+                    around,
+                    ..
+                },
+            ) in self.list(past).into_iter().enumerate()
+            {
+                let (id, update) = (
+                    Replica::at(replica).0.into(),
+                    updates[update as usize].clone(),
+                );
+                let event = Event::after(&clock(seen), replica, id, update);
+                if let Some([before, after]) = around {
+                    history
+                        .happenings
+                        .push(Happening::Updated(index, Some(history.reads.len())));
+                    read(&mut history, replica, &clock(seen), before);
+                    read(&mut history, replica, &event.clock, after);
+                }
+                history.events.push(event);
+            }
+            for (seen, value) in sights {
+                read(&mut history, 0, &clock(seen), value);
             }
             check::judge(&history, self.profile).iter().next().is_none()
         })

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::exchange::Exchange;
 use super::probes::Prober;
-use crate::history::{Clock, Happening, History, Reader, Replica, Update, View};
+use crate::history::{Clock, Happening, History, Read, Reader, Replica, Update, View};
 use crate::schedule::{Reads, Schedule, Step, World};
 use crate::spec::{Feature, Profile};
 use crate::subject::{Halt, Op, Slot, Subject, SubjectError};
@@ -103,7 +103,10 @@ impl Driver<'_> {
             let happening = self.take(step)?;
             self.exchange.history.happenings.push(happening);
             if self.schedule.reads == Reads::EveryStep && !is_network {
-                self.read_all(false);
+                // An edit has just read its writer.
+                let is_edit =
+                    step.update().is_some() && self.profile.kind.data_type().reads_writer();
+                self.read_all(false, step.replicas().next().filter(|_| is_edit));
             }
         }
         self.finish();
@@ -172,17 +175,15 @@ impl Driver<'_> {
         delta: Option<u32>,
     ) -> Result<Happening, Halt> {
         let (index, data_type) = (self.exchange.step, self.profile.kind.data_type());
-        let resolved = if data_type.reads_writer() {
-            self.read(replica, false);
-            self.exchange.flush()?;
-            let history = &self.exchange.history;
-            data_type.resolve(intent, &history.value(history.reads.len() - 1))
+        let next = self.schedule.steps.get(index + 1);
+        if matches!(next, Some(step @ Step::Laws { replicas }) if replicas[0] == replica && self.world.objection(step).is_none())
+        {
+            self.before_update = Some(self.save(replica));
+        }
+        let happening = if data_type.reads_writer() {
+            self.edit(replica, intent, delta)?
         } else {
-            Ok(intent.clone())
-        };
-        let happening = match resolved {
-            Ok(update) => self.make(replica, update, delta),
-            Err(objection) => Happening::Skipped(objection),
+            Happening::Updated(self.make(replica, intent.clone(), delta), None)
         };
         if self.outlook.updates.get(&replica) == Some(&index) {
             let state = self.save(replica);
@@ -197,12 +198,42 @@ impl Driver<'_> {
         Ok(happening)
     }
 
-    fn make(&mut self, replica: Replica, update: Update, delta: Option<u32>) -> Happening {
-        let next = self.schedule.steps.get(self.exchange.step + 1);
-        if matches!(next, Some(step @ Step::Laws { replicas }) if replicas[0] == replica && self.world.objection(step).is_none())
-        {
-            self.before_update = Some(self.save(replica));
+    /// Waits for the writer's read, to learn what the intent means there.
+    fn edit(
+        &mut self,
+        replica: Replica,
+        intent: &Update,
+        delta: Option<u32>,
+    ) -> Result<Happening, Halt> {
+        self.read(replica, false);
+        self.exchange.flush()?;
+        let history = &self.exchange.history;
+        let before = history.reads.len() - 1;
+        let Read { value, rival, .. } = history.reads[before];
+        if rival.is_some_and(|rival| !history.values.are_equal(rival, value)) {
+            return Ok(Happening::Skipped(
+                "the two adapters read differently, so no index fits both",
+            ));
         }
+        Ok(
+            match self
+                .profile
+                .kind
+                .data_type()
+                .resolve(intent, &history.value(before))
+            {
+                Ok(update) => {
+                    let event = self.make(replica, update, delta);
+                    self.read(replica, false);
+                    Happening::Updated(event, Some(before))
+                }
+                Err(objection) => Happening::Skipped(objection),
+            },
+        )
+    }
+
+    /// Returns the place of the update among the events.
+    fn make(&mut self, replica: Replica, update: Update, delta: Option<u32>) -> usize {
         let wanted = delta.filter(|delta| self.outlook.deltas.contains_key(delta));
         let slot = wanted.map(|_| self.exchange.take_slot());
         self.deltas.extend(wanted.zip(slot));
@@ -212,10 +243,7 @@ impl Driver<'_> {
             update,
             delta,
         });
-        if self.profile.kind.data_type().reads_writer() {
-            self.read(replica, false);
-        }
-        Happening::Updated(self.world.events().len() - 1)
+        self.world.events().len() - 1
     }
 
     fn probe(&mut self, replicas: [Replica; 3]) {
@@ -241,7 +269,7 @@ impl Driver<'_> {
 
     /// Reads every replica once more, and the join if some have gossiped their way to it.
     fn finish(&mut self) {
-        self.read_all(true);
+        self.read_all(true, None);
         let (states, everything) = std::mem::take(&mut self.pre_gossip);
         let view = self.exchange.history.view_of(&everything);
         let converged = self
@@ -315,9 +343,9 @@ impl Driver<'_> {
         }
     }
 
-    fn read_all(&mut self, with_state: bool) {
+    fn read_all(&mut self, with_state: bool, but: Option<Replica>) {
         for (&replica, &Member { handle, view }) in &self.members {
-            if let Some(view) = view {
+            if let Some(view) = view.filter(|_| but != Some(replica)) {
                 self.exchange
                     .read(handle, Reader::Replica(replica, view), with_state);
             }

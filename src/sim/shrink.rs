@@ -1,6 +1,6 @@
 //! Makes a failing schedule as small as it can be while it still fails in the same way.
 
-use super::simplify::{complexity, simplifications};
+use super::simplify::{complexity, pinned, respellings, simplifications};
 use super::{Case, Run};
 use crate::interrupt::Watch;
 use crate::schedule::Schedule;
@@ -58,7 +58,15 @@ impl Shrinker<'_> {
         {
             return Ok(Standing::Nondeterministic);
         }
+        if let Some(pinned) = pinned(&self.best, self.profile) {
+            self.attempt(pinned)?;
+        }
         while self.drop_runs()? | self.simplify()? || self.drop_pairs()? {}
+        for respelled in respellings(self.schedule(), self.profile) {
+            if self.attempt(respelled)? {
+                break;
+            }
+        }
 
         // A subject that fails by chance, or only after earlier schedules, gets this far too.
         let hangs = self.best.finding.check.name == "hang";

@@ -5,7 +5,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::history::{Replica, Update, Value};
+use super::Case;
+use crate::history::{Happening, Replica, Update, Value};
 use crate::schedule::{Reads, Schedule, Step};
 use crate::spec::{Profile, is_plain, plainer};
 
@@ -68,6 +69,54 @@ pub fn simplifications<'a>(
         .chain(regrouped)
         .chain(renamed)
         .chain(single)
+}
+
+/// The schedule with its intents tied to what they came to in this case, if any can be.
+pub fn pinned(
+    Case {
+        schedule, history, ..
+    }: &Case,
+    profile: &Profile,
+) -> Option<Schedule> {
+    let data_type = profile.kind.data_type();
+    let mut steps = Vec::new();
+    for (step, happening) in schedule.steps.iter().zip(&history.happenings) {
+        let mut step = step.clone();
+        if let (Step::Update { update: intent, .. }, &Happening::Updated(event, Some(before))) =
+            (&mut step, happening)
+            && let Some(pinned) = data_type.pin(
+                intent,
+                history.events[event].update(),
+                &history.value(before),
+            )
+        {
+            *intent = pinned;
+        }
+        steps.extend((!matches!(happening, Happening::Skipped(_))).then_some(step));
+    }
+    // A breakdown leaves the last steps with no happening.
+    steps.extend_from_slice(&schedule.steps[history.happenings.len()..]);
+    data_type.reads_writer().then(|| schedule.with_steps(steps))
+}
+
+pub fn respellings(schedule: &Schedule, profile: &Profile) -> Vec<Schedule> {
+    let intents: Vec<_> = schedule.steps.iter().filter_map(Step::update).collect();
+    let with_intents = |intents: Vec<Update>| {
+        let (mut respelled, mut intents) = (schedule.clone(), intents.into_iter());
+        for step in &mut respelled.steps {
+            if let Step::Update { update, .. } = step {
+                *update = intents.next().expect("each intent is respelled");
+            }
+        }
+        respelled
+    };
+    profile
+        .kind
+        .data_type()
+        .respellings(&intents)
+        .into_iter()
+        .map(with_intents)
+        .collect()
 }
 
 /// Steps that might stand in for the one at `index`.

@@ -12,13 +12,13 @@ pub enum Change<'a> {
     Merge(&'a str, &'a str),
 }
 
-/// The replica's saved state and its read after the change.
+/// The replica's saved state after the change, and its reads: once loaded, and after the change.
 pub fn transition(
     profile: &Profile,
     subject: &mut dyn Subject,
     replica: Replica,
     change: Change,
-) -> Result<(String, Value), Halt> {
+) -> Result<(String, Option<Value>, Value), Halt> {
     let (given, op) = match change {
         Change::New => (vec![], Op::New(replica)),
         Change::Update(state, update) => (vec![state.into()], Op::Update(update.clone(), None)),
@@ -29,16 +29,15 @@ pub fn transition(
     let mut exchange = Exchange::new(profile, subject, given)?;
     if !exchange.slots.is_empty() {
         exchange.ask(handle, Op::Load(replica, 0));
-        // This read fills any cache that the step may then fail to refresh.
+        // This read also fills any cache that the step may then fail to refresh.
         exchange.read(handle, reader, false);
     }
     exchange.ask(handle, op);
     exchange.read(handle, reader, false);
     let saved = exchange.save(handle);
     exchange.flush()?;
-    let value = exchange
-        .history
-        .value(exchange.history.reads.len() - 1)
-        .into_owned();
-    Ok((exchange.slots.swap_remove(saved), value))
+    let history = &exchange.history;
+    let mut values = (0..history.reads.len()).map(|read| history.value(read).into_owned());
+    let after = values.next_back().expect("every change is followed by a read");
+    Ok((exchange.slots.swap_remove(saved), values.next(), after))
 }

@@ -1,7 +1,7 @@
 //! `custom`: the subject lists its own updates, and there is no oracle.
 
 use super::pool::Pool;
-use super::{Action, Author, DataType, Dice, Ledger, Profile, Slot, Spec, Style, Turn, field};
+use super::{Action, Author, DataType, Dice, Ledger, Profile, Slot, Style, Turn, field};
 use crate::history::{Replica, Update, Value};
 
 /// The fields of an `update` request that the harness fills in.
@@ -12,10 +12,6 @@ pub struct Custom;
 impl DataType for Custom {
     fn actions(&self) -> &'static [Action] {
         &[]
-    }
-
-    fn oracle(&self, _: &Profile) -> Option<Box<dyn Spec>> {
-        None
     }
 
     fn validate(&self, profile: &Profile) -> Result<(), String> {

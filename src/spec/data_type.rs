@@ -1,8 +1,8 @@
 //! What a specification gives to the rest of the harness.
 
 use super::pool::Pool;
-use super::{Dice, Ledger, Profile, Spec, field};
-use crate::history::{Replica, Update, Value};
+use super::{Breaches, Dice, Ledger, Profile, Rule, Shape, Spec, field};
+use crate::history::{History, Replica, Update, Value};
 
 /// A specification. If its actions have only the fields that [`field`] knows, the provided
 /// methods draw, check, simplify and enumerate its updates.
@@ -10,7 +10,18 @@ pub trait DataType: Sync {
     fn actions(&self) -> &'static [Action];
 
     /// The right reads of a replica that has seen nothing yet.
-    fn oracle(&self, profile: &Profile) -> Option<Box<dyn Spec>>;
+    fn oracle(&self, _profile: &Profile) -> Option<Box<dyn Spec>> {
+        None
+    }
+
+    /// What [`Self::judge`] holds reads to, where no oracle could list the right ones.
+    fn rules(&self) -> &'static [&'static Rule] {
+        &[]
+    }
+
+    fn judge(&self, _history: &History, _profile: &Profile) -> Breaches {
+        Breaches::default()
+    }
 
     /// Gives one form to the reads that mean the same.
     fn normalize(&self, _read: &mut Value) {}
@@ -53,14 +64,46 @@ pub trait DataType: Sync {
         Ok(intent.clone())
     }
 
+    /// An intent for the `update` that `intent` came to, which keeps that meaning better when other
+    /// steps are dropped.
+    fn pin(&self, _intent: &Update, _update: &Update, _read: &Value) -> Option<Update> {
+        None
+    }
+
+    /// The intents of a shrunk schedule with plainer names, in each way that is worth a try.
+    fn respellings(&self, _intents: &[&Update]) -> Vec<Vec<Update>> {
+        Vec::new()
+    }
+
     /// Intents that the shrinker may try in the place of this one. They need not be valid.
     fn simpler(&self, _profile: &Profile, intent: &Update) -> Vec<Update> {
         field::simpler(intent)
     }
 
-    /// The intents that the exhaustive search tries in this slot. Repeats do no harm.
+    /// The intents that the exhaustive search tries in this slot. Repeats do no harm. Under
+    /// [`Self::reads_writer`], each must resolve to itself or not at all.
     fn enumerate(&self, profile: &Profile, slot: Slot) -> Vec<Update> {
         field::enumerate(profile, slot)
+    }
+
+    /// The situations of its own that schedules must meet.
+    fn shapes(&self) -> &'static [Shape] {
+        &[]
+    }
+
+    /// Each as often as it was met.
+    fn shapes_met(&self, _history: &History) -> Vec<&'static Shape> {
+        Vec::new()
+    }
+
+    /// For a story, if it can say more than the update does: what it did to the writer's `read`.
+    fn describe(&self, _update: &Update, _read: &Value) -> Option<String> {
+        None
+    }
+
+    /// For a story, if it has a plainer form than JSON: a read, with the `culprits` marked.
+    fn show(&self, _read: &Value, _culprits: &[String]) -> Option<String> {
+        None
     }
 }
 
@@ -101,6 +144,27 @@ impl Effect {
 /// Draws intents that keep the guarantees, without ever seeing the subject.
 pub trait Author {
     fn next(&mut self, turn: Turn, dice: &mut Dice) -> Update;
+
+    fn has_scenes(&self) -> bool {
+        false
+    }
+
+    /// A meeting of updates that single draws would seldom bring about, for replicas in this order.
+    fn scene(&mut self, _cast: &[Replica], _dice: &mut Dice) -> Vec<Cue> {
+        Vec::new()
+    }
+}
+
+/// One moment of a scene. The generator chooses how updates travel.
+pub enum Cue {
+    Edit(Replica, Update),
+    /// `to` comes to see all that `from` has.
+    Tell {
+        to: Replica,
+        from: Replica,
+    },
+    /// Every replica comes to see every update.
+    Gather,
 }
 
 pub struct Turn<'a, 'k> {
@@ -140,6 +204,7 @@ pub struct Slot {
     /// How many updates that replica has made before.
     pub made: usize,
     /// The bounds of the search.
+    pub replicas: usize,
     pub updates: usize,
     pub elements: usize,
 }

@@ -184,5 +184,9 @@ pub fn enumerate(profile: &Profile, slot: Slot) -> Vec<Update> {
 
 pub fn build(action: &str, fields: &[&str], mut fill: impl FnMut(&str) -> Value) -> Update {
     let fields: Fields = fields.iter().map(|&field| (field, fill(field))).collect();
-    Update::new(action, &fields).expect("each field is filled with its own type")
+    intent(action, &fields)
+}
+
+pub fn intent(action: &str, fields: &[(&str, Value)]) -> Update {
+    Update::new(action, fields).expect("each field is filled with its own type")
 }

@@ -6,9 +6,11 @@
 mod data_type;
 mod dice;
 mod field;
+mod names;
 mod oracle;
 mod pool;
 mod profile;
+mod rule;
 #[cfg(test)]
 mod tests;
 mod unfollowed;
@@ -22,14 +24,17 @@ mod or_map;
 mod or_set;
 mod register;
 mod register_map;
+mod sequence;
+mod tree;
 
 use std::fmt;
 
-pub use data_type::{Action, Author, DataType, Effect, Mood, Slot, Style, Turn};
+pub use data_type::{Action, Author, Cue, DataType, Effect, Mood, Slot, Style, Turn};
 pub use dice::Dice;
 pub use field::{Ledger, element_name, is_plain, key_name, plainer};
 pub use oracle::{Expected, Spec};
 pub use profile::{Feature, Profile};
+pub use rule::{Breach, Breaches, Rule, Shape};
 use serde::{Deserialize, Serialize};
 
 use crate::history::wire_name;
@@ -45,7 +50,6 @@ macro_rules! kinds {
         }
 
         impl Kind {
-            #[cfg(test)]
             pub(crate) const ALL: &[Self] = &[$(Self::$kind),*];
 
             pub(crate) fn data_type(self) -> &'static dyn DataType {
@@ -79,6 +83,16 @@ kinds! {
     RegisterMap => register_map::RegisterMap,
     /// Gets the `Custom` updates that its profile lists; reads anything.
     Custom => custom::Custom,
+    /// Gets `Insert` and `DeleteRange`; reads an array.
+    List => sequence::LIST,
+    /// Gets `InsertText` and `DeleteRange`; reads a string.
+    Text => sequence::TEXT,
+    /// As `List`, and gets `Move`.
+    MovableList => sequence::MOVABLE_LIST,
+    /// As `Text`, and gets `Mark` and `Unmark`; reads an array of objects with `text` and `marks`.
+    RichText => sequence::RICH_TEXT,
+    /// Gets `Create`, `MoveNode` and `DeleteNode`; reads an array of `[node, parent]`.
+    Tree => tree::Tree,
 }
 
 impl Kind {

@@ -29,6 +29,20 @@ pub enum Feature {
     LargeAmounts,
     /// Among writes with equal timestamps any may win, so long as replicas agree.
     AnyTie,
+    /// A text may hold characters above U+FFFF.
+    Astral,
+    /// In place of one order for all reads of a sequence: no two show a pair in opposite orders.
+    WeakOrder,
+    /// Nothing concurrent comes into a run that was typed forward.
+    ForwardRuns,
+    /// Nothing concurrent comes into a run that one writer typed backward.
+    BackwardRuns,
+    /// Nothing concurrent comes into a run that writers took turns to type backward.
+    SharedRuns,
+    /// An update of a rich text changes no mark but those that it names.
+    LocalMarks,
+    /// A mark stays on its range, and on what is typed inside it, until another takes its place.
+    LastingMarks,
 }
 
 impl fmt::Display for Feature {

@@ -1,6 +1,6 @@
 //! The end of a story: what was expected, what happened, and which promise that breaks.
 
-use super::{Fact, NONDETERMINISTIC, clip};
+use super::{Fact, NONDETERMINISTIC, clip, show};
 use crate::check::{Evidence, vouches};
 use crate::history::{Reader, Replica};
 use crate::sim::{Case, Standing};
@@ -15,7 +15,7 @@ pub fn ending(profile: &Profile, case: &Case, standing: Standing) -> (Vec<Fact>,
         history,
         finding,
     } = case;
-    let quote = |read| quote(case, read);
+    let quote = |read| quote(profile, case, read);
     let contrast = |expected: String, read| {
         (
             vec![
@@ -32,6 +32,7 @@ pub fn ending(profile: &Profile, case: &Case, standing: Standing) -> (Vec<Fact>,
             read,
             ref expected,
             promise: exact,
+            ..
         } => {
             promise = exact;
             contrast(clip(expected, LONGEST), read)
@@ -40,7 +41,15 @@ pub fn ending(profile: &Profile, case: &Case, standing: Standing) -> (Vec<Fact>,
         Evidence::Rival { read } => {
             let rival = history.reads[read]
                 .rival
-                .map(|rival| clip(&history.values.get(rival), LONGEST));
+                .map(|rival| history.values.get(rival));
+            let rival = rival.map(|rival| {
+                profile
+                    .kind
+                    .data_type()
+                    .show(&rival, &[])
+                    .unwrap_or_else(|| rival.to_string())
+            });
+            let rival = rival.map(|rival| clip(&rival, LONGEST));
             contrast(
                 rival.unwrap_or_default() + " (the same read of the second adapter)",
                 read,
@@ -97,28 +106,16 @@ fn breakdown(case: &Case) -> Vec<Fact> {
 }
 
 /// A read, and who made it.
-fn quote(
-    Case {
-        schedule,
-        history,
-        finding,
-    }: &Case,
-    index: usize,
-) -> String {
-    let read = &history.reads[index];
+fn quote(profile: &Profile, case: &Case, index: usize) -> String {
+    let read = &case.history.reads[index];
     let what = match &read.state {
-        Some(state) if !finding.in_value => format!("the state {state}"),
-        _ => history.value(index).to_string(),
+        Some(state) if !case.finding.in_value => format!("the state {state}"),
+        _ => show(profile, case, index),
     };
-    let who = match read.reader {
-        Reader::Replica(replica, _) => format!("{replica} after step {}", read.step + 1),
-        Reader::Join(_) => "the join of all pre-gossip states".into(),
-        Reader::Probe(probe) => {
-            let replicas = schedule.steps[read.step].replicas().enumerate();
-            replicas.fold(probe.name.to_owned(), |text, (place, replica)| {
-                text.replace(&format!("{{{place}}}"), &replica.to_string())
-            })
-        }
-    };
+    // A probe's name has places for the replicas of its step.
+    let replicas = case.schedule.steps[read.step].replicas().enumerate();
+    let who = replicas.fold(read.source(), |text, (place, replica)| {
+        text.replace(&format!("{{{place}}}"), &replica.to_string())
+    });
     format!("{} ({who})", clip(&what, LONGEST))
 }

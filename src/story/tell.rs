@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::ending::ending;
-use super::{Beat, Point, Story, clip};
+use super::{Beat, Point, Story, clip, show};
 use crate::history::{Happening, Replica};
 use crate::schedule::{Reads, Step};
 use crate::sim::{Case, Standing};
@@ -18,6 +18,7 @@ pub fn tell(subject: &str, profile: &Profile, case: &Case, standing: Standing) -
     let (present, snapshots, deltas) = Default::default();
     let mut teller = Teller {
         case,
+        profile,
         lanes: lanes.into_iter().collect(),
         present,
         snapshots,
@@ -38,6 +39,7 @@ pub fn tell(subject: &str, profile: &Profile, case: &Case, standing: Standing) -
 
 struct Teller<'a> {
     case: &'a Case,
+    profile: &'a Profile,
     lanes: Vec<Replica>,
     /// What each replica that exists read after the step being told.
     present: BTreeMap<Replica, Option<String>>,
@@ -55,29 +57,46 @@ impl Teller<'_> {
         let Case {
             schedule, history, ..
         } = self.case;
-        let mut step = schedule.steps[index].clone();
+        let step = &schedule.steps[index];
         let lane = step.replicas().next().map_or(0, |actor| self.lane(actor));
-        match (history.happenings.get(index), &mut step) {
+        let mut text = describe(step);
+        match (history.happenings.get(index), step) {
             (Some(Happening::Skipped(objection)), _) => {
                 let after = format!("(skipped: {objection})");
                 return Beat {
                     lane,
-                    text: describe(&step),
+                    text,
                     after,
                     ..Beat::default()
                 };
             }
             // What the intent came to.
-            (Some(&Happening::Updated(event)), Step::Update { update, .. }) => {
-                update.clone_from(history.events[event].update());
+            (
+                Some(&Happening::Updated(event, Some(before))),
+                &Step::Update { replica, delta, .. },
+            ) => {
+                let update = history.events[event].update();
+                let words = self
+                    .profile
+                    .kind
+                    .data_type()
+                    .describe(update, &history.value(before));
+                text = describe_update(
+                    replica,
+                    &clip(
+                        &words.unwrap_or_else(|| update.to_string()),
+                        3 * LONGEST_BESIDE,
+                    ),
+                    delta,
+                );
             }
             _ => {}
         }
         Beat {
             lane,
-            text: describe(&step),
-            after: self.values_after(index, &step),
-            arrow_from: self.arrow(&step, Point { lane, beat: index }),
+            text,
+            after: self.values_after(index, step),
+            arrow_from: self.arrow(step, Point { lane, beat: index }),
             wrong_lane: None,
         }
     }
@@ -117,8 +136,10 @@ impl Teller<'_> {
         self.present.values_mut().for_each(|value| *value = None);
         for read in history.reads_at(index) {
             if let Some((replica, _)) = history.reads[read].replica() {
-                self.present
-                    .insert(replica, Some(clip(&history.value(read), LONGEST_BESIDE)));
+                self.present.insert(
+                    replica,
+                    Some(clip(&show(self.profile, self.case, read), LONGEST_BESIDE)),
+                );
             }
         }
         // Where all were due to be read, only a gap keeps one from it.
@@ -142,13 +163,8 @@ pub fn describe(step: &Step) -> String {
         Step::Update {
             replica,
             update,
-            delta: None,
-        } => format!("{replica} {update}"),
-        Step::Update {
-            replica,
-            update,
-            delta: Some(delta),
-        } => format!("{replica} {update}, making delta {delta}"),
+            delta,
+        } => describe_update(*replica, &update.to_string(), *delta),
         Step::Merge { replica, from } => format!("{replica} merges {from}"),
         Step::LiveMerge { replica, from } => format!("{replica} merges {from} as a live object"),
         Step::Send { replica, snapshot } => format!("{replica} sends snapshot {snapshot}"),
@@ -169,4 +185,9 @@ pub fn describe(step: &Step) -> String {
             replicas: [a, b, c],
         } => format!("the laws are tried on {a}, {b}, {c}"),
     }
+}
+
+fn describe_update(replica: Replica, does: &str, delta: Option<u32>) -> String {
+    let making = delta.map(|delta| format!(", making delta {delta}"));
+    format!("{replica} {does}{}", making.unwrap_or_default())
 }

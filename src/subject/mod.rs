@@ -16,6 +16,9 @@ pub mod heartbeat;
 pub mod mutants;
 mod native;
 mod pair;
+#[cfg(feature = "cli")]
+#[expect(clippy::wildcard_enum_match_arm, reason = "as for `builtin`")]
+pub mod reference;
 mod sabotage;
 pub mod serve;
 #[cfg(all(test, feature = "cli"))]

@@ -5,7 +5,9 @@ pub mod counters;
 mod log_set;
 pub mod maps;
 pub mod registers;
+pub mod sequences;
 pub mod sets;
+pub mod trees;
 
 pub use log_set::LogSet;
 

@@ -1,0 +1,62 @@
+//! Plays a specification's scene in a hostile schedule, with that schedule's kind of traffic.
+
+use super::hostile::Generator;
+use super::{Fault, Step};
+use crate::history::Replica;
+use crate::spec::Cue;
+
+impl Generator<'_> {
+    pub fn play_scene(&mut self) {
+        if !self.world.cuts().is_empty() {
+            self.take(Step::Heal {});
+        }
+        let mut cast = self.members.clone();
+        self.dice.shuffle(&mut cast);
+        for cue in self.author.scene(&cast, &mut self.dice) {
+            match cue {
+                Cue::Edit(writer, intent) => {
+                    self.actor = writer;
+                    self.write(intent);
+                    self.maintain(writer);
+                }
+                Cue::Tell { to, from } => self.tell(to, from),
+                Cue::Gather => self.gather(&cast),
+            }
+        }
+        // Otherwise the moves that follow bring the edits together, or cut across them.
+        if self.dice.percent(50) {
+            for _ in 0..cast.len() {
+                let (to, from) = (self.dice.pick(&cast), self.dice.pick(&cast));
+                self.tell(to, from);
+            }
+            self.gather(&cast);
+        }
+    }
+
+    fn gather(&mut self, cast: &[Replica]) {
+        let hub = self.dice.pick(cast);
+        cast.iter().for_each(|&from| self.tell(hub, from));
+        cast.iter().for_each(|&to| self.tell(to, hub));
+    }
+
+    fn tell(&mut self, to: Replica, from: Replica) {
+        let (known, told) = (self.world.seen(to), self.world.seen(from));
+        let events = self.world.events().iter().zip(1..);
+        let news =
+            events.filter(|(event, _)| told.contains(event.id()) && !known.contains(event.id()));
+        let mut deltas: Vec<u32> = news.map(|(_, delta)| delta).collect();
+        if deltas.is_empty() {
+            return;
+        } else if !self.mix.deltas {
+            self.sync(to, from);
+        } else {
+            if self.world.tolerates_gaps && self.mix.has(Fault::Reorder) {
+                self.dice.shuffle(&mut deltas);
+            }
+            for delta in deltas {
+                self.take(Step::DeliverDelta { replica: to, delta });
+            }
+        }
+        self.maintain(to);
+    }
+}

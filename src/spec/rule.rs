@@ -1,0 +1,160 @@
+//! Specifications that allow too many reads to list, and state rules instead.
+
+use super::{Feature, Profile};
+use crate::history::{Clock, History, Replica, ValueId, View};
+
+/// Each is a check of its own, under its name.
+#[derive(Debug, PartialEq)]
+pub struct Rule {
+    pub name: &'static str,
+    pub promise: &'static str,
+    /// Correct designs differ on such a rule, so it holds only for a subject that declares this.
+    pub feature: Option<Feature>,
+    /// The rule that this one stands in for, where it is declared.
+    pub replaces: Option<&'static Rule>,
+}
+
+impl Rule {
+    pub const fn new(name: &'static str, promise: &'static str) -> Self {
+        Self {
+            name,
+            promise,
+            feature: None,
+            replaces: None,
+        }
+    }
+
+    pub const fn with(self, feature: Feature) -> Self {
+        Self {
+            feature: Some(feature),
+            ..self
+        }
+    }
+
+    /// Of a rule and its stand-in, only one exists for a subject.
+    pub fn exists_for(&self, profile: &Profile) -> bool {
+        let rules = profile.kind.data_type().rules();
+        let is_own = |rule: &Self| rule.name == self.name;
+        let is_replaced = rules
+            .iter()
+            .any(|rule| rule.replaces.is_some_and(is_own) && rule.is_declared(profile));
+        rules.iter().any(|rule| is_own(rule))
+            && !is_replaced
+            && (self.replaces.is_none() || self.is_declared(profile))
+    }
+
+    pub fn is_declared(&self, profile: &Profile) -> bool {
+        self.feature.is_none_or(|feature| profile.has(feature))
+    }
+}
+
+pub const EDIT: Rule = Rule::new(
+    "edit",
+    "the read after an update is the read before it, with that update applied",
+);
+
+/// A read that breaks a rule.
+pub struct Breach {
+    pub rule: &'static Rule,
+    pub read: usize,
+    pub expected: String,
+    /// The elements or nodes at fault.
+    pub culprits: Vec<String>,
+}
+
+/// The first breach of each rule.
+#[derive(Default)]
+pub struct Breaches(pub Vec<Breach>);
+
+impl Breaches {
+    /// `explain` gives what was expected, and the culprits.
+    pub fn add(
+        &mut self,
+        rule: &'static Rule,
+        read: usize,
+        explain: impl FnOnce() -> (String, Vec<String>),
+    ) {
+        if !self.has(rule) {
+            let (expected, culprits) = explain();
+            self.0.push(Breach {
+                rule,
+                read,
+                expected,
+                culprits,
+            });
+        }
+    }
+
+    pub fn has(&self, rule: &Rule) -> bool {
+        self.0.iter().any(|breach| breach.rule.name == rule.name)
+    }
+}
+
+/// A situation that only some specifications have, and that their schedules must meet.
+#[derive(Debug)]
+pub struct Shape {
+    pub name: &'static str,
+    pub title: &'static str,
+    /// What it takes: these actions, so many replicas, and so many updates in the tidy trial.
+    pub actions: &'static [&'static str],
+    pub replicas: usize,
+    pub ops: usize,
+}
+
+impl Shape {
+    pub const fn new(
+        name: &'static str,
+        title: &'static str,
+        actions: &'static [&'static str],
+    ) -> Self {
+        Self {
+            name,
+            title,
+            actions,
+            replicas: 2,
+            ops: 1,
+        }
+    }
+}
+
+/// What a judge keeps for one replica, and how far through the history that is.
+#[derive(Default)]
+pub struct Follower<T> {
+    pub knowledge: T,
+    seen: Clock,
+    last: Option<(View, ValueId)>,
+}
+
+impl<T: Default> Follower<T> {
+    /// The follower of `replica` in a list that grows as needed.
+    pub fn of(followers: &mut Vec<Self>, replica: Replica) -> &mut Self {
+        followers.resize_with(followers.len().max(replica.index() + 1), Self::default);
+        &mut followers[replica.index()]
+    }
+
+    /// Whether this read tells anything that the replica's last one did not.
+    pub fn is_news(&mut self, view: View, value: ValueId) -> bool {
+        self.last.replace((view, value)) != Some((view, value))
+    }
+
+    /// The events that the knowledge has yet to take in, in causal order.
+    pub fn advance(&mut self, history: &History, view: View) -> Vec<usize> {
+        let seen = &history.views[view];
+        // A replica that restarts from an old state goes back.
+        if !seen.covers(&self.seen) {
+            (self.knowledge, self.seen) = Default::default();
+        }
+        let news = history.events.news(seen, &self.seen);
+        self.seen.clone_from(seen);
+        news
+    }
+}
+
+/// For a story, with the marks of one that is at fault.
+pub fn flagged(name: &str, culprits: &[String]) -> String {
+    if culprits.iter().any(|culprit| culprit == name) {
+        format!("«{name}»")
+    } else {
+        name.into()
+    }
+}

@@ -1,0 +1,235 @@
+//! Draws edits one at a time, as people make them: mostly near where someone has just typed.
+
+use std::collections::BTreeMap;
+
+use smallvec::smallvec;
+
+use super::MARK_KEYS;
+use super::form::{Form, content};
+use crate::history::{Fields, Replica, Update, Value};
+use crate::spec::field::intent;
+use crate::spec::names::Names;
+use crate::spec::{Author, Cue, Dice, Mood, Profile, Style, Turn};
+
+pub type Place = Fields<'static>;
+
+pub struct Typist<'a> {
+    pub profile: &'a Profile,
+    form: Form,
+    names: Names,
+    /// One for each declared action.
+    weights: Vec<u64>,
+    /// About how many elements there are, and how many there should be.
+    length: usize,
+    usual_length: usize,
+    /// The first and last elements of each replica's last insert.
+    cursors: BTreeMap<Replica, [String; 2]>,
+    run: Option<Run>,
+    /// The last intent's action and place, for those who echo it.
+    last: Option<(&'static str, Place)>,
+    marks_made: u32,
+}
+
+/// Inserts by one replica into one gap, each beside the last. Positions that are fractions, or
+/// that have a fixed depth, give out after some dozens.
+struct Run {
+    writer: Replica,
+    made: usize,
+    goal: usize,
+    /// Whether the inserts go forward, taken in turn. Going both ways closes in on the middle.
+    directions: [bool; 2],
+}
+
+impl<'a> Typist<'a> {
+    pub fn new(form: Form, profile: &'a Profile, style: Style, dice: &mut Dice) -> Self {
+        let weight = |action: &String| match action.as_str() {
+            "insert" => dice.pick(&[4, 6, 8]),
+            _ if style.churns || !style.is_varied => 2,
+            _ => dice.pick(&[0, 2, 3, 5]),
+        };
+        Self {
+            profile,
+            form,
+            weights: profile.actions.iter().map(weight).collect(),
+            names: Names::new(profile, dice),
+            length: 0,
+            usual_length: 3 + dice.below(style.pool.min(32) + 4),
+            cursors: BTreeMap::new(),
+            run: None,
+            last: None,
+            marks_made: 0,
+        }
+    }
+
+    /// An insert of `count` new elements, or `None` if there are no characters left.
+    pub fn insert(
+        &mut self,
+        writer: Replica,
+        mut place: Place,
+        count: usize,
+        dice: &mut Dice,
+    ) -> Option<Update> {
+        let mut fresh = || {
+            if self.form == Form::List {
+                Some(self.names.word(dice))
+            } else {
+                self.names.character(dice)
+            }
+        };
+        let elements = (0..count).map(|_| fresh()).collect::<Option<Vec<_>>>()?;
+        self.length += count;
+        self.cursors
+            .insert(writer, [elements[0].clone(), elements[count - 1].clone()]);
+        place.push(self.form.content_field(&elements));
+        Some(intent("insert", &place))
+    }
+
+    /// Any action but an insert, on `count` elements from `place` on.
+    pub fn change(
+        &mut self,
+        action: &str,
+        mut place: Place,
+        count: usize,
+        dice: &mut Dice,
+    ) -> Update {
+        place.push(match action {
+            "move" => ("to", (dice.below(1000) as u64).into()),
+            _ => ("count", (count as u64).into()),
+        });
+        if action == "delete" {
+            self.length = self.length.saturating_sub(count);
+        } else if action != "move" {
+            // Marks meet only under one key.
+            place.push(("key", MARK_KEYS[usize::from(dice.percent(25))].into()));
+        }
+        if action == "mark" {
+            self.marks_made += 1;
+            place.push(("value", format!("v{}", self.marks_made).into()));
+        }
+        intent(action, &place)
+    }
+
+    /// Right after, or right before, the replica's last insert.
+    pub fn cursor(&self, writer: Replica, is_forward: bool) -> Option<Place> {
+        let [first, last] = self.cursors.get(&writer)?;
+        Some(smallvec![if is_forward {
+            ("after", last.into())
+        } else {
+            ("before", first.into())
+        }])
+    }
+
+    pub fn anywhere(dice: &mut Dice) -> (&'static str, Value) {
+        ("place", (dice.below(10_000) as u64).into())
+    }
+
+    fn run_on(&mut self, writer: Replica, dice: &mut Dice) -> Option<Update> {
+        let Some(run) = self.run.as_mut().filter(|run| run.writer == writer) else {
+            let directions = dice.pick(&[[true; 2], [false; 2], [true, false]]);
+            self.run = Some(Run {
+                writer,
+                made: 0,
+                goal: 72 + dice.below(64),
+                directions,
+            });
+            // Two elements make the gap, unless the run is to grow at an end.
+            let place = smallvec![Self::anywhere(dice)];
+            self.last = Some(("insert", place.clone()));
+            let pair = self.insert(writer, place, 2, dice);
+            if dice.percent(70) {
+                self.cursors.entry(writer).and_modify(|ends| ends.reverse());
+            }
+            return pair;
+        };
+        run.made += 1;
+        let (made, goal, is_forward) = (run.made, run.goal, run.directions[run.made % 2]);
+        // Some runs end with a paste that is longer than a chunk or a byte's count.
+        let count = if made == goal && dice.percent(30) {
+            200 + dice.below(200)
+        } else {
+            1
+        };
+        self.insert(
+            writer,
+            self.cursor(writer, is_forward).filter(|_| made <= goal)?,
+            count,
+            dice,
+        )
+    }
+
+    fn choose(&self, dice: &mut Dice) -> &'static str {
+        if self.length > self.usual_length
+            && dice.percent(70)
+            && self.profile.declared("delete").is_ok()
+        {
+            return "delete";
+        }
+        let choice = dice.weighted(self.weights.iter().copied());
+        let action = self.profile.declared_actions().nth(choice);
+        action
+            .filter(|_| self.length > 0)
+            .map_or("insert", |action| action.name)
+    }
+
+    fn place(&self, action: &str, Turn { replica, known, .. }: Turn, dice: &mut Dice) -> Place {
+        let recent = |dice: &mut Dice| {
+            let inserts = known.filter(|known| known.action() == "insert");
+            let insert = inserts.take(1 + dice.below(3)).last()?;
+            Some(Value::from(dice.pick(&content(insert))))
+        };
+        let mut place = match (action, dice.below(10)) {
+            ("insert", 0) => return smallvec![("index", 0.into())],
+            ("insert", 1) => return smallvec![("at", "end".into())],
+            ("insert", 2..=4) => self.cursor(replica, dice.percent(65)).unwrap_or_default(),
+            ("insert", 5..=7) => recent(dice)
+                .map(|name| (dice.pick(&["after", "before"]), name))
+                .into_iter()
+                .collect(),
+            (_, 0..=4) => recent(dice)
+                .map(|name| ("from", name))
+                .into_iter()
+                .collect(),
+            _ => Place::new(),
+        };
+        // For when the element that it names has been deleted.
+        place.push(Self::anywhere(dice));
+        place
+    }
+}
+
+impl Author for Typist<'_> {
+    fn next(&mut self, turn: Turn, dice: &mut Dice) -> Update {
+        let Turn { replica, mood, .. } = turn;
+        if mood != Mood::Making {
+            self.run = None;
+        } else if let Some(insert) = self.run_on(replica, dice) {
+            return insert;
+        }
+        let echo = self.last.take().filter(|_| mood == Mood::Echoing);
+        let (action, place) = echo.unwrap_or_else(|| {
+            let action = self.choose(dice);
+            (action, self.place(action, turn, dice))
+        });
+        self.last = Some((action, place.clone()));
+        let count = dice.pick(&[1, 1, 1, 1, 1, 2, 2, 2, 3, 5]);
+        if action != "insert" {
+            let surplus = self.length.saturating_sub(self.usual_length);
+            return self.change(action, place, count + dice.below(surplus / 3 + 1), dice);
+        }
+        // With no character left, the step is one that is always skipped.
+        let nowhere = || Update::InsertText {
+            index: i32::MAX as usize,
+            text: String::new(),
+        };
+        self.insert(replica, place, count, dice)
+            .unwrap_or_else(nowhere)
+    }
+
+    fn has_scenes(&self) -> bool {
+        true
+    }
+
+    fn scene(&mut self, cast: &[Replica], dice: &mut Dice) -> Vec<Cue> {
+        super::scenes::draw(self, cast, dice).unwrap_or_default()
+    }
+}

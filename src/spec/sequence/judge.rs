@@ -1,0 +1,231 @@
+//! One pass over the reads, which tries every rule. A read that repeats its replica's last costs
+//! nothing, and any other about its own length.
+
+use smallvec::SmallVec;
+
+use super::form::{Form, range};
+use super::marks::{self, LASTING_MARKS, LOCAL_MARKS};
+use super::order::Order;
+use super::runs::Links;
+use super::survey::{Element, Survey};
+use crate::history::{EventId, History, Update};
+use crate::spec::rule::{EDIT, Follower};
+use crate::spec::{Breaches, Profile, Rule};
+
+pub const MEMBERS: Rule = Rule::new(
+    "members",
+    "a replica shows each element once if it has seen its insert and no delete of it, and shows no other",
+);
+
+/// What one replica has seen of each element, and what it read last.
+#[derive(Default)]
+struct Knowledge {
+    fates: Vec<Fate>,
+    /// How many elements have a seen insert and no seen delete.
+    alive: usize,
+    /// The marks and unmarks, in causal order.
+    marks: Vec<usize>,
+    shown: Vec<Element>,
+}
+
+#[derive(Clone, Default)]
+struct Fate {
+    /// Those that no other follows. None if the insert has not been seen.
+    placements: SmallVec<[Placement; 1]>,
+    is_deleted: bool,
+    was_shown: bool,
+}
+
+#[derive(Clone)]
+struct Placement {
+    event: EventId,
+    item: u32,
+    /// Whether a delete follows it.
+    is_undone: bool,
+}
+
+pub fn judge(form: Form, history: &History, profile: &Profile) -> Breaches {
+    let (mut survey, mut breaches) = (Survey::new(form, history), Breaches::default());
+    let (mut links, mut order) = (Links::new(profile), Order::new(profile));
+    let holds = |rule: &Rule| rule.exists_for(profile) && rule.is_declared(profile);
+    let (local_marks, lasting_marks) = (holds(&LOCAL_MARKS), holds(&LASTING_MARKS));
+    let mut followers = Vec::<Follower<Knowledge>>::new();
+    let mut edits = history.edits().peekable();
+    for (read, replica, view) in history.replica_reads() {
+        let follower = Follower::of(&mut followers, replica);
+        if !follower.is_news(view, history.reads[read].value) {
+            continue;
+        }
+        let before = std::mem::take(&mut follower.knowledge.shown);
+        let edit = edits.next_if(|edit| edit.before + 1 == read);
+        if let Some(edit) = edit {
+            survey.learn(&before, edit.past);
+            links.learn(&survey);
+        }
+        let (value, news) = (history.value(read), follower.advance(history, view));
+        let shown = survey.number(&value);
+        let knowledge = &mut follower.knowledge;
+        knowledge.observe(&survey, &news);
+        let Some(shown) = shown else {
+            breaches.add(&MEMBERS, read, || (form.shape().into(), Vec::new()));
+            continue;
+        };
+
+        let fault = survey
+            .locate(read, &shown)
+            .map_err(|twice| ("shown only once", twice));
+        let fault = fault.and_then(|()| knowledge.check_members(&survey, read, &shown));
+        if let Some(edit) = edit {
+            check_edit(&survey, edit.event, &before, &shown, read, &mut breaches);
+            marks::check_edit(&survey, edit.event, &value, read, &mut breaches);
+            if local_marks && fault.is_ok() {
+                marks::check_local(
+                    &survey,
+                    edit.event,
+                    (&history.value(edit.before), &before),
+                    &value,
+                    read,
+                    &mut breaches,
+                );
+            }
+        }
+        if let Err((expected, element)) = fault {
+            breaches.add(&MEMBERS, read, || {
+                (
+                    format!("{} is {expected}", survey.quote(&[element])),
+                    survey.names(&[element]),
+                )
+            });
+        } else {
+            let fate = |element: Element| &knowledge.fates[element as usize];
+            // Concurrent moves leave an element with no one place to hold it to.
+            order.add(
+                read,
+                shown
+                    .iter()
+                    .filter_map(|&element| match &*fate(element).placements {
+                        [only] => Some((only.item, element)),
+                        _ => None,
+                    }),
+            );
+            links.check(
+                &survey,
+                read,
+                &shown,
+                |element| !fate(element).was_shown,
+                &mut breaches,
+            );
+            if lasting_marks {
+                marks::check_lasting(
+                    &survey,
+                    &knowledge.marks,
+                    &value,
+                    &shown,
+                    read,
+                    &mut breaches,
+                );
+            }
+            shown
+                .iter()
+                .for_each(|&element| knowledge.fates[element as usize].was_shown = true);
+        }
+        knowledge.shown = shown;
+    }
+    order.check(&survey, &mut breaches);
+    breaches
+}
+
+fn check_edit(
+    survey: &Survey,
+    event: usize,
+    before: &[Element],
+    after: &[Element],
+    read: usize,
+    breaches: &mut Breaches,
+) {
+    let (update, targets) = (survey.event(event).update(), &survey.edits[event].targets);
+    let (range, mut expected) = (range(update), before.to_vec());
+    if update.action() == "insert" {
+        expected.splice(range.start..range.start, targets.iter().copied());
+    } else if let Update::Move { index, to } = *update {
+        let moved = expected.remove(index);
+        expected.insert(to, moved);
+    } else if update.action() == "delete" {
+        expected.drain(range);
+    }
+    if expected != after {
+        breaches.add(&EDIT, read, || {
+            (survey.quote(&expected), survey.names(targets))
+        });
+    }
+}
+
+impl Knowledge {
+    fn observe(&mut self, survey: &Survey, news: &[usize]) {
+        self.fates.resize(survey.count(), Fate::default());
+        let is_alive = |fate: &Fate| usize::from(!fate.placements.is_empty() && !fate.is_deleted);
+        for &index in news {
+            let (event, edit) = (survey.event(index), &survey.edits[index]);
+            let action = event.update().action();
+            if matches!(action, "mark" | "unmark") {
+                self.marks.push(index);
+                continue;
+            }
+            for (&target, item) in edit.targets.iter().zip(edit.first_item..) {
+                let fate = &mut self.fates[target as usize];
+                self.alive -= is_alive(fate);
+                if action == "delete" {
+                    fate.is_deleted = true;
+                    fate.placements
+                        .iter_mut()
+                        .for_each(|old| old.is_undone |= event.follows(old.event));
+                } else {
+                    fate.placements.retain(|old| !event.follows(old.event));
+                    fate.placements.push(Placement {
+                        event: event.id(),
+                        item,
+                        is_undone: false,
+                    });
+                }
+                self.alive += is_alive(fate);
+            }
+        }
+    }
+
+    /// Fails with what was expected of which element.
+    fn check_members(
+        &self,
+        survey: &Survey,
+        read: usize,
+        shown: &[Element],
+    ) -> Result<(), (&'static str, Element)> {
+        let mut alive = 0;
+        for &element in shown {
+            let fate = &self.fates[element as usize];
+            if fate.placements.is_empty() {
+                return Err(("not shown, as no insert of it has been seen", element));
+            } else if !fate.is_deleted {
+                alive += 1;
+            // A move that no delete has seen may bring an element back.
+            } else if fate.placements.iter().all(|placement| placement.is_undone) {
+                return Err(("not shown, as it has been deleted", element));
+            }
+        }
+        let is_lost = |&element: &Element| {
+            let fate = &self.fates[element as usize];
+            !fate.placements.is_empty()
+                && !fate.is_deleted
+                && survey.index_in(read, element).is_none()
+        };
+        match (alive < self.alive)
+            .then(|| (0..self.fates.len() as Element).find(is_lost))
+            .flatten()
+        {
+            Some(lost) => Err((
+                "shown, as its insert has been seen and no delete of it",
+                lost,
+            )),
+            None => Ok(()),
+        }
+    }
+}

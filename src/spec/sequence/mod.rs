@@ -1,0 +1,167 @@
+//! `list`, `text`, `movable-list` and `rich-text`.
+//!
+//! Correct designs put concurrent inserts in different orders, so no oracle can say what a replica
+//! must read. Rules say what it must not.
+
+mod author;
+mod form;
+mod intent;
+mod judge;
+mod marks;
+mod order;
+mod runs;
+mod scenes;
+mod shapes;
+mod survey;
+#[cfg(test)]
+mod tests;
+
+use form::Form;
+use marks::{LASTING_MARKS, LOCAL_MARKS};
+use order::{ORDER, WEAK_ORDER};
+use runs::{BACKWARD_RUNS, FORWARD_RUNS, SHARED_RUNS};
+
+use self::judge::MEMBERS;
+use super::rule::EDIT;
+use super::{
+    Action, Author, Breaches, DataType, Dice, Effect, Ledger, Profile, Rule, Shape, Slot, Style,
+    names,
+};
+use crate::history::{History, Replica, Update, Value};
+
+const INSERT: Action = Action::new("insert", &["index", "elements"], Effect::Makes);
+const TYPE: Action = Action::new("insert", &["index", "text"], Effect::Makes);
+const DELETE: Action = Action::new("delete", &["index", "count"], Effect::Undoes);
+const MOVE: Action = Action::new("move", &["index", "to"], Effect::Changes);
+const MARK: Action = Action::new("mark", &["index", "count", "key", "value"], Effect::Changes);
+const UNMARK: Action = Action::new("unmark", &["index", "count", "key"], Effect::Changes);
+
+const MARK_KEYS: [&str; 2] = ["bold", "link"];
+
+pub const LIST: Sequence = Sequence {
+    form: Form::List,
+    actions: &[INSERT, DELETE],
+    rules: &[
+        &EDIT,
+        &MEMBERS,
+        &ORDER,
+        &WEAK_ORDER,
+        &FORWARD_RUNS,
+        &BACKWARD_RUNS,
+        &SHARED_RUNS,
+    ],
+};
+pub const TEXT: Sequence = Sequence {
+    form: Form::Text,
+    actions: &[TYPE, DELETE],
+    ..LIST
+};
+pub const MOVABLE_LIST: Sequence = Sequence {
+    form: Form::List,
+    actions: &[INSERT, DELETE, MOVE],
+    rules: &[&EDIT, &MEMBERS, &ORDER, &WEAK_ORDER],
+};
+pub const RICH_TEXT: Sequence = Sequence {
+    form: Form::Spans,
+    actions: &[TYPE, DELETE, MARK, UNMARK],
+    rules: &[
+        &EDIT,
+        &MEMBERS,
+        &ORDER,
+        &WEAK_ORDER,
+        &FORWARD_RUNS,
+        &BACKWARD_RUNS,
+        &SHARED_RUNS,
+        &LOCAL_MARKS,
+        &LASTING_MARKS,
+    ],
+};
+
+pub struct Sequence {
+    form: Form,
+    actions: &'static [Action],
+    rules: &'static [&'static Rule],
+}
+
+impl DataType for Sequence {
+    fn actions(&self) -> &'static [Action] {
+        self.actions
+    }
+
+    fn rules(&self) -> &'static [&'static Rule] {
+        self.rules
+    }
+
+    fn judge(&self, history: &History, profile: &Profile) -> Breaches {
+        judge::judge(self.form, history, profile)
+    }
+
+    fn normalize(&self, read: &mut Value) {
+        self.form.normalize(read);
+    }
+
+    fn author<'a>(
+        &self,
+        profile: &'a Profile,
+        style: Style,
+        dice: &mut Dice,
+    ) -> Box<dyn Author + 'a> {
+        Box::new(author::Typist::new(self.form, profile, style, dice))
+    }
+
+    fn admit(
+        &self,
+        profile: &Profile,
+        _: Replica,
+        intent: &Update,
+        ledger: &mut Ledger,
+    ) -> Result<(), String> {
+        intent::admit(profile, intent, ledger)
+    }
+
+    fn reads_writer(&self) -> bool {
+        true
+    }
+
+    fn resolve(&self, intent: &Update, read: &Value) -> Result<Update, &'static str> {
+        intent::resolve(
+            intent,
+            &self
+                .form
+                .elements(read)
+                .ok_or("the writer's read has the wrong shape")?,
+        )
+    }
+
+    fn pin(&self, intent: &Update, update: &Update, read: &Value) -> Option<Update> {
+        intent::pin(intent, update, &self.form.elements(read)?)
+    }
+
+    fn simpler(&self, _: &Profile, intent: &Update) -> Vec<Update> {
+        intent::simpler(self.form, intent)
+    }
+
+    fn respellings(&self, intents: &[&Update]) -> Vec<Vec<Update>> {
+        names::respellings(intents, self.form != Form::List)
+    }
+
+    fn enumerate(&self, profile: &Profile, slot: Slot) -> Vec<Update> {
+        intent::enumerate(self.form, profile, slot)
+    }
+
+    fn shapes(&self) -> &'static [Shape] {
+        shapes::ALL
+    }
+
+    fn shapes_met(&self, history: &History) -> Vec<&'static Shape> {
+        shapes::met(self.form, history)
+    }
+
+    fn describe(&self, update: &Update, read: &Value) -> Option<String> {
+        self.form.describe(update, &self.form.elements(read)?)
+    }
+
+    fn show(&self, read: &Value, culprits: &[String]) -> Option<String> {
+        self.form.show(read, culprits)
+    }
+}

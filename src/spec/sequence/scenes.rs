@@ -1,0 +1,201 @@
+//! The meetings of edits that tell designs apart, which a random mix seldom comes upon. Each begins
+//! from a state that all replicas share, with a few new elements in it to aim at.
+
+use smallvec::smallvec;
+
+use super::author::{Place, Typist};
+use super::form::content;
+use crate::history::Replica;
+use crate::spec::{Cue, Dice};
+
+struct Scene<'s, 'a> {
+    typist: &'s mut Typist<'a>,
+    dice: &'s mut Dice,
+    cues: Vec<Cue>,
+    /// The new elements, in order.
+    stage: Vec<String>,
+}
+
+/// `None` if the characters have run out.
+pub fn draw(typist: &mut Typist, cast: &[Replica], dice: &mut Dice) -> Option<Vec<Cue>> {
+    let mut scene = Scene {
+        typist,
+        dice,
+        cues: vec![Cue::Gather],
+        stage: Vec::new(),
+    };
+    scene.set_stage(cast)?;
+    let runs = if scene.has("move") || scene.has("mark") {
+        30
+    } else {
+        45
+    };
+    match scene.dice.below(100) {
+        roll if roll < runs => scene.runs(cast)?,
+        roll if roll < 85 => scene.crowd(cast)?,
+        _ => scene.insert_into_range(cast)?,
+    }
+    Some(scene.cues)
+}
+
+impl Scene<'_, '_> {
+    fn has(&self, action: &str) -> bool {
+        self.typist.profile.declared(action).is_ok()
+    }
+
+    fn any_action(&mut self) -> &'static str {
+        let actions: Vec<_> = self.typist.profile.declared_actions().collect();
+        self.dice.pick(&actions).name
+    }
+
+    fn insert(&mut self, writer: Replica, place: Place, count: usize) -> Option<Vec<String>> {
+        let insert = self.typist.insert(writer, place, count, self.dice)?;
+        let elements = content(&insert);
+        self.cues.push(Cue::Edit(writer, insert));
+        Some(elements)
+    }
+
+    fn change(&mut self, writer: Replica, action: &str, first: usize, count: usize) {
+        let mut place: Place = smallvec![("from", self.stage[first].as_str().into())];
+        if action == "move" && self.dice.percent(60) {
+            place.push((
+                self.dice.pick(&["after", "before"]),
+                self.dice.pick(&self.stage).into(),
+            ));
+        }
+        self.cues.push(Cue::Edit(
+            writer,
+            self.typist.change(action, place, count, self.dice),
+        ));
+    }
+
+    /// The gap before this element of the stage. Where one side has been deleted, the other tells.
+    fn gap(&self, index: usize) -> Place {
+        let left = index
+            .checked_sub(1)
+            .map(|left| ("after", self.stage[left].as_str().into()));
+        let right = self.stage.get(index).map(|right| ("before", right.into()));
+        left.into_iter().chain(right).collect()
+    }
+
+    /// Who typed the stage, and in which order, decides how a design holds it.
+    fn set_stage(&mut self, cast: &[Replica]) -> Option<()> {
+        for part in 0..self.dice.pick(&[1, 1, 2, 3]) {
+            let (writer, count) = (self.dice.pick(cast), 1 + self.dice.below(4));
+            let index = self.dice.below(self.stage.len() + 1);
+            let place = if part == 0 {
+                smallvec![Typist::anywhere(self.dice)]
+            } else {
+                self.gap(index)
+            };
+            let elements = self.insert(writer, place, count)?;
+            self.stage.splice(index..index, elements);
+            self.cues.push(Cue::Gather);
+        }
+        // An old tombstone, mark or move on the stage.
+        let action = self.any_action();
+        if action != "insert" && self.dice.percent(60) {
+            let (writer, first) = (self.dice.pick(cast), self.dice.below(self.stage.len()));
+            let count = if action == "delete" {
+                1
+            } else {
+                1 + self.dice.below(4)
+            };
+            self.change(writer, action, first, count);
+            self.cues.push(Cue::Gather);
+        }
+        Some(())
+    }
+
+    /// Everyone edits at one place, and some hear of another and edit there again.
+    fn crowd(&mut self, cast: &[Replica]) -> Option<()> {
+        let (focus, shared) = (self.dice.below(self.stage.len()), self.any_action());
+        let (is_mixed, side) = (self.dice.percent(50), self.dice.below(2));
+        for turn in 0..cast.len() + self.dice.below(4) {
+            let writer = cast
+                .get(turn)
+                .copied()
+                .unwrap_or_else(|| self.dice.pick(cast));
+            if turn >= cast.len() && self.dice.percent(60) {
+                self.cues.push(Cue::Tell {
+                    to: writer,
+                    from: self.dice.pick(cast),
+                });
+            }
+            let action = if is_mixed || turn >= cast.len() {
+                self.any_action()
+            } else {
+                shared
+            };
+            let count = 1 + self.dice.below(3);
+            if action == "insert" {
+                let side = if self.dice.percent(80) {
+                    side
+                } else {
+                    1 - side
+                };
+                self.insert(writer, self.gap(focus + side), count.min(2))?;
+            } else {
+                let before = if action == "move" {
+                    0
+                } else {
+                    self.dice.below(count).min(focus)
+                };
+                self.change(writer, action, focus - before, count);
+            }
+        }
+        Some(())
+    }
+
+    /// Teams type runs into one gap. Within a team, the run is handed from writer to writer.
+    fn runs(&mut self, cast: &[Replica]) -> Option<()> {
+        let gap = match self.dice.below(6) {
+            0 => smallvec![("index", 0.into())],
+            1 => smallvec![("at", "end".into())],
+            _ => {
+                let index = self.dice.below(self.stage.len() + 1);
+                self.gap(index)
+            }
+        };
+        let team_size = if cast.len() > 2 && self.dice.percent(65) {
+            2
+        } else {
+            1
+        };
+        let usual_direction = self.dice.percent(40);
+        for team in cast.chunks(team_size).take(3) {
+            let is_forward = usual_direction == self.dice.percent(80);
+            let mut last: Option<Replica> = None;
+            for &writer in team.iter().cycle().take(2 + self.dice.below(3)) {
+                let place = last.map_or(Some(gap.clone()), |last| {
+                    self.typist.cursor(last, is_forward)
+                })?;
+                self.cues
+                    .extend(last.map(|from| Cue::Tell { to: writer, from }));
+                let count = self.dice.pick(&[1, 1, 1, 2, 3]);
+                self.insert(writer, place, count)?;
+                last = Some(writer);
+            }
+        }
+        Some(())
+    }
+
+    /// One deletes or marks a range, while the others type inside it and at its edges.
+    fn insert_into_range(&mut self, cast: &[Replica]) -> Option<()> {
+        let first = self.dice.below(self.stage.len().div_ceil(2));
+        let count = (2 + self.dice.below(3)).min(self.stage.len() - first);
+        let action = if self.has("mark") && self.dice.percent(50) {
+            "mark"
+        } else {
+            "delete"
+        };
+        if self.has(action) {
+            self.change(cast[0], action, first, count);
+        }
+        for &writer in &cast[1..] {
+            let index = first + self.dice.below(count + 1);
+            self.insert(writer, self.gap(index), 1)?;
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,176 @@
+//! The elements of a history by number, and what each update did to which.
+
+use compact_str::CompactString;
+use hashbrown::HashMap;
+use indexmap::IndexSet;
+
+use super::form::{Form, content, range};
+use crate::history::{Clock, Event, History, Value};
+
+/// A place in [`Survey::names`].
+pub type Element = u32;
+
+pub struct Survey<'a> {
+    pub form: Form,
+    pub history: &'a History,
+    names: IndexSet<CompactString, hashbrown::DefaultHashBuilder>,
+    /// By element: the event that inserted it, and its place in the read being judged.
+    facts: Vec<(Option<usize>, Spot)>,
+    /// By event, as far as the reads have come.
+    pub edits: Vec<Edit>,
+    /// The insert that is the last of exactly these updates.
+    inserts_by_clock: HashMap<&'a Clock, usize>,
+    items: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Spot {
+    /// From 1.
+    read: usize,
+    index: usize,
+}
+
+pub struct Edit {
+    /// The elements that it inserts, or that it names in the read before.
+    pub targets: Vec<Element>,
+    /// An item is an element as one insert or move placed it. This numbers those of the targets.
+    pub first_item: u32,
+    /// What an insert went between.
+    pub gap: [Option<Element>; 2],
+    pub sequel: Option<Sequel>,
+}
+
+/// How an insert goes on from the one that its writer saw last, with no other update between.
+#[derive(Clone, Copy)]
+pub struct Sequel {
+    pub of: usize,
+    pub is_forward: bool,
+    pub is_handed_over: bool,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(form: Form, history: &'a History) -> Self {
+        let (names, facts, edits, inserts_by_clock) = Default::default();
+        Self {
+            form,
+            history,
+            names,
+            facts,
+            edits,
+            inserts_by_clock,
+            items: 0,
+        }
+    }
+
+    /// `None` if the read has the wrong shape.
+    pub fn number(&mut self, read: &Value) -> Option<Vec<Element>> {
+        let names = self.form.elements(read)?.into_iter();
+        // Most elements come right after the one that they were typed after.
+        let mut last = Element::MAX;
+        let number = |name| {
+            last = last.wrapping_add(1);
+            if self
+                .names
+                .get_index(last as usize)
+                .is_none_or(|guess| guess != name)
+            {
+                last = self.element(name);
+            }
+            last
+        };
+        Some(names.map(number).collect())
+    }
+
+    fn element(&mut self, name: &str) -> Element {
+        self.names.get_index_of(name).unwrap_or_else(|| {
+            self.facts.push(Default::default());
+            self.names.insert_full(name.into()).0
+        }) as Element
+    }
+
+    pub fn count(&self) -> usize {
+        self.facts.len()
+    }
+
+    /// Takes in the next event. `before` is what its writer read, and `past` what it had seen.
+    pub fn learn(&mut self, before: &[Element], past: &Clock) {
+        let index = self.edits.len();
+        let event = &self.history.events[index];
+        let (update, range) = (event.update(), range(event.update()));
+        let mut edit = Edit {
+            targets: Vec::new(),
+            first_item: self.items,
+            gap: [None; 2],
+            sequel: None,
+        };
+        if update.action() == "insert" {
+            edit.targets = content(update)
+                .iter()
+                .map(|name| self.element(name))
+                .collect();
+            edit.targets
+                .iter()
+                .for_each(|&target| self.facts[target as usize].0 = Some(index));
+            edit.gap =
+                [range.start.checked_sub(1), Some(range.start)].map(|at| before.get(at?).copied());
+            edit.sequel = self.inserts_by_clock.get(past).and_then(|&of| {
+                let ends = &self.edits[of].targets;
+                let is_forward = edit.gap[0] == ends.last().copied();
+                let is_handed_over = self.event(of).replica() != event.replica();
+                (is_forward || edit.gap[1] == Some(ends[0])).then_some(Sequel {
+                    of,
+                    is_forward,
+                    is_handed_over,
+                })
+            });
+            self.inserts_by_clock.insert(&event.clock, index);
+        } else {
+            edit.targets = before.get(range).unwrap_or_default().into();
+        }
+        if matches!(update.action(), "insert" | "move") {
+            self.items += edit.targets.len() as u32;
+        }
+        self.edits.push(edit);
+    }
+
+    /// Notes where `read` shows each element. Fails with one that it shows twice.
+    pub fn locate(&mut self, read: usize, shown: &[Element]) -> Result<(), Element> {
+        for (index, &element) in shown.iter().enumerate() {
+            let spot = Spot {
+                read: read + 1,
+                index,
+            };
+            if std::mem::replace(&mut self.facts[element as usize].1, spot).read == spot.read {
+                return Err(element);
+            }
+        }
+        Ok(())
+    }
+
+    /// Only for the read that was located last.
+    pub fn index_in(&self, read: usize, element: Element) -> Option<usize> {
+        let spot = self.facts[element as usize].1;
+        (spot.read == read + 1).then_some(spot.index)
+    }
+
+    pub fn event(&self, index: usize) -> &'a Event {
+        &self.history.events[index]
+    }
+
+    pub fn insert_of(&self, element: Element) -> Option<&'a Event> {
+        self.facts[element as usize]
+            .0
+            .map(|index| self.event(index))
+    }
+
+    pub fn names(&self, elements: &[Element]) -> Vec<String> {
+        elements
+            .iter()
+            .map(|&element| self.names[element as usize].to_string())
+            .collect()
+    }
+
+    pub fn quote(&self, elements: &[Element]) -> String {
+        self.form.quote(&self.names(elements), &[])
+    }
+}

@@ -1,0 +1,286 @@
+//! The rules for trees, in one pass over the reads.
+//!
+//! A node's *line* is itself and all that any chain of seen placements puts above it. Lines only
+//! grow as a replica sees more, so whether one holds a deleted or looped node is kept up to date,
+//! and never worked out again.
+
+use compact_str::CompactString;
+use hashbrown::HashSet;
+use indexmap::IndexSet;
+
+use super::forest::Forest;
+use crate::history::{History, Update, Value};
+use crate::spec::rule::{EDIT, Follower};
+use crate::spec::{Breaches, Rule};
+
+pub const SHAPE: Rule = Rule::new(
+    "shape",
+    "a read is a tree of nodes that were created, each shown once, with no cycle",
+);
+pub const KEPT: Rule = Rule::new(
+    "kept",
+    "a node is shown unless it, or something that was ever above it, has been deleted",
+);
+pub const PARENT: Rule = Rule::new(
+    "parent",
+    "a node that no delete or cycle has touched is where one of its latest moves put it",
+);
+pub const GONE: Rule = Rule::new(
+    "gone",
+    "what was deleted stays deleted, unless a concurrent update or a cycle touches it",
+);
+
+/// A place in [`Judge::names`].
+type Node = usize;
+
+enum Edit {
+    /// A create or a move.
+    Place(Node, Option<Node>),
+    Delete(Vec<Node>),
+}
+
+/// What one replica has seen.
+#[derive(Default)]
+struct Knowledge {
+    fates: Vec<Fate>,
+    /// How many nodes have been created and have nothing doomed in their line.
+    safe: usize,
+    /// The deletes that are known to be excused, which they then stay.
+    excused: HashSet<usize>,
+}
+
+#[derive(Clone, Default)]
+struct Fate {
+    /// Each as its event and the parent that it gives. None if the create has not been seen.
+    placements: Vec<(usize, Option<Node>)>,
+    latest: Vec<(usize, Option<Node>)>,
+    /// The nodes that any placement has put right below it.
+    children: Vec<Node>,
+    deletes: Vec<usize>,
+    /// Whether its line holds a doomed node, and a looped one.
+    taints: [bool; 2],
+}
+
+const DOOMED: usize = 0;
+const LOOPED: usize = 1;
+
+struct Judge<'a> {
+    history: &'a History,
+    names: IndexSet<CompactString, hashbrown::DefaultHashBuilder>,
+    /// By event, as far as the reads have come.
+    edits: Vec<Edit>,
+    breaches: Breaches,
+}
+
+pub fn judge(history: &History) -> Breaches {
+    let (names, edits, breaches) = Default::default();
+    let mut judge = Judge {
+        history,
+        names,
+        edits,
+        breaches,
+    };
+    let mut followers = Vec::<Follower<Knowledge>>::new();
+    let mut edits = history.edits().peekable();
+    for (read, replica, view) in history.replica_reads() {
+        let follower = Follower::of(&mut followers, replica);
+        if !follower.is_news(view, history.reads[read].value) {
+            continue;
+        }
+        let value = history.value(read);
+        if let Some(edit) = edits.next_if(|edit| edit.before + 1 == read) {
+            let before = history.value(edit.before);
+            let before = Forest::of(&before).expect("an intent resolves only against a tree");
+            judge.learn(history.events[edit.event].update(), &before, &value, read);
+        }
+        let news = follower.advance(history, view);
+        follower.knowledge.observe(&judge, &news);
+        match Forest::of(&value) {
+            Ok(forest) => judge.check(&mut follower.knowledge, &forest, read),
+            Err(flaw) => judge.breaches.add(&SHAPE, read, || flaw),
+        }
+    }
+    judge.breaches
+}
+
+impl Judge<'_> {
+    fn node(&mut self, name: &str) -> Node {
+        self.names.insert_full(name.into()).0
+    }
+
+    /// Notes what an update did, and holds the read after it to that.
+    fn learn(&mut self, update: &Update, before: &Forest, after: &Value, read: usize) {
+        let (node, parent) = (update.field("node"), update.field("parent"));
+        let name = node.as_ref().and_then(Value::as_str).unwrap_or_default();
+        let mut expected: Vec<_> = before.pairs().collect();
+        let edit = if let Some(parent) = &parent {
+            match before.names.binary_search(&name) {
+                Ok(place) => expected[place].1 = parent.as_str(),
+                Err(place) => expected.insert(place, (name, parent.as_str())),
+            }
+            Edit::Place(
+                self.node(name),
+                parent.as_str().map(|parent| self.node(parent)),
+            )
+        } else {
+            let mut goes = before
+                .find(name)
+                .map(|top| before.subtree(top))
+                .into_iter()
+                .flatten();
+            let gone = expected.extract_if(.., |_| goes.next() == Some(true));
+            Edit::Delete(gone.map(|(name, _)| self.node(name)).collect())
+        };
+        self.edits.push(edit);
+        let is_shown = |(pair, &(node, parent)): (&Value, &(&str, Option<&str>))| {
+            pair.as_array()
+                .is_some_and(|pair| pair.iter().map(Value::as_str).eq([Some(node), parent]))
+        };
+        if !after.as_array().is_some_and(|pairs| {
+            pairs.len() == expected.len() && pairs.iter().zip(&expected).all(is_shown)
+        }) {
+            let expected: Value = expected
+                .iter()
+                .map(|&(node, parent)| Value::from_iter([Some(node), parent]))
+                .collect();
+            let shown = Forest::of(&expected)
+                .map_or_else(|_| expected.to_string(), |forest| forest.show(&[]));
+            self.breaches
+                .add(&EDIT, read, || (shown, vec![name.into()]));
+        }
+    }
+
+    fn check(&mut self, knowledge: &mut Knowledge, forest: &Forest, read: usize) {
+        let mut safe = 0;
+        for (name, parent) in forest.pairs() {
+            let explain = |expected: &str| (format!("{name} {expected}"), vec![name.to_owned()]);
+            let node = self.names.get_index_of(name);
+            let Some(fate) = node
+                .map(|node| &knowledge.fates[node])
+                .filter(|fate| !fate.latest.is_empty())
+            else {
+                self.breaches.add(&SHAPE, read, || {
+                    explain("is not shown, as its create has not been seen")
+                });
+                continue;
+            };
+            safe += usize::from(!fate.taints[DOOMED]);
+            let parents = fate
+                .latest
+                .iter()
+                .map(|(_, parent)| parent.map(|parent| self.names[parent].as_str()));
+            if fate.taints == [false; 2] && !parents.clone().any(|allowed| allowed == parent) {
+                let places: Vec<_> = parents
+                    .map(|parent| {
+                        parent.map_or("a root".into(), |parent| format!("below {parent}"))
+                    })
+                    .collect();
+                self.breaches.add(&PARENT, read, || {
+                    explain(&format!("is {}", places.join(" or ")))
+                });
+            }
+            for delete in fate.deletes.clone() {
+                if !self.breaches.has(&GONE) && !knowledge.excuses(self, delete) {
+                    self.breaches.add(&GONE, read, || {
+                        explain("is not shown, as it has been deleted")
+                    });
+                }
+            }
+        }
+        if safe < knowledge.safe {
+            self.breaches.add(&KEPT, read, || {
+                let fates = self.names.iter().zip(&knowledge.fates);
+                let safe =
+                    fates.filter(|(_, fate)| !fate.latest.is_empty() && !fate.taints[DOOMED]);
+                let lost: Vec<_> = safe
+                    .map(|(name, _)| name.to_string())
+                    .filter(|name| forest.find(name).is_none())
+                    .collect();
+                (format!("a tree with {}", lost.join(", ")), lost)
+            });
+        }
+    }
+}
+
+impl Knowledge {
+    fn observe(&mut self, judge: &Judge, news: &[usize]) {
+        self.fates.resize(judge.names.len(), Fate::default());
+        let events = &judge.history.events;
+        for &event in news {
+            match judge.edits[event] {
+                Edit::Delete(ref targets) => {
+                    for &target in targets {
+                        self.fates[target].deletes.push(event);
+                        self.taint(target, DOOMED);
+                    }
+                }
+                Edit::Place(node, parent) => {
+                    let fate = &mut self.fates[node];
+                    let is_move = !fate.placements.is_empty();
+                    self.safe += usize::from(!is_move && !fate.taints[DOOMED]);
+                    fate.latest
+                        .retain(|&(old, _)| !events[event].follows(events[old].id()));
+                    fate.latest.push((event, parent));
+                    fate.placements.push((event, parent));
+                    let Some(parent) = parent else { continue };
+                    self.fates[parent].children.push(node);
+                    let [is_doomed, is_looped] = self.fates[parent].taints;
+                    if is_doomed {
+                        self.taint(node, DOOMED);
+                    }
+                    if is_looped || (is_move && self.lines([parent]).contains(&node)) {
+                        self.taint(node, LOOPED);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Marks the node, and all that have it in their line.
+    fn taint(&mut self, node: Node, taint: usize) {
+        let mut open = vec![node];
+        while let Some(node) = open.pop() {
+            let fate = &mut self.fates[node];
+            if !std::mem::replace(&mut fate.taints[taint], true) {
+                self.safe -= usize::from(taint == DOOMED && !fate.placements.is_empty());
+                open.extend(&fate.children);
+            }
+        }
+    }
+
+    fn lines(&self, nodes: impl IntoIterator<Item = Node>) -> HashSet<Node> {
+        let (mut lines, mut open) = (HashSet::new(), Vec::from_iter(nodes));
+        while let Some(node) = open.pop() {
+            if lines.insert(node) {
+                open.extend(
+                    self.fates[node]
+                        .placements
+                        .iter()
+                        .filter_map(|&(_, parent)| parent),
+                );
+            }
+        }
+        lines
+    }
+
+    /// Whether some correct design would show a target of this delete.
+    fn excuses(&mut self, judge: &Judge, delete: usize) -> bool {
+        let (Edit::Delete(targets), false) = (&judge.edits[delete], self.excused.contains(&delete))
+        else {
+            return true;
+        };
+        let events = &judge.history.events;
+        let is_raced = |&node: &Node| {
+            self.fates[node]
+                .placements
+                .iter()
+                .any(|&(event, _)| events[event].is_concurrent(&events[delete]))
+        };
+        let raced = self.lines((0..self.fates.len()).filter(is_raced));
+        let is_excused = targets
+            .iter()
+            .any(|target| self.fates[*target].taints[LOOPED] || raced.contains(target));
+        self.excused.extend(is_excused.then_some(delete));
+        is_excused
+    }
+}

@@ -1,0 +1,106 @@
+//! `tree`: nodes that are created, moved, and deleted with all below them.
+//!
+//! Correct designs differ on what a cycle of concurrent moves, or a move out of a deleted subtree,
+//! comes to. The rules hold a node to account only where neither could have touched it.
+
+mod author;
+mod forest;
+mod intent;
+mod judge;
+mod shapes;
+#[cfg(test)]
+mod tests;
+
+use forest::Forest;
+
+use self::judge::{GONE, KEPT, PARENT, SHAPE};
+use super::rule::EDIT;
+use super::{
+    Action, Author, Breaches, DataType, Dice, Effect, Ledger, Profile, Rule, Shape, Slot, Style,
+    names,
+};
+use crate::history::{History, Replica, Update, Value};
+
+pub struct Tree;
+
+impl DataType for Tree {
+    fn actions(&self) -> &'static [Action] {
+        const ACTIONS: &[Action] = &[
+            Action::new("create", &["node", "parent"], Effect::Makes),
+            Action::new("move", &["node", "parent"], Effect::Changes),
+            Action::new("delete", &["node"], Effect::Undoes),
+        ];
+        ACTIONS
+    }
+
+    fn rules(&self) -> &'static [&'static Rule] {
+        &[&EDIT, &SHAPE, &KEPT, &PARENT, &GONE]
+    }
+
+    fn judge(&self, history: &History, _: &Profile) -> Breaches {
+        judge::judge(history)
+    }
+
+    fn normalize(&self, read: &mut Value) {
+        read.sort_members();
+    }
+
+    fn author<'a>(
+        &self,
+        profile: &'a Profile,
+        style: Style,
+        dice: &mut Dice,
+    ) -> Box<dyn Author + 'a> {
+        Box::new(author::Planter::new(profile, style, dice))
+    }
+
+    fn admit(
+        &self,
+        profile: &Profile,
+        _: Replica,
+        intent: &Update,
+        ledger: &mut Ledger,
+    ) -> Result<(), String> {
+        intent::admit(profile, intent, ledger)
+    }
+
+    fn reads_writer(&self) -> bool {
+        true
+    }
+
+    fn resolve(&self, intent: &Update, read: &Value) -> Result<Update, &'static str> {
+        intent::resolve(
+            intent,
+            &Forest::of(read).map_err(|_| "the writer's read is not a tree")?,
+        )
+    }
+
+    /// An update names its nodes already.
+    fn pin(&self, _: &Update, update: &Update, _: &Value) -> Option<Update> {
+        Some(update.clone())
+    }
+
+    fn simpler(&self, _: &Profile, intent: &Update) -> Vec<Update> {
+        intent.with("parent", &Value::NULL).into_iter().collect()
+    }
+
+    fn respellings(&self, intents: &[&Update]) -> Vec<Vec<Update>> {
+        names::respellings(intents, false)
+    }
+
+    fn enumerate(&self, profile: &Profile, slot: Slot) -> Vec<Update> {
+        intent::enumerate(profile, slot)
+    }
+
+    fn shapes(&self) -> &'static [Shape] {
+        shapes::ALL
+    }
+
+    fn shapes_met(&self, history: &History) -> Vec<&'static Shape> {
+        shapes::met(history)
+    }
+
+    fn show(&self, read: &Value, culprits: &[String]) -> Option<String> {
+        Some(Forest::of(read).ok()?.show(culprits))
+    }
+}
