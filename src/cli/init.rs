@@ -24,8 +24,22 @@ enum Language {
 
 /// For each language in turn.
 const STARTERS: [(Kind, [&str; 3]); 2] = [
-    (Kind::OrSet, [include_str!("starters/adapter.py"), include_str!("starters/adapter.js"), include_str!("starters/adapter.rs")]),
-    (Kind::Text, [include_str!("starters/text.py"), include_str!("starters/text.js"), include_str!("starters/text.rs")]),
+    (
+        Kind::OrSet,
+        [
+            include_str!("starters/adapter.py"),
+            include_str!("starters/adapter.js"),
+            include_str!("starters/adapter.rs"),
+        ],
+    ),
+    (
+        Kind::Text,
+        [
+            include_str!("starters/text.py"),
+            include_str!("starters/text.js"),
+            include_str!("starters/text.rs"),
+        ],
+    ),
 ];
 
 impl InitArgs {

@@ -284,7 +284,15 @@ impl<'a> Matrix<'a> {
             .shard
             .is_none_or(|shard| shard.number == 1)
             && self.measurements.tally.seeds > 0;
-        for (subject, SubjectTally { failed_seeds, comparisons, .. }) in self.subjects() {
+        for (
+            subject,
+            SubjectTally {
+                failed_seeds,
+                comparisons,
+                ..
+            },
+        ) in self.subjects()
+        {
             if let Some(reason) = subject.skipped_checks.get(&Check::named("convergence")) {
                 rows.push(Row::skipped(&subject.label, reason));
                 continue;
@@ -312,7 +320,12 @@ impl<'a> Matrix<'a> {
             }
             if tidy.status == Status::Pass && comparisons.get(Check::named("convergence")) == 0 {
                 let expected = "replicas gossip their way to the join at some seed";
-                tidy = self.miss(Section::Convergence, &subject.label, expected, "never tried".into());
+                tidy = self.miss(
+                    Section::Convergence,
+                    &subject.label,
+                    expected,
+                    "never tried".into(),
+                );
             }
             rows.push(tidy);
         }
@@ -418,7 +431,8 @@ impl<'a> Matrix<'a> {
             let is_skipped = |check: &Check| subject.skipped_checks.contains_key(check);
             let (undeclared, rules): (Vec<_>, Vec<_>) =
                 subject.rules.iter().copied().partition(is_skipped);
-            let has_only_peers = is_skipped(&Check::named("oracle")) && subject.origin != Origin::Pair;
+            let has_only_peers =
+                is_skipped(&Check::named("oracle")) && subject.origin != Origin::Pair;
             let rest = if !rules.is_empty() {
                 format!(" agree, and keep {}", list(rules))
             } else if has_only_peers {
@@ -427,11 +441,16 @@ impl<'a> Matrix<'a> {
                 " agree".into()
             };
             let failed = tally.failed_seeds.get(Claim::Reference);
-            rows.push(if has_only_peers && failed == 0 && self.measurements.setup.workload.replicas < 2 {
-                Row::skipped(&subject.label, "with no oracle, it needs 2 replicas or more")
-            } else {
-                self.seeds_row(&subject.label, failed, &rest)
-            });
+            rows.push(
+                if has_only_peers && failed == 0 && self.measurements.setup.workload.replicas < 2 {
+                    Row::skipped(
+                        &subject.label,
+                        "with no oracle, it needs 2 replicas or more",
+                    )
+                } else {
+                    self.seeds_row(&subject.label, failed, &rest)
+                },
+            );
             let others = subject
                 .skipped_checks
                 .keys()

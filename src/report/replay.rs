@@ -76,7 +76,11 @@ impl Replay {
         } else if run.history.is_constant() && is_inert(profile, subject)? {
             self.0.doubts.push(constant_read(name));
             self.0.doubts.dedup();
-            Row::new(file, Status::Inconclusive, format!("the read never changes{skipped}"))
+            Row::new(
+                file,
+                Status::Inconclusive,
+                format!("the read never changes{skipped}"),
+            )
         } else {
             let steps = schedule.steps.len();
             Row::new(
@@ -100,7 +104,10 @@ fn is_inert(profile: &Profile, subject: &mut dyn Subject) -> Result<bool, Subjec
     if profile.kind != Kind::Custom {
         return Ok(false);
     }
-    let schedule = Schedule { reads: Reads::EveryStep, ..tidy(0, profile, &Workload::default()) };
+    let schedule = Schedule {
+        reads: Reads::EveryStep,
+        ..tidy(0, profile, &Workload::default())
+    };
     let history = Run::new(&schedule, profile, subject)?.history;
     Ok(history.breakdown.is_none() && history.is_constant())
 }

@@ -131,11 +131,20 @@ impl<'a> Memo<'a> {
         let text = |saved: Saved| &*source.texts[saved.text as usize];
         let (was, change) = match wanted {
             Transition::New => (None, Change::New),
-            Transition::Update(saved, update) => (Some(saved), Change::Update(text(saved), &updates[update as usize])),
-            Transition::Merge(saved, other) => (Some(saved), Change::Merge(text(saved), text(other))),
+            Transition::Update(saved, update) => (
+                Some(saved),
+                Change::Update(text(saved), &updates[update as usize]),
+            ),
+            Transition::Merge(saved, other) => {
+                (Some(saved), Change::Merge(text(saved), text(other)))
+            }
         };
         match transition(self.profile, &mut *source.subject, replica, change) {
-            Ok((_, Some(loaded), _)) if was.is_some_and(|was| source.values[was.value as usize] != loaded) => Answer::Faulty,
+            Ok((_, Some(loaded), _))
+                if was.is_some_and(|was| source.values[was.value as usize] != loaded) =>
+            {
+                Answer::Faulty
+            }
             Ok((text, _, value)) => {
                 let sizes = [text.len(), value.heap_bytes()].map(|size| size + 2 * ENTRY_BYTES);
                 let (text, is_new_text) = source.texts.insert_full(text.into());

@@ -38,6 +38,8 @@ pub fn transition(
     exchange.flush()?;
     let history = &exchange.history;
     let mut values = (0..history.reads.len()).map(|read| history.value(read).into_owned());
-    let after = values.next_back().expect("every change is followed by a read");
+    let after = values
+        .next_back()
+        .expect("every change is followed by a read");
     Ok((exchange.slots.swap_remove(saved), values.next(), after))
 }

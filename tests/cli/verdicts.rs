@@ -41,15 +41,19 @@ fn a_constant_read_passes_no_trace() {
         {"update":{"replica":"r01","does":{"action":"poke","serial":1,"pick":0}}},
         {"merge":{"replica":"r02","from":"r01"}}]}"#,
     );
-    folder.run("replay t.json --adapter 'sh mock.sh'", 3).prints("the read never changes");
+    folder
+        .run("replay t.json --adapter 'sh mock.sh'", 3)
+        .prints("the read never changes");
 }
 
 #[test]
 fn a_lone_replica_with_no_oracle_agrees_with_nobody() {
     let hello = r#"{"name":"own","spec":"custom","updates":[{"action":"add","element":"x"},{"action":"remove","element":"x"}]}"#;
-    with_mock(&format!("read line; echo '{hello}'; exec crdtkit serve ORSetNoOpMerge"))
-        .run("diff --adapter 'sh mock.sh' --replicas 1 --seeds 0", 3)
-        .prints("no claim was shown");
+    with_mock(&format!(
+        "read line; echo '{hello}'; exec crdtkit serve ORSetNoOpMerge"
+    ))
+    .run("diff --adapter 'sh mock.sh' --replicas 1 --seeds 0", 3)
+    .prints("no claim was shown");
 }
 
 #[test]
@@ -58,7 +62,10 @@ fn explore_judges_the_read_after_a_load() {
     let script = r#"read line; echo '{"name":"forgetful","spec":"g-set","features":["load"]}'
         sed -u 's/"op":"load"/"op":"new"/' | crdtkit serve ORSet"#;
     with_mock(script)
-        .run("explore --adapter 'sh mock.sh' --replicas 2 --updates 1 --merges 1", 1)
+        .run(
+            "explore --adapter 'sh mock.sh' --replicas 2 --updates 1 --merges 1",
+            1,
+        )
         .prints("restarts from its saved state");
 }
 

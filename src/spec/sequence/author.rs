@@ -172,19 +172,17 @@ impl<'a> Typist<'a> {
     }
 
     fn place(&self, action: &str, Turn { replica, known, .. }: Turn, dice: &mut Dice) -> Place {
-        let recent = |dice: &mut Dice| {
+        let mut recent = |dice: &mut Dice| {
             let inserts = known.filter(|known| known.action() == "insert");
             let insert = inserts.take(1 + dice.below(3)).last()?;
             Some(Value::from(dice.pick(&content(insert))))
         };
+        let side = dice.pick(&["after", "before"]);
         let mut place = match (action, dice.below(10)) {
             ("insert", 0) => return smallvec![("index", 0.into())],
             ("insert", 1) => return smallvec![("at", "end".into())],
             ("insert", 2..=4) => self.cursor(replica, dice.percent(65)).unwrap_or_default(),
-            ("insert", 5..=7) => recent(dice)
-                .map(|name| (dice.pick(&["after", "before"]), name))
-                .into_iter()
-                .collect(),
+            ("insert", 5..=7) => recent(dice).map(|name| (side, name)).into_iter().collect(),
             (_, 0..=4) => recent(dice)
                 .map(|name| ("from", name))
                 .into_iter()
