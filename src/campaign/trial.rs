@@ -144,6 +144,10 @@ impl Trial<'_> {
         real_failed: bool,
     ) -> Result<bool, SubjectError> {
         let (mut checks, mut in_value) = (BTreeSet::new(), false);
+        // A mutant that is there for one rule is told by that rule.
+        let aimed = variant
+            .shows()
+            .find(|check| check.topic == Topic::Reference);
         let schedules = entries.iter().map(|(_, schedule)| schedule);
         for schedule in schedules.filter(|schedule| schedule.steps.len() <= LONGEST_FOR_VARIANTS) {
             let has_deltas = || {
@@ -166,7 +170,9 @@ impl Trial<'_> {
             let (told, is_shown) = match variant.role {
                 Role::Sound => (run.findings.iter().next(), false),
                 Role::Broken(_) => (
-                    visible.filter(|_| self.setup.tells_stories),
+                    aimed
+                        .map_or(visible, |check| run.findings.of(check))
+                        .filter(|_| self.setup.tells_stories),
                     in_value && variant.shows().all(|check| checks.contains(&check)),
                 ),
             };

@@ -32,18 +32,30 @@ enum Kept {
 }
 
 impl Values {
-    /// `likely` is a value that this one often equals: its reader's last.
-    pub fn keep(&mut self, value: Value, likely: Option<ValueId>) -> ValueId {
-        let mut kept = Kept::Whole(value);
-        let repeat = |values: &Self, kept: &Kept| likely.filter(|id| values.kept[id.0] == *kept);
-        if let (Kept::Whole(value), None) = (&kept, repeat(self, &kept)) {
-            self.whole_bytes += value.heap_bytes();
-            if self.whole_bytes <= WHOLE_BYTES {
-                return self.push(kept);
-            }
-            kept = self.cut(&value.to_string());
+    /// `likely` is a value that this one often equals: its reader's last. Then it is in normal form
+    /// already.
+    pub fn keep(
+        &mut self,
+        mut value: Value,
+        likely: Option<ValueId>,
+        normalize: impl FnOnce(&mut Value),
+    ) -> ValueId {
+        let is_whole = |id: &ValueId, value: &Value| matches!(&self.kept[id.0], Kept::Whole(kept) if kept == value);
+        if let Some(id) = likely.filter(|id| is_whole(id, &value)) {
+            return id;
         }
-        repeat(self, &kept).unwrap_or_else(|| self.push(kept))
+        normalize(&mut value);
+        if let Some(id) = likely.filter(|id| is_whole(id, &value)) {
+            return id;
+        }
+        self.whole_bytes += value.heap_bytes();
+        if self.whole_bytes <= WHOLE_BYTES {
+            return self.push(Kept::Whole(value));
+        }
+        let cut = self.cut(&value.to_string());
+        likely
+            .filter(|id| self.kept[id.0] == cut)
+            .unwrap_or_else(|| self.push(cut))
     }
 
     pub fn get(&self, id: ValueId) -> Cow<'_, Value> {
@@ -107,14 +119,16 @@ mod tests {
             whole_bytes: WHOLE_BYTES - 1000,
             ..Values::default()
         };
-        let ids: Vec<_> = (0..400).map(|size| values.keep(set(size), None)).collect();
+        let ids: Vec<_> = (0..400)
+            .map(|size| values.keep(set(size), None, |_| {}))
+            .collect();
         assert!((0..400).all(|size| *values.get(ids[size]) == set(size)));
         let room: usize = values.pieces.iter().map(|piece| piece.len()).sum();
         assert!(room < 20 * set(400).to_string().len(), "{room}");
 
-        assert_eq!(values.keep(set(399), Some(ids[399])), ids[399]);
+        assert_eq!(values.keep(set(399), Some(ids[399]), |_| {}), ids[399]);
         for size in [1, 399] {
-            let again = values.keep(set(size), None);
+            let again = values.keep(set(size), None, |_| {});
             assert!(values.are_equal(again, ids[size]) && !values.are_equal(again, ids[size - 1]));
         }
     }

@@ -14,15 +14,20 @@ pub fn hostile(
 ) -> impl Iterator<Item = Schedule> {
     let Workload { ops, elements, .. } = *workload;
     let (short, medium, long) = (ops.min(16), ops.min(48), (2 * ops).min(2000));
+    // An edit costs three requests and a wait, and may bring several elements. So there the spree is
+    // shorter, and the seeds take turns at the other two long schedules.
+    let is_dear = profile.kind.data_type().reads_writer();
+    let has_turn = |turn| !is_dear || seed % 2 == turn;
+    let spree = (if is_dear { 2 } else { 5 } * ops).min(1000);
     let size = |moves, pool, spree| Size { moves, pool, spree };
     let sizes = [
         (28, size(short, elements.min(3), 0)),
         (6, size(medium, elements.min(8), 0)),
-        (1, size(long, elements.pow(2).min(64), 0)),
         (
-            1,
-            size(short, (elements.pow(2) * 4).min(128), (5 * ops).min(1000)),
+            usize::from(has_turn(0)),
+            size(long, elements.pow(2).min(64), 0),
         ),
+        (1, size(short, (elements.pow(2) * 4).min(128), spree)),
     ];
     let sizes = sizes
         .into_iter()
@@ -31,7 +36,7 @@ pub fn hostile(
         Generator::new(Dice::new(seed, stream), profile, workload, size).run(size)
     });
     let dice = &mut Dice::new(seed, u64::MAX);
-    mixed.chain((workload.replicas > 1).then(|| absence(dice, profile, workload)))
+    mixed.chain((workload.replicas > 1 && has_turn(1)).then(|| absence(dice, profile, workload)))
 }
 
 #[derive(Clone, Copy)]

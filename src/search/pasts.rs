@@ -80,7 +80,7 @@ impl<'a> Pasts<'a> {
             let mut history = History::default();
             let read = |history: &mut History, replica, seen: &Clock, value| {
                 let reader = Reader::Replica(Replica::at(replica), history.view_of(seen));
-                let value = history.values.keep(memo.value(value), None);
+                let value = history.values.keep(memo.value(value), None, |_| {});
                 history.reads.push(Read {
                     step: 0,
                     reader,

@@ -94,10 +94,8 @@ impl<'a> Exchange<'a> {
                                 rival,
                             }| {
             let (step, handle, reader) = self.due.pop_front().expect("a reply has its request");
-            let mut keep = |mut value, likely| {
-                self.data_type.normalize(&mut value);
-                self.history.values.keep(value, likely)
-            };
+            let normalize = |value: &mut _| self.data_type.normalize(value);
+            let mut keep = |value, likely| self.history.values.keep(value, likely, normalize);
             let value = keep(value, self.last_values[handle]);
             let rival = rival.map(|rival| keep(rival, Some(value)));
             self.last_values[handle] = Some(value);

@@ -62,7 +62,7 @@ fn values(history: &History) -> Vec<i128> {
 
 fn forged(history: &History, read: usize) -> History {
     let mut forged = history.clone();
-    forged.reads[read].value = forged.values.keep((-1).into(), None);
+    forged.reads[read].value = forged.values.keep((-1).into(), None, |_| {});
     forged
 }
 

@@ -129,7 +129,7 @@ impl<'a> Typist<'a> {
             self.run = Some(Run {
                 writer,
                 made: 0,
-                goal: 72 + dice.below(64),
+                goal: 72 + dice.below(48),
                 directions,
             });
             // Two elements make the gap, unless the run is to grow at an end.

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use compact_str::CompactString;
+
 use crate::history::Update;
 use crate::subject::reference::sequence::{
     Design, Item, List, Mark, MovableList, RichText, SOUND, Stamp, Text, child, parent,
@@ -62,7 +64,12 @@ pub const SORTS_SIBLINGS_BY_TIME: Behaviour<Text> = designed!(Design {
 });
 
 /// As in RGA: right after the left neighbour, ahead of all that is older.
-fn newest_first(parent: Option<&Item>, side: char, (time, replica): Stamp, offset: u64) -> String {
+fn newest_first(
+    parent: Option<&Item>,
+    side: char,
+    (time, replica): Stamp,
+    offset: u64,
+) -> CompactString {
     child(
         parent,
         side,

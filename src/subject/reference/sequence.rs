@@ -4,6 +4,7 @@
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
+use compact_str::{CompactString, format_compact};
 use serde::{Deserialize, Serialize};
 
 use crate::crdt::Orswot;
@@ -36,24 +37,29 @@ pub type Stamp = (u64, u64);
 
 /// A position, the element there, and when it was put there.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Item(pub String, pub String, pub Stamp);
+pub struct Item(pub CompactString, pub CompactString, pub Stamp);
 
 /// When it was made, its key and value, and the first and last positions that it holds for.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Mark(pub Stamp, pub String, pub Option<Value>, pub [String; 2]);
+pub struct Mark(
+    pub Stamp,
+    pub CompactString,
+    pub Option<CompactString>,
+    pub [CompactString; 2],
+);
 
 /// The choices that a mutant makes otherwise.
 pub struct Design {
     /// The position of the element that is so far into an insert between two items.
-    pub place: fn([Option<&Item>; 2], Stamp, u64) -> String,
+    pub place: fn([Option<&Item>; 2], Stamp, u64) -> CompactString,
     pub shown: fn(&Document) -> Vec<&Item>,
     /// The value that a mark leaves an item in its range with under a key, if it settles that.
-    pub settles: for<'a> fn(&'a Mark, &Item, &str) -> Option<&'a Option<Value>>,
+    pub settles: for<'a> fn(&'a Mark, &Item, &str) -> Option<&'a Option<CompactString>>,
 }
 
 /// A position ends in `M`. Those below it on the left have `L` there, and those on the right `R`.
-pub fn child(parent: Option<&Item>, side: char, name: std::fmt::Arguments) -> String {
-    format!("{}{side}{name}M", stem(parent))
+pub fn child(parent: Option<&Item>, side: char, name: std::fmt::Arguments) -> CompactString {
+    format_compact!("{}{side}{name}M", stem(parent))
 }
 
 fn stem(item: Option<&Item>) -> &str {
@@ -161,8 +167,12 @@ impl Document {
                     .ok_or("the range is empty")?;
                 delta.marks.insert(Mark(
                     stamp,
-                    key.clone(),
-                    update.field("value"),
+                    key.into(),
+                    update
+                        .field("value")
+                        .as_ref()
+                        .and_then(Value::as_str)
+                        .map(Into::into),
                     [ends.0.0.clone(), ends.1.0.clone()],
                 ));
                 (&[][..], Vec::new())
@@ -218,7 +228,7 @@ impl Document {
             }
         }
         let mut items = shown.iter();
-        let span = |same: &[[Option<&Value>; 2]]| {
+        let span = |same: &[[Option<&CompactString>; 2]]| {
             let text: String = items
                 .by_ref()
                 .take(same.len())
@@ -227,7 +237,7 @@ impl Document {
             let marks = KEYS
                 .iter()
                 .zip(same[0])
-                .filter_map(|(key, value)| Some((key, value?)));
+                .filter_map(|(key, value)| Some((key, value?.as_str())));
             Value::object([("marks", Value::object(marks)), ("text", text.into())])
         };
         values.chunk_by(|a, b| a == b).map(span).collect()

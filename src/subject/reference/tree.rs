@@ -3,7 +3,6 @@
 //! make a cycle is left out.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
 
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
@@ -35,11 +34,12 @@ pub struct Parents<'a>(pub hashbrown::HashMap<&'a str, &'a str>);
 
 impl<'a> Parents<'a> {
     pub fn after(log: impl Iterator<Item = &'a Move>) -> Self {
-        let mut parents = Self::default();
+        let mut parents = Self(hashbrown::HashMap::with_capacity(log.size_hint().0));
         for Move(_, node, parent) in log {
-            let is_new = !parents.0.contains_key(node.as_str());
-            if is_new || !parents.line(parent).any(|above| above == node) {
-                parents.0.insert(node, parent);
+            if let Some(old) = parents.0.insert(node, parent)
+                && parents.line(parent).any(|above| above == node)
+            {
+                parents.0.insert(node, old);
             }
         }
         parents
@@ -59,7 +59,9 @@ impl<'a> Parents<'a> {
         let pair = |(&node, &parent): (&&str, &&str)| {
             Value::from_iter([Some(node), (parent != ROOT).then_some(parent)])
         };
-        BTreeMap::from_iter(shown).into_iter().map(pair).collect()
+        let mut shown: Vec<_> = shown.collect();
+        shown.sort_unstable();
+        shown.into_iter().map(pair).collect()
     }
 }
 
