@@ -221,3 +221,23 @@ fn a_type_that_hangs_fails_under_a_timeout() {
         .timeout(std::time::Duration::from_millis(200))
         .check();
 }
+
+/// A text in which every insert goes to the end, in the order of the log.
+fn appended(log: &[Entry]) -> Value {
+    let typed = log.iter().filter_map(|(.., update)| update.field("text"));
+    typed
+        .map(|text| text.as_str().unwrap().to_owned())
+        .collect::<String>()
+        .into()
+}
+reading!(
+    Appends,
+    Profile::new("Appends", Kind::Text).actions(&["insert"]),
+    |log| appended(log)
+);
+
+#[test]
+#[should_panic(expected = "[C] edit: Appends")]
+fn a_rust_type_is_held_to_the_rules_of_a_text() {
+    gate::<Appends>().seeds(0..1).check();
+}

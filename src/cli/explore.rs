@@ -28,9 +28,9 @@ pub struct ExploreArgs {
     /// Replicas, at most 8
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u8).range(1..=Bounds::MOST_REPLICAS as i64))]
     replicas: u8,
-    /// Updates in a schedule, at most 20
-    #[arg(long, value_name = "N", default_value_t = 4, value_parser = value_parser!(u8).range(1..=20))]
-    updates: u8,
+    /// Updates in a schedule, at most 20 [default: 4, or 3 for a list or text]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=20))]
+    updates: Option<u8>,
     /// Distinct elements, keys, amounts or picks, at most 8; 1 is tried first
     #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u8).range(1..=8))]
     elements: u8,
@@ -61,16 +61,20 @@ pub fn explore(args: ExploreArgs) -> Result<Status> {
     args.traces.check()?;
     terminal::catch_interrupts()?;
     let (replicas, elements) = (args.replicas.into(), args.elements.into());
-    let bounds = Bounds {
+    let bounds_of = |suite: &Suite| Bounds {
         replicas,
-        updates: args.updates,
+        updates: args
+            .updates
+            .unwrap_or(suite.profile.kind.data_type().searched_updates()),
         elements,
         merges: args.merges,
         stale: args.stale > 0,
     };
-    let mut exploration = Exploration::new(bounds, advice);
     let watch = Watch::start();
-    for suite in args.suites()? {
+    let suites = args.suites()?;
+    let mut exploration = Exploration::new(bounds_of(&suites[0]), advice);
+    for suite in suites {
+        let bounds = bounds_of(&suite);
         let Suite {
             name,
             profile,
@@ -106,7 +110,7 @@ pub fn explore(args: ExploreArgs) -> Result<Status> {
         } else {
             search.run()?
         };
-        exploration.record(&suite, conclusion, |trace, check| {
+        exploration.record(&suite, bounds, conclusion, |trace, check| {
             args.traces.save(trace, check, selector.as_deref())
         });
     }

@@ -434,7 +434,7 @@ impl<'a> Matrix<'a> {
             let has_only_peers =
                 is_skipped(&Check::named("oracle")) && subject.origin != Origin::Pair;
             let rest = if !rules.is_empty() {
-                format!(" agree, and keep {}", list(rules))
+                format!(" agree; rules: {}", list(rules))
             } else if has_only_peers {
                 " agree among replicas that saw the same updates".into()
             } else {

@@ -14,7 +14,12 @@ use crate::story::Fact;
 /// Says how to get further than a search whose budget ran out.
 pub type Advice = fn(Coverage) -> &'static str;
 
-pub struct Exploration(Report, Advice);
+pub struct Exploration {
+    report: Report,
+    advice: Advice,
+    /// Those that the header states.
+    bounds: Bounds,
+}
 
 impl Exploration {
     pub fn new(bounds: Bounds, advice: Advice) -> Self {
@@ -44,17 +49,22 @@ impl Exploration {
             }],
             ..Report::default()
         };
-        Self(report, advice)
+        Self {
+            report,
+            advice,
+            bounds,
+        }
     }
 
     /// `save` stores a trace, and returns the command that replays it.
     pub fn record(
         &mut self,
         suite: &Suite,
+        bounds: Bounds,
         conclusion: Conclusion,
         save: impl FnOnce(&TraceFile, Check) -> Option<String>,
     ) {
-        let (name, report) = (&suite.name, &mut self.0);
+        let (name, report) = (&suite.name, &mut self.report);
         let failure = Failure {
             block: 'X',
             subject: name.clone(),
@@ -103,7 +113,7 @@ impl Exploration {
                 report.doubts.push(match why.spent_budget() {
                     Some(budget) => format!(
                         "{name}: the budget of {budget} ran out; {}, or lower the bounds",
-                        self.1(why)
+                        (self.advice)(why)
                     ),
                     None => format!("{name}: interrupted"),
                 });
@@ -150,10 +160,18 @@ impl Exploration {
                 (Status::Fail, "fails, but not every time".into())
             }
         };
-        report.blocks[0].rows.push(Row::new(name, status, text));
+        let updates = counted(bounds.updates.into(), "update");
+        let own_bound = if bounds.updates == self.bounds.updates {
+            String::new()
+        } else {
+            format!("; {updates} only")
+        };
+        report.blocks[0]
+            .rows
+            .push(Row::new(name, status, text + &own_bound));
     }
 
     pub fn report(self) -> Report {
-        self.0
+        self.report
     }
 }

@@ -86,6 +86,11 @@ pub trait DataType: Sync {
         field::enumerate(profile, slot)
     }
 
+    /// How many updates the search makes unless told otherwise.
+    fn searched_updates(&self) -> u8 {
+        4
+    }
+
     /// The situations of its own that schedules must meet.
     fn shapes(&self) -> &'static [Shape] {
         &[]

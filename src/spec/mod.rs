@@ -12,6 +12,8 @@ mod pool;
 mod profile;
 mod rule;
 #[cfg(test)]
+mod script;
+#[cfg(test)]
 mod tests;
 mod unfollowed;
 

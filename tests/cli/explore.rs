@@ -20,7 +20,10 @@ fn states(outcome: &Outcome) -> u64 {
 fn every_type_holds_whatever_the_number_of_jobs() {
     let outcome = run(&format!("explore {SMALL} --jobs 1"), 0);
     outcome.prints("bounds: 3 replicas, 3 updates, 2 elements, 3 merges, one stale snapshot");
-    assert_eq!(outcome.stdout.matches("holds within the bounds").count(), 6);
+    assert_eq!(
+        outcome.stdout.matches("holds within the bounds").count(),
+        11
+    );
     assert_eq!(
         run(&format!("explore {SMALL} --jobs 4"), 0).stdout,
         outcome.stdout

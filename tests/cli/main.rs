@@ -13,6 +13,7 @@ mod outputs;
 #[cfg(unix)]
 mod processes;
 mod reports;
+mod sequences;
 mod support;
 mod traces;
 #[cfg(unix)]

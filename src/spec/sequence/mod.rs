@@ -149,6 +149,11 @@ impl DataType for Sequence {
         intent::enumerate(self.form, profile, slot)
     }
 
+    /// Every index is a choice, so a fourth would take gigabytes.
+    fn searched_updates(&self) -> u8 {
+        3
+    }
+
     fn shapes(&self) -> &'static [Shape] {
         shapes::ALL
     }

@@ -1,0 +1,100 @@
+//! Histories written out read by read, to test rules on.
+
+use std::collections::BTreeMap;
+
+use super::{Feature, Kind, Profile};
+use crate::history::{Clock, Event, Happening, History, Read, Reader, Replica, Value};
+
+#[derive(Clone)]
+pub struct Script {
+    profile: Profile,
+    history: History,
+    /// What each replica has seen, and its last read.
+    replicas: BTreeMap<u8, (Clock, Value)>,
+    empty: Value,
+}
+
+impl Script {
+    pub fn new(kind: Kind, features: &[Feature]) -> Self {
+        let profile = features
+            .iter()
+            .copied()
+            .fold(Profile::new("script", kind), Profile::feature);
+        let empty = if kind == Kind::Text {
+            "".into()
+        } else {
+            Value::from_iter([0; 0])
+        };
+        Self {
+            profile,
+            history: History::default(),
+            replicas: BTreeMap::new(),
+            empty,
+        }
+    }
+
+    /// `update` is JSON without its braces and `"action":`.
+    pub fn edit(mut self, replica: u8, update: &str, after: &str) -> Self {
+        let (seen, before) = self.replica(replica);
+        let update = serde_json::from_str(&format!(r#"{{"action":{update}}}"#)).unwrap();
+        let event = Event::after(&seen, replica.into(), replica.into(), update);
+        let happening =
+            Happening::Updated(self.history.events.len(), Some(self.history.reads.len()));
+        self.history.happenings.push(happening);
+        self.read(replica, seen, before);
+        self.read(replica, event.clock.clone(), parse(after));
+        self.history.events.push(event);
+        self
+    }
+
+    pub fn merge(mut self, replica: u8, from: u8, after: &str) -> Self {
+        let mut seen = self.replica(replica).0;
+        seen.join(&self.replica(from).0);
+        self.read(replica, seen, parse(after));
+        self
+    }
+
+    /// The names of the rules that are broken.
+    pub fn broken(&self) -> String {
+        let breaches = self
+            .profile
+            .kind
+            .data_type()
+            .judge(&self.history, &self.profile)
+            .0;
+        breaches
+            .iter()
+            .map(|breach| breach.rule.name)
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+
+    fn replica(&self, replica: u8) -> (Clock, Value) {
+        self.replicas
+            .get(&replica)
+            .cloned()
+            .unwrap_or((Clock::default(), self.empty.clone()))
+    }
+
+    fn read(&mut self, replica: u8, seen: Clock, read: Value) {
+        let reader = Reader::Replica(Replica(replica), self.history.view_of(&seen));
+        let data_type = self.profile.kind.data_type();
+        let value = self
+            .history
+            .values
+            .keep(read.clone(), None, |value| data_type.normalize(value));
+        self.history.reads.push(Read {
+            step: 0,
+            reader,
+            value,
+            state: None,
+            rival: None,
+        });
+        self.replicas.insert(replica, (seen, read));
+    }
+}
+
+/// What is not JSON is a text.
+pub fn parse(read: &str) -> Value {
+    serde_json::from_str(read).unwrap_or_else(|_| read.into())
+}
