@@ -90,8 +90,7 @@ impl Need {
                 .actions
                 .iter()
                 .find_map(|action| lack(Self::Action(action))))
-            .or_else(|| lack(Self::Replicas(shape.replicas)))
-            .or_else(|| at_least(shape.ops, workload.ops, "ops")),
+            .or_else(|| lack(Self::Replicas(shape.replicas))),
         }
     }
 }

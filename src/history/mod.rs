@@ -108,6 +108,9 @@ pub struct Breakdown {
     pub step: usize,
     /// The name of the request that went unanswered.
     pub request: &'static str,
+    pub handle: usize,
+    /// Whether that is the handle of a scratch object, and not of a replica.
+    pub is_scratch: bool,
     pub hung: bool,
     pub cause: String,
     pub stderr: Vec<String>,

@@ -97,7 +97,7 @@ impl<'a> Generator<'a> {
     }
 
     fn run(mut self, Size { moves, spree, .. }: Size) -> Schedule {
-        if spree > 0 {
+        if spree > 0 && !self.play_scene(true) {
             self.mood = Mood::Making;
             let count = spree - self.dice.below(spree) / 2;
             self.spree(count);
@@ -108,7 +108,7 @@ impl<'a> Generator<'a> {
             // A scene takes about as many steps as a dozen moves, and stands in for them.
             if has_scenes && number % 24 < 12 {
                 if number % 24 == 0 {
-                    self.play_scene();
+                    self.play_scene(false);
                 }
                 continue;
             }

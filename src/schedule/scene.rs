@@ -6,18 +6,34 @@ use crate::history::Replica;
 use crate::spec::Cue;
 
 impl Generator<'_> {
-    pub fn play_scene(&mut self) {
+    /// Returns whether the specification has such a scene.
+    pub fn play_scene(&mut self, is_long: bool) -> bool {
+        if !self.author.has_scenes() {
+            return false;
+        }
         if !self.world.cuts().is_empty() {
             self.take(Step::Heal {});
         }
         let mut cast = self.members.clone();
         self.dice.shuffle(&mut cast);
-        for cue in self.author.scene(&cast, &mut self.dice) {
+        let cues = if is_long {
+            self.author.long_scene(&cast, &mut self.dice)
+        } else {
+            self.author.scene(&cast, &mut self.dice)
+        };
+        if cues.is_empty() {
+            return false;
+        }
+        // Upkeep after each of so many steps would take most of a seed's time.
+        let upkeep = if is_long { 10 } else { 100 };
+        for cue in cues {
             match cue {
                 Cue::Edit(writer, intent) => {
                     self.actor = writer;
                     self.write(intent);
-                    self.maintain(writer);
+                    if self.dice.percent(upkeep) {
+                        self.maintain(writer);
+                    }
                 }
                 Cue::Tell { to, from } => self.tell(to, from),
                 Cue::Gather => self.gather(&cast),
@@ -31,6 +47,7 @@ impl Generator<'_> {
             }
             self.gather(&cast);
         }
+        true
     }
 
     fn gather(&mut self, cast: &[Replica]) {

@@ -28,7 +28,10 @@ pub fn drive(
         pre_gossip: Default::default(),
     };
     let outcome = driver.run();
-    let history = driver.exchange.close(outcome)?;
+    let mut history = driver.exchange.close(outcome)?;
+    if let Some(breakdown) = &mut history.breakdown {
+        breakdown.is_scratch = driver.scratch == Some(breakdown.handle);
+    }
     Ok(History {
         events: driver.world.into_events(),
         ..history

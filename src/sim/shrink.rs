@@ -1,6 +1,6 @@
 //! Makes a failing schedule as small as it can be while it still fails in the same way.
 
-use super::simplify::{complexity, pinned, respellings, simplifications};
+use super::simplify::{complexity, fusion, pinned, respellings, simplifications};
 use super::{Case, Run};
 use crate::interrupt::Watch;
 use crate::schedule::Schedule;
@@ -61,6 +61,10 @@ impl Shrinker<'_> {
         if let Some(pinned) = pinned(&self.best, self.profile) {
             self.attempt(pinned)?;
         }
+        if self.profile.kind.data_type().reads_writer() {
+            self.drop_runs()?;
+            self.fuse()?;
+        }
         while self.drop_runs()? | self.simplify()? || self.drop_pairs()? {}
         for respelled in respellings(self.schedule(), self.profile) {
             if self.attempt(respelled)? {
@@ -98,6 +102,16 @@ impl Shrinker<'_> {
             length /= 2;
         }
         Ok(self.schedule().steps.len() < before)
+    }
+
+    /// Makes one insert of a long run before anything else, as every later attempt is the cheaper.
+    fn fuse(&mut self) -> Result<(), Stop> {
+        let mut index = 0;
+        while index < self.schedule().steps.len() {
+            let fused = fusion(self.schedule(), index, self.profile);
+            index += usize::from(!fused.map_or(Ok(false), |fused| self.attempt(fused))?);
+        }
+        Ok(())
     }
 
     /// Some steps can only go together, such as an add and the remove that undoes it.
@@ -144,7 +158,13 @@ impl Shrinker<'_> {
         if candidate.validate(self.profile).is_err() {
             return Ok(false);
         }
-        self.spend(candidate.steps.len())?;
+        // An edit waits for a read, which takes about as long as four steps in a batch.
+        let weight = if self.profile.kind.data_type().reads_writer() {
+            4
+        } else {
+            1
+        };
+        self.spend(weight * candidate.steps.len())?;
         let run = Run::new(&candidate, self.profile, &mut *self.subject).map_err(|_| Stop)?;
         self.hangs_left -= usize::from(run.has_hung());
         let wanted = &self.best.finding;

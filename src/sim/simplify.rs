@@ -62,7 +62,9 @@ pub fn simplifications<'a>(
                 candidate.steps[index] = step;
                 candidate
             });
-        replaced.chain(shortcuts(schedule, index))
+        replaced
+            .chain(shortcuts(schedule, index))
+            .chain(fusion(schedule, index, profile))
     });
     whole
         .into_iter()
@@ -175,6 +177,29 @@ fn plainer_steps(
         }));
     }
     plainer_steps
+}
+
+/// One update in place of the one at `index` and the next.
+pub fn fusion(schedule: &Schedule, index: usize, profile: &Profile) -> Option<Schedule> {
+    let [first, second] = schedule.steps.get(index..)?.first_chunk()?;
+    let fused = profile
+        .kind
+        .data_type()
+        .fused(first.update()?, second.update()?)?;
+    let replica = first
+        .replicas()
+        .next()
+        .filter(|&writer| second.replicas().eq([writer]))?;
+    let mut candidate = schedule.clone();
+    candidate.steps.splice(
+        index..index + 2,
+        [Step::Update {
+            replica,
+            update: fused,
+            delta: first.delta(),
+        }],
+    );
+    Some(candidate)
 }
 
 /// One merge in place of two steps that relay a state: a send and its delivery, or two merges

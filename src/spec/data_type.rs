@@ -80,6 +80,11 @@ pub trait DataType: Sync {
         field::simpler(intent)
     }
 
+    /// One intent that the shrinker may try in the place of two, which one replica made in a row.
+    fn fused(&self, _first: &Update, _second: &Update) -> Option<Update> {
+        None
+    }
+
     /// The intents that the exhaustive search tries in this slot. Repeats do no harm. Under
     /// [`Self::reads_writer`], each must resolve to itself or not at all.
     fn enumerate(&self, profile: &Profile, slot: Slot) -> Vec<Update> {
@@ -156,6 +161,11 @@ pub trait Author {
 
     /// A meeting of updates that single draws would seldom bring about, for replicas in this order.
     fn scene(&mut self, _cast: &[Replica], _dice: &mut Dice) -> Vec<Cue> {
+        Vec::new()
+    }
+
+    /// A scene to open a schedule with, in the place of a spree.
+    fn long_scene(&mut self, _cast: &[Replica], _dice: &mut Dice) -> Vec<Cue> {
         Vec::new()
     }
 }

@@ -95,10 +95,9 @@ impl Breaches {
 pub struct Shape {
     pub name: &'static str,
     pub title: &'static str,
-    /// What it takes: these actions, so many replicas, and so many updates in the tidy trial.
+    /// What it takes: these actions, and so many replicas.
     pub actions: &'static [&'static str],
     pub replicas: usize,
-    pub ops: usize,
 }
 
 impl Shape {
@@ -112,7 +111,6 @@ impl Shape {
             title,
             actions,
             replicas: 2,
-            ops: 1,
         }
     }
 }

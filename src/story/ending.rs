@@ -3,6 +3,7 @@
 use super::{Fact, NONDETERMINISTIC, clip, show};
 use crate::check::{Evidence, vouches};
 use crate::history::{Reader, Replica};
+use crate::schedule::Step;
 use crate::sim::{Case, Standing};
 use crate::spec::Profile;
 
@@ -90,9 +91,16 @@ pub fn ending(profile: &Profile, case: &Case, standing: Standing) -> (Vec<Fact>,
 fn breakdown(case: &Case) -> Vec<Fact> {
     let mut facts = Vec::new();
     if let Some(breakdown) = &case.history.breakdown {
+        let whose = match (breakdown.is_scratch, &case.schedule.steps[breakdown.step]) {
+            (false, _) => "",
+            (true, Step::Laws { .. }) => " from a new object, which merges these replicas' states",
+            (true, _) => {
+                " from a new object, which then merges each replica's state from after its last update"
+            }
+        };
         facts.push(Fact::new(
             "expected",
-            format!("an answer to `{}`", breakdown.request),
+            format!("an answer to `{}`{whose}", breakdown.request),
         ));
         facts.push(Fact::new("actual", &breakdown.cause));
         facts.extend(

@@ -133,6 +133,8 @@ impl Request {
         Halt::Breakdown(Breakdown {
             step,
             request,
+            handle: self.handle,
+            is_scratch: false,
             hung,
             cause,
             stderr,

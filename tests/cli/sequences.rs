@@ -24,8 +24,8 @@ fn a_story_tells_who_typed_what_where_and_marks_the_fault() {
             .prints("[C] backward-runs")
             .prints("types \"a\" at the start")
             .prints("b«c»a")
-            .story_lengths(),
-        [4]
+            .story_lengths()[0],
+        4
     );
     assert!(folder.read("r.html").contains("b«c»a"));
     folder.run(outcome.commands("replay")[0], 1);

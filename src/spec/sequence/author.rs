@@ -24,20 +24,9 @@ pub struct Typist<'a> {
     usual_length: usize,
     /// The first and last elements of each replica's last insert.
     cursors: BTreeMap<Replica, [String; 2]>,
-    run: Option<Run>,
     /// The last intent's action and place, for those who echo it.
     last: Option<(&'static str, Place)>,
     marks_made: u32,
-}
-
-/// Inserts by one replica into one gap, each beside the last. Positions that are fractions, or
-/// that have a fixed depth, give out after some dozens.
-struct Run {
-    writer: Replica,
-    made: usize,
-    goal: usize,
-    /// Whether the inserts go forward, taken in turn. Going both ways closes in on the middle.
-    directions: [bool; 2],
 }
 
 impl<'a> Typist<'a> {
@@ -55,7 +44,6 @@ impl<'a> Typist<'a> {
             length: 0,
             usual_length: 3 + dice.below(style.pool.min(32) + 4),
             cursors: BTreeMap::new(),
-            run: None,
             last: None,
             marks_made: 0,
         }
@@ -123,40 +111,6 @@ impl<'a> Typist<'a> {
         ("place", (dice.below(10_000) as u64).into())
     }
 
-    fn run_on(&mut self, writer: Replica, dice: &mut Dice) -> Option<Update> {
-        let Some(run) = self.run.as_mut().filter(|run| run.writer == writer) else {
-            let directions = dice.pick(&[[true; 2], [false; 2], [true, false]]);
-            self.run = Some(Run {
-                writer,
-                made: 0,
-                goal: 72 + dice.below(48),
-                directions,
-            });
-            // Two elements make the gap, unless the run is to grow at an end.
-            let place = smallvec![Self::anywhere(dice)];
-            self.last = Some(("insert", place.clone()));
-            let pair = self.insert(writer, place, 2, dice);
-            if dice.percent(70) {
-                self.cursors.entry(writer).and_modify(|ends| ends.reverse());
-            }
-            return pair;
-        };
-        run.made += 1;
-        let (made, goal, is_forward) = (run.made, run.goal, run.directions[run.made % 2]);
-        // Some runs end with a paste that is longer than a chunk or a byte's count.
-        let count = if made == goal && dice.percent(30) {
-            200 + dice.below(200)
-        } else {
-            1
-        };
-        self.insert(
-            writer,
-            self.cursor(writer, is_forward).filter(|_| made <= goal)?,
-            count,
-            dice,
-        )
-    }
-
     fn choose(&self, dice: &mut Dice) -> &'static str {
         if self.length > self.usual_length
             && dice.percent(70)
@@ -198,14 +152,13 @@ impl<'a> Typist<'a> {
 impl Author for Typist<'_> {
     fn next(&mut self, turn: Turn, dice: &mut Dice) -> Update {
         let Turn { replica, mood, .. } = turn;
-        if mood != Mood::Making {
-            self.run = None;
-        } else if let Some(insert) = self.run_on(replica, dice) {
-            return insert;
-        }
         let echo = self.last.take().filter(|_| mood == Mood::Echoing);
         let (action, place) = echo.unwrap_or_else(|| {
-            let action = self.choose(dice);
+            let action = if mood == Mood::Usual {
+                self.choose(dice)
+            } else {
+                "insert"
+            };
             (action, self.place(action, turn, dice))
         });
         self.last = Some((action, place.clone()));
@@ -228,6 +181,10 @@ impl Author for Typist<'_> {
     }
 
     fn scene(&mut self, cast: &[Replica], dice: &mut Dice) -> Vec<Cue> {
-        super::scenes::draw(self, cast, dice).unwrap_or_default()
+        super::scenes::draw(self, cast, false, dice).unwrap_or_default()
+    }
+
+    fn long_scene(&mut self, cast: &[Replica], dice: &mut Dice) -> Vec<Cue> {
+        super::scenes::draw(self, cast, true, dice).unwrap_or_default()
     }
 }

@@ -232,6 +232,17 @@ pub fn simpler(form: Form, intent: &Update) -> Vec<Update> {
     simpler
 }
 
+pub fn fused(form: Form, first: &Update, second: &Update) -> Option<Update> {
+    let mut parts = [first, second].map(content);
+    if second.field("before").is_some() {
+        parts.reverse();
+    }
+    let (field, both) = form.content_field(&parts.concat());
+    first
+        .with(field, &both)
+        .filter(|_| second.action() == "insert")
+}
+
 /// Inserts and ranges of up to `elements` elements, at every index that a text so short can have.
 pub fn enumerate(form: Form, profile: &Profile, slot: Slot) -> Vec<Update> {
     let longest = (slot.updates - 1) * slot.elements;

@@ -141,6 +141,10 @@ impl DataType for Sequence {
         intent::simpler(self.form, intent)
     }
 
+    fn fused(&self, first: &Update, second: &Update) -> Option<Update> {
+        intent::fused(self.form, first, second)
+    }
+
     fn respellings(&self, intents: &[&Update]) -> Vec<Vec<Update>> {
         names::respellings(intents, self.form != Form::List)
     }

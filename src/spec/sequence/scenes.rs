@@ -17,7 +17,12 @@ struct Scene<'s, 'a> {
 }
 
 /// `None` if the characters have run out.
-pub fn draw(typist: &mut Typist, cast: &[Replica], dice: &mut Dice) -> Option<Vec<Cue>> {
+pub fn draw(
+    typist: &mut Typist,
+    cast: &[Replica],
+    is_long: bool,
+    dice: &mut Dice,
+) -> Option<Vec<Cue>> {
     let mut scene = Scene {
         typist,
         dice,
@@ -31,6 +36,7 @@ pub fn draw(typist: &mut Typist, cast: &[Replica], dice: &mut Dice) -> Option<Ve
         45
     };
     match scene.dice.below(100) {
+        _ if is_long => scene.long_run(cast)?,
         roll if roll < runs => scene.runs(cast)?,
         roll if roll < 85 => scene.crowd(cast)?,
         _ => scene.insert_into_range(cast)?,
@@ -76,6 +82,17 @@ impl Scene<'_, '_> {
             .map(|left| ("after", self.stage[left].as_str().into()));
         let right = self.stage.get(index).map(|right| ("before", right.into()));
         left.into_iter().chain(right).collect()
+    }
+
+    fn any_gap(&mut self) -> Place {
+        match self.dice.below(6) {
+            0 => smallvec![("index", 0.into())],
+            1 => smallvec![("at", "end".into())],
+            _ => {
+                let index = self.dice.below(self.stage.len() + 1);
+                self.gap(index)
+            }
+        }
     }
 
     /// Who typed the stage, and in which order, decides how a design holds it.
@@ -149,14 +166,7 @@ impl Scene<'_, '_> {
 
     /// Teams type runs into one gap. Within a team, the run is handed from writer to writer.
     fn runs(&mut self, cast: &[Replica]) -> Option<()> {
-        let gap = match self.dice.below(6) {
-            0 => smallvec![("index", 0.into())],
-            1 => smallvec![("at", "end".into())],
-            _ => {
-                let index = self.dice.below(self.stage.len() + 1);
-                self.gap(index)
-            }
-        };
+        let gap = self.any_gap();
         let team_size = if cast.len() > 2 && self.dice.percent(65) {
             2
         } else {
@@ -176,6 +186,40 @@ impl Scene<'_, '_> {
                 self.insert(writer, place, count)?;
                 last = Some(writer);
             }
+        }
+        Some(())
+    }
+
+    /// One types dozens of elements into a gap, one at a time, while others type a few there.
+    /// Positions that are fractions give out after so many, and blocks of text fill up.
+    fn long_run(&mut self, cast: &[Replica]) -> Option<()> {
+        let (gap, writer) = (self.any_gap(), cast[0]);
+        // Going both ways in turn closes in on the middle.
+        let directions =
+            self.dice
+                .pick(&[[true; 2], [true; 2], [false; 2], [false; 2], [true, false]]);
+        let length = 72 + self.dice.below(32);
+        // A paste carries the run past the size of a page, or of a byte.
+        let paste = self
+            .dice
+            .percent(35)
+            .then(|| length - 1 - self.dice.below(16));
+        self.insert(writer, gap.clone(), 1)?;
+        for number in 0..length {
+            let count = if paste == Some(number) {
+                200 + self.dice.below(120)
+            } else {
+                1
+            };
+            self.insert(
+                writer,
+                self.typist.cursor(writer, directions[number % 2])?,
+                count,
+            )?;
+        }
+        for &rival in &cast[1..] {
+            self.insert(rival, gap.clone(), 1)?;
+            self.insert(rival, self.typist.cursor(rival, directions[0])?, 1)?;
         }
         Some(())
     }

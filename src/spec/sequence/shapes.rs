@@ -26,7 +26,6 @@ pub const ALL: &[Shape] = &[
     },
     Shape {
         replicas: 1,
-        ops: 60,
         ..Shape::new("long-run", "run of 70 into one gap", &["insert"])
     },
     Shape::new(

@@ -35,7 +35,7 @@ impl<'a> Planter<'a> {
             names: Names::new(profile, dice),
             size: 0,
             usual_size: 3 + dice.below(style.pool.min(16) + 3),
-            spree: (20 + dice.below(60), dice.pick(&[0, 90, 100])),
+            spree: (20 + dice.below(50), dice.pick(&[0, 90, 100])),
             last: Value::NULL,
         }
     }
