@@ -47,6 +47,7 @@
 //! ```
 //!
 //! - [`Gate`] adds seeds and mutants of your own, and [`Spec`] a specification of your own.
+//! - [`document!`] gates a struct of CRDTs, and [`Replicated`] an app or a type with its own deltas.
 //! - [`serve`] makes the same type an adapter for the `crdtkit` command.
 //! - [`crdt`] has six ready-made data types, and [`explore`] a general model checker.
 //!
@@ -89,6 +90,6 @@ mod subject;
 pub use cli::main as cli_main;
 pub use gate::{Gate, check};
 pub use history::{Event, EventId, Update, Value};
-pub use spec::{Expected, Feature, Kind, Profile, Spec};
+pub use spec::{Expected, Feature, Kind, Profile, Schema, Spec};
 pub use subject::serve::serve;
-pub use subject::{Crdt, Refusal};
+pub use subject::{Crdt, Outcome, Refusal, Replicated};

@@ -14,7 +14,7 @@ use crate::sim::Run;
 use crate::spec::Profile;
 use crate::subject::adapter::reply::{Reply, understand};
 use crate::subject::wire::{self, HelloLine};
-use crate::subject::{Behaviour, Op};
+use crate::subject::{Behaviour, Op, Reading};
 
 /// Generates, runs and judges one tidy trial of the OR-Set. Returns whether it passed.
 pub fn tidy_trial(seed: u64) -> bool {
@@ -83,8 +83,10 @@ pub fn reply(line: &[u8]) {
             assert_eq!(schedule.validate(&profile), Ok(()));
         }
     }
-    let _ = understand(&Op::Save(0), line);
-    if let Ok(Reply::Read(value)) = understand(&Op::Read { with_state: false }, line) {
+    let _ = understand(&Op::Save(0), line, true);
+    if let Ok(Reply::Read(Reading { value, .. })) =
+        understand(&Op::Read { with_state: false }, line, true)
+    {
         assert_eq!(
             serde_json::from_str::<Value>(&value.to_string()).ok(),
             Some(value)

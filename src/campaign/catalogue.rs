@@ -7,7 +7,8 @@ use crate::check::Need;
 use crate::crdt::{LWWRegister, MVRegister, ORMap, ORSet, Orswot, PNCounter, Scalar};
 use crate::schedule::{Fault, Origin};
 use crate::spec::Profile;
-use crate::subject::mutants::{LogSet, counters, maps, registers, sequences, sets, trees};
+use crate::subject::mutants::{LogSet, boards, counters, maps, registers, sequences, sets, trees};
+use crate::subject::reference::board::{Board, Kanban};
 use crate::subject::reference::sequence::{List, MovableList, RichText, Text};
 use crate::subject::reference::tree::Tree;
 use crate::subject::serve::serve_behaviour;
@@ -114,6 +115,8 @@ pub fn all() -> Vec<BuiltIn> {
         BuiltIn::real::<MovableList>(),
         BuiltIn::real::<RichText>(),
         BuiltIn::real::<Tree>(),
+        BuiltIn::real::<Board>(),
+        BuiltIn::real::<Kanban>(),
     ];
     let sound = BuiltIn::new("ORSetAsOperationLog", Behaviour::<LogSet>::REAL)
         .variant(
@@ -237,7 +240,7 @@ fn other_faults() -> Vec<BuiltIn> {
     ]
 }
 
-/// At least one for each rule of the sequences and the tree.
+/// At least one for each rule of the sequences, the tree, documents and apps.
 #[rustfmt::skip]
 fn broken_rules() -> Vec<BuiltIn> {
     const TRIO: &[Need] = &[Need::Replicas(3)];
@@ -276,5 +279,20 @@ fn broken_rules() -> Vec<BuiltIn> {
             "two moves of one node at one time cancel each other"),
         mutant("TreeDeleteLosesTies", trees::DELETE_LOSES_TIES, &["gone"],
             "a delete is dropped if any other update has its time"),
+        mutant("BoardForgetsDeletedCards", boards::FORGETS_DELETED_CARDS, &["entries"],
+            "a deleted card leaves no trace, so a merge brings it back"),
+        mutant("BoardKeepsOneMakersStock", boards::KEEPS_ONE_MAKERS_STOCK, &["leaf"],
+            "of two entries that were begun under one key, one replaces the other"),
+        mutant("KanbanLosesVotes", boards::LOSES_VOTES, &["leaf"],
+            "a vote writes the count plus one, so concurrent votes count once"),
+        mutant("KanbanNumbersCards", boards::NUMBERS_CARDS, &["unique-keys"],
+            "a card's id is the count of cards, so ids collide"),
+        mutant("KanbanShowsCardsTwice", boards::SHOWS_CARDS_TWICE, &["invariant"],
+            "a card that is moved concurrently is in both columns"),
+        mutant("KanbanNeverRepairs", boards::NEVER_REPAIRS, &["settled"],
+            "the limit on a column is checked only when a card is moved there"),
+        mutant("KanbanRepairsForEver", boards::REPAIRS_FOR_EVER, &["repairs"],
+            "the repair rewrites a column that is just at its limit")
+            .needs(&[]),
     ]
 }

@@ -1,7 +1,7 @@
 //! What a run of the gate counted. The matrix is a function of this alone, and the measurements
 //! of shards add up to those of the whole run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::str::FromStr;
 
@@ -69,6 +69,9 @@ pub struct SubjectSetup {
     pub name: String,
     pub origin: crate::schedule::Origin,
     pub selector: Option<String>,
+    /// The updates of an app that it must accept at some seed.
+    #[serde(default)]
+    pub operations: Vec<String>,
     /// Those of its specification, the skipped ones too.
     #[serde(default)]
     pub rules: Vec<Check>,
@@ -195,6 +198,9 @@ pub struct SubjectTally {
     /// Seeds in which no step changed a read.
     #[serde(default)]
     pub constant_seeds: u64,
+    /// The updates that an app has accepted.
+    #[serde(default)]
+    pub accepted: BTreeSet<String>,
 }
 
 /// In seeds.
@@ -254,6 +260,7 @@ impl Tally {
             ours.comparisons.absorb(theirs.comparisons);
             ours.seeds_that_met.absorb(theirs.seeds_that_met);
             ours.times_met.absorb(theirs.times_met);
+            ours.accepted.extend(theirs.accepted);
             add(&mut ours.constant_seeds, theirs.constant_seeds);
         }
         for (name, theirs) in other.variants {

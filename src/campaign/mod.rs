@@ -22,6 +22,7 @@ use crate::check::{Check, Need, Situation, Topic};
 use crate::interrupt::Watch;
 use crate::schedule::{Seeds, TraceFile, Workload};
 use crate::sim::{Case, shrink};
+use crate::spec::Operation;
 use crate::story;
 use crate::subject::heartbeat::Monitor;
 use crate::subject::{Factory, Sabotaged, SubjectError};
@@ -225,9 +226,10 @@ impl Campaign {
             name: suite.name.clone(),
             origin: suite.origin,
             selector: suite.selector.clone(),
-            rules: (suite.profile.kind.data_type().rules().iter())
-                .filter(|rule| rule.exists_for(&suite.profile))
-                .map(|rule| Check::named(rule.name))
+            operations: Operation::names(&suite.profile),
+            // Those that exist only for some subjects are worth naming.
+            rules: (checks.clone())
+                .filter(|check| matches!(check.needs, [Need::Rule(_) | Need::Subject(_)]))
                 .collect(),
             skipped_checks: checks
                 .filter_map(|check| Some((check, unmet(check.definition().needs)?)))

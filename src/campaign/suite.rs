@@ -86,7 +86,7 @@ impl Variant {
             variant(
                 Sabotage::UpdateSwallowed,
                 "one replica is never told of its updates",
-                &[Need::Oracle, Need::PEERS],
+                &[Need::Oracle, Need::PEERS, Need::PlainUpdates],
             ),
             variant(
                 Sabotage::OlderStateDelivered,

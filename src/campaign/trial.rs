@@ -8,6 +8,7 @@ use crate::check::{Finding, Topic, reach};
 use crate::interrupt::Watch;
 use crate::schedule::{Schedule, Step, ensemble, hostile, tidy};
 use crate::sim::{Case, Run};
+use crate::spec::Operation;
 use crate::subject::{Sabotage, Sabotaged, Subject, SubjectError};
 
 /// Variants are many, and the long schedules would be most of their cost. This admits the default
@@ -108,6 +109,12 @@ impl Trial<'_> {
             for &(check, count) in &run.findings.comparisons {
                 tally.comparisons.add(check, count);
             }
+            tally.accepted.extend(
+                run.history
+                    .events
+                    .iter()
+                    .filter_map(|event| Operation::name_of(event.update())),
+            );
             for (situation, times) in reach {
                 tally.times_met.add(situation, times);
                 tally

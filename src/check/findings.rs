@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Check;
-use crate::history::{History, Probe};
+use crate::history::{History, Probe, ValueId};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Finding {
@@ -24,8 +24,21 @@ pub enum Evidence {
         read: usize,
         expected: String,
         promise: &'static str,
+        /// Where in a document.
+        path: Vec<String>,
         /// The elements or nodes at fault.
         culprits: Vec<String>,
+    },
+    /// The read is not the value that its step states.
+    Stated {
+        read: usize,
+        value: ValueId,
+    },
+    /// In words alone. If there is a read, it is quoted after `actual`.
+    Plain {
+        read: Option<usize>,
+        expected: String,
+        actual: String,
     },
     /// The read should equal the standard.
     Differs {

@@ -11,8 +11,10 @@ mod breakdown;
 mod commutativity;
 mod convergence;
 mod difference;
+mod expectation;
 mod idempotence;
 mod inflation;
+mod invariants;
 mod oracle;
 mod purity;
 mod round_trip;
@@ -36,6 +38,10 @@ table::entries!(
 
 const GENERAL: &[Definition] = &[
     oracle::CHECK,
+    expectation::CHECK,
+    invariants::ALWAYS,
+    invariants::SETTLED,
+    invariants::REPAIRS,
     difference::CHECK,
     agreement::CHECK,
     convergence::CHECK,

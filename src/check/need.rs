@@ -13,6 +13,10 @@ pub enum Need {
     Action(&'static str),
     /// Under other specifications the thing is not skipped: it does not exist.
     Kind(fn(Kind) -> bool),
+    /// The same for subjects.
+    Subject(fn(&Profile) -> bool),
+    /// Updates that the harness can account for without a reply.
+    PlainUpdates,
     Deltas,
     /// An oracle, or rules.
     Oracle,
@@ -28,9 +32,10 @@ impl Need {
     pub fn exists(needs: &[Self], profile: &Profile) -> bool {
         needs.iter().all(|need| match *need {
             Self::Kind(has) => has(profile.kind),
+            Self::Subject(has) => has(profile),
             Self::Rule(rule) => rule.exists_for(profile),
             Self::Shape(shape) => {
-                let shapes = profile.kind.data_type().shapes();
+                let shapes = profile.data_type().shapes();
                 shapes.iter().any(|own| own.name == shape.name)
                     && shape
                         .actions
@@ -42,6 +47,7 @@ impl Need {
             | Self::Faults(_)
             | Self::Feature(_)
             | Self::Action(_)
+            | Self::PlainUpdates
             | Self::Deltas
             | Self::Oracle => true,
         })
@@ -82,9 +88,13 @@ impl Need {
             }
             Self::Oracle => {
                 let is_unspecified =
-                    profile.oracle().is_none() && profile.kind.data_type().rules().is_empty();
+                    profile.oracle().is_none() && profile.data_type().rules().is_empty();
                 is_unspecified.then(|| "an oracle, and the `custom` spec has none".into())
             }
+            Self::Subject(has) => (!has(profile)).then(|| "another subject".into()),
+            Self::PlainUpdates => profile
+                .is_app()
+                .then(|| "updates of the harness's own, and an app has only its own".into()),
             Self::Rule(rule) => lack(Self::Feature(rule.feature?)),
             Self::Shape(shape) => (shape
                 .actions

@@ -79,12 +79,12 @@ pub fn reach(schedule: &Schedule, history: &History, profile: &Profile) -> Vec<(
     let (mut reach, mut world) = (Reach::default(), World::new(profile));
     let steps = schedule.steps.iter().zip(&history.happenings);
     for (step, happening) in steps.take_while(|_| schedule.reads == Reads::EveryStep) {
-        if !matches!(happening, Happening::Skipped(_)) {
+        if !matches!(happening, Happening::Skipped(_) | Happening::Declined) {
             reach.observe(step, &world);
             world.apply(step);
         }
     }
-    for shape in profile.kind.data_type().shapes_met(history) {
+    for shape in profile.data_type().shapes_met(history) {
         reach.note(shape.name, true);
     }
     let counts = reach.counts.into_iter();
@@ -154,6 +154,8 @@ impl Reach {
             | Step::Send { .. }
             | Step::Cut { .. }
             | Step::StaleRestart { .. }
+            | Step::Settle {}
+            | Step::Expect { .. }
             | Step::Laws { .. } => {}
         }
         if matches!(step, Step::Deliver { .. } | Step::DeliverDelta { .. }) {

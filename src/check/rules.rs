@@ -27,14 +27,17 @@ pub fn judge(history: &History, profile: &Profile, findings: &mut Findings) {
         rule,
         read,
         expected,
+        promise,
+        path,
         culprits,
-    } in profile.kind.data_type().judge(history, profile).0
+    } in profile.data_type().judge(history, profile).0
     {
         findings.turn_to(Check::named(rule.name));
         let evidence = Evidence::Unexpected {
             read,
             expected,
-            promise: rule.promise,
+            promise,
+            path,
             culprits,
         };
         findings.report(history.reads[read].step, true, || evidence);

@@ -15,7 +15,7 @@ macro_rules! entries {
                 &TABLE
             }
 
-            pub fn all() -> impl Iterator<Item = Self> {
+            pub fn all() -> impl Iterator<Item = Self> + Clone {
                 (0..Self::table().len()).map(Self)
             }
 

@@ -147,6 +147,14 @@ fn common_ground(mut ours: Profile, theirs: &Profile) -> Result<Profile> {
         ours.kind,
         theirs.kind
     );
+    ensure!(
+        ours.schema == theirs.schema,
+        "the adapters have different schemas"
+    );
+    ensure!(
+        ours.is_app() == theirs.is_app(),
+        "only one of the adapters is an app"
+    );
     // These weaken a promise, so one side that declares them is enough.
     let weakenings = [AnyTie, CausalDelta, WeakOrder]
         .into_iter()
@@ -165,6 +173,7 @@ fn common_ground(mut ours: Profile, theirs: &Profile) -> Result<Profile> {
     ours.updates
         .retain(|update| theirs.updates.contains(update));
     ours.name = format!("{} against {}", ours.name, theirs.name);
+    let ours = ours.bound();
     ensure!(
         ours.validate().is_ok(),
         "the adapters have no update in common"

@@ -1,6 +1,6 @@
 //! `explore`: every small schedule.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use clap::{Args, value_parser};
 
 use super::adapters::AdapterArgs;
@@ -15,7 +15,7 @@ use crate::report::Status;
 use crate::report::search::Exploration;
 use crate::schedule::Origin;
 use crate::search::{Bounds, Conclusion, Reductions, Search};
-use crate::spec::Feature;
+use crate::spec::{Feature, check_picks};
 
 #[derive(Args)]
 pub struct ExploreArgs {
@@ -28,12 +28,15 @@ pub struct ExploreArgs {
     /// Replicas, at most 8
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u8).range(1..=Bounds::MOST_REPLICAS as i64))]
     replicas: u8,
-    /// Updates in a schedule, at most 20 [default: 4, or 3 for a list or text]
+    /// Updates in a schedule, at most 20 [default: 4, or 3 for a list, text or document]
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=20))]
     updates: Option<u8>,
-    /// Distinct elements, keys, amounts or picks, at most 8; 1 is tried first
-    #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u8).range(1..=8))]
+    /// Distinct elements, keys or amounts, at most 64; 1 is tried first
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u8).range(1..=64))]
     elements: u8,
+    /// Values of each pick of a custom type or an app, at most 1000 [default: as --elements]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1000))]
+    picks: Option<u16>,
     /// Merges in a schedule, at most 20
     #[arg(long, value_name = "N", default_value_t = 4, value_parser = value_parser!(u8).range(..=20))]
     merges: u8,
@@ -65,8 +68,9 @@ pub fn explore(args: ExploreArgs) -> Result<Status> {
         replicas,
         updates: args
             .updates
-            .unwrap_or(suite.profile.kind.data_type().searched_updates()),
+            .unwrap_or(suite.profile.data_type().searched_updates()),
         elements,
+        picks: args.picks.map_or(elements, usize::from),
         merges: args.merges,
         stale: args.stale > 0,
     };
@@ -86,6 +90,7 @@ pub fn explore(args: ExploreArgs) -> Result<Status> {
             profile.has(Feature::Load),
             "explore forks states, so it needs the `load` feature, which {name} does not declare"
         );
+        check_picks(profile, bounds.picks).map_err(|cause| anyhow!("{cause}; lower --picks"))?;
         let progress = Progress::new("states", None);
         let search = Search {
             profile,
@@ -94,7 +99,9 @@ pub fn explore(args: ExploreArgs) -> Result<Status> {
             // A mutant or an adapter may well treat one name unlike another.
             reductions: Reductions {
                 pruning: true,
-                symmetry: suite.origin == Origin::BuiltIn && *name == profile.name,
+                symmetry: suite.origin == Origin::BuiltIn
+                    && *name == profile.name
+                    && profile.schema.is_none(),
             },
             jobs: args.jobs.count(),
             max_states: args.max_states.unwrap_or(u64::MAX),

@@ -26,11 +26,15 @@ pub use values::{ValueId, Values};
 #[derive(Clone, Debug, Default)]
 pub struct History {
     pub events: Events,
-    /// One for each step.
+    /// One for each event.
+    pub deeds: Vec<Deed>,
+    /// One for each step, up to a breakdown.
     pub happenings: Vec<Happening>,
     /// In the order made, up to a breakdown.
     pub reads: Vec<Read>,
     pub values: Values,
+    /// Each read at which an app called one of its invariants broken, and which.
+    pub broken: Vec<(usize, String)>,
     /// The sets of updates that readers had seen.
     pub views: IndexSet<Clock, hashbrown::DefaultHashBuilder>,
     pub breakdown: Option<Breakdown>,
@@ -41,15 +45,39 @@ pub struct History {
 pub enum Happening {
     /// The step had lost its meaning, for this reason.
     Skipped(&'static str),
-    /// The place of the update among the events, and that of the writer's read just before it, if
-    /// the specification wants one. The read just after it is then the next.
-    Updated(usize, Option<usize>),
+    /// The place of the update among the events.
+    Updated(usize),
+    /// An app would not make the update.
+    Declined,
+    /// The repairs came to an end, and this is the first read after them.
+    Settled(usize),
+    /// They did not.
+    Unsettled,
+    /// A read, and what the step says that it must be.
+    Expected(usize, ValueId),
     Restarted(Replica),
     /// Another object merged this replica's own, with no serialization.
     Lent(Replica),
     /// The step's first read is of its first replica, and the probes follow.
     Probed,
     Other,
+}
+
+impl Happening {
+    /// Of repairs, in one step that settles.
+    pub const MOST_ROUNDS: usize = 8;
+}
+
+/// What is known of an event beyond its update.
+#[derive(Clone, Debug, Default)]
+pub struct Deed {
+    pub step: usize,
+    /// The writer's read just before it, if the specification wants one. The read just after it is
+    /// then the next.
+    pub before: Option<usize>,
+    /// An app's own words for it, and what it meant to do to its document.
+    pub did: Option<String>,
+    pub effects: Vec<Update>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -61,6 +89,8 @@ pub struct Read {
     pub state: Option<String>,
     /// What the second implementation of a pair read.
     pub rival: Option<ValueId>,
+    /// Worked out between two effects on a leaf of a document, and not read. It has no marks.
+    pub is_implied: bool,
 }
 
 /// A place in [`History::views`].
@@ -84,6 +114,17 @@ pub struct Edit<'a> {
 }
 
 impl Read {
+    pub fn new(step: usize, reader: Reader, value: ValueId) -> Self {
+        Self {
+            step,
+            reader,
+            value,
+            state: None,
+            rival: None,
+            is_implied: false,
+        }
+    }
+
     /// Who read and when, for a story.
     pub fn source(&self) -> String {
         match self.reader {
@@ -135,11 +176,9 @@ impl History {
     }
 
     pub fn edits(&self) -> impl Iterator<Item = Edit<'_>> {
-        self.happenings.iter().filter_map(|happening| {
-            let Happening::Updated(event, Some(before)) = *happening else {
-                return None;
-            };
-            let past = &self.views[self.reads[before].replica()?.1];
+        self.deeds.iter().enumerate().filter_map(|(event, deed)| {
+            let before = deed.before?;
+            let past = &self.views[self.reads.get(before)?.replica()?.1];
             Some(Edit {
                 event,
                 before,

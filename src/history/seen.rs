@@ -45,7 +45,7 @@ impl Clock {
         })
     }
 
-    pub(super) fn include(&mut self, id: EventId) {
+    pub fn include(&mut self, id: EventId) {
         self.widen(id.author + 1);
         self.0[id.author] = id.count.max(self.0[id.author]);
     }

@@ -24,6 +24,12 @@ macro_rules! updates {
             /// position with.
             #[non_exhaustive]
             Custom { fields: Value, serial: u32, pick: u32 },
+            /// One of an app's operations. `fields` is what the app listed, `serial` is unique in
+            /// the schedule, and the first of the seeded `picks` chooses the target.
+            #[non_exhaustive]
+            App { fields: Value, serial: u32, picks: Vec<u32> },
+            /// An update of the leaf or collection that is at this path of a document.
+            At { path: Vec<String>, update: Box<Update> },
             /// An update that no other variant fits, as an object with an `action`.
             #[doc(hidden)]
             #[non_exhaustive]
@@ -35,7 +41,8 @@ macro_rules! updates {
             pub fn action(&self) -> &str {
                 match self {
                     $(Self::$variant { .. } => $action,)*
-                    Self::Custom { fields, .. } | Self::Other { fields } => {
+                    Self::At { update, .. } => update.action(),
+                    Self::Custom { fields, .. } | Self::App { fields, .. } | Self::Other { fields } => {
                         fields.get("action").and_then(Value::as_str).unwrap_or("")
                     }
                 }
@@ -49,9 +56,14 @@ macro_rules! updates {
                         $(if name == stringify!($field) { return Some($field.to_value()); })*
                         None
                     })*
-                    Self::Custom { serial, .. } if name == "serial" => Some(serial.into()),
+                    Self::Custom { serial, .. } | Self::App { serial, .. } if name == "serial" => Some(serial.into()),
                     Self::Custom { pick, .. } if name == "pick" => Some(pick.into()),
-                    Self::Custom { fields, .. } | Self::Other { fields } => fields.get(name).cloned(),
+                    Self::App { picks, .. } if name == "picks" => Some(picks.to_value()),
+                    Self::At { path, .. } if name == "path" => Some(path.to_value()),
+                    Self::At { update, .. } => update.field(name),
+                    Self::Custom { fields, .. } | Self::App { fields, .. } | Self::Other { fields } => {
+                        fields.get(name).cloned()
+                    }
                 }
             }
 
@@ -64,6 +76,14 @@ macro_rules! updates {
                     Self::Custom { fields, serial, pick } => {
                         all.extend(without(fields, &["action"]));
                         all.extend([("serial", serial.into()), ("pick", pick.into())]);
+                    }
+                    Self::App { fields, serial, picks } => {
+                        all.extend(without(fields, &["action"]));
+                        all.extend([("serial", serial.into()), ("picks", picks.to_value())]);
+                    }
+                    Self::At { path, update } => {
+                        all.push(("path", path.to_value()));
+                        all.extend(update.fields().into_iter().skip(1));
                     }
                     Self::Other { fields } => all.extend(without(fields, &["action"])),
                 }
@@ -79,15 +99,7 @@ macro_rules! updates {
                         return Ok(Self::$variant { $($field: take(fields, stringify!($field))?),* });
                     }
                 )*
-                let all = Value::object(fields.iter().cloned().chain([("action", action.into())]));
-                if !has("serial") {
-                    return Ok(Self::Other { fields: all });
-                }
-                Ok(Self::Custom {
-                    fields: Value::object(without(&all, &["serial", "pick"])),
-                    serial: take(fields, "serial")?,
-                    pick: take(fields, "pick")?,
-                })
+                Self::untyped(action, fields)
             }
         }
 
@@ -96,7 +108,9 @@ macro_rules! updates {
             fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
                 match self {
                     $(Self::$variant { $($field),* } => write!(f, $words $(, $word)*),)*
-                    Self::Custom { .. } | Self::Other { .. } => {
+                    Self::At { path, update } if path.is_empty() => update.fmt(f),
+                    Self::At { path, update } => write!(f, "{update} in {}", path.join("/")),
+                    Self::Custom { .. } | Self::App { .. } | Self::Other { .. } => {
                         let details = self.fields().into_iter().skip(1);
                         let details: Vec<_> = details.map(|(name, value)| format!("{name} {value}")).collect();
                         write!(f, "does {} ({})", self.action(), details.join(", "))
@@ -148,6 +162,8 @@ updates! {
     MoveNode "move" { node: String, parent: Option<String> } "moves {node} {}", below(parent.as_deref());
     /// Deletes a node of a tree, with all below it.
     DeleteNode "delete" { node: String } "deletes {node}";
+    /// Adds an empty entry to a collection of a document. `Delete` takes one out.
+    CreateEntry "create" { key: String } "creates the key {key:?}";
 }
 
 fn below(parent: Option<&str>) -> String {
@@ -155,6 +171,52 @@ fn below(parent: Option<&str>) -> String {
 }
 
 impl Update {
+    /// This update, made at `path` of a document, or so much further down than it was.
+    #[must_use]
+    pub fn at(self, path: &[&str]) -> Self {
+        let mut path: Vec<_> = path.iter().map(ToString::to_string).collect();
+        let Self::At {
+            path: below,
+            update,
+        } = self
+        else {
+            return Self::At {
+                path,
+                update: self.into(),
+            };
+        };
+        path.extend(below);
+        Self::At { path, update }
+    }
+
+    /// For fields that are those of no action of a specification.
+    fn untyped(action: &str, fields: &[(&str, Value)]) -> Result<Self, String> {
+        let all = Value::object(fields.iter().cloned().chain([("action", action.into())]));
+        let has = |name| all.get(name).is_some();
+        let listed = |filled| Value::object(without(&all, &["serial", filled]));
+        Ok(if has("serial") && has("picks") && !has("pick") {
+            Self::App {
+                fields: listed("picks"),
+                serial: take(fields, "serial")?,
+                picks: take(fields, "picks")?,
+            }
+        } else if has("serial") {
+            Self::Custom {
+                fields: listed("pick"),
+                serial: take(fields, "serial")?,
+                pick: take(fields, "pick")?,
+            }
+        } else if has("path") {
+            let inner: Fields = without(&all, &["action", "path"]).collect();
+            Self::At {
+                path: take(fields, "path")?,
+                update: Self::new(action, &inner)?.into(),
+            }
+        } else {
+            Self::Other { fields: all }
+        })
+    }
+
     /// The update that a JSON object spells, but for the fields that are to be `ignored`.
     pub(crate) fn from_object(
         object: &Value,
@@ -231,13 +293,17 @@ impl FieldType for Option<String> {
     }
 }
 
-impl FieldType for Vec<Value> {
+impl<T: FieldType> FieldType for Vec<T> {
     fn to_value(&self) -> Value {
-        self.iter().collect()
+        self.iter().map(T::to_value).collect()
     }
 
     fn from_value(value: &Value) -> Result<Self, &'static str> {
-        value.as_array().map(Self::from).ok_or("must be an array")
+        let items = value.as_array().ok_or("must be an array")?.iter();
+        items
+            .map(T::from_value)
+            .collect::<Result<_, _>>()
+            .map_err(|_| "holds an item of the wrong type")
     }
 }
 

@@ -1,7 +1,9 @@
 //! Judges the claims: from measurements to the blocks of the report.
 
 use super::words::list;
-use super::{Block, Commands, Failure, Report, Row, Status, constant_read, failures};
+use super::{
+    Block, Commands, Failure, Report, Row, Status, always_declined, constant_read, failures,
+};
 use crate::campaign::measurements::{
     Claim, Measurements, Scope, Setup, Stop, SubjectSetup, SubjectTally, VariantSetup,
 };
@@ -260,6 +262,11 @@ impl<'a> Matrix<'a> {
         for (subject, tally) in self.subjects() {
             if nothing_failed && seeds > 0 && tally.constant_seeds == seeds {
                 self.doubts.push(constant_read(&subject.label));
+            }
+            let mut declined = subject.operations.clone();
+            declined.retain(|operation| !tally.accepted.contains(operation));
+            if nothing_failed && shard.is_none() && stop.is_none() && !declined.is_empty() {
+                self.doubts.push(always_declined(&subject.label, &declined));
             }
         }
         // An injected mutant is known to be broken, so missing it must never look like a pass.

@@ -72,6 +72,14 @@ pub fn constant_read(subject: &str) -> String {
     format!("no update ever changed what {subject} reads, so its replicas could not disagree")
 }
 
+/// The doubt about an app that never did some of what it lists.
+pub fn always_declined(subject: &str, updates: &[String]) -> String {
+    format!(
+        "{subject} always declined {}, so that was not tested",
+        updates.join(" and ")
+    )
+}
+
 /// One claim, with a row for each thing that it is made about.
 #[derive(Clone, Debug, Serialize)]
 pub struct Block {

@@ -3,7 +3,7 @@
 use super::{Block, Failure, Report, Row, Status, constant_read};
 use crate::check::Topic;
 use crate::history::Happening;
-use crate::schedule::{Reads, Schedule, Workload, tidy};
+use crate::schedule::{Reads, Schedule, Step, Workload, tidy};
 use crate::sim::{Run, Standing};
 use crate::spec::{Kind, Profile};
 use crate::story;
@@ -41,6 +41,8 @@ impl Replay {
         for (happening, number) in run.history.happenings.iter().zip(1..) {
             if let Happening::Skipped(objection) = happening {
                 skipped += &format!("; step {number} skipped: {objection}");
+            } else if *happening == Happening::Declined {
+                skipped += &format!("; step {number} declined");
             }
         }
         // The value of a read is the plainest evidence, and the earliest is the shortest to tell.
@@ -64,6 +66,20 @@ impl Replay {
                 ..Failure::default()
             });
             Row::new(file, Status::Fail, text)
+        } else if schedule
+            .steps
+            .iter()
+            .zip(&run.history.happenings)
+            .any(|pair| matches!(pair, (Step::Expect { .. }, Happening::Skipped(_))))
+        {
+            self.0
+                .doubts
+                .push(format!("an `expect` of {file} was skipped"));
+            Row::new(
+                file,
+                Status::Inconclusive,
+                format!("not all was judged{skipped}"),
+            )
         } else if run.findings.comparisons.is_empty() {
             self.0
                 .doubts
@@ -73,7 +89,13 @@ impl Replay {
                 Status::Inconclusive,
                 format!("nothing to judge{skipped}"),
             )
-        } else if run.history.is_constant() && is_inert(profile, subject)? {
+        } else if run.history.is_constant()
+            && !schedule
+                .steps
+                .iter()
+                .any(|step| matches!(step, Step::Expect { .. }))
+            && is_inert(profile, subject)?
+        {
             self.0.doubts.push(constant_read(name));
             self.0.doubts.dedup();
             Row::new(

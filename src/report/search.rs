@@ -1,13 +1,13 @@
 //! Exhaustive searches as a report, with a row for each subject.
 
 use super::words::{counted, list};
-use super::{Block, Failure, Report, Row, Status, constant_read};
+use super::{Block, Failure, Report, Row, Status, always_declined, constant_read};
 use crate::campaign::suite::Suite;
 use crate::check::Check;
 use crate::explore::Coverage;
 use crate::schedule::TraceFile;
 use crate::search::{Bounds, Conclusion};
-use crate::spec::Kind;
+use crate::spec::{Due, Kind};
 use crate::story;
 use crate::story::Fact;
 
@@ -80,6 +80,11 @@ impl Exploration {
                 } else {
                     ""
                 };
+                let settling = if suite.profile.has_invariant(Due::Settled) {
+                    "; settling skipped"
+                } else {
+                    ""
+                };
                 let deltas = if suite.profile.has_deltas() {
                     "; deltas skipped"
                 } else {
@@ -88,9 +93,19 @@ impl Exploration {
                 (
                     Status::Pass,
                     format!(
-                        "holds within the bounds: {}{unjudged}{deltas}",
+                        "holds within the bounds: {}{unjudged}{deltas}{settling}",
                         counted(states, "state")
                     ),
+                )
+            }
+            Conclusion::Declined { states, updates } => {
+                report.doubts.push(format!(
+                    "{}; raise the bounds",
+                    always_declined(name, &updates)
+                ));
+                (
+                    Status::Inconclusive,
+                    format!("inconclusive after {}", counted(states, "state")),
                 )
             }
             Conclusion::Constant => {
@@ -161,14 +176,18 @@ impl Exploration {
             }
         };
         let updates = counted(bounds.updates.into(), "update");
+        let has_picks = suite.profile.kind == Kind::Custom || suite.profile.is_app();
+        let picks = has_picks.then(|| format!("; picks 0 to {}", bounds.picks - 1));
         let own_bound = if bounds.updates == self.bounds.updates {
             String::new()
         } else {
             format!("; {updates} only")
         };
-        report.blocks[0]
-            .rows
-            .push(Row::new(name, status, text + &own_bound));
+        report.blocks[0].rows.push(Row::new(
+            name,
+            status,
+            text + &own_bound + &picks.unwrap_or_default(),
+        ));
     }
 
     pub fn report(self) -> Report {

@@ -18,7 +18,7 @@ pub fn absence(dice: &mut Dice, profile: &Profile, workload: &Workload) -> Sched
         churns: true,
         ..workload.style(pool)
     };
-    let mut author = profile.kind.data_type().author(profile, style, dice);
+    let mut author = profile.data_type().author(profile, style, dice);
     let most = (4 * workload.ops).min(1000);
     let missed = most - dice.below(most) * 3 / 4;
     let deltas = profile.has_deltas() && dice.percent(70);

@@ -30,7 +30,6 @@ fn admit(step: &Step, profile: &Profile, ledger: &mut Ledger) -> Result<(), Stri
     {
         delta.map_or(Ok(()), |delta| ledger.claim("delta", delta))?;
         profile
-            .kind
             .data_type()
             .admit(profile, *replica, update, ledger)?;
     }

@@ -16,7 +16,7 @@ pub fn hostile(
     let (short, medium, long) = (ops.min(16), ops.min(48), (2 * ops).min(2000));
     // An edit costs three requests and a wait, and may bring several elements. So there the spree is
     // shorter, and the seeds take turns at the other two long schedules.
-    let is_dear = profile.kind.data_type().reads_writer();
+    let is_dear = profile.waits_for_updates();
     let has_turn = |turn| !is_dear || seed % 2 == turn;
     let spree = (if is_dear { 2 } else { 5 } * ops).min(1000);
     let size = |moves, pool, spree| Size { moves, pool, spree };
@@ -36,7 +36,10 @@ pub fn hostile(
         Generator::new(Dice::new(seed, stream), profile, workload, size).run(size)
     });
     let dice = &mut Dice::new(seed, u64::MAX);
-    mixed.chain((workload.replicas > 1 && has_turn(1)).then(|| absence(dice, profile, workload)))
+    let absence = (workload.replicas > 1 && has_turn(1)).then(|| absence(dice, profile, workload));
+    mixed
+        .chain(absence)
+        .map(|schedule| schedule.closed(profile))
 }
 
 #[derive(Clone, Copy)]
@@ -79,7 +82,6 @@ impl<'a> Generator<'a> {
         let founders = dice.pick(&counts).min(most);
         Self {
             author: profile
-                .kind
                 .data_type()
                 .author(profile, workload.style(size.pool), &mut dice),
             mood: Mood::Usual,

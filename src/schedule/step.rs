@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::history::{Replica, Update};
-use crate::spec::Feature;
+use crate::history::{Replica, Update, Value};
+use crate::spec::{Feature, Profile};
 
 /// One thing that happens. A replica exists from the first step that names it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -67,6 +67,13 @@ pub enum Step {
     Laws {
         replicas: [Replica; 3],
     },
+    /// Heals the network, and has an app merge and repair until nothing is left to do.
+    Settle {},
+    /// Reads the replica, which must read this.
+    Expect {
+        replica: Replica,
+        value: Value,
+    },
 }
 
 /// The places in a step that name a replica, the one that acts first. It serves `&` and `&mut`.
@@ -77,7 +84,7 @@ macro_rules! replicas_in {
                 [Some(replica), Some(from), None]
             }
             Self::Cut { from, to } => [Some(from), Some(to), None],
-            Self::Heal {} => [None, None, None],
+            Self::Heal {} | Self::Settle {} => [None, None, None],
             Self::Laws {
                 replicas: [a, b, c],
             } => [Some(a), Some(b), Some(c)],
@@ -88,6 +95,7 @@ macro_rules! replicas_in {
             | Self::Join { replica }
             | Self::Restart { replica }
             | Self::StaleRestart { replica, .. }
+            | Self::Expect { replica, .. }
             | Self::Compact { replica } => [Some(replica), None, None],
         }
     };
@@ -128,7 +136,9 @@ impl Step {
             Self::DeliverDelta { .. } => Some(Feature::Delta),
             Self::Restart { .. } | Self::StaleRestart { .. } => Some(Feature::Load),
             Self::Compact { .. } => Some(Feature::Compact),
+            Self::Settle {} => Some(Feature::App),
             Self::Update { .. }
+            | Self::Expect { .. }
             | Self::Merge { .. }
             | Self::Send { .. }
             | Self::Deliver { .. }
@@ -159,6 +169,13 @@ pub struct Schedule {
 impl Schedule {
     pub fn replicas(&self) -> BTreeSet<Replica> {
         self.steps.iter().flat_map(Step::replicas).collect()
+    }
+
+    /// An app's schedule ends by settling.
+    pub fn closed(mut self, profile: &Profile) -> Self {
+        self.steps
+            .extend(profile.is_app().then_some(Step::Settle {}));
+        self
     }
 
     pub fn with_steps(&self, steps: Vec<Step>) -> Self {

@@ -3,7 +3,7 @@ use std::hash::Hasher;
 
 use super::*;
 use crate::history::Value;
-use crate::spec::{Feature, Kind, Profile};
+use crate::spec::{Feature, Kind, Profile, Schema};
 
 /// Every kind, bare and with each way of declaring deltas.
 fn profiles() -> Vec<Profile> {
@@ -14,11 +14,21 @@ fn profiles() -> Vec<Profile> {
         &[CausalDelta],
     ];
     let profile = |kind, features: &[Feature]| {
-        let bare = match kind {
-            Kind::Custom => {
-                Profile::new("subject", kind).update(Value::object([("action", "poke")]))
-            }
-            _ => Profile::new("subject", kind),
+        let bare = if kind == Kind::Custom {
+            Profile::new("subject", kind).update(Value::object([("action", "poke")]))
+        } else if kind == Kind::Document {
+            let leaves = Kind::ALL
+                .iter()
+                .filter(|leaf| ![Kind::Custom, kind].contains(leaf));
+            let names: Vec<_> = leaves.map(|&leaf| (leaf.to_string(), leaf)).collect();
+            let entry = Schema::record(
+                names
+                    .iter()
+                    .map(|(name, leaf)| (name.as_str(), (*leaf).into())),
+            );
+            Profile::document("subject", Schema::shared_entries(Schema::entries(entry)))
+        } else {
+            Profile::new("subject", kind)
         };
         features
             .iter()

@@ -13,7 +13,7 @@ pub fn tidy(seed: u64, profile: &Profile, workload: &Workload) -> Schedule {
         is_varied: false,
         ..workload.style(workload.elements)
     };
-    let mut author = profile.kind.data_type().author(profile, style, dice);
+    let mut author = profile.data_type().author(profile, style, dice);
     let mut steps = Vec::with_capacity(replicas.len() * (workload.ops + 4 * workload.rounds));
     for &replica in &replicas {
         let update = |_| Step::Update {
@@ -56,6 +56,7 @@ pub fn tidy(seed: u64, profile: &Profile, workload: &Workload) -> Schedule {
         reads: Reads::AtEnd,
         steps,
     }
+    .closed(profile)
 }
 
 /// One larger tidy trial.

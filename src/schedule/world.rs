@@ -95,7 +95,11 @@ impl World {
                     .is_some_and(|(from, _)| *from == replica);
                 (!is_own).then_some("the replica has not sent that snapshot")
             }
+            Step::Expect { replica, .. } => {
+                has_gap(replica).then_some("a replica with a gap is not read")
+            }
             Step::Send { .. }
+            | Step::Settle {}
             | Step::Cut { .. }
             | Step::Heal {}
             | Step::Join { .. }
@@ -148,7 +152,9 @@ impl World {
                 *member(&mut self.members, replica) = Member { seen, author: None };
             }
             Step::Cut { from, to } => _ = self.cuts.insert((from, to)),
-            Step::Heal {} => self.cuts.clear(),
+            // The driver takes the merges and repairs of settling as steps of their own.
+            Step::Heal {} | Step::Settle {} => self.cuts.clear(),
+            Step::Expect { .. } => {}
             Step::Join { .. } | Step::Restart { .. } | Step::Compact { .. } | Step::Laws { .. } => {
             }
         }

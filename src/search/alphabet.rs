@@ -35,7 +35,10 @@ impl Alphabet {
             let action = profile.kind.action(update.action());
             Choice {
                 names: [count("key", key_name), count("element", element_name)],
-                timestamp: update.integer("timestamp").map(|time| time as u8),
+                timestamp: update
+                    .integer("timestamp")
+                    .filter(|_| profile.updates.is_empty())
+                    .map(|time| time as u8),
                 may_be_void: action.is_some_and(|action| action.effect == Effect::UndoesSeen),
                 update: updates.insert_full(update).0 as u32,
             }
@@ -46,10 +49,11 @@ impl Alphabet {
                 replica,
                 made: made.into(),
                 replicas: bounds.replicas,
+                picks: bounds.picks,
                 updates,
                 elements,
             };
-            let listed = profile.kind.data_type().enumerate(profile, slot);
+            let listed = profile.data_type().enumerate(profile, slot);
             let mut listed: Vec<_> = listed.into_iter().map(&mut choose).collect();
             listed.sort_by_key(|choice| choice.update);
             listed.dedup_by_key(|choice| choice.update);

@@ -84,11 +84,11 @@ enum Act {
 }
 
 pub struct Gossip<'a> {
-    data_type: &'static dyn DataType,
+    data_type: &'a dyn DataType,
     bounds: Bounds,
     reductions: Reductions,
     has_timestamps: bool,
-    alphabet: Alphabet,
+    pub alphabet: Alphabet,
     /// By a value, a replica and its count of updates: the choices that resolve against that value.
     fitting: Table<(u32, usize, u8), Arc<[Choice]>>,
     pasts: Pasts<'a>,
@@ -103,9 +103,13 @@ impl<'a> Gossip<'a> {
         reductions: Reductions,
     ) -> Self {
         let (alphabet, pasts) = (Alphabet::new(profile, bounds), Pasts::new(profile));
-        let has_timestamps = profile.kind.has_field("timestamp");
+        let has_timestamps = alphabet
+            .updates
+            .iter()
+            .any(|update| update.field("timestamp").is_some())
+            && profile.updates.is_empty();
         Self {
-            data_type: profile.kind.data_type(),
+            data_type: profile.data_type(),
             fitting: Table::default(),
             bounds,
             reductions,
@@ -197,7 +201,7 @@ impl<'a> Gossip<'a> {
             .reads_writer()
             .then_some((local.saved.value, local.seen[actor]))?;
         let fitting = self.fitting.entry((value, actor, made)).or_insert_with(|| {
-            let read = self.memo.value(value);
+            let (read, _) = self.memo.value(value);
             let fits = |choice: &&Choice| {
                 self.data_type
                     .resolve(&self.alphabet.updates[choice.update as usize], &read)
@@ -261,8 +265,11 @@ impl<'a> Gossip<'a> {
         if prunes && !self.can_gather(&after) {
             return None;
         }
-        match self.answer(actor, transition) {
-            Answer::Saved(saved) => after.locals[actor].saved = saved,
+        let effects = match self.answer(actor, transition) {
+            Answer::Saved(saved, effects) => {
+                after.locals[actor].saved = saved;
+                effects
+            }
             Answer::Faulty => {
                 return Some((
                     State {
@@ -273,6 +280,16 @@ impl<'a> Gossip<'a> {
                 ));
             }
             Answer::Unknown => return None,
+        };
+        if let (Act::Update(_), None) = (act, effects) {
+            // A declined update is no update, and must change no read.
+            let saved = after.locals[actor].saved;
+            let is_wrong = self.is_wrong(
+                state.past,
+                [before, Local { saved, ..before }],
+                &state.locals,
+            );
+            return is_wrong.then(|| (State { is_wrong, ..after }, false));
         }
         let local = after.locals[actor];
         let is_judged = !prunes || local.seen == after.everything();
@@ -295,6 +312,7 @@ impl<'a> Gossip<'a> {
                 replica: actor,
                 seen,
                 update,
+                effects: effects?,
                 timestamp,
                 around: self
                     .data_type
@@ -356,7 +374,7 @@ impl Model for Gossip<'_> {
             ..State::default()
         };
         for actor in 0..self.bounds.replicas {
-            let Answer::Saved(saved) = self.answer(actor, Transition::New) else {
+            let Answer::Saved(saved, _) = self.answer(actor, Transition::New) else {
                 return State {
                     is_wrong: !self.memo.is_full(),
                     ..initial

@@ -7,8 +7,8 @@ use dashmap::DashMap;
 use hashbrown::DefaultHashBuilder;
 use indexmap::IndexSet;
 
-use crate::history::{Replica, Update, Value};
-use crate::sim::{Change, transition};
+use crate::history::{Replica, Update};
+use crate::sim::{Change, Changed, Shown, transition};
 use crate::spec::Profile;
 use crate::subject::{Halt, Subject, SubjectError};
 
@@ -34,7 +34,8 @@ pub enum Transition {
 
 #[derive(Clone, Copy)]
 pub enum Answer {
-    Saved(Saved),
+    /// With the place of its effects, if the transition made an update.
+    Saved(Saved, Option<u32>),
     /// The subject broke down, or read otherwise once it was loaded.
     Faulty,
     /// The subject has hung or is unusable, or memory is full. Nothing more is asked.
@@ -55,17 +56,20 @@ pub struct Memo<'a> {
 struct Source {
     subject: Box<dyn Subject>,
     texts: IndexSet<Box<str>>,
-    values: IndexSet<Value>,
+    values: IndexSet<Shown>,
+    /// What apps said that their updates meant.
+    effects: IndexSet<Vec<Update>>,
     has_hung: bool,
 }
 
 impl<'a> Memo<'a> {
     pub fn new(profile: &'a Profile, subject: Box<dyn Subject>, budget: u64) -> Self {
-        let (texts, values, has_hung, answers, bytes, error) = Default::default();
+        let (texts, values, effects, has_hung, answers, bytes, error) = Default::default();
         let source = Mutex::new(Source {
             subject,
             texts,
             values,
+            effects,
             has_hung,
         });
         Self {
@@ -94,12 +98,33 @@ impl<'a> Memo<'a> {
         })
     }
 
-    pub fn value(&self, value: u32) -> Value {
+    pub fn value(&self, value: u32) -> Shown {
         self.source().values[value as usize].clone()
     }
 
+    pub fn effects(&self, effects: u32) -> Vec<Update> {
+        self.source().effects[effects as usize].clone()
+    }
+
+    /// The updates of the alphabet that were ever made.
+    pub fn accepted(&self) -> Vec<u32> {
+        let made =
+            |entry: dashmap::mapref::multiple::RefMulti<(Replica, Transition), Answer>| match (
+                entry.key().1,
+                *entry.value(),
+            ) {
+                (Transition::Update(_, update), Answer::Saved(_, Some(_))) => Some(update),
+                _ => None,
+            };
+        let mut accepted: Vec<_> = self.answers.iter().filter_map(made).collect();
+        accepted.sort_unstable();
+        accepted.dedup();
+        accepted
+    }
+
     pub fn is_constant(&self) -> bool {
-        self.source().values.len() < 2
+        let values = &self.source().values;
+        values.iter().all(|(value, _)| *value == values[0].0)
     }
 
     pub fn error(&self) -> Option<&SubjectError> {
@@ -140,24 +165,28 @@ impl<'a> Memo<'a> {
             }
         };
         match transition(self.profile, &mut *source.subject, replica, change) {
-            Ok((_, Some(loaded), _))
-                if was.is_some_and(|was| source.values[was.value as usize] != loaded) =>
-            {
+            Ok(Changed {
+                loaded: Some(loaded),
+                ..
+            }) if was.is_some_and(|was| source.values[was.value as usize].0 != loaded.0) => {
                 Answer::Faulty
             }
-            Ok((text, _, value)) => {
-                let sizes = [text.len(), value.heap_bytes()].map(|size| size + 2 * ENTRY_BYTES);
-                let (text, is_new_text) = source.texts.insert_full(text.into());
-                let (value, is_new_value) = source.values.insert_full(value);
-                self.charge(
-                    2 * ENTRY_BYTES
-                        + sizes[0] * usize::from(is_new_text)
-                        + sizes[1] * usize::from(is_new_value),
-                );
-                Answer::Saved(Saved {
-                    text: text as u32,
-                    value: value as u32,
-                })
+            Ok(Changed {
+                deed, after, state, ..
+            }) => {
+                let keep = |size: usize, (place, is_new): (usize, bool)| {
+                    self.charge(ENTRY_BYTES + usize::from(is_new) * (size + 2 * ENTRY_BYTES));
+                    place as u32
+                };
+                let text = keep(state.len(), source.texts.insert_full(state.into()));
+                let value = keep(after.0.heap_bytes(), source.values.insert_full(after));
+                let effects = deed.map(|deed| {
+                    keep(
+                        4 * size_of_val(&*deed.effects),
+                        source.effects.insert_full(deed.effects),
+                    )
+                });
+                Answer::Saved(Saved { text, value }, effects)
             }
             Err(Halt::Breakdown(breakdown)) => {
                 source.has_hung = breakdown.hung;

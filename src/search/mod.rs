@@ -18,15 +18,17 @@ use crate::explore::{Checker, Coverage};
 use crate::interrupt::Watch;
 use crate::schedule::{Schedule, Step};
 use crate::sim::{Case, Run, Standing, shrink};
-use crate::spec::Profile;
+use crate::spec::{Operation, Profile};
 use crate::subject::{Factory, SubjectError};
 
 #[derive(Clone, Copy)]
 pub struct Bounds {
     pub replicas: usize,
     pub updates: u8,
-    /// Distinct elements and keys, amounts of a counter, or picks of a custom update.
+    /// Distinct elements and keys, or amounts of a counter.
     pub elements: usize,
+    /// Values of each pick of a custom type's or an app's update.
+    pub picks: usize,
     pub merges: u8,
     /// Whether one old snapshot at a time may be held back and delivered later.
     pub stale: bool,
@@ -60,6 +62,11 @@ pub enum Conclusion {
     Holds {
         states: u64,
     },
+    /// Nothing failed, but an app always declined these updates.
+    Declined {
+        states: u64,
+        updates: Vec<String>,
+    },
     /// Nothing failed, but every state has one read.
     Constant,
     /// Nothing failed, but no update could reach another replica.
@@ -87,13 +94,17 @@ impl Search<'_> {
         let watch = Watch::start();
         let narrow = Bounds {
             elements: 1,
+            picks: 1,
             ..self.bounds
         };
         let size = |bounds| Alphabet::new(self.profile, bounds).updates.len();
         let mut conclusion = self.pass(narrow, None, watch)?;
         let holds = matches!(
             conclusion,
-            Conclusion::Holds { .. } | Conclusion::Constant | Conclusion::Isolated
+            Conclusion::Holds { .. }
+                | Conclusion::Constant
+                | Conclusion::Isolated
+                | Conclusion::Declined { .. }
         );
         if holds && size(narrow) < size(self.bounds) {
             conclusion = self.pass(self.bounds, None, watch)?;
@@ -165,6 +176,13 @@ impl Search<'_> {
             cut_short(outcome.coverage)
         } else if bounds.replicas < 2 || bounds.merges == 0 {
             Conclusion::Isolated
+        } else if let updates = self.always_declined(&model)
+            && !updates.is_empty()
+        {
+            Conclusion::Declined {
+                states: outcome.states,
+                updates,
+            }
         } else if model.memo.is_constant() {
             Conclusion::Constant
         } else {
@@ -172,6 +190,19 @@ impl Search<'_> {
                 states: outcome.states,
             }
         })
+    }
+
+    fn always_declined(&self, model: &Gossip) -> Vec<String> {
+        let mut names = Operation::names(self.profile);
+        for update in if names.is_empty() {
+            Vec::new()
+        } else {
+            model.memo.accepted()
+        } {
+            let made = Operation::name_of(&model.alphabet.updates[update as usize]);
+            names.retain(|name| Some(name) != made.as_ref());
+        }
+        names
     }
 
     /// The search loads a replica afresh for every step, so the fault may lie in the loading.

@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use super::Bounds;
 use super::memo::{ENTRY_BYTES, Memo, Table};
 use crate::check;
-use crate::history::{Clock, Event, Happening, History, Read, Reader, Replica, Update};
+use crate::history::{Clock, Deed, Event, History, Read, Reader, Replica, Update};
 use crate::spec::Profile;
 
 /// How many updates of each replica have been seen.
@@ -23,6 +23,7 @@ pub struct Made {
     pub replica: usize,
     pub seen: Counts,
     pub update: u32,
+    pub effects: u32,
     pub timestamp: Option<u8>,
     /// The values that the writer read around it, if its specification wants them.
     pub around: Option<[u32; 2]>,
@@ -80,35 +81,37 @@ impl<'a> Pasts<'a> {
             let mut history = History::default();
             let read = |history: &mut History, replica, seen: &Clock, value| {
                 let reader = Reader::Replica(Replica::at(replica), history.view_of(seen));
-                let value = history.values.keep(memo.value(value), None, |_| {});
-                history.reads.push(Read {
-                    step: 0,
-                    reader,
-                    value,
-                    state: None,
-                    rival: None,
-                });
+                let (value, broken) = memo.value(value);
+                let (read, value) = (
+                    history.reads.len(),
+                    history.values.keep(value, None, |_| {}),
+                );
+                history
+                    .broken
+                    .extend(broken.into_iter().map(|name| (read, name)));
+                history.reads.push(Read::new(0, reader, value));
             };
-            for (
-                index,
-                Made {
-                    replica,
-                    seen,
-                    update,
-                    around,
-                    ..
-                },
-            ) in self.list(past).into_iter().enumerate()
+            for Made {
+                replica,
+                seen,
+                update,
+                effects,
+                around,
+                ..
+            } in self.list(past)
             {
                 let (id, update) = (
                     Replica::at(replica).0.into(),
                     updates[update as usize].clone(),
                 );
                 let event = Event::after(&clock(seen), replica, id, update);
+                let before = around.map(|_| history.reads.len());
+                history.deeds.push(Deed {
+                    before,
+                    effects: memo.effects(effects),
+                    ..Deed::default()
+                });
                 if let Some([before, after]) = around {
-                    history
-                        .happenings
-                        .push(Happening::Updated(index, Some(history.reads.len())));
                     read(&mut history, replica, &clock(seen), before);
                     read(&mut history, replica, &event.clock, after);
                 }

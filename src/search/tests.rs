@@ -12,6 +12,7 @@ fn the_reductions_change_no_verdict() {
                 replicas,
                 updates,
                 elements: 2,
+                picks: 2,
                 merges,
                 stale,
             };
@@ -22,19 +23,23 @@ fn the_reductions_change_no_verdict() {
                     bounds,
                     reductions: Reductions {
                         pruning,
-                        symmetry: pruning && entry.variant.is_none(),
+                        symmetry: pruning
+                            && entry.variant.is_none()
+                            && entry.profile.schema.is_none(),
                     },
                     jobs: 1,
                     max_states: u64::MAX,
                     max_memory: u64::MAX,
                     progress: &|_| {},
                 };
-                match search.pass(bounds, None, Watch::start()).unwrap() {
-                    Conclusion::Holds { states } => Some(states),
-                    conclusion => conclusion
-                        .story_length()
-                        .map_or_else(|| panic!("{}", entry.name), |_| None),
-                }
+                let conclusion = search.pass(bounds, None, Watch::start()).unwrap();
+                let (Conclusion::Holds { states } | Conclusion::Declined { states, .. }) =
+                    conclusion
+                else {
+                    assert!(conclusion.story_length().is_some(), "{}", entry.name);
+                    return None;
+                };
+                Some(states)
             };
             let (reduced, whole) = (states(true), states(false));
             assert_eq!(reduced.is_some(), whole.is_some(), "{}", entry.name);

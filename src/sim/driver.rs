@@ -65,19 +65,19 @@ impl Outlook {
     }
 }
 
-struct Member {
+pub(super) struct Member {
     handle: usize,
     /// `None` while it has a gap.
     view: Option<View>,
 }
 
-struct Driver<'a> {
-    schedule: &'a Schedule,
-    profile: &'a Profile,
+pub(super) struct Driver<'a> {
+    pub schedule: &'a Schedule,
+    pub profile: &'a Profile,
     outlook: Outlook,
-    world: World,
-    exchange: Exchange<'a>,
-    members: BTreeMap<Replica, Member>,
+    pub world: World,
+    pub exchange: Exchange<'a>,
+    pub members: BTreeMap<Replica, Member>,
     /// The handle of the scratch object.
     scratch: Option<usize>,
     snapshots: BTreeMap<u32, Slot>,
@@ -107,8 +107,7 @@ impl Driver<'_> {
             self.exchange.history.happenings.push(happening);
             if self.schedule.reads == Reads::EveryStep && !is_network {
                 // An edit has just read its writer.
-                let is_edit =
-                    step.update().is_some() && self.profile.kind.data_type().reads_writer();
+                let is_edit = step.update().is_some() && self.profile.data_type().reads_writer();
                 self.read_all(false, step.replicas().next().filter(|_| is_edit));
             }
         }
@@ -116,7 +115,7 @@ impl Driver<'_> {
         Ok(())
     }
 
-    fn take(&mut self, step: &Step) -> Result<Happening, Halt> {
+    pub(super) fn take(&mut self, step: &Step) -> Result<Happening, Halt> {
         let mut happening = Happening::Other;
         match *step {
             Step::Update {
@@ -154,6 +153,17 @@ impl Driver<'_> {
                 happening = Happening::Probed;
                 self.probe(replicas);
             }
+            Step::Settle {} => return self.settle(),
+            Step::Expect { replica, ref value } => {
+                let normalize = |value: &mut _| self.profile.data_type().normalize(value);
+                let value = self
+                    .exchange
+                    .history
+                    .values
+                    .keep(value.clone(), None, normalize);
+                happening = Happening::Expected(self.exchange.next_read(), value);
+                self.read(replica, false);
+            }
             Step::Join { .. } | Step::Cut { .. } | Step::Heal {} => {}
         }
         self.apply(step);
@@ -177,17 +187,13 @@ impl Driver<'_> {
         intent: &Update,
         delta: Option<u32>,
     ) -> Result<Happening, Halt> {
-        let (index, data_type) = (self.exchange.step, self.profile.kind.data_type());
+        let index = self.exchange.step;
         let next = self.schedule.steps.get(index + 1);
         if matches!(next, Some(step @ Step::Laws { replicas }) if replicas[0] == replica && self.world.objection(step).is_none())
         {
             self.before_update = Some(self.save(replica));
         }
-        let happening = if data_type.reads_writer() {
-            self.edit(replica, intent, delta)?
-        } else {
-            Happening::Updated(self.make(replica, intent.clone(), delta), None)
-        };
+        let happening = self.edit(replica, intent, delta)?;
         if self.outlook.updates.get(&replica) == Some(&index) {
             let state = self.save(replica);
             self.pre_gossip.0.push(state);
@@ -201,52 +207,69 @@ impl Driver<'_> {
         Ok(happening)
     }
 
-    /// Waits for the writer's read, to learn what the intent means there.
-    fn edit(
+    /// Makes the update that the intent comes to, if it comes to one.
+    pub(super) fn edit(
         &mut self,
         replica: Replica,
         intent: &Update,
         delta: Option<u32>,
     ) -> Result<Happening, Halt> {
-        self.read(replica, false);
-        self.exchange.flush()?;
-        let history = &self.exchange.history;
-        let before = history.reads.len() - 1;
-        let Read { value, rival, .. } = history.reads[before];
-        if rival.is_some_and(|rival| !history.values.are_equal(rival, value)) {
-            return Ok(Happening::Skipped(
-                "the two adapters read differently, so no index fits both",
-            ));
+        let before = self
+            .profile
+            .data_type()
+            .reads_writer()
+            .then(|| self.exchange.next_read());
+        let mut resolved = Ok(intent.clone());
+        if let Some(before) = before {
+            self.read(replica, false);
+            if !self.profile.is_app() {
+                self.exchange.flush()?;
+                resolved = self.resolve(replica, intent, before);
+            }
         }
-        Ok(
-            match self
-                .profile
-                .kind
-                .data_type()
-                .resolve(intent, &history.value(before))
-            {
-                Ok(update) => {
-                    let event = self.make(replica, update, delta);
-                    self.read(replica, false);
-                    Happening::Updated(event, Some(before))
-                }
-                Err(objection) => Happening::Skipped(objection),
-            },
-        )
-    }
-
-    /// Returns the place of the update among the events.
-    fn make(&mut self, replica: Replica, update: Update, delta: Option<u32>) -> usize {
+        let update = match resolved {
+            Ok(update) => update,
+            Err(objection) => return Ok(Happening::Skipped(objection)),
+        };
         let wanted = delta.filter(|delta| self.outlook.deltas.contains_key(delta));
         let slot = wanted.map(|_| self.exchange.take_slot());
         self.deltas.extend(wanted.zip(slot));
         self.ask(replica, Op::Update(update.clone(), slot));
-        self.apply(&Step::Update {
-            replica,
-            update,
-            delta,
-        });
-        self.world.events().len() - 1
+        let mut happening = Happening::Declined;
+        if let Some(deed) = self.exchange.deed(before)? {
+            happening = Happening::Updated(self.world.events().len());
+            self.exchange.history.deeds.push(deed);
+            self.apply(&Step::Update {
+                replica,
+                update,
+                delta,
+            });
+        }
+        if before.is_some() {
+            self.read(replica, false);
+        }
+        Ok(happening)
+    }
+
+    fn resolve(
+        &self,
+        writer: Replica,
+        intent: &Update,
+        read: usize,
+    ) -> Result<Update, &'static str> {
+        let (history, data_type) = (&self.exchange.history, self.profile.data_type());
+        let Read { value, rival, .. } = history.reads[read];
+        if rival.is_some_and(|rival| !history.values.are_equal(rival, value)) {
+            return Err("the two adapters read differently, so no update fits both");
+        }
+        let seen = self
+            .world
+            .seen(writer)
+            .without_gap()
+            .expect("it may update");
+        data_type
+            .objection(intent, self.world.events(), seen)
+            .map_or_else(|| data_type.resolve(intent, &history.value(read)), Err)
     }
 
     fn probe(&mut self, replicas: [Replica; 3]) {
@@ -346,7 +369,7 @@ impl Driver<'_> {
         }
     }
 
-    fn read_all(&mut self, with_state: bool, but: Option<Replica>) {
+    pub(super) fn read_all(&mut self, with_state: bool, but: Option<Replica>) {
         for (&replica, &Member { handle, view }) in &self.members {
             if let Some(view) = view.filter(|_| but != Some(replica)) {
                 self.exchange

@@ -3,9 +3,11 @@
 
 use std::collections::VecDeque;
 
-use crate::history::{History, Read, Reader, Replica, ValueId};
-use crate::spec::{DataType, Profile};
-use crate::subject::{Halt, Host, Op, Reading, Replies, Request, Slot, Subject, SubjectError};
+use crate::history::{Deed, History, Read, Reader, Replica, ValueId};
+use crate::spec::Profile;
+use crate::subject::{
+    Halt, Host, Op, Outcome, Reading, Replies, Request, Slot, Subject, SubjectError,
+};
 
 pub struct Exchange<'a> {
     pub history: History,
@@ -13,7 +15,9 @@ pub struct Exchange<'a> {
     pub step: usize,
     pub slots: Vec<String>,
     host: Box<dyn Host + 'a>,
-    data_type: &'static dyn DataType,
+    profile: &'a Profile,
+    /// What an app said of the last update that was answered.
+    outcome: Option<Outcome>,
     queue: Vec<Request>,
     /// The step, the handle and the reader of each queued read.
     due: VecDeque<(usize, usize, Reader)>,
@@ -27,7 +31,7 @@ pub struct Exchange<'a> {
 impl<'a> Exchange<'a> {
     /// The first slots hold the `given` states.
     pub fn new(
-        profile: &Profile,
+        profile: &'a Profile,
         subject: &'a mut dyn Subject,
         given: Vec<String>,
     ) -> Result<Self, SubjectError> {
@@ -37,7 +41,8 @@ impl<'a> Exchange<'a> {
             slots_made: given.len(),
             slots: given,
             host: subject.host()?,
-            data_type: profile.kind.data_type(),
+            profile,
+            outcome: None,
             queue: Vec::new(),
             due: VecDeque::new(),
             last_values: Vec::new(),
@@ -88,34 +93,75 @@ impl<'a> Exchange<'a> {
 
     /// Waits for the replies to all that is queued.
     pub fn flush(&mut self) -> Result<(), Halt> {
-        let on_read = &mut |Reading {
-                                value,
-                                state,
-                                rival,
-                            }| {
+        let (data_type, known) = (self.profile.data_type(), self.history.broken.len());
+        let on_read = &mut |reading: Reading| {
             let (step, handle, reader) = self.due.pop_front().expect("a reply has its request");
-            let normalize = |value: &mut _| self.data_type.normalize(value);
-            let mut keep = |value, likely| self.history.values.keep(value, likely, normalize);
-            let value = keep(value, self.last_values[handle]);
-            let rival = rival.map(|rival| keep(rival, Some(value)));
+            let mut keep = |value, likely| {
+                self.history
+                    .values
+                    .keep(value, likely, |value| data_type.normalize(value))
+            };
+            let value = keep(reading.value, self.last_values[handle]);
+            let rival = reading.rival.map(|rival| keep(rival, Some(value)));
             self.last_values[handle] = Some(value);
+            let read = self.history.reads.len();
+            self.history
+                .broken
+                .extend(reading.broken.into_iter().map(|name| (read, name)));
             self.history.reads.push(Read {
-                step,
-                reader,
-                value,
-                state,
+                state: reading.state,
                 rival,
+                ..Read::new(step, reader, value)
             });
         };
-        let outcome = self.host.answer(
+        let (slots, outcome) = (&mut self.slots, &mut self.outcome);
+        let answered = self.host.answer(
             &self.queue,
             &mut Replies {
-                slots: &mut self.slots,
+                slots,
                 on_read,
+                outcome,
             },
         );
         self.queue.clear();
-        outcome
+        match self.history.broken[known..]
+            .iter()
+            .find(|(_, name)| !self.profile.invariants.contains_key(name))
+        {
+            Some((_, name)) => Err(self.misspoke(&format!(
+                "`broken` lists {name:?}, which is not among its `invariants`"
+            ))),
+            None => answered,
+        }
+    }
+
+    /// Waits to hear what came of the update just asked for, if the subject is an app. `None` if
+    /// it declined.
+    pub fn deed(&mut self, before: Option<usize>) -> Result<Option<Deed>, Halt> {
+        let mut deed = Deed {
+            step: self.step,
+            before,
+            ..Deed::default()
+        };
+        if self.profile.is_app() {
+            self.flush()?;
+            let Some(outcome) = self.outcome.take().filter(|outcome| !outcome.is_declined) else {
+                return Ok(None);
+            };
+            let effects = self.profile.data_type().effects(outcome.effects.as_deref());
+            (deed.did, deed.effects) =
+                (outcome.did, effects.map_err(|cause| self.misspoke(&cause))?);
+        }
+        Ok(Some(deed))
+    }
+
+    /// The place that the next read will have in the history.
+    pub fn next_read(&self) -> usize {
+        self.history.reads.len() + self.due.len()
+    }
+
+    fn misspoke(&self, cause: &str) -> Halt {
+        SubjectError::Unusable(format!("cannot use {}: {cause}", self.profile.name)).into()
     }
 
     /// Records how the requests ended.

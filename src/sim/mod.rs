@@ -3,6 +3,7 @@
 mod driver;
 mod exchange;
 mod probes;
+mod settle;
 mod shrink;
 mod simplify;
 #[cfg(test)]
@@ -10,7 +11,7 @@ mod tests;
 mod transition;
 
 pub use shrink::{Standing, shrink};
-pub use transition::{Change, transition};
+pub use transition::{Change, Changed, Shown, transition};
 
 use crate::check::{self, Finding, Findings, Topic};
 use crate::history::History;

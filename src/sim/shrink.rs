@@ -61,7 +61,7 @@ impl Shrinker<'_> {
         if let Some(pinned) = pinned(&self.best, self.profile) {
             self.attempt(pinned)?;
         }
-        if self.profile.kind.data_type().reads_writer() {
+        if self.profile.data_type().reads_writer() {
             self.drop_runs()?;
             self.fuse()?;
         }
@@ -159,7 +159,7 @@ impl Shrinker<'_> {
             return Ok(false);
         }
         // An edit waits for a read, which takes about as long as four steps in a batch.
-        let weight = if self.profile.kind.data_type().reads_writer() {
+        let weight = if self.profile.waits_for_updates() {
             4
         } else {
             1

@@ -80,12 +80,13 @@ pub fn pinned(
     }: &Case,
     profile: &Profile,
 ) -> Option<Schedule> {
-    let data_type = profile.kind.data_type();
+    let data_type = profile.data_type();
     let mut steps = Vec::new();
     for (step, happening) in schedule.steps.iter().zip(&history.happenings) {
         let mut step = step.clone();
-        if let (Step::Update { update: intent, .. }, &Happening::Updated(event, Some(before))) =
+        if let (Step::Update { update: intent, .. }, &Happening::Updated(event)) =
             (&mut step, happening)
+            && let Some(before) = history.deeds[event].before
             && let Some(pinned) = data_type.pin(
                 intent,
                 history.events[event].update(),
@@ -113,7 +114,6 @@ pub fn respellings(schedule: &Schedule, profile: &Profile) -> Vec<Schedule> {
         respelled
     };
     profile
-        .kind
         .data_type()
         .respellings(&intents)
         .into_iter()
@@ -136,7 +136,7 @@ fn plainer_steps(
             ref update,
             delta,
         } => {
-            let updates = profile.kind.data_type().simpler(profile, update);
+            let updates = profile.data_type().simpler(profile, update);
             plainer_steps.push(Step::Update {
                 replica,
                 update: update.clone(),
@@ -160,6 +160,8 @@ fn plainer_steps(
         | Step::Send { .. }
         | Step::Cut { .. }
         | Step::Heal {}
+        | Step::Settle {}
+        | Step::Expect { .. }
         | Step::Join { .. }
         | Step::Restart { .. }
         | Step::StaleRestart { .. }
@@ -183,7 +185,6 @@ fn plainer_steps(
 pub fn fusion(schedule: &Schedule, index: usize, profile: &Profile) -> Option<Schedule> {
     let [first, second] = schedule.steps.get(index..)?.first_chunk()?;
     let fused = profile
-        .kind
         .data_type()
         .fused(first.update()?, second.update()?)?;
     let replica = first
@@ -296,13 +297,15 @@ fn renumbered(schedule: &Schedule) -> Schedule {
             | Step::LiveMerge { .. }
             | Step::Cut { .. }
             | Step::Heal {}
+            | Step::Settle {}
+            | Step::Expect { .. }
             | Step::Join { .. }
             | Step::Restart { .. }
             | Step::Compact { .. }
             | Step::Laws { .. } => {}
         }
         if let Step::Update {
-            update: Update::Custom { serial, .. },
+            update: Update::Custom { serial, .. } | Update::App { serial, .. },
             ..
         } = step
         {

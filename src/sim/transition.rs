@@ -1,7 +1,7 @@
 //! One step from saved states, for a search that forks them.
 
 use super::exchange::Exchange;
-use crate::history::{Reader, Replica, Update, Value};
+use crate::history::{Deed, Reader, Replica, Update, Value};
 use crate::spec::Profile;
 use crate::subject::{Halt, Op, Subject};
 
@@ -12,13 +12,24 @@ pub enum Change<'a> {
     Merge(&'a str, &'a str),
 }
 
-/// The replica's saved state after the change, and its reads: once loaded, and after the change.
+/// A value, and the invariants that were called broken with it.
+pub type Shown = (Value, Vec<String>);
+
+pub struct Changed {
+    /// What the replica read once it was loaded.
+    pub loaded: Option<Shown>,
+    /// `None` unless it made an update.
+    pub deed: Option<Deed>,
+    pub after: Shown,
+    pub state: String,
+}
+
 pub fn transition(
     profile: &Profile,
     subject: &mut dyn Subject,
     replica: Replica,
     change: Change,
-) -> Result<(String, Option<Value>, Value), Halt> {
+) -> Result<Changed, Halt> {
     let (given, op) = match change {
         Change::New => (vec![], Op::New(replica)),
         Change::Update(state, update) => (vec![state.into()], Op::Update(update.clone(), None)),
@@ -33,13 +44,27 @@ pub fn transition(
         exchange.read(handle, reader, false);
     }
     exchange.ask(handle, op);
+    let deed = if matches!(change, Change::Update(..)) {
+        exchange.deed(None)?
+    } else {
+        None
+    };
+    let after = exchange.next_read();
     exchange.read(handle, reader, false);
     let saved = exchange.save(handle);
     exchange.flush()?;
-    let history = &exchange.history;
-    let mut values = (0..history.reads.len()).map(|read| history.value(read).into_owned());
-    let after = values
-        .next_back()
-        .expect("every change is followed by a read");
-    Ok((exchange.slots.swap_remove(saved), values.next(), after))
+    let shown = |read| {
+        let broken = exchange.history.broken.iter().filter(|(at, _)| *at == read);
+        (
+            exchange.history.value(read).into_owned(),
+            broken.map(|(_, name)| name.clone()).collect(),
+        )
+    };
+    let (loaded, after) = (after.checked_sub(1).map(shown), shown(after));
+    Ok(Changed {
+        loaded,
+        deed,
+        after,
+        state: exchange.slots.swap_remove(saved),
+    })
 }

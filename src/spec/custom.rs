@@ -68,7 +68,7 @@ impl DataType for Custom {
     }
 
     fn enumerate(&self, profile: &Profile, slot: Slot) -> Vec<Update> {
-        let picks = 0..slot.elements as u32;
+        let picks = 0..slot.picks as u32;
         picks
             .flat_map(|pick| each_listed(profile, slot.serial() as u32, pick))
             .collect()

@@ -1,8 +1,8 @@
 //! What a specification gives to the rest of the harness.
 
 use super::pool::Pool;
-use super::{Breaches, Dice, Ledger, Profile, Rule, Shape, Spec, field};
-use crate::history::{History, Replica, Update, Value};
+use super::{Breaches, Dice, Expected, Ledger, Profile, Rule, Shape, Spec, field};
+use crate::history::{Clock, Events, History, Replica, Update, Value};
 
 /// A specification. If its actions have only the fields that [`field`] knows, the provided
 /// methods draw, check, simplify and enumerate its updates.
@@ -15,12 +15,21 @@ pub trait DataType: Sync {
     }
 
     /// What [`Self::judge`] holds reads to, where no oracle could list the right ones.
-    fn rules(&self) -> &'static [&'static Rule] {
+    fn rules(&self) -> &[&'static Rule] {
         &[]
     }
 
     fn judge(&self, _history: &History, _profile: &Profile) -> Breaches {
         Breaches::default()
+    }
+
+    /// The read of a replica that has seen nothing, for a leaf that a document leaves out.
+    fn empty(&self, profile: &Profile) -> Value {
+        match self.oracle(profile).map(|oracle| oracle.expected()) {
+            Some(Expected::Exactly(value)) => value,
+            Some(Expected::PerKey(_)) => Value::object([("", 0); 0]),
+            Some(Expected::AnyOf(_)) | None => Value::from_iter([0; 0]),
+        }
     }
 
     /// Gives one form to the reads that mean the same.
@@ -33,7 +42,7 @@ pub trait DataType: Sync {
 
     /// What draws the intents of one schedule.
     fn author<'a>(
-        &self,
+        &'a self,
         profile: &'a Profile,
         style: Style,
         dice: &mut Dice,
@@ -56,6 +65,26 @@ pub trait DataType: Sync {
     /// just before and just after each update, and the driver waits for the first.
     fn reads_writer(&self) -> bool {
         false
+    }
+
+    /// Why an intent has no meaning at a writer that has `seen` these events, whatever it reads.
+    fn objection(&self, _intent: &Update, _events: &Events, _seen: &Clock) -> Option<&'static str> {
+        None
+    }
+
+    /// Under [`Self::reads_writer`], what an update must make of a read, if it fits that.
+    fn apply(&self, _update: &Update, _read: &Value) -> Option<Value> {
+        None
+    }
+
+    /// The names that an update brings in, and that no other may.
+    fn names_made(&self, _update: &Update) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// What an app says that an update meant, or how that breaks the protocol.
+    fn effects(&self, _effects: Option<&[Value]>) -> Result<Vec<Update>, String> {
+        Ok(Vec::new())
     }
 
     /// The update that `intent` means to a writer that reads `read`, or why it has no meaning.
@@ -97,8 +126,8 @@ pub trait DataType: Sync {
     }
 
     /// The situations of its own that schedules must meet.
-    fn shapes(&self) -> &'static [Shape] {
-        &[]
+    fn shapes(&self) -> Vec<&'static Shape> {
+        Vec::new()
     }
 
     /// Each as often as it was met.
@@ -111,8 +140,14 @@ pub trait DataType: Sync {
         None
     }
 
-    /// For a story, if it has a plainer form than JSON: a read, with the `culprits` marked.
-    fn show(&self, _read: &Value, _culprits: &[String]) -> Option<String> {
+    /// For a story: the path of the first part in which two reads differ.
+    fn difference(&self, _one: &Value, _other: &Value) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// For a story, if it has a plainer form than JSON: the part of a read that is at `path`, with
+    /// the `culprits` marked.
+    fn show(&self, _read: &Value, _path: &[String], _culprits: &[String]) -> Option<String> {
         None
     }
 }
@@ -222,6 +257,7 @@ pub struct Slot {
     pub replicas: usize,
     pub updates: usize,
     pub elements: usize,
+    pub picks: usize,
 }
 
 impl Slot {

@@ -40,15 +40,16 @@ impl Spec for Latest {
     }
 
     fn expected(&self) -> Expected {
-        if self.any_tie && !self.writes.is_empty() {
-            return Expected::AnyOf(
-                self.writes
-                    .iter()
-                    .map(|(.., value)| value.clone())
-                    .collect(),
-            );
+        // An app may give two of its own writes one timestamp, and then either will do.
+        let greatest = self.writes.iter().map(|&(_, replica, _)| replica).max();
+        let winners = self
+            .writes
+            .iter()
+            .filter(|(_, replica, _)| self.any_tie || Some(*replica) == greatest);
+        match winners.map(|(.., value)| value.clone()).collect::<Vec<_>>() {
+            values if values.is_empty() => Expected::Exactly(Value::NULL),
+            values => Expected::AnyOf(values),
         }
-        Expected::Exactly(self.writes.iter().max().map(|(.., value)| value).into())
     }
 
     fn promise(&self) -> &'static str {

@@ -3,6 +3,7 @@
 //! A specification sees only updates and reads, and never merges two states, so it cannot share a
 //! faulty merge with the type that it judges.
 
+mod app;
 mod data_type;
 mod dice;
 mod field;
@@ -11,6 +12,7 @@ mod oracle;
 mod pool;
 mod profile;
 mod rule;
+mod schema;
 #[cfg(test)]
 mod script;
 #[cfg(test)]
@@ -19,6 +21,7 @@ mod unfollowed;
 
 mod counter;
 mod custom;
+mod document;
 mod g_set;
 mod lww_register;
 mod mv_register;
@@ -31,12 +34,15 @@ mod tree;
 
 use std::fmt;
 
+pub use app::{Operation, check_picks};
 pub use data_type::{Action, Author, Cue, DataType, Effect, Mood, Slot, Style, Turn};
 pub use dice::Dice;
+pub use document::path_text;
 pub use field::{Ledger, element_name, is_plain, key_name, plainer};
-pub use oracle::{Expected, Spec};
-pub use profile::{Feature, Profile};
+pub use oracle::{Expected, Spec, allows, first_wrong_read};
+pub use profile::{Due, Feature, Profile};
 pub use rule::{Breach, Breaches, Rule, Shape};
+pub use schema::Schema;
 use serde::{Deserialize, Serialize};
 
 use crate::history::wire_name;
@@ -95,6 +101,8 @@ kinds! {
     RichText => sequence::RICH_TEXT,
     /// Gets `Create`, `MoveNode` and `DeleteNode`; reads an array of `[node, parent]`.
     Tree => tree::Tree,
+    /// Gets `At`, with the update of a leaf, `CreateEntry` or `Delete`; reads as its schema says.
+    Document => *document::UNBOUND,
 }
 
 impl Kind {

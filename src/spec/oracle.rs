@@ -1,7 +1,8 @@
 //! Specifications that compute the right read from the updates that a replica has seen.
 
-use super::Kind;
-use crate::history::{Event, Value};
+use super::rule::Follower;
+use super::{Kind, Profile};
+use crate::history::{Event, History, Value, ValueId, View};
 
 /// The value that one replica must read, computed from the updates that it has seen.
 ///
@@ -88,4 +89,48 @@ impl std::fmt::Display for Expected {
             }
         }
     }
+}
+
+/// The first read that the oracle rules out, what it expects there, and its promise.
+pub fn first_wrong_read(
+    history: &History,
+    profile: &Profile,
+) -> Option<(usize, String, &'static str)> {
+    let promise = profile.oracle()?.promise();
+    let mut oracles = Vec::new();
+    // By view, a value that was found right. Most reads repeat one.
+    let mut right: Vec<Option<ValueId>> = vec![None; history.views.len()];
+    for (read, replica, view) in history.replica_reads() {
+        let value = history.reads[read].value;
+        if right[view].is_none_or(|right| !history.values.are_equal(right, value)) {
+            let expected = expected(Follower::of(&mut oracles, replica), history, profile, view)?;
+            if !expected.allows(&history.value(read)) {
+                return Some((read, expected.to_string(), promise));
+            }
+            right[view] = Some(value);
+        }
+    }
+    None
+}
+
+/// Whether there is an oracle, and it allows `value` to one who has this view.
+pub fn allows(history: &History, profile: &Profile, view: View, value: &Value) -> bool {
+    expected(&mut Follower::default(), history, profile, view)
+        .is_some_and(|expected| expected.allows(value))
+}
+
+fn expected(
+    oracle: &mut Follower<Option<Box<dyn Spec>>>,
+    history: &History,
+    profile: &Profile,
+    view: View,
+) -> Option<Expected> {
+    let news = oracle.advance(history, view);
+    if oracle.knowledge.is_none() {
+        oracle.knowledge = profile.oracle();
+    }
+    let spec = oracle.knowledge.as_mut()?;
+    news.into_iter()
+        .for_each(|event| spec.observe(&history.events[event]));
+    Some(spec.expected().normalized(profile.kind))
 }

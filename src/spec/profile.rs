@@ -1,12 +1,14 @@
 //! What a subject says about itself: the `hello` reply of the adapter protocol.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Effect, Kind, Spec};
-use crate::history::{Value, wire_name};
+use super::document::Document;
+use super::{Action, DataType, Effect, Kind, Schema, Spec, app};
+use crate::history::{Update, Value, wire_name};
 
 /// Something more that a subject can do, which switches on more checks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -43,12 +45,23 @@ pub enum Feature {
     LocalMarks,
     /// A mark stays on its range, and on what is typed inside it, until another takes its place.
     LastingMarks,
+    /// Under [`Kind::Custom`] or [`Kind::Document`], it gets only the operations that it lists. It
+    /// may decline one, and may have invariants.
+    App,
 }
 
 impl fmt::Display for Feature {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&wire_name(self))
     }
+}
+
+/// When an app's invariant must hold.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Due {
+    Always,
+    Settled,
 }
 
 /// A subject's name, the data type that it claims to be, and what it can do.
@@ -64,8 +77,13 @@ pub struct Profile {
     pub(crate) kind: Kind,
     pub(crate) features: BTreeSet<Feature>,
     pub(crate) actions: Vec<String>,
-    /// Under [`Kind::Custom`], the updates to pick from.
+    /// Under [`Kind::Custom`] or [`Feature::App`], the updates to pick from.
     pub(crate) updates: Vec<Value>,
+    pub(crate) schema: Option<Value>,
+    pub(crate) invariants: BTreeMap<String, Due>,
+    pub(crate) initial: Vec<Value>,
+    /// What [`Self::bound`] has made of the schema.
+    document: Option<Arc<Document>>,
     own_spec: Option<fn() -> Box<dyn Spec>>,
 }
 
@@ -79,15 +97,121 @@ impl Profile {
             features: BTreeSet::new(),
             actions: actions.map(|action| action.name.into()).collect(),
             updates: Vec::new(),
+            schema: None,
+            invariants: BTreeMap::new(),
+            initial: Vec::new(),
+            document: None,
             own_spec: None,
         }
+    }
+
+    /// A [`Kind::Document`] of this shape. Its features apply to every leaf.
+    pub fn document(name: &str, schema: Schema) -> Self {
+        Self {
+            schema: Some(schema.0),
+            ..Self::new(name, Kind::Document)
+        }
+        .bound()
+    }
+
+    /// For [`document!`](crate::document): a record, with the features that all its fields allow.
+    #[doc(hidden)]
+    pub fn of_fields<const N: usize>(name: &str, fields: [(&str, Self); N]) -> Self {
+        use Feature::{
+            AnyTie, Astral, BackwardRuns, Compact, ForwardRuns, LargeAmounts, LastingMarks,
+            LocalMarks, Scalars, SharedRuns, WeakOrder,
+        };
+        let having = |feature| {
+            fields
+                .iter()
+                .filter(move |(_, field)| field.has(feature))
+                .count()
+        };
+        // A field has no say on a feature that cannot concern it.
+        let allows = |field: &Self, feature| field.has(feature) || !field.is_concerned_by(feature);
+        let promises = [
+            Scalars,
+            LargeAmounts,
+            Astral,
+            ForwardRuns,
+            BackwardRuns,
+            SharedRuns,
+            LocalMarks,
+            LastingMarks,
+        ];
+        let promises = promises
+            .into_iter()
+            .filter(|&feature| fields.iter().all(|(_, field)| allows(field, feature)));
+        let features: Vec<_> = promises
+            .chain([AnyTie, WeakOrder, Compact])
+            .filter(|&feature| having(feature) > 0)
+            .collect();
+        let schema = Schema::record(fields.map(|(name, field)| (name, field.into())));
+        features
+            .into_iter()
+            .fold(Self::document(name, schema), Self::feature)
+    }
+
+    fn is_concerned_by(&self, feature: Feature) -> bool {
+        let concerns = |leaf: &Self| {
+            let (has, rules) = (|field| leaf.kind.has_field(field), leaf.data_type().rules());
+            (feature == Feature::Scalars && !has("index") && (has("element") || has("value")))
+                || (feature == Feature::LargeAmounts && has("amount"))
+                || (feature == Feature::Astral && has("text"))
+                || rules.iter().any(|rule| rule.feature == Some(feature))
+        };
+        self.document.as_ref().map_or_else(
+            || concerns(self),
+            |document| document.leaves().any(concerns),
+        )
+    }
+
+    /// Lists an operation of an app, and so declares [`Feature::App`]. It is drawn as often as its
+    /// `weight` (1 to 100) says, and gets so many `picks` (1 to 4).
+    #[must_use]
+    pub fn operation(self, action: &str, weight: u32, picks: u32) -> Self {
+        let fields = [
+            ("action", Value::from(action)),
+            ("weight", weight.into()),
+            ("picks", picks.into()),
+        ];
+        self.update(Value::object(fields)).feature(Feature::App)
+    }
+
+    /// Lists an operation that mends what breaks an app's settled invariants. It is also sent to
+    /// every replica at the end of each schedule, until all decline it.
+    #[must_use]
+    pub fn repair(self, action: &str) -> Self {
+        let fields = [("action", Value::from(action)), ("repair", true.into())];
+        self.update(Value::object(fields)).feature(Feature::App)
+    }
+
+    /// Names an invariant of an app that must hold at every read.
+    #[must_use]
+    pub fn invariant(mut self, name: &str) -> Self {
+        self.invariants.insert(name.into(), Due::Always);
+        self
+    }
+
+    /// Names an invariant of an app that must hold once all is merged and repaired.
+    #[must_use]
+    pub fn settled_invariant(mut self, name: &str) -> Self {
+        self.invariants.insert(name.into(), Due::Settled);
+        self
+    }
+
+    /// States one more effect that every new replica of an app already shows.
+    #[must_use]
+    pub fn initial(mut self, path: &[&str], update: Update) -> Self {
+        self.initial.push(Value::object(update.at(path).fields()));
+        self.bound()
     }
 
     /// Declares a feature.
     #[must_use]
     pub fn feature(mut self, feature: Feature) -> Self {
         self.features.insert(feature);
-        self
+        self.bound()
     }
 
     /// Declares that the subject has only these of its kind's actions.
@@ -112,6 +236,35 @@ impl Profile {
         self
     }
 
+    /// To be called after any change to the schema, the initial effects or the features. What is
+    /// wrong with them is for [`Self::validate`] to say.
+    pub(crate) fn bound(mut self) -> Self {
+        let document = (self.kind == Kind::Document).then(|| Document::new(&self).ok());
+        self.document = document.flatten().map(Arc::new);
+        self
+    }
+
+    pub(crate) fn data_type(&self) -> &dyn DataType {
+        match &self.document {
+            Some(document) => &**document,
+            None if self.kind == Kind::Custom && self.is_app() => &app::App,
+            None => self.kind.data_type(),
+        }
+    }
+
+    pub(crate) fn is_app(&self) -> bool {
+        self.has(Feature::App) && matches!(self.kind, Kind::Custom | Kind::Document)
+    }
+
+    /// Whether each update costs a round trip to the subject.
+    pub(crate) fn waits_for_updates(&self) -> bool {
+        self.is_app() || self.data_type().reads_writer()
+    }
+
+    pub(crate) fn has_invariant(&self, due: Due) -> bool {
+        self.is_app() && self.invariants.values().any(|own| *own == due)
+    }
+
     pub(crate) fn has(&self, feature: Feature) -> bool {
         self.features.contains(&feature)
     }
@@ -127,7 +280,12 @@ impl Profile {
 
     /// Says that `what` needs the feature, if the subject lacks it.
     pub(crate) fn require(&self, what: &str, feature: Feature) -> Result<(), String> {
-        if self.has(feature) || (feature == Feature::Delta && self.has_deltas()) {
+        let has = if feature == Feature::App {
+            self.is_app()
+        } else {
+            self.has(feature)
+        };
+        if has || (feature == Feature::Delta && self.has_deltas()) {
             return Ok(());
         }
         Err(format!(
@@ -158,7 +316,7 @@ impl Profile {
 
     /// Says why no schedule can be made for this profile.
     pub(crate) fn validate(&self) -> Result<(), String> {
-        self.kind.data_type().validate(self)
+        self.data_type().validate(self)
     }
 
     pub(super) fn validate_actions(&self) -> Result<(), String> {

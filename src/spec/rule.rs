@@ -33,7 +33,7 @@ impl Rule {
 
     /// Of a rule and its stand-in, only one exists for a subject.
     pub fn exists_for(&self, profile: &Profile) -> bool {
-        let rules = profile.kind.data_type().rules();
+        let rules = profile.data_type().rules();
         let is_own = |rule: &Self| rule.name == self.name;
         let is_replaced = rules
             .iter()
@@ -58,8 +58,24 @@ pub struct Breach {
     pub rule: &'static Rule,
     pub read: usize,
     pub expected: String,
+    pub promise: &'static str,
+    /// Where in a document.
+    pub path: Vec<String>,
     /// The elements or nodes at fault.
     pub culprits: Vec<String>,
+}
+
+impl Breach {
+    pub fn new(rule: &'static Rule, read: usize, expected: String) -> Self {
+        Self {
+            rule,
+            read,
+            expected,
+            promise: rule.promise,
+            path: Vec::new(),
+            culprits: Vec::new(),
+        }
+    }
 }
 
 /// The first breach of each rule.
@@ -77,11 +93,15 @@ impl Breaches {
         if !self.has(rule) {
             let (expected, culprits) = explain();
             self.0.push(Breach {
-                rule,
-                read,
-                expected,
                 culprits,
+                ..Breach::new(rule, read, expected)
             });
+        }
+    }
+
+    pub fn push(&mut self, breach: Breach) {
+        if !self.has(breach.rule) {
+            self.0.push(breach);
         }
     }
 

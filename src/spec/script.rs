@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Feature, Kind, Profile};
-use crate::history::{Clock, Event, Happening, History, Read, Reader, Replica, Value};
+use crate::history::{Clock, Deed, Event, History, Read, Reader, Replica, Value};
 
 #[derive(Clone)]
 pub struct Script {
@@ -33,14 +33,25 @@ impl Script {
         }
     }
 
+    pub fn document(schema: &str) -> Self {
+        let profile = Profile::document("script", super::Schema(parse(schema)));
+        Self {
+            profile,
+            empty: Value::NULL,
+            ..Self::new(Kind::Document, &[])
+        }
+    }
+
     /// `update` is JSON without its braces and `"action":`.
     pub fn edit(mut self, replica: u8, update: &str, after: &str) -> Self {
         let (seen, before) = self.replica(replica);
         let update = serde_json::from_str(&format!(r#"{{"action":{update}}}"#)).unwrap();
         let event = Event::after(&seen, replica.into(), replica.into(), update);
-        let happening =
-            Happening::Updated(self.history.events.len(), Some(self.history.reads.len()));
-        self.history.happenings.push(happening);
+        let before_read = Some(self.history.reads.len());
+        self.history.deeds.push(Deed {
+            before: before_read,
+            ..Deed::default()
+        });
         self.read(replica, seen, before);
         self.read(replica, event.clock.clone(), parse(after));
         self.history.events.push(event);
@@ -58,7 +69,6 @@ impl Script {
     pub fn broken(&self) -> String {
         let breaches = self
             .profile
-            .kind
             .data_type()
             .judge(&self.history, &self.profile)
             .0;
@@ -78,18 +88,12 @@ impl Script {
 
     fn read(&mut self, replica: u8, seen: Clock, read: Value) {
         let reader = Reader::Replica(Replica(replica), self.history.view_of(&seen));
-        let data_type = self.profile.kind.data_type();
+        let data_type = self.profile.data_type();
         let value = self
             .history
             .values
             .keep(read.clone(), None, |value| data_type.normalize(value));
-        self.history.reads.push(Read {
-            step: 0,
-            reader,
-            value,
-            state: None,
-            rival: None,
-        });
+        self.history.reads.push(Read::new(0, reader, value));
         self.replicas.insert(replica, (seen, read));
     }
 }

@@ -1,34 +1,33 @@
 //! The end of a story: what was expected, what happened, and which promise that breaks.
 
-use super::{Fact, NONDETERMINISTIC, clip, show};
+use super::lens::{Lens, clip};
+use super::{Fact, NONDETERMINISTIC};
 use crate::check::{Evidence, vouches};
 use crate::history::{Reader, Replica};
 use crate::schedule::Step;
 use crate::sim::{Case, Standing};
-use crate::spec::Profile;
+use crate::spec::path_text;
 
 const LONGEST: usize = 2000;
 
 /// Also says at which replica the fault shows, unless it shows in the join.
-pub fn ending(profile: &Profile, case: &Case, standing: Standing) -> (Vec<Fact>, Option<Replica>) {
+pub fn ending(lens: &Lens, standing: Standing) -> (Vec<Fact>, Option<Replica>) {
     let Case {
         schedule,
         history,
         finding,
-    } = case;
-    let quote = |read| quote(profile, case, read);
-    let contrast = |expected: String, read| {
-        (
-            vec![
-                Fact::new("expected", expected),
-                Fact::new("actual", quote(read)),
-            ],
-            Some(read),
-        )
+    } = lens.case;
+    let quote = |read| quote(lens, read);
+    let facts = |expected: &str, actual| {
+        vec![
+            Fact::new("expected", clip(expected, 2 * LONGEST)),
+            Fact::new("actual", actual),
+        ]
     };
+    let contrast = |expected: String, read| (facts(&expected, quote(read)), Some(read));
     let mut promise = finding.check.promise;
     let (mut facts, wrong) = match finding.evidence {
-        Evidence::Breakdown => (breakdown(case), None),
+        Evidence::Breakdown => (breakdown(lens.case), None),
         Evidence::Unexpected {
             read,
             ref expected,
@@ -38,19 +37,23 @@ pub fn ending(profile: &Profile, case: &Case, standing: Standing) -> (Vec<Fact>,
             promise = exact;
             contrast(clip(expected, LONGEST), read)
         }
+        Evidence::Stated { read, value } => contrast(lens.value(value), read),
+        Evidence::Plain {
+            read,
+            ref expected,
+            ref actual,
+        } => {
+            let actual = read.map_or_else(
+                || actual.clone(),
+                |read| format!("{actual} {}", quote(read)),
+            );
+            (facts(expected, actual), read)
+        }
         Evidence::Differs { read, standard } => contrast(quote(standard), read),
         Evidence::Rival { read } => {
             let rival = history.reads[read]
                 .rival
-                .map(|rival| history.values.get(rival));
-            let rival = rival.map(|rival| {
-                profile
-                    .kind
-                    .data_type()
-                    .show(&rival, &[])
-                    .unwrap_or_else(|| rival.to_string())
-            });
-            let rival = rival.map(|rival| clip(&rival, LONGEST));
+                .map(|rival| clip(&lens.value(rival), LONGEST));
             contrast(
                 rival.unwrap_or_default() + " (the same read of the second adapter)",
                 read,
@@ -58,7 +61,7 @@ pub fn ending(profile: &Profile, case: &Case, standing: Standing) -> (Vec<Fact>,
         }
         // Only the specification can tell which is wrong.
         Evidence::Disagree { read, other } => {
-            match [read, other].map(|read| vouches(history, profile, read)) {
+            match [read, other].map(|read| vouches(history, lens.profile, read)) {
                 [false, true] => contrast(quote(other), read),
                 [true, false] => contrast(quote(read), other),
                 [_, _] => {
@@ -69,6 +72,9 @@ pub fn ending(profile: &Profile, case: &Case, standing: Standing) -> (Vec<Fact>,
             }
         }
     };
+    if !lens.path.is_empty() {
+        facts.insert(0, Fact::new("at", path_text(&lens.path)));
+    }
     facts.push(Fact::new("promise", promise));
     facts.extend(match standing {
         Standing::Minimal => None,
@@ -114,11 +120,12 @@ fn breakdown(case: &Case) -> Vec<Fact> {
 }
 
 /// A read, and who made it.
-fn quote(profile: &Profile, case: &Case, index: usize) -> String {
+fn quote(lens: &Lens, index: usize) -> String {
+    let case = lens.case;
     let read = &case.history.reads[index];
     let what = match &read.state {
         Some(state) if !case.finding.in_value => format!("the state {state}"),
-        _ => show(profile, case, index),
+        _ => lens.read(index),
     };
     // A probe's name has places for the replicas of its step.
     let replicas = case.schedule.steps[read.step].replicas().enumerate();

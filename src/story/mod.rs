@@ -1,14 +1,11 @@
 //! Counterexamples in words.
 
 mod ending;
+mod lens;
 mod tell;
 
 use serde::{Deserialize, Serialize};
 pub use tell::{describe, tell};
-
-use crate::check::Evidence;
-use crate::sim::Case;
-use crate::spec::Profile;
 
 pub const NONDETERMINISTIC: &str = "nondeterministic: the same steps did not fail every time; look for clocks, random ids or global state";
 
@@ -74,37 +71,5 @@ impl Fact {
             label: label.into(),
             text: text.into(),
         }
-    }
-}
-
-/// A read in its specification's own notation. The wrong one has its culprits marked.
-fn show(
-    profile: &Profile,
-    Case {
-        history, finding, ..
-    }: &Case,
-    index: usize,
-) -> String {
-    let culprits = match &finding.evidence {
-        Evidence::Unexpected { read, culprits, .. } if *read == index => &culprits[..],
-        Evidence::Unexpected { .. }
-        | Evidence::Breakdown
-        | Evidence::Differs { .. }
-        | Evidence::Disagree { .. }
-        | Evidence::Rival { .. } => &[],
-    };
-    let value = history.value(index);
-    profile
-        .kind
-        .data_type()
-        .show(&value, culprits)
-        .unwrap_or_else(|| value.to_string())
-}
-
-fn clip(text: &impl ToString, longest: usize) -> String {
-    let text = text.to_string();
-    match text.char_indices().nth(longest) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text,
     }
 }

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::ending::ending;
-use super::{Beat, Point, Story, clip, show};
+use super::lens::{Lens, clip};
+use super::{Beat, Point, Story};
 use crate::history::{Happening, Replica};
 use crate::schedule::{Reads, Step};
 use crate::sim::{Case, Standing};
@@ -18,14 +19,14 @@ pub fn tell(subject: &str, profile: &Profile, case: &Case, standing: Standing) -
     let (present, snapshots, deltas) = Default::default();
     let mut teller = Teller {
         case,
-        profile,
+        lens: Lens::new(profile, case),
         lanes: lanes.into_iter().collect(),
         present,
         snapshots,
         deltas,
     };
     let mut beats: Vec<_> = (0..steps.len()).map(|index| teller.beat(index)).collect();
-    let (ending, culprit) = ending(profile, case, standing);
+    let (ending, culprit) = ending(&teller.lens, standing);
     if let Some(last) = beats.last_mut() {
         last.wrong_lane = culprit.map(|replica| teller.lane(replica));
     }
@@ -39,7 +40,7 @@ pub fn tell(subject: &str, profile: &Profile, case: &Case, standing: Standing) -
 
 struct Teller<'a> {
     case: &'a Case,
-    profile: &'a Profile,
+    lens: Lens<'a>,
     lanes: Vec<Replica>,
     /// What each replica that exists read after the step being told.
     present: BTreeMap<Replica, Option<String>>,
@@ -59,39 +60,33 @@ impl Teller<'_> {
         } = self.case;
         let step = &schedule.steps[index];
         let lane = step.replicas().next().map_or(0, |actor| self.lane(actor));
-        let mut text = describe(step);
-        match (history.happenings.get(index), step) {
-            (Some(Happening::Skipped(objection)), _) => {
-                let after = format!("(skipped: {objection})");
-                return Beat {
-                    lane,
-                    text,
-                    after,
-                    ..Beat::default()
-                };
-            }
-            // What the intent came to.
-            (
-                Some(&Happening::Updated(event, Some(before))),
-                &Step::Update { replica, delta, .. },
-            ) => {
-                let update = history.events[event].update();
-                let words = self
-                    .profile
-                    .kind
-                    .data_type()
-                    .describe(update, &history.value(before));
-                text = describe_update(
-                    replica,
-                    &clip(
-                        &words.unwrap_or_else(|| update.to_string()),
-                        3 * LONGEST_BESIDE,
-                    ),
-                    delta,
-                );
-            }
-            _ => {}
+        let happening = history.happenings.get(index);
+        if let Some(Happening::Skipped(objection)) = happening {
+            let (text, after) = (describe(step), format!("(skipped: {objection})"));
+            return Beat {
+                lane,
+                text,
+                after,
+                ..Beat::default()
+            };
         }
+        let deeds = history
+            .deeds
+            .iter()
+            .enumerate()
+            .filter(|(_, deed)| deed.step == index);
+        let deeds: Vec<_> = deeds.map(|(event, _)| self.deed(event)).collect();
+        let text = match (&deeds[..], step.update()) {
+            ([], _) if happening == Some(&Happening::Declined) => {
+                describe(step) + ", which is declined"
+            }
+            ([], _) => describe(step),
+            ([deed], Some(_)) => with_delta(deed, step.delta()),
+            (repairs, _) => clip(
+                &format!("{}: {}", describe(step), repairs.join("; ")),
+                4 * LONGEST_BESIDE,
+            ),
+        };
         Beat {
             lane,
             text,
@@ -99,6 +94,27 @@ impl Teller<'_> {
             arrow_from: self.arrow(step, Point { lane, beat: index }),
             wrong_lane: None,
         }
+    }
+
+    /// What an update came to, in the words of its app or its specification.
+    fn deed(&self, event: usize) -> String {
+        let (history, data_type) = (&self.case.history, self.lens.profile.data_type());
+        let (deed, event) = (&history.deeds[event], &history.events[event]);
+        let own_words = deed
+            .did
+            .as_ref()
+            .map(|did| format!("does {}: {did}", event.update().action()));
+        let words = own_words.or_else(|| {
+            data_type.describe(
+                event.update(),
+                &history.value(deed.before.filter(|&read| read < history.reads.len())?),
+            )
+        });
+        let words = words.map_or_else(
+            || event.update().to_string(),
+            |words| clip(&words, 3 * LONGEST_BESIDE),
+        );
+        format!("{} {words}", Replica(event.replica() as u8))
     }
 
     /// Where the message that arrives `here` set out.
@@ -119,6 +135,8 @@ impl Teller<'_> {
             | Step::Join { .. }
             | Step::Restart { .. }
             | Step::Compact { .. }
+            | Step::Settle {}
+            | Step::Expect { .. }
             | Step::Laws { .. } => None,
         }
     }
@@ -136,10 +154,8 @@ impl Teller<'_> {
         self.present.values_mut().for_each(|value| *value = None);
         for read in history.reads_at(index) {
             if let Some((replica, _)) = history.reads[read].replica() {
-                self.present.insert(
-                    replica,
-                    Some(clip(&show(self.profile, self.case, read), LONGEST_BESIDE)),
-                );
+                self.present
+                    .insert(replica, Some(clip(&self.lens.read(read), LONGEST_BESIDE)));
             }
         }
         // Where all were due to be read, only a gap keeps one from it.
@@ -164,7 +180,7 @@ pub fn describe(step: &Step) -> String {
             replica,
             update,
             delta,
-        } => describe_update(*replica, &update.to_string(), *delta),
+        } => with_delta(&format!("{replica} {update}"), *delta),
         Step::Merge { replica, from } => format!("{replica} merges {from}"),
         Step::LiveMerge { replica, from } => format!("{replica} merges {from} as a live object"),
         Step::Send { replica, snapshot } => format!("{replica} sends snapshot {snapshot}"),
@@ -172,6 +188,8 @@ pub fn describe(step: &Step) -> String {
         Step::DeliverDelta { replica, delta } => format!("{replica} applies delta {delta}"),
         Step::Cut { from, to } => format!("the link from {from} to {to} is cut"),
         Step::Heal {} => "the network heals".into(),
+        Step::Settle {} => "all merge and repair".into(),
+        Step::Expect { replica, .. } => format!("{replica} is read"),
         Step::Join { replica } => format!("{replica} joins"),
         Step::Restart { replica } => format!("{replica} restarts from its saved state"),
         Step::StaleRestart { replica, snapshot } => {
@@ -187,7 +205,7 @@ pub fn describe(step: &Step) -> String {
     }
 }
 
-fn describe_update(replica: Replica, does: &str, delta: Option<u32>) -> String {
+fn with_delta(deed: &str, delta: Option<u32>) -> String {
     let making = delta.map(|delta| format!(", making delta {delta}"));
-    format!("{replica} {does}{}", making.unwrap_or_default())
+    format!("{deed}{}", making.unwrap_or_default())
 }

@@ -19,6 +19,7 @@ mod pair;
 #[cfg(feature = "cli")]
 #[expect(clippy::wildcard_enum_match_arm, reason = "as for `builtin`")]
 pub mod reference;
+mod replicated;
 mod sabotage;
 pub mod serve;
 #[cfg(all(test, feature = "cli"))]
@@ -29,6 +30,7 @@ use std::sync::Arc;
 
 pub use native::{Behaviour, Crdt, Refusal};
 pub use pair::Pair;
+pub use replicated::{Outcome, Replicated};
 pub use sabotage::{Sabotage, Sabotaged};
 
 use crate::history::{Breakdown, Replica, Update, Value};
@@ -147,6 +149,8 @@ pub struct Replies<'a> {
     /// States and deltas, as the subject wrote them.
     pub slots: &'a mut Vec<String>,
     pub on_read: &'a mut dyn FnMut(Reading),
+    /// What an app said of the last update.
+    pub outcome: &'a mut Option<Outcome>,
 }
 
 impl Replies<'_> {
@@ -157,12 +161,15 @@ impl Replies<'_> {
     }
 }
 
+#[derive(Clone)]
 pub struct Reading {
     pub value: Value,
     /// The canonical state, if it was asked for and the subject has one.
     pub state: Option<String>,
     /// What the second implementation of a [`Pair`] read.
     pub rival: Option<Value>,
+    /// The invariants that an app calls broken.
+    pub broken: Vec<String>,
 }
 
 impl Reading {
@@ -171,6 +178,7 @@ impl Reading {
             value,
             state,
             rival: None,
+            broken: Vec::new(),
         }
     }
 }

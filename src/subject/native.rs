@@ -7,7 +7,10 @@ use std::sync::{Arc, Once};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Factory, Halt, Host, Op, Reading, Replies, Request, Subject, SubjectError, heartbeat};
+use super::replicated::Extension;
+use super::{
+    Factory, Halt, Host, Op, Outcome, Reading, Replies, Request, Subject, SubjectError, heartbeat,
+};
 use crate::history::{Update, Value};
 use crate::interrupt::Watch;
 use crate::spec::{Feature, Profile};
@@ -17,6 +20,10 @@ pub type Refusal = Box<dyn std::error::Error + Send + Sync>;
 
 /// A replicated data type that the harness can drive. See [`check`](crate::check).
 pub trait Crdt: Serialize + DeserializeOwned + 'static {
+    /// What a [`Replicated`](crate::Replicated) adds.
+    #[doc(hidden)]
+    const EXTENSION: Option<Extension<Self>> = None;
+
     /// The type's name, which data type it claims to be, and what it can do.
     fn profile() -> Profile;
 
@@ -64,6 +71,7 @@ pub struct Behaviour<T> {
     pub encode: fn(&T) -> Result<String, Refusal>,
     /// Runs on the decoded state of a replica that restarts.
     pub restart: fn(&mut T, u64),
+    pub extension: Option<Extension<T>>,
 }
 
 impl<T> Clone for Behaviour<T> {
@@ -82,6 +90,7 @@ impl<T: Crdt> Behaviour<T> {
         compact: T::compact,
         encode: T::encode,
         restart: |_, _| {},
+        extension: T::EXTENSION,
     };
 
     /// The type's own profile, and the features that the trait gives to every type.
@@ -146,6 +155,7 @@ impl<T: Crdt> Objects<T> {
             compact,
             encode,
             restart,
+            extension,
         } = self.behaviour;
         match *op {
             Op::New(replica) => self.put(handle, replica.0.into(), T::new(replica.0.into())),
@@ -156,19 +166,42 @@ impl<T: Crdt> Objects<T> {
             }
             Op::Update(ref change, slot) => {
                 let (replica, object) = self.get(handle)?;
-                let delta = update(object, *replica, change)?;
-                if let Some(slot) = slot {
-                    let delta = delta
-                        .ok_or("the profile promises a delta, but the update returned none")?;
-                    replies.fill(slot, encode(&delta)?);
+                let (delta, outcome) = match extension {
+                    Some(extension) => {
+                        (extension.perform)(object, *replica, change)?.replace_delta(None)
+                    }
+                    None => {
+                        let delta = update(object, *replica, change)?.filter(|_| slot.is_some());
+                        (delta.as_ref().map(encode).transpose()?, Outcome::done())
+                    }
+                };
+                if let Some(slot) = slot.filter(|_| !outcome.is_declined) {
+                    replies.fill(
+                        slot,
+                        delta
+                            .ok_or("the profile promises a delta, but the update returned none")?,
+                    );
                 }
+                if outcome.is_declined && !matches!(change, Update::App { .. }) {
+                    return Err("only an app may decline an update".into());
+                }
+                *replies.outcome = Some(outcome);
             }
             Op::Read { with_state } => {
                 let object = &self.get(handle)?.1;
                 let state = with_state.then(|| object.state_key()).flatten();
-                (replies.on_read)(Reading::new(read(object), state));
+                let broken = extension
+                    .into_iter()
+                    .flat_map(|extension| (extension.broken)(object));
+                (replies.on_read)(Reading {
+                    broken: broken.map(String::from).collect(),
+                    ..Reading::new(read(object), state)
+                });
             }
             Op::Save(slot) => replies.fill(slot, encode(&self.get(handle)?.1)?),
+            Op::MergeDelta(slot) if let Some(extension) = extension => {
+                (extension.merge_delta)(&mut self.get(handle)?.1, &replies.slots[slot])?;
+            }
             // As on a real network, each delivery decodes its own copy.
             Op::MergeState(slot) | Op::MergeDelta(slot) => {
                 merge(&mut self.get(handle)?.1, &T::decode(&replies.slots[slot])?)?;

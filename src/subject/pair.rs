@@ -33,7 +33,14 @@ impl Host for Both<'_> {
             let (slots, on_read) = (&mut *replies.slots, &mut |reading| {
                 waiting.push_back(reading)
             });
-            if let Err(halt) = self.first.answer(part, &mut Replies { slots, on_read }) {
+            if let Err(halt) = self.first.answer(
+                part,
+                &mut Replies {
+                    slots,
+                    on_read,
+                    outcome: replies.outcome,
+                },
+            ) {
                 waiting.into_iter().for_each(&mut replies.on_read);
                 return Err(halt);
             }
@@ -44,12 +51,29 @@ impl Host for Both<'_> {
                     ..first
                 });
             };
-            let slots = &mut self.second_slots;
-            let mut outcome = self.second.answer(part, &mut Replies { slots, on_read });
+            let (slots, mut other) = (&mut self.second_slots, None);
+            let mut outcome = self.second.answer(
+                part,
+                &mut Replies {
+                    slots,
+                    on_read,
+                    outcome: &mut other,
+                },
+            );
             if let Err(Halt::Breakdown(breakdown)) = &mut outcome {
                 breakdown.cause += ", from the second adapter";
             }
             outcome?;
+            if let (Some(first), Some(second), Some(request)) =
+                (&replies.outcome, other, part.last())
+                && first.is_declined != second.is_declined
+            {
+                return Err(request.breakdown(
+                    false,
+                    "one adapter declined, and the other did not".into(),
+                    Vec::new(),
+                ));
+            }
         }
         Ok(())
     }

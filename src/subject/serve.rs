@@ -5,7 +5,7 @@ use std::io::{self, BufRead, Write};
 use serde_json::value::to_raw_value;
 
 use super::native::{Behaviour, Crdt, Objects, Refusal, catch};
-use super::wire::{self, HelloLine, ReplyLine, RequestLine};
+use super::wire::{self, AppFields, HelloLine, ReplyLine, RequestLine};
 use super::{Op, Reading, Replies};
 use crate::history::{Replica, Update, Value};
 use crate::spec::Profile;
@@ -65,29 +65,53 @@ pub(super) fn answer<T: Crdt>(
     };
     let handle = handle.filter(|&handle| handle < MOST_HANDLES);
     let handle = handle.ok_or_else(|| format!("`handle` must be below {MOST_HANDLES}"))?;
-    let mut read = None;
-    let on_read = &mut |reading: Reading| read = Some(reading.value);
+    let (mut read, mut outcome) = (None, None);
+    let on_read = &mut |reading| read = Some(reading);
     objects.obey(
         handle,
         &op,
         &mut Replies {
             slots: &mut slots,
             on_read,
+            outcome: &mut outcome,
         },
     )?;
 
-    let value = read.as_ref().map(to_raw_value).transpose()?;
+    let value = read
+        .as_ref()
+        .map(|reading: &Reading| to_raw_value(&reading.value))
+        .transpose()?;
     let kept = op
         .filled_slot()
-        .map(|slot| to_raw_value(&slots[slot]))
+        .and_then(|slot| slots.get(slot))
+        .map(to_raw_value)
         .transpose()?;
     let is_state = matches!(op, Op::Save(_));
-    Ok(wire::encode(&ReplyLine {
+    let reply = ReplyLine {
         value: value.as_deref(),
         state: kept.as_deref().filter(|_| is_state),
         delta: kept.as_deref().filter(|_| !is_state),
         error: None,
-    }))
+    };
+    let broken = read.map(|reading| reading.broken);
+    let (declined, did, effects) = outcome.map_or((None, None, None), |it| {
+        (Some(it.is_declined), it.did, it.effects)
+    });
+    let more = profile.is_app().then_some(AppFields {
+        declined,
+        did,
+        effects,
+        broken,
+    });
+    Ok(wire::encode(&Both { reply, more }))
+}
+
+#[derive(serde::Serialize)]
+struct Both<'a> {
+    #[serde(flatten)]
+    reply: ReplyLine<'a>,
+    #[serde(flatten)]
+    more: Option<AppFields>,
 }
 
 /// An action of the specification ignores the fields that it does not have.
@@ -119,7 +143,7 @@ fn other_op(request: &RequestLine, slots: &mut Vec<String>) -> Result<Op, Refusa
         ("compact", _) => Op::Compact,
         ("merge", Some(from)) => Op::MergeObject(from),
         ("merge" | "load", _) if slots.is_empty() => return Err("`state` is missing".into()),
-        // A Rust type merges a delta as it does a state.
+        ("merge", None) if request.delta.is_some() => Op::MergeDelta(0),
         ("merge", None) => Op::MergeState(0),
         ("load", _) => Op::Load(replica()?, 0),
         (other, _) => return Err(format!("unknown op `{other}`").into()),

@@ -1,10 +1,12 @@
 //! A type gives one history, whether it runs in process or behind `serve`.
 
-use super::adapter::reply::{Reply, understand};
+use super::adapter::reply::understand;
 use super::mutants::{LogSet, sets::Draining};
 use super::native::Objects;
+use super::reference::board::{Board, Kanban};
+use super::reference::sequence::RichText;
 use super::wire::{RequestLine, encode};
-use super::{Behaviour, Crdt, Halt, Host, Reading, Replies, Request, Subject, SubjectError, serve};
+use super::{Behaviour, Crdt, Halt, Host, Replies, Request, Subject, SubjectError, serve};
 use crate::crdt::{LWWRegister, MVRegister, ORMap, ORSet, Orswot, PNCounter, Scalar};
 use crate::schedule::{Workload, hostile, tidy};
 use crate::sim::Run;
@@ -25,12 +27,10 @@ impl<T: Crdt> Host for Server<T> {
         for request in requests {
             let line = encode(&RequestLine::new(request, replies.slots));
             let line = serve::answer(&mut self.0, &profile, line.as_bytes()).unwrap();
-            match understand(&request.op, line.as_bytes()).unwrap() {
-                Reply::Done => {}
-                Reply::Read(value) => (replies.on_read)(Reading::new(value, None)),
-                Reply::Kept(slot, text) => replies.fill(slot, text),
-                Reply::Fault(cause) => panic!("{cause}"),
-            }
+            understand(&request.op, line.as_bytes(), profile.is_app())
+                .unwrap()
+                .pass_on(replies)
+                .unwrap();
         }
         Ok(())
     }
@@ -77,6 +77,9 @@ fn a_type_has_the_same_history_in_process_and_served() {
     compare::<MVRegister<Scalar>>(5);
     compare::<ORMap<String, Scalar>>(6);
     compare::<LogSet>(7);
+    compare::<RichText>(9);
+    compare::<Board>(10);
+    compare::<Kanban>(11);
     // This one changes what it merges, so it tells whether each delivery has its own copy.
     compare::<Draining>(8);
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::value::RawValue;
+use serde_json::value::{RawValue, to_raw_value};
 
 use super::{Op, Request};
 use crate::history::{Update, Value, wire_name};
@@ -67,6 +67,19 @@ pub struct ReplyLine<'a> {
     pub error: Option<&'a RawValue>,
 }
 
+/// What an app adds to a reply. From any other subject these are unknown fields.
+#[derive(Default, Serialize, Deserialize)]
+pub struct AppFields {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub declined: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub did: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effects: Option<Vec<Value>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub broken: Option<Vec<String>>,
+}
+
 /// `null` is a value, a state and a delta like any other, and not a missing field.
 fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     deserializer: D,
@@ -115,6 +128,13 @@ pub struct HelloLine {
     actions: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     updates: Option<Vec<Value>>,
+    /// These mean something only to a document or an app, and may be anything otherwise.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    schema: Option<Box<RawValue>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    invariants: Option<Box<RawValue>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    initial: Option<Box<RawValue>>,
 }
 
 /// What an adapter says about itself.
@@ -132,6 +152,16 @@ impl HelloLine {
             features: Some(profile.features.iter().map(wire_name).collect()),
             actions: Some(profile.actions.clone()).filter(|actions| !actions.is_empty()),
             updates: Some(profile.updates.clone()).filter(|updates| !updates.is_empty()),
+            schema: profile
+                .schema
+                .as_ref()
+                .and_then(|schema| to_raw_value(schema).ok()),
+            invariants: to_raw_value(&profile.invariants)
+                .ok()
+                .filter(|_| profile.is_app()),
+            initial: to_raw_value(&profile.initial)
+                .ok()
+                .filter(|_| profile.is_app()),
         }
     }
 
@@ -146,6 +176,23 @@ impl HelloLine {
                 Err(_) => unknown_features.push(name),
             }
         }
+        fn parse<T: serde::de::DeserializeOwned>(
+            name: &str,
+            raw: Option<Box<RawValue>>,
+        ) -> Result<Option<T>, String> {
+            let parsed = raw.map(|raw| serde_json::from_str(raw.get()));
+            parsed
+                .transpose()
+                .map_err(|error| format!("in `{name}`: {error}"))
+        }
+        if profile.kind == Kind::Document {
+            profile.schema = parse("schema", self.schema)?;
+        }
+        if profile.is_app() {
+            profile.invariants = parse("invariants", self.invariants)?.unwrap_or_default();
+            profile.initial = parse("initial", self.initial)?.unwrap_or_default();
+        }
+        let profile = profile.bound();
         profile.validate()?;
         Ok(Hello {
             profile,

@@ -43,7 +43,33 @@ pub fn range(update: &Update) -> Range<usize> {
     start..start + number("count").unwrap_or(1)
 }
 
+/// The elements after an update that fits them. An insert brings `content`.
+pub fn applied<T: Copy>(update: &Update, before: &[T], content: impl Iterator<Item = T>) -> Vec<T> {
+    let (range, mut after) = (range(update), before.to_vec());
+    if update.action() == "insert" {
+        after.splice(range.start..range.start, content);
+    } else if let Update::Move { index, to } = *update {
+        let moved = after.remove(index);
+        after.insert(to, moved);
+    } else if update.action() == "delete" {
+        after.drain(range);
+    }
+    after
+}
+
 impl Form {
+    /// A read of these elements, with no marks.
+    pub fn read_of(self, elements: &[&str]) -> Value {
+        let (field, content) = self.content_field(elements);
+        let mut read = if self == Self::Spans {
+            Value::from_iter([Value::object([(field, content)])])
+        } else {
+            content
+        };
+        self.normalize(&mut read);
+        read
+    }
+
     /// `None` if the read has the wrong shape.
     pub fn elements(self, read: &Value) -> Option<Vec<&str>> {
         match self {

@@ -3,12 +3,12 @@
 
 use smallvec::SmallVec;
 
-use super::form::{Form, range};
+use super::form::{Form, applied};
 use super::marks::{self, LASTING_MARKS, LOCAL_MARKS};
 use super::order::Order;
 use super::runs::Links;
 use super::survey::{Element, Survey};
-use crate::history::{EventId, History, Update};
+use crate::history::{EventId, History};
 use crate::spec::rule::{EDIT, Follower};
 use crate::spec::{Breaches, Profile, Rule};
 
@@ -49,6 +49,7 @@ pub fn judge(form: Form, history: &History, profile: &Profile) -> Breaches {
     let (mut links, mut order) = (Links::new(profile), Order::new(profile));
     let holds = |rule: &Rule| rule.exists_for(profile) && rule.is_declared(profile);
     let (local_marks, lasting_marks) = (holds(&LOCAL_MARKS), holds(&LASTING_MARKS));
+    let has_marks = |read: usize| !history.reads[read].is_implied;
     let mut followers = Vec::<Follower<Knowledge>>::new();
     let mut edits = history.edits().peekable();
     for (read, replica, view) in history.replica_reads() {
@@ -77,8 +78,10 @@ pub fn judge(form: Form, history: &History, profile: &Profile) -> Breaches {
         let fault = fault.and_then(|()| knowledge.check_members(&survey, read, &shown));
         if let Some(edit) = edit {
             check_edit(&survey, edit.event, &before, &shown, read, &mut breaches);
-            marks::check_edit(&survey, edit.event, &value, read, &mut breaches);
-            if local_marks && fault.is_ok() {
+            if has_marks(read) {
+                marks::check_edit(&survey, edit.event, &value, read, &mut breaches);
+            }
+            if local_marks && fault.is_ok() && has_marks(edit.before) && has_marks(read) {
                 marks::check_local(
                     &survey,
                     edit.event,
@@ -115,7 +118,7 @@ pub fn judge(form: Form, history: &History, profile: &Profile) -> Breaches {
                 |element| !fate(element).was_shown,
                 &mut breaches,
             );
-            if lasting_marks {
+            if lasting_marks && has_marks(read) {
                 marks::check_lasting(
                     &survey,
                     &knowledge.marks,
@@ -144,15 +147,7 @@ fn check_edit(
     breaches: &mut Breaches,
 ) {
     let (update, targets) = (survey.event(event).update(), &survey.edits[event].targets);
-    let (range, mut expected) = (range(update), before.to_vec());
-    if update.action() == "insert" {
-        expected.splice(range.start..range.start, targets.iter().copied());
-    } else if let Update::Move { index, to } = *update {
-        let moved = expected.remove(index);
-        expected.insert(to, moved);
-    } else if update.action() == "delete" {
-        expected.drain(range);
-    }
+    let expected = applied(update, before, targets.iter().copied());
     if expected != after {
         breaches.add(&EDIT, read, || {
             (survey.quote(&expected), survey.names(targets))

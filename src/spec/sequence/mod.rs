@@ -133,6 +133,24 @@ impl DataType for Sequence {
         )
     }
 
+    fn empty(&self, _: &Profile) -> Value {
+        self.form.read_of(&[])
+    }
+
+    fn apply(&self, update: &Update, read: &Value) -> Option<Value> {
+        let (shown, content) = (self.form.elements(read)?, form::content(update));
+        intent::resolve(update, &shown).ok()?;
+        Some(self.form.read_of(&form::applied(
+            update,
+            &shown,
+            content.iter().map(String::as_str),
+        )))
+    }
+
+    fn names_made(&self, update: &Update) -> Vec<String> {
+        form::content(update)
+    }
+
     fn pin(&self, intent: &Update, update: &Update, read: &Value) -> Option<Update> {
         intent::pin(intent, update, &self.form.elements(read)?)
     }
@@ -158,8 +176,8 @@ impl DataType for Sequence {
         3
     }
 
-    fn shapes(&self) -> &'static [Shape] {
-        shapes::ALL
+    fn shapes(&self) -> Vec<&'static Shape> {
+        shapes::ALL.iter().collect()
     }
 
     fn shapes_met(&self, history: &History) -> Vec<&'static Shape> {
@@ -170,7 +188,7 @@ impl DataType for Sequence {
         self.form.describe(update, &self.form.elements(read)?)
     }
 
-    fn show(&self, read: &Value, culprits: &[String]) -> Option<String> {
+    fn show(&self, read: &Value, _: &[String], culprits: &[String]) -> Option<String> {
         self.form.show(read, culprits)
     }
 }

@@ -265,7 +265,6 @@ fn an_intent_that_a_subject_need_not_expect_is_refused() {
             crate::history::Replica(1),
         );
         let error = profile
-            .kind
             .data_type()
             .admit(&profile, writer, &update(intent), &mut Ledger::default())
             .unwrap_err();

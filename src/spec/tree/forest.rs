@@ -101,6 +101,25 @@ impl<'a> Forest<'a> {
         self.names.iter().copied().zip(parents)
     }
 
+    /// The pairs once `node` has been given this parent, or with `None` has been deleted.
+    pub fn after(
+        &self,
+        node: &'a str,
+        parent: Option<Option<&'a str>>,
+    ) -> Vec<(&'a str, Option<&'a str>)> {
+        let mut pairs: Vec<_> = self.pairs().collect();
+        match (self.names.binary_search(&node), parent) {
+            (Ok(place), Some(parent)) => pairs[place].1 = parent,
+            (Err(place), Some(parent)) => pairs.insert(place, (node, parent)),
+            (Ok(place), None) => {
+                let mut goes = self.subtree(place).into_iter();
+                pairs.retain(|_| goes.next() == Some(false));
+            }
+            (Err(_), None) => {}
+        }
+        pairs
+    }
+
     /// Such as `[a[b c] d]`, where `b` and `c` are below `a`.
     pub fn show(&self, culprits: &[String]) -> String {
         let mut children = vec![Vec::new(); self.names.len() + 1];
@@ -123,4 +142,11 @@ impl<'a> Forest<'a> {
         }
         text
     }
+}
+
+pub fn read_of(pairs: &[(&str, Option<&str>)]) -> Value {
+    pairs
+        .iter()
+        .map(|&(node, parent)| Value::from_iter([Some(node), parent]))
+        .collect()
 }

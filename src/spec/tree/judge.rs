@@ -8,7 +8,7 @@ use compact_str::CompactString;
 use hashbrown::HashSet;
 use indexmap::IndexSet;
 
-use super::forest::Forest;
+use super::forest::{Forest, read_of};
 use crate::history::{History, Update, Value};
 use crate::spec::rule::{EDIT, Follower};
 use crate::spec::{Breaches, Rule};
@@ -112,24 +112,26 @@ impl Judge<'_> {
     fn learn(&mut self, update: &Update, before: &Forest, after: &Value, read: usize) {
         let (node, parent) = (update.field("node"), update.field("parent"));
         let name = node.as_ref().and_then(Value::as_str).unwrap_or_default();
-        let mut expected: Vec<_> = before.pairs().collect();
+        let expected = before.after(name, parent.as_ref().map(Value::as_str));
         let edit = if let Some(parent) = &parent {
-            match before.names.binary_search(&name) {
-                Ok(place) => expected[place].1 = parent.as_str(),
-                Err(place) => expected.insert(place, (name, parent.as_str())),
-            }
             Edit::Place(
                 self.node(name),
                 parent.as_str().map(|parent| self.node(parent)),
             )
         } else {
-            let mut goes = before
-                .find(name)
-                .map(|top| before.subtree(top))
-                .into_iter()
-                .flatten();
-            let gone = expected.extract_if(.., |_| goes.next() == Some(true));
-            Edit::Delete(gone.map(|(name, _)| self.node(name)).collect())
+            let is_gone = |name: &&&str| {
+                expected
+                    .binary_search_by_key(name, |(node, _)| node)
+                    .is_err()
+            };
+            Edit::Delete(
+                before
+                    .names
+                    .iter()
+                    .filter(is_gone)
+                    .map(|name| self.node(name))
+                    .collect(),
+            )
         };
         self.edits.push(edit);
         let is_shown = |(pair, &(node, parent)): (&Value, &(&str, Option<&str>))| {
@@ -139,10 +141,7 @@ impl Judge<'_> {
         if !after.as_array().is_some_and(|pairs| {
             pairs.len() == expected.len() && pairs.iter().zip(&expected).all(is_shown)
         }) {
-            let expected: Value = expected
-                .iter()
-                .map(|&(node, parent)| Value::from_iter([Some(node), parent]))
-                .collect();
+            let expected = read_of(&expected);
             let shown = Forest::of(&expected)
                 .map_or_else(|_| expected.to_string(), |forest| forest.show(&[]));
             self.breaches

@@ -75,6 +75,25 @@ impl DataType for Tree {
         )
     }
 
+    fn apply(&self, update: &Update, read: &Value) -> Option<Value> {
+        let forest = Forest::of(read).ok()?;
+        let (update, node) = (
+            intent::resolve(update, &forest).ok()?,
+            update.field("node")?,
+        );
+        let parent = update.field("parent");
+        Some(forest::read_of(
+            &forest.after(node.as_str()?, parent.as_ref().map(Value::as_str)),
+        ))
+    }
+
+    fn names_made(&self, update: &Update) -> Vec<String> {
+        let Update::Create { node, .. } = update else {
+            return Vec::new();
+        };
+        vec![node.clone()]
+    }
+
     /// An update names its nodes already.
     fn pin(&self, _: &Update, update: &Update, _: &Value) -> Option<Update> {
         Some(update.clone())
@@ -92,15 +111,15 @@ impl DataType for Tree {
         intent::enumerate(profile, slot)
     }
 
-    fn shapes(&self) -> &'static [Shape] {
-        shapes::ALL
+    fn shapes(&self) -> Vec<&'static Shape> {
+        shapes::ALL.iter().collect()
     }
 
     fn shapes_met(&self, history: &History) -> Vec<&'static Shape> {
         shapes::met(history)
     }
 
-    fn show(&self, read: &Value, culprits: &[String]) -> Option<String> {
+    fn show(&self, read: &Value, _: &[String], culprits: &[String]) -> Option<String> {
         Some(Forest::of(read).ok()?.show(culprits))
     }
 }

@@ -14,7 +14,6 @@ use reply::{Reply, understand};
 
 use super::wire::{self, Hello, HelloLine, RequestLine};
 use super::{Halt, Host, Op, Reading, Replies, Request, Subject, SubjectError};
-use crate::history::Value;
 use crate::interrupt::Watch;
 
 const LONGEST_LINE_MIB: usize = 16;
@@ -83,7 +82,8 @@ struct Link {
     pending: usize,
     /// By handle: the last reply to a read, and its value. A step changes one replica and all are
     /// read, so most reads repeat it.
-    last_reads: HashMap<usize, (Vec<u8>, Value)>,
+    last_reads: HashMap<usize, (Vec<u8>, Reading)>,
+    is_app: bool,
     watch: Watch,
 }
 
@@ -103,6 +103,7 @@ impl Link {
             number,
             pending: 0,
             last_reads: HashMap::new(),
+            is_app: false,
             watch,
         };
         let request = wire::encode(&RequestLine::hello());
@@ -115,6 +116,7 @@ impl Link {
         let hello = hello.map_err(|cause| format!("{cause}; {expected}"));
         let hello = hello.and_then(HelloLine::understood);
         let hello = hello.map_err(|cause| link.misspoke(&request, &line, &cause))?;
+        link.is_app = hello.profile.is_app();
         Ok((link, hello))
     }
 
@@ -127,30 +129,24 @@ impl Link {
     ) -> Result<(), Halt> {
         let is_read = matches!(request.op, Op::Read { .. });
         let last = self.last_reads.get(&request.handle);
-        if let Some((_, value)) = last.filter(|(last, _)| is_read && *last == line) {
-            (replies.on_read)(Reading::new(value.clone(), None));
-            return Ok(());
-        }
-        match understand(&request.op, &line) {
-            Ok(Reply::Done) => {}
-            Ok(Reply::Kept(slot, text)) => replies.fill(slot, text),
-            Ok(Reply::Read(value)) => {
-                (replies.on_read)(Reading::new(value.clone(), None));
-                self.last_reads.insert(request.handle, (line, value));
-            }
-            Ok(Reply::Fault(cause)) => {
-                // Its objects may be spoilt, so the next schedule gets a fresh process.
-                self.process.end();
-                return Err(request.breakdown(false, cause, self.process.stderr_tail()));
-            }
-            Err(cause) => {
+        let reply = if let Some((_, reading)) = last.filter(|(last, _)| is_read && *last == line) {
+            Reply::Read(reading.clone())
+        } else {
+            let reply = understand(&request.op, &line, self.is_app).map_err(|cause| {
                 let request = wire::encode(&RequestLine::new(request, replies.slots));
-                return Err(self
-                    .misspoke(&wire::quote(request.as_bytes()), &line, &cause)
-                    .into());
+                self.misspoke(&wire::quote(request.as_bytes()), &line, &cause)
+            })?;
+            if let Reply::Read(reading) = &reply {
+                self.last_reads
+                    .insert(request.handle, (line, reading.clone()));
             }
-        }
-        Ok(())
+            reply
+        };
+        reply.pass_on(replies).map_err(|cause| {
+            // Its objects may be spoilt, so the next schedule gets a fresh process.
+            self.process.end();
+            request.breakdown(false, cause, self.process.stderr_tail())
+        })
     }
 
     fn send(&mut self, line: &[u8]) -> Result<(), SubjectError> {

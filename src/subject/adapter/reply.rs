@@ -1,20 +1,19 @@
 //! What an adapter's line means as the reply to a request.
 
 use crate::history::{LONE_SURROGATE, Value};
-use crate::subject::wire::{ReplyLine, decode, quote};
-use crate::subject::{Op, Slot};
+use crate::subject::wire::{AppFields, ReplyLine, decode, quote};
+use crate::subject::{Op, Outcome, Reading, Replies, Slot};
 
 pub enum Reply {
-    Done,
-    Read(Value),
-    /// A state or delta, exactly as it came.
-    Kept(Slot, String),
+    /// With a state or delta, exactly as it came, and what an app says of an update.
+    Done(Option<(Slot, String)>, Option<Outcome>),
+    Read(Reading),
     /// What went wrong in the subject.
     Fault(String),
 }
 
 /// An error says how the line breaks the protocol.
-pub fn understand(op: &Op, line: &[u8]) -> Result<Reply, String> {
+pub fn understand(op: &Op, line: &[u8], is_app: bool) -> Result<Reply, String> {
     let reply = decode::<ReplyLine>(line);
     let (shape, field) = match (op, op.filled_slot()) {
         (Op::Read { .. }, _) => (r#"{"value":…}"#, reply.as_ref().map(|reply| reply.value)),
@@ -34,15 +33,50 @@ pub fn understand(op: &Op, line: &[u8]) -> Result<Reply, String> {
             quote(message.as_bytes())
         )));
     }
-    match (field.map_err(|cause| expected(cause))?, op.filled_slot()) {
-        (Some(text), Some(slot)) => Ok(Reply::Kept(slot, text.get().into())),
+    let field = field.map_err(|cause| expected(cause))?;
+    let has_more = is_app && matches!(op, Op::Update(..) | Op::Read { .. });
+    let more: AppFields = if has_more {
+        decode(line)?
+    } else {
+        AppFields::default()
+    };
+    let is_declined = more.declined == Some(true);
+    let outcome = (is_app && matches!(op, Op::Update(..))).then_some(Outcome {
+        is_declined,
+        delta: None,
+        did: more.did,
+        effects: more.effects,
+    });
+    match (field, op.filled_slot()) {
+        (_, Some(_)) if is_declined && outcome.is_some() => Ok(Reply::Done(None, outcome)),
+        (Some(text), Some(slot)) => Ok(Reply::Done(Some((slot, text.get().into())), outcome)),
         (Some(value), None) => match Value::from_raw(value) {
             Err(cause) if cause == LONE_SURROGATE => {
                 Ok(Reply::Fault(format!("{cause}: {}", quote(line))))
             }
-            value => value.map(Reply::Read).map_err(|cause| expected(&cause)),
+            Err(cause) => Err(expected(&cause)),
+            Ok(value) => Ok(Reply::Read(Reading {
+                broken: more.broken.unwrap_or_default(),
+                ..Reading::new(value, None)
+            })),
         },
-        (None, _) if shape == "{}" => Ok(Reply::Done),
+        (None, _) if shape == "{}" => Ok(Reply::Done(None, outcome)),
         (None, _) => Err(expected("a field is missing")),
+    }
+}
+
+impl Reply {
+    /// Fails with what went wrong in the subject.
+    pub fn pass_on(self, replies: &mut Replies) -> Result<(), String> {
+        match self {
+            Self::Done(kept, outcome) => {
+                kept.into_iter()
+                    .for_each(|(slot, text)| replies.fill(slot, text));
+                *replies.outcome = outcome.or(replies.outcome.take());
+            }
+            Self::Read(reading) => (replies.on_read)(reading),
+            Self::Fault(cause) => return Err(cause),
+        }
+        Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! Deliberately broken variants of the core types, and one sound variant. Each broken one is the
 //! real type with one method replaced. `campaign::catalogue` names and describes them.
 
+pub mod boards;
 pub mod counters;
 mod log_set;
 pub mod maps;

@@ -1,5 +1,6 @@
 //! Small correct subjects for the specifications that no core type has. They are here to show that
 //! the rules accept a sound design and catch a broken one, and are not fit for other use.
 
+pub mod board;
 pub mod sequence;
 pub mod tree;

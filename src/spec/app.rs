@@ -1,0 +1,312 @@
+//! The feature `app`: the subject lists operations of its own, and may decline one. Alone, this is
+//! `custom` with that feature; a document adds a judge to it.
+
+use super::{
+    Action, Author, Cue, DataType, Dice, Ledger, Mood, Profile, Slot, Style, Turn, custom,
+};
+use crate::history::{Replica, Update, Value};
+
+/// The most updates that one listed update may come to in a search.
+const MOST_COMBINATIONS: usize = 1 << 14;
+
+/// One of the app's updates, as `hello` lists it.
+pub struct Operation {
+    /// What is sent.
+    pub fields: Value,
+    weight: u64,
+    picks: usize,
+    pub is_repair: bool,
+}
+
+impl Operation {
+    fn parse(listed: &Value) -> Result<Self, String> {
+        let number = |field, most: i128| match listed.get(field).map(Value::as_integer) {
+            None => Ok(1),
+            Some(Some(number)) if (1..=most).contains(&number) => Ok(number as u64),
+            Some(_) => Err(format!(
+                "in the update {listed}, `{field}` must be from 1 to {most}"
+            )),
+        };
+        let is_repair = listed.get("repair").map_or(Some(false), Value::as_bool);
+        let fields = listed.fields().into_iter().flatten().cloned();
+        Ok(Self {
+            fields: Value::object(
+                fields.filter(|(name, _)| !matches!(name.as_str(), "weight" | "picks" | "repair")),
+            ),
+            weight: number("weight", 100)?,
+            picks: number("picks", 4)? as usize,
+            is_repair: is_repair
+                .ok_or_else(|| format!("in the update {listed}, `repair` must be true or false"))?,
+        })
+    }
+
+    /// None unless the profile is an app's.
+    pub fn all(profile: &Profile) -> impl Iterator<Item = Self> {
+        let listed = profile.updates.iter().filter(|_| profile.is_app());
+        listed.filter_map(|listed| Self::parse(listed).ok())
+    }
+
+    /// Of those that an app must accept at some time: all but its repairs.
+    pub fn names(profile: &Profile) -> Vec<String> {
+        let due = Self::all(profile).filter(|operation| !operation.is_repair);
+        due.map(|operation| operation.fields.to_string()).collect()
+    }
+
+    pub fn name_of(update: &Update) -> Option<String> {
+        let Update::App { fields, .. } = update else {
+            return None;
+        };
+        Some(fields.to_string())
+    }
+
+    pub fn request(&self, serial: u32, pick: impl FnMut(usize) -> u32) -> Update {
+        Update::App {
+            fields: self.fields.clone(),
+            serial,
+            picks: (0..self.picks).map(pick).collect(),
+        }
+    }
+}
+
+/// Says why a search with so many picks would be too wide.
+pub fn check_picks(profile: &Profile, picks: usize) -> Result<(), String> {
+    match Operation::all(profile)
+        .find(|operation| picks.pow(operation.picks as u32) > MOST_COMBINATIONS)
+    {
+        Some(Operation {
+            fields,
+            picks: count,
+            ..
+        }) => Err(format!(
+            "{fields} takes {count} picks, and {picks} values of each are past the limit of {MOST_COMBINATIONS} combinations"
+        )),
+        None => Ok(()),
+    }
+}
+
+pub struct App;
+
+impl DataType for App {
+    fn actions(&self) -> &'static [Action] {
+        &[]
+    }
+
+    fn validate(&self, profile: &Profile) -> Result<(), String> {
+        if profile.updates.is_empty() {
+            return Err("an app needs a list of `updates`".into());
+        }
+        custom::Custom.validate(profile)?;
+        profile
+            .updates
+            .iter()
+            .try_for_each(|listed| Operation::parse(listed).map(drop))?;
+        if Operation::all(profile).all(|operation| operation.is_repair) {
+            return Err("an app needs an update that is not a repair".into());
+        }
+        Ok(())
+    }
+
+    fn author<'a>(
+        &self,
+        profile: &'a Profile,
+        style: Style,
+        dice: &mut Dice,
+    ) -> Box<dyn Author + 'a> {
+        let operations: Vec<_> = Operation::all(profile).collect();
+        let weight = |operation: &Operation| {
+            operation.weight
+                * if style.is_varied {
+                    dice.pick(&[1, 4, 4, 4, 12])
+                } else {
+                    1
+                }
+        };
+        let weights = operations.iter().map(weight).collect();
+        Box::new(User {
+            operations,
+            weights,
+            serial: 0,
+            recent: Vec::new(),
+        })
+    }
+
+    fn admit(
+        &self,
+        profile: &Profile,
+        _: Replica,
+        update: &Update,
+        ledger: &mut Ledger,
+    ) -> Result<(), String> {
+        let Update::App {
+            fields,
+            serial,
+            picks,
+        } = update
+        else {
+            return Err("an app's update has a `serial` and an array of `picks`".into());
+        };
+        let mut listed = Operation::all(profile)
+            .filter(|operation| operation.fields == *fields)
+            .peekable();
+        let count = listed
+            .peek()
+            .ok_or_else(|| profile.lacks(update.action()))?
+            .picks;
+        if listed.all(|operation| operation.picks != picks.len()) {
+            return Err(format!(
+                "`{}` takes {count} picks, not {}",
+                update.action(),
+                picks.len()
+            ));
+        }
+        ledger.claim("serial", serial)
+    }
+
+    fn simpler(&self, profile: &Profile, update: &Update) -> Vec<Update> {
+        let Update::App {
+            serial, ref picks, ..
+        } = *update
+        else {
+            return Vec::new();
+        };
+        let pick = |place: usize| picks.get(place).copied().unwrap_or(0);
+        let mut simpler: Vec<_> = Operation::all(profile)
+            .map(|operation| operation.request(serial, pick))
+            .collect();
+        for (place, &old) in picks.iter().enumerate() {
+            // A small remainder may choose what the large number did.
+            for new in [0, 1, 2, 3, old % 12, old % 60, old / 2] {
+                let picks =
+                    (0..picks.len()).map(|other| if other == place { new } else { picks[other] });
+                simpler.extend(update.with("picks", &picks.collect()));
+            }
+        }
+        simpler
+    }
+
+    fn enumerate(&self, profile: &Profile, slot: Slot) -> Vec<Update> {
+        let mut updates = Vec::new();
+        for operation in Operation::all(profile) {
+            let digit = |number: usize, place: usize| {
+                (number / slot.picks.pow(place as u32) % slot.picks) as u32
+            };
+            let numbers = 0..slot.picks.pow(operation.picks as u32);
+            updates.extend(numbers.map(|number| {
+                operation.request(slot.serial() as u32, |place| digit(number, place))
+            }));
+        }
+        updates
+    }
+}
+
+/// The harness cannot know what a pick chooses, but equal picks in equal states choose alike.
+struct User {
+    operations: Vec<Operation>,
+    weights: Vec<u64>,
+    serial: u32,
+    /// The serial, the operation and the first pick of the last few updates.
+    recent: Vec<(u32, usize, u32)>,
+}
+
+impl User {
+    fn any_operation(&self, dice: &mut Dice) -> usize {
+        dice.weighted(self.weights.iter().copied())
+    }
+
+    fn any_pick(dice: &mut Dice) -> u32 {
+        let most = dice.pick(&[1, 1, 5, u32::MAX]);
+        dice.between(0, most.into()) as u32
+    }
+
+    fn request(&mut self, operation: usize, first: u32, dice: &mut Dice) -> Update {
+        self.serial += 1;
+        self.recent.insert(0, (self.serial, operation, first));
+        self.recent.truncate(5);
+        let other = |dice: &mut Dice| {
+            if dice.percent(30) {
+                Self::any_pick(dice)
+            } else {
+                dice.between(0, u32::MAX.into()) as u32
+            }
+        };
+        self.operations[operation].request(self.serial, |place| {
+            if place == 0 { first } else { other(dice) }
+        })
+    }
+}
+
+impl Author for User {
+    fn next(&mut self, Turn { known, mood, .. }: Turn, dice: &mut Dice) -> Update {
+        let seen: Vec<_> = known
+            .take(self.recent.len())
+            .filter_map(|update| update.integer("serial"))
+            .collect();
+        let unseen: Vec<_> = self
+            .recent
+            .iter()
+            .copied()
+            .filter(|&(serial, ..)| !seen.contains(&serial.into()))
+            .collect();
+        let is_echo = mood == Mood::Echoing;
+        let rival =
+            (!unseen.is_empty() && (is_echo || dice.percent(45))).then(|| dice.pick(&unseen));
+        let operation = rival
+            .filter(|_| is_echo || dice.percent(35))
+            .map_or_else(|| self.any_operation(dice), |(_, operation, _)| operation);
+        let first = rival.map_or_else(|| Self::any_pick(dice), |(.., pick)| pick);
+        self.request(operation, first, dice)
+    }
+
+    fn has_scenes(&self) -> bool {
+        true
+    }
+
+    /// Some build up a state, and then everyone works on one thing in it.
+    fn scene(&mut self, cast: &[Replica], dice: &mut Dice) -> Vec<Cue> {
+        let (mut cues, builder) = (vec![Cue::Gather], dice.pick(cast));
+        // Most apps list first the update that makes something for the others to work on.
+        let maker = if dice.percent(70) {
+            0
+        } else {
+            self.any_operation(dice)
+        };
+        let (makes, others) = (
+            dice.pick(&[0, 1, 1, 2, 2, 3, 4]),
+            dice.pick(&[0, 0, 1, 2, 4]),
+        );
+        for number in 0..makes + others {
+            let operation = if number < makes {
+                maker
+            } else {
+                self.any_operation(dice)
+            };
+            cues.push(Cue::Edit(
+                builder,
+                self.request(operation, Self::any_pick(dice), dice),
+            ));
+        }
+        cues.push(Cue::Gather);
+        let (shared, is_mixed) = (self.any_operation(dice), dice.percent(55));
+        // Some limits break only when all do one thing to different targets.
+        let (target, stride) = (dice.pick(&[0, 0, 0, 1, 2]), dice.pick(&[0, 0, 0, 1]));
+        for turn in 0..cast.len() + dice.below(5) {
+            let writer = cast.get(turn).copied().unwrap_or_else(|| dice.pick(cast));
+            if turn >= cast.len() && dice.percent(50) {
+                cues.push(Cue::Tell {
+                    to: writer,
+                    from: dice.pick(cast),
+                });
+            }
+            let operation = if is_mixed || (turn >= cast.len() && dice.percent(60)) {
+                self.any_operation(dice)
+            } else {
+                shared
+            };
+            cues.push(Cue::Edit(
+                writer,
+                self.request(operation, target + stride * turn as u32, dice),
+            ));
+        }
+        cues
+    }
+}

@@ -1,0 +1,332 @@
+//! Draws the updates of a document: a way down the schema, and there what the leaf's own author says.
+
+use hashbrown::HashMap;
+
+use super::intent::{admit, entry_action};
+use super::node::{Node, at, split};
+use crate::history::{Replica, Update};
+use crate::spec::names::Names;
+use crate::spec::{Author, Cue, Dice, Ledger, Mood, Profile, Style, Turn, key_name};
+
+pub struct Editor<'a> {
+    root: &'a Node,
+    /// Leaves of one spec share an author, so that timestamps rise across them.
+    authors: Vec<(&'a Profile, Box<dyn Author + 'a>)>,
+    /// What the authors have used between them, since none may repeat another's values.
+    ledger: Ledger,
+    names: Names,
+    /// By the name of a field. Updates meet more often where a few fields get most of them.
+    weights: HashMap<&'a str, u64>,
+    shared_keys: usize,
+    /// The chances in percent that an update at a collection creates, and deletes.
+    creates: u64,
+    deletes: u64,
+    last_path: Vec<String>,
+}
+
+impl<'a> Editor<'a> {
+    pub fn new(root: &'a Node, profile: &Profile, style: Style, dice: &mut Dice) -> Self {
+        let mut editor = Self {
+            root,
+            authors: Vec::new(),
+            ledger: Ledger::default(),
+            names: Names::new(profile, dice),
+            weights: HashMap::new(),
+            shared_keys: 1 + dice.below(style.pool.min(3)),
+            creates: dice.pick(&[8, 15, 30]),
+            deletes: dice.pick(&[3, 12, 25]),
+            last_path: Vec::new(),
+        };
+        for node in root.all() {
+            if let Node::Record(fields) = node {
+                editor.weights.extend(
+                    fields
+                        .iter()
+                        .map(|(name, _)| (name.as_str(), dice.pick(&[1, 1, 4, 16]))),
+                );
+            } else if let Some(leaf) = node.leaf().filter(|leaf| editor.author_of(leaf).is_none()) {
+                editor
+                    .authors
+                    .push((leaf, leaf.data_type().author(leaf, style, dice)));
+            }
+        }
+        editor
+    }
+
+    fn author_of(&self, leaf: &Profile) -> Option<usize> {
+        self.authors
+            .iter()
+            .position(|(other, _)| (other.kind, &other.actions) == (leaf.kind, &leaf.actions))
+    }
+
+    fn is_new(&mut self, writer: Replica, intent: &Update) -> bool {
+        admit(self.root, writer, intent, &mut self.ledger).is_ok()
+    }
+
+    fn any_field(&self, fields: &'a [(String, Node)], dice: &mut Dice) -> &'a (String, Node) {
+        let weight = |(name, node): &(String, Node)| {
+            u64::from(node.can_change()) * self.weights[name.as_str()]
+        };
+        &fields[dice.weighted(fields.iter().map(weight))]
+    }
+
+    /// An update at `path` or below it. `known` are the intents that the writer has seen, the latest first.
+    fn draw(
+        &mut self,
+        mut path: Vec<String>,
+        writer: Replica,
+        known: &[&Update],
+        mood: Mood,
+        dice: &mut Dice,
+    ) -> Update {
+        loop {
+            let here = known
+                .iter()
+                .filter_map(|intent| split(intent))
+                .filter(|(at, _)| *at == path)
+                .map(|(_, inner)| inner);
+            let next = match self.root.find(&path).expect("the path follows the schema") {
+                Node::Leaf(leaf, _) => {
+                    let (author, here) = (
+                        self.author_of(leaf).expect("every leaf has one"),
+                        here.collect::<Vec<_>>(),
+                    );
+                    self.last_path.clone_from(&path);
+                    // An author that lags behind another draws what that one has used, until it is level.
+                    for tries in 0.. {
+                        let turn = Turn {
+                            replica: writer,
+                            known: &mut here.iter().copied(),
+                            mood,
+                        };
+                        let intent = at(&path, self.authors[author].1.next(turn, dice));
+                        if self.is_new(writer, &intent) || tries == 30_000 {
+                            return intent;
+                        }
+                    }
+                    unreachable!("the tries end")
+                }
+                Node::Record(fields) => self.any_field(fields, dice).0.clone(),
+                Node::Entries {
+                    entry,
+                    is_shared,
+                    deletes,
+                } => {
+                    let mut present: Vec<_> = (0..if *is_shared { self.shared_keys } else { 0 })
+                        .map(key_name)
+                        .collect();
+                    for (creates, key) in here.rev().filter_map(entry_action).filter(|_| !is_shared)
+                    {
+                        present.retain(|other| other != key);
+                        present.extend(creates.then(|| key.clone()));
+                    }
+                    let is_crowded = present.len() > 5 && *deletes;
+                    if !is_shared
+                        && (present.is_empty()
+                            || dice.percent(self.creates)
+                            || (!entry.can_change() && dice.percent(50)))
+                    {
+                        return at(
+                            &path,
+                            Update::CreateEntry {
+                                key: self.names.word(dice),
+                            },
+                        );
+                    }
+                    let key = if dice.percent(50) {
+                        present[0].clone()
+                    } else {
+                        dice.pick(&present)
+                    };
+                    if *deletes
+                        && (!entry.can_change()
+                            || dice.percent(if is_crowded { 40 } else { self.deletes }))
+                    {
+                        return at(&path, Update::Delete { key });
+                    } else if !entry.can_change() {
+                        continue;
+                    }
+                    key
+                }
+            };
+            path.push(next);
+        }
+    }
+
+    /// A path as far down as updates go, with the creates that it takes to get there.
+    fn stage(&mut self, dice: &mut Dice) -> (Vec<String>, Vec<Update>) {
+        let (mut node, mut path, mut creates) = (self.root, Vec::new(), Vec::new());
+        loop {
+            let (name, next) = match node {
+                Node::Record(fields) if node.can_change() => {
+                    let (name, next) = self.any_field(fields, dice);
+                    (name.clone(), next)
+                }
+                Node::Entries {
+                    entry,
+                    is_shared: true,
+                    ..
+                } => (key_name(dice.below(self.shared_keys + 1)), &**entry),
+                Node::Entries { entry, .. } => {
+                    let key = self.names.word(dice);
+                    creates.push(at(&path, Update::CreateEntry { key: key.clone() }));
+                    (key, &**entry)
+                }
+                Node::Leaf(..) | Node::Record(_) => return (path, creates),
+            };
+            path.push(name);
+            node = next;
+        }
+    }
+
+    /// The leaf's own scene, played at `path`.
+    fn leaf_scene(
+        &mut self,
+        path: &[String],
+        cast: &[Replica],
+        is_long: bool,
+        dice: &mut Dice,
+    ) -> Option<Vec<Cue>> {
+        let author = self.author_of(self.root.find(path)?.leaf()?)?;
+        let author = &mut self.authors[author].1;
+        let cues = if is_long {
+            author.long_scene(cast, dice)
+        } else {
+            author.scene(cast, dice)
+        };
+        let mut placed = Vec::new();
+        for cue in cues {
+            if let Cue::Edit(writer, inner) = cue {
+                let intent = at(path, inner);
+                placed.extend(
+                    self.is_new(writer, &intent)
+                        .then_some(Cue::Edit(writer, intent)),
+                );
+            } else {
+                placed.push(cue);
+            }
+        }
+        (!placed.is_empty()).then_some(placed)
+    }
+}
+
+impl Author for Editor<'_> {
+    fn next(
+        &mut self,
+        Turn {
+            replica,
+            known,
+            mood,
+        }: Turn,
+        dice: &mut Dice,
+    ) -> Update {
+        let known: Vec<_> = known.collect();
+        let last = &self.last_path;
+        // The last leaf again, if this writer knows of the entries on the way there.
+        let is_known = |(key, is_shared): (usize, bool)| {
+            let create = at(
+                &last[..key],
+                Update::CreateEntry {
+                    key: last[key].clone(),
+                },
+            );
+            is_shared || known.contains(&&create)
+        };
+        let repeats =
+            (mood == Mood::Echoing || dice.percent(30)) && self.root.entries_on(last).all(is_known);
+        let start = if repeats { last.clone() } else { Vec::new() };
+        self.draw(
+            start,
+            replica,
+            &known,
+            if mood == Mood::Making {
+                Mood::Usual
+            } else {
+                mood
+            },
+            dice,
+        )
+    }
+
+    fn has_scenes(&self) -> bool {
+        true
+    }
+
+    /// Everyone works on one entry: on one leaf of it, on others, or by deleting it.
+    fn scene(&mut self, cast: &[Replica], dice: &mut Dice) -> Vec<Cue> {
+        let (path, mut made) = self.stage(dice);
+        let entries: Vec<_> = self.root.entries_on(&path).map(|(key, _)| key).collect();
+        let mut cues = vec![Cue::Gather];
+        cues.extend(made.iter().map(|create| Cue::Edit(cast[0], create.clone())));
+        if dice.percent(50)
+            && let Some(scene) = self.leaf_scene(&path, cast, false, dice)
+        {
+            return cues.into_iter().chain(scene).collect();
+        }
+        let (first, extra) = (dice.below(3), dice.below(5));
+        for turn in 0..first + cast.len() + extra {
+            let writer = turn
+                .checked_sub(first)
+                .and_then(|turn| cast.get(turn).copied())
+                .unwrap_or_else(|| {
+                    if turn < first {
+                        cast[0]
+                    } else {
+                        dice.pick(cast)
+                    }
+                });
+            if turn == first {
+                cues.push(Cue::Gather);
+            } else if turn >= first + cast.len() && dice.percent(60) {
+                cues.push(Cue::Tell {
+                    to: writer,
+                    from: dice.pick(cast),
+                });
+            }
+            let entry = (!entries.is_empty()).then(|| dice.pick(&entries));
+            let deletable = entry.filter(|&key| {
+                turn >= first
+                    && matches!(
+                        self.root.find(&path[..key]),
+                        Some(Node::Entries { deletes: true, .. })
+                    )
+            });
+            let start = if dice.percent(65) {
+                &path[..]
+            } else {
+                &path[..entry.map_or(0, |key| key + 1)]
+            };
+            let intent = match deletable.filter(|_| dice.percent(25)) {
+                Some(key) => at(
+                    &path[..key],
+                    Update::Delete {
+                        key: path[key].clone(),
+                    },
+                ),
+                None if !self.root.find(start).is_some_and(Node::can_change) => continue,
+                None => self.draw(
+                    start.into(),
+                    writer,
+                    &made.iter().rev().collect::<Vec<_>>(),
+                    Mood::Usual,
+                    dice,
+                ),
+            };
+            made.push(intent.clone());
+            cues.push(Cue::Edit(writer, intent));
+        }
+        cues
+    }
+
+    fn long_scene(&mut self, cast: &[Replica], dice: &mut Dice) -> Vec<Cue> {
+        let (path, creates) = self.stage(dice);
+        let Some(scene) = self.leaf_scene(&path, cast, true, dice) else {
+            return Vec::new();
+        };
+        creates
+            .into_iter()
+            .map(|create| Cue::Edit(cast[0], create))
+            .chain(scene)
+            .collect()
+    }
+}

@@ -1,0 +1,169 @@
+//! One leaf's own history, cut out of a document's. Its specification judges that as it would a
+//! subject that is the leaf alone.
+
+use std::collections::BTreeMap;
+
+use super::judge::{LEAF, UNIQUE_KEYS};
+use crate::history::{
+    Clock, Deed, Event, EventId, History, Read, Reader, Replica, Update, Value, ValueId,
+};
+use crate::spec::rule::EDIT;
+use crate::spec::{Breach, Ledger, Profile, Rule, first_wrong_read};
+
+/// A read of the whole document: its place, its step, and who made it.
+#[derive(Clone, Copy)]
+pub struct Occasion {
+    pub read: usize,
+    pub step: usize,
+    pub replica: Replica,
+}
+
+pub struct Leaf<'a> {
+    profile: &'a Profile,
+    path: Vec<String>,
+    history: History,
+    /// By its own reads, the document's.
+    sources: Vec<usize>,
+    last_values: BTreeMap<Replica, ValueId>,
+    /// What the last update must have left, until a read shows what it did leave.
+    pending: Option<(Occasion, Clock, Value)>,
+    names: Ledger,
+}
+
+impl<'a> Leaf<'a> {
+    pub fn new(profile: &'a Profile, path: Vec<String>) -> Self {
+        let (history, sources, last_values, pending, names) = Default::default();
+        Self {
+            profile,
+            path,
+            history,
+            sources,
+            last_values,
+            pending,
+            names,
+        }
+    }
+
+    /// Records an update by a replica that has `seen` these of the leaf's. Fails with a rule, and
+    /// what that expects, if the update makes no sense.
+    pub fn update(
+        &mut self,
+        after: Occasion,
+        author: usize,
+        seen: &Clock,
+        update: &Update,
+    ) -> Result<EventId, (&'static Rule, String)> {
+        let data_type = self.profile.data_type();
+        // An initial write loses every tie of timestamps.
+        let writer = if author == 0 { 0 } else { after.replica.0 };
+        let event = Event::after(seen, author, writer.into(), update.clone());
+        let mut before = None;
+        if data_type.reads_writer() {
+            self.settle();
+            let last = self
+                .last_values
+                .get(&after.replica)
+                .filter(|_| *seen != Clock::default());
+            let value = last.map_or_else(
+                || data_type.empty(self.profile),
+                |&last| self.history.values.get(last).into_owned(),
+            );
+            let result = data_type.apply(update, &value).ok_or_else(|| {
+                let shown = data_type
+                    .show(&value, &[], &[])
+                    .unwrap_or_else(|| value.to_string());
+                (
+                    &EDIT,
+                    format!("an update that fits {shown}, and not one that {update}"),
+                )
+            })?;
+            for name in data_type.names_made(update) {
+                self.names
+                    .claim("", &name)
+                    .map_err(|_| (&UNIQUE_KEYS, format!("{name:?} is made only once")))?;
+            }
+            before = Some(self.history.reads.len());
+            self.record(after, seen, value, true);
+            self.pending = Some((after, event.clock.clone(), result));
+        }
+        self.history.deeds.push(Deed {
+            step: after.step,
+            before,
+            ..Deed::default()
+        });
+        let id = event.id();
+        self.history.events.push(event);
+        Ok(id)
+    }
+
+    pub fn read(&mut self, occasion: Occasion, seen: &Clock, value: &Value) {
+        if self.pending.as_ref().is_some_and(|(after, ..)| {
+            after.read == occasion.read && after.replica == occasion.replica
+        }) {
+            self.pending = None;
+        }
+        self.settle();
+        self.record(occasion, seen, value.clone(), false);
+    }
+
+    /// One update may have several effects here, or delete the entry, and then no read tells what
+    /// each left. It is taken to have left what it must.
+    fn settle(&mut self) {
+        if let Some((occasion, seen, value)) = self.pending.take() {
+            self.record(occasion, &seen, value, true);
+        }
+    }
+
+    fn record(
+        &mut self,
+        Occasion {
+            read,
+            step,
+            replica,
+        }: Occasion,
+        seen: &Clock,
+        value: Value,
+        is_implied: bool,
+    ) {
+        let last = self.last_values.get(&replica).copied();
+        let value = self.history.values.keep(value, last, |_| {});
+        let reader = Reader::Replica(replica, self.history.view_of(seen));
+        // A read that repeats the last is as real as that was.
+        let was_real = last == Some(value)
+            && !self
+                .history
+                .reads
+                .iter()
+                .rev()
+                .find(|read| read.value == value)
+                .is_some_and(|read| read.is_implied);
+        self.history.reads.push(Read {
+            is_implied: is_implied && !was_real,
+            ..Read::new(step, reader, value)
+        });
+        self.last_values.insert(replica, value);
+        self.sources.push(read);
+    }
+
+    /// Each is at a read of the whole document.
+    pub fn breaches(mut self) -> Vec<Breach> {
+        self.settle();
+        let mut breaches = self
+            .profile
+            .data_type()
+            .judge(&self.history, self.profile)
+            .0;
+        if let Some((read, expected, promise)) = first_wrong_read(&self.history, self.profile) {
+            breaches.push(Breach {
+                promise,
+                ..Breach::new(&LEAF, read, expected)
+            });
+        }
+        let placed = |breach: Breach| Breach {
+            read: self.sources[breach.read],
+            path: self.path.clone(),
+            ..breach
+        };
+        breaches.into_iter().map(placed).collect()
+    }
+}

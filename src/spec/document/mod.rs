@@ -1,0 +1,268 @@
+//! `document`: records and collections, with another specification at each leaf.
+
+mod author;
+mod intent;
+mod judge;
+mod leaf;
+mod node;
+mod shapes;
+#[cfg(test)]
+mod tests;
+
+use std::sync::LazyLock;
+
+pub use node::path_text;
+use node::{Node, at, split};
+
+use self::judge::{ENTRIES, LEAF, UNIQUE_KEYS};
+use super::app::App;
+use super::{Action, Author, Breaches, DataType, Dice, Ledger, Profile, Rule, Shape, Slot, Style};
+use crate::history::{Clock, Events, History, Replica, Update, Value};
+
+/// What a document is before a profile gives it a schema.
+pub static UNBOUND: LazyLock<Document> = LazyLock::new(|| Document {
+    root: Node::Record(Vec::new()),
+    is_app: false,
+    initial: Vec::new(),
+    rules: vec![&LEAF, &ENTRIES, &UNIQUE_KEYS],
+    shapes: shapes::ALL.into(),
+});
+
+#[derive(Debug)]
+pub struct Document {
+    root: Node,
+    is_app: bool,
+    /// The effects that every new object shows.
+    initial: Vec<Update>,
+    rules: Vec<&'static Rule>,
+    shapes: Vec<&'static Shape>,
+}
+
+impl Document {
+    pub fn new(profile: &Profile) -> Result<Self, String> {
+        let root = Node::parse(
+            profile
+                .schema
+                .as_ref()
+                .ok_or("the document spec needs a `schema`")?,
+            profile,
+        )?;
+        let is_app = profile.is_app();
+        let mut rules = vec![&LEAF, &ENTRIES];
+        rules.extend(is_app.then_some(&UNIQUE_KEYS));
+        for rule in root
+            .all()
+            .into_iter()
+            .filter_map(Node::leaf)
+            .flat_map(|leaf| leaf.data_type().rules())
+        {
+            rules.extend((!rules.contains(rule)).then_some(rule));
+        }
+        let initial = intent::effects(&root, profile.initial.iter().filter(|_| is_app))
+            .map_err(|cause| format!("in `initial`, {cause}"))?;
+        // Only the app knows what its updates can do, so no meeting of them can be demanded.
+        let shapes = if is_app {
+            Vec::new()
+        } else {
+            shapes::possible(&root)
+        };
+        Ok(Self {
+            root,
+            is_app,
+            initial,
+            rules,
+            shapes,
+        })
+    }
+
+    pub fn leaves(&self) -> impl Iterator<Item = &Profile> {
+        self.root.all().into_iter().filter_map(Node::leaf)
+    }
+
+    /// The leaf that an update is for, the update within it, and the leaf's part of `read`.
+    fn within<'a>(
+        &'a self,
+        update: &'a Update,
+        read: &'a Value,
+    ) -> Option<(&'a dyn DataType, &'a Update, &'a Value)> {
+        let (path, inner) = split(update)?;
+        let Node::Leaf(leaf, empty) = self.root.find(path)? else {
+            return None;
+        };
+        Some((leaf.data_type(), inner, part(read, path).unwrap_or(empty)))
+    }
+}
+
+fn part<'a>(read: &'a Value, path: &[String]) -> Option<&'a Value> {
+    path.iter().try_fold(read, |value, name| value.get(name))
+}
+
+impl DataType for Document {
+    fn actions(&self) -> &'static [Action] {
+        &[]
+    }
+
+    fn rules(&self) -> &[&'static Rule] {
+        &self.rules
+    }
+
+    fn judge(&self, history: &History, _: &Profile) -> Breaches {
+        judge::judge(self, history)
+    }
+
+    fn normalize(&self, read: &mut Value) {
+        self.root.normalize(read, self.is_app);
+    }
+
+    fn validate(&self, profile: &Profile) -> Result<(), String> {
+        Self::new(profile)?;
+        if profile.is_app() {
+            App.validate(profile)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn author<'a>(
+        &'a self,
+        profile: &'a Profile,
+        style: Style,
+        dice: &mut Dice,
+    ) -> Box<dyn Author + 'a> {
+        if self.is_app {
+            return App.author(profile, style, dice);
+        }
+        Box::new(author::Editor::new(&self.root, profile, style, dice))
+    }
+
+    fn admit(
+        &self,
+        profile: &Profile,
+        replica: Replica,
+        intent: &Update,
+        ledger: &mut Ledger,
+    ) -> Result<(), String> {
+        if self.is_app {
+            return App.admit(profile, replica, intent, ledger);
+        }
+        intent::admit(&self.root, replica, intent, ledger)
+    }
+
+    fn reads_writer(&self) -> bool {
+        true
+    }
+
+    fn objection(&self, intent: &Update, events: &Events, seen: &Clock) -> Option<&'static str> {
+        intent::is_inside_a_race(&self.root, intent, events, seen)
+            .then_some("its entry is inside one that was edited and deleted concurrently")
+    }
+
+    fn resolve(&self, intent: &Update, read: &Value) -> Result<Update, &'static str> {
+        let Some((path, _)) = split(intent) else {
+            return Ok(intent.clone());
+        };
+        let named = intent::named_path(&self.root, intent);
+        if self
+            .root
+            .entries_on(&named)
+            .any(|(key, is_shared)| !is_shared && part(read, &named[..=key]).is_none())
+        {
+            return Err("the writer does not show the entry that it names");
+        }
+        match self.within(intent, read) {
+            Some((leaf, inner, read)) => Ok(at(path, leaf.resolve(inner, read)?)),
+            None => Ok(intent.clone()),
+        }
+    }
+
+    fn effects(&self, effects: Option<&[Value]>) -> Result<Vec<Update>, String> {
+        intent::effects(
+            &self.root,
+            effects.ok_or("under `document`, an update that is not declined needs `effects`")?,
+        )
+    }
+
+    fn pin(&self, intent: &Update, update: &Update, read: &Value) -> Option<Update> {
+        let ((leaf, inner, read), (path, intent)) = (self.within(update, read)?, split(intent)?);
+        Some(at(path, leaf.pin(intent, inner, read)?))
+    }
+
+    fn simpler(&self, profile: &Profile, intent: &Update) -> Vec<Update> {
+        let Some((path, inner)) = split(intent) else {
+            return App.simpler(profile, intent);
+        };
+        let leaf = self.root.find(path).and_then(Node::leaf);
+        let simpler = leaf
+            .into_iter()
+            .flat_map(|leaf| leaf.data_type().simpler(leaf, inner));
+        simpler.map(|inner| at(path, inner)).collect()
+    }
+
+    fn respellings(&self, intents: &[&Update]) -> Vec<Vec<Update>> {
+        vec![intent::with_plain_keys(&self.root, intents)]
+    }
+
+    fn enumerate(&self, profile: &Profile, slot: Slot) -> Vec<Update> {
+        if self.is_app {
+            return App.enumerate(profile, slot);
+        }
+        intent::enumerate(&self.root, &[], slot.updates, slot)
+    }
+
+    /// Every leaf of every entry is a choice.
+    fn searched_updates(&self) -> u8 {
+        3
+    }
+
+    fn shapes(&self) -> Vec<&'static Shape> {
+        self.shapes.clone()
+    }
+
+    fn shapes_met(&self, history: &History) -> Vec<&'static Shape> {
+        shapes::met(&self.root, &history.events)
+    }
+
+    fn describe(&self, update: &Update, read: &Value) -> Option<String> {
+        let (leaf, inner, read) = self.within(update, read)?;
+        Some(format!(
+            "{} in {}",
+            leaf.describe(inner, read)?,
+            path_text(split(update)?.0)
+        ))
+    }
+
+    fn difference(&self, mut one: &Value, mut other: &Value) -> Vec<String> {
+        let mut path = Vec::new();
+        while self
+            .root
+            .find(&path)
+            .is_some_and(|node| node.leaf().is_none())
+        {
+            let mut names = [one, other]
+                .into_iter()
+                .flat_map(Value::fields)
+                .flatten()
+                .map(|(name, _)| name);
+            let Some(name) = names.find(|name| one.get(name) != other.get(name)) else {
+                break;
+            };
+            path.push(name.to_string());
+            let Some(parts) = one.get(name).zip(other.get(name)) else {
+                break;
+            };
+            (one, other) = parts;
+        }
+        path
+    }
+
+    fn show(&self, read: &Value, path: &[String], culprits: &[String]) -> Option<String> {
+        let Some(part) = part(read, path) else {
+            return Some("(absent)".into());
+        };
+        let leaf = self.root.find(path).and_then(Node::leaf);
+        Some(
+            leaf.and_then(|leaf| leaf.data_type().show(part, &[], culprits))
+                .unwrap_or_else(|| part.to_string()),
+        )
+    }
+}

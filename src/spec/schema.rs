@@ -1,0 +1,64 @@
+//! A document's schema, as a Rust program states it.
+
+use super::{Kind, Profile};
+use crate::history::Value;
+
+/// The shape of a [`Kind::Document`]: records and collections, with a specification at each leaf.
+///
+/// ```
+/// use crdtkit::{Kind, Profile, Schema};
+///
+/// let card = Schema::record([("title", Kind::Text.into()), ("votes", Kind::PnCounter.into())]);
+/// let profile = Profile::document("Board", Schema::record([("cards", Schema::entries(card))]));
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Schema(pub(crate) Value);
+
+impl Schema {
+    /// Reads as an object with these fields.
+    pub fn record<'a>(fields: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
+        let fields = fields.into_iter().map(|(name, node)| (name, node.0));
+        Self(Value::object([("fields", Value::object(fields))]))
+    }
+
+    /// A collection whose keys are ids: each is created once, and a delete beats a concurrent edit.
+    pub fn entries(entry: Self) -> Self {
+        Self(Value::object([("entries", entry.0)]))
+    }
+
+    /// A collection whose keys two replicas can come up with apart. An edit makes the entry.
+    pub fn shared_entries(entry: Self) -> Self {
+        Self::entries(entry).with("keys", "shared".into())
+    }
+
+    /// For a collection whose entries cannot be deleted.
+    pub fn without_delete(self) -> Self {
+        self.with("delete", false.into())
+    }
+
+    fn with(self, name: &str, value: Value) -> Self {
+        let fields = self.0.fields().into_iter().flatten().cloned();
+        Self(Value::object(fields.chain([(name.into(), value)])))
+    }
+}
+
+/// A leaf with all the actions of this kind.
+impl From<Kind> for Schema {
+    fn from(kind: Kind) -> Self {
+        Profile::new("", kind).into()
+    }
+}
+
+/// The part of a document that a type with this profile is.
+impl From<Profile> for Schema {
+    fn from(profile: Profile) -> Self {
+        let leaf = || {
+            Value::object([
+                ("spec", profile.kind.to_string().into()),
+                ("actions", Value::from_iter(&profile.actions)),
+            ])
+        };
+        Self(profile.schema.clone().unwrap_or_else(leaf))
+    }
+}

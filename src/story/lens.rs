@@ -1,0 +1,88 @@
+//! How a story shows a value: in its specification's notation, and only the part that matters.
+
+use crate::check::Evidence;
+use crate::history::{Value, ValueId};
+use crate::sim::Case;
+use crate::spec::Profile;
+
+pub struct Lens<'a> {
+    pub profile: &'a Profile,
+    pub case: &'a Case,
+    /// Where in a document the fault is.
+    pub path: Vec<String>,
+    /// The read that breaks a rule, and what is at fault in it.
+    culprits: Option<(usize, &'a [String])>,
+}
+
+impl<'a> Lens<'a> {
+    pub fn new(profile: &'a Profile, case: &'a Case) -> Self {
+        let (reads, values) = (&case.history.reads, &case.history.values);
+        let difference = |read: usize, other: Option<ValueId>| {
+            let other = values.get(other.unwrap_or(reads[read].value));
+            profile
+                .data_type()
+                .difference(&values.get(reads[read].value), &other)
+        };
+        let (path, culprits) = match case.finding.evidence {
+            Evidence::Unexpected {
+                read,
+                ref path,
+                ref culprits,
+                ..
+            } => (path.clone(), Some((read, &culprits[..]))),
+            Evidence::Differs {
+                read,
+                standard: other,
+            }
+            | Evidence::Disagree { read, other } => {
+                (difference(read, Some(reads[other].value)), None)
+            }
+            Evidence::Stated { read, value } => (difference(read, Some(value)), None),
+            Evidence::Rival { read } => (difference(read, reads[read].rival), None),
+            Evidence::Breakdown | Evidence::Plain { .. } => (Vec::new(), None),
+        };
+        Self {
+            profile,
+            case,
+            path,
+            culprits,
+        }
+    }
+
+    pub fn read(&self, read: usize) -> String {
+        let culprits = self.culprits.filter(|&(wrong, _)| wrong == read);
+        self.show(
+            &self.case.history.value(read),
+            culprits.map_or(&[], |(_, culprits)| culprits),
+        )
+    }
+
+    pub fn value(&self, value: ValueId) -> String {
+        self.show(&self.case.history.values.get(value), &[])
+    }
+
+    fn show(&self, value: &Value, culprits: &[String]) -> String {
+        let shown = self.profile.data_type().show(value, &self.path, culprits);
+        shown.unwrap_or_else(|| value.to_string())
+    }
+}
+
+/// At most `longest` characters: the first ones, or those around what is marked as at fault.
+pub fn clip(text: &str, longest: usize) -> String {
+    let characters: Vec<_> = text.chars().collect();
+    let fault = characters
+        .iter()
+        .position(|&c| c == '«')
+        .filter(|&at| at + 10 > longest);
+    let start = fault.map_or(0, |at| {
+        at.saturating_sub(longest / 2)
+            .min(characters.len().saturating_sub(longest))
+    });
+    let end = characters.len().min(start + longest);
+    let dots = |is_cut: bool| is_cut.then_some('…');
+    dots(start > 0)
+        .iter()
+        .chain(&characters[start..end])
+        .chain(&dots(end < characters.len()))
+        .collect()
+}
