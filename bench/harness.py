@@ -1,10 +1,15 @@
 #!/usr/bin/env python3
 """Times the crdtkit command against itself and against its adapter. Needs Linux.
 
-usage: bench/harness.py CRDTKIT [growth|adapter|scaling]...
+usage: bench/harness.py CRDTKIT [growth|adapter|scaling|text]...
+
+`text` also needs node and npm.
 """
 
+import itertools
+import json
 import os
+import random
 import shlex
 import subprocess
 import sys
@@ -12,6 +17,8 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+
+NODE_ADAPTERS = Path(__file__).resolve().parent.parent / "examples/libraries/node"
 
 
 @dataclass
@@ -71,7 +78,59 @@ def adapter(crdtkit: str) -> None:
         print(f"explore with it: {measure(crdtkit, f'explore {flag}').wall:.1f} s")
 
 
-GROUPS = {"growth": growth, "adapter": adapter, "scaling": scaling}
+def writing(characters: int) -> list[object]:
+    """Steps in which three replicas edit apart and then merge, until the text is this long."""
+    draw = random.Random(0)
+    unused = map(chr, itertools.count(0x4E00))
+    replicas = ["r01", "r02", "r03"]
+    steps: list[object] = []
+    merged_length = 0
+    # One replica deletes in each round, so no deletes overlap and every length is known.
+    deleters = itertools.cycle(replicas)
+    while merged_length < characters:
+        deleter, start = next(deleters), merged_length
+        for replica in replicas:
+            length = start
+            for _ in range(8):
+                size = draw.randint(1, 20)
+                if replica == deleter and length >= size and draw.random() < 0.5:
+                    index = draw.randint(0, length - size)
+                    does = {"action": "delete", "index": index, "count": size}
+                    length -= size
+                else:
+                    typed = "".join(itertools.islice(unused, size))
+                    does = {"action": "insert", "index": draw.randint(0, length), "text": typed}
+                    length += size
+                steps.append({"update": {"replica": replica, "does": does}})
+            merged_length += length - start
+        for to, source in [("r01", "r02"), ("r01", "r03"), ("r02", "r01"), ("r03", "r01")]:
+            steps.append({"merge": {"replica": to, "from": source}})
+    return steps
+
+
+def text(crdtkit: str) -> None:
+    if not (NODE_ADAPTERS / "node_modules").exists():
+        subprocess.run(["npm", "ci", "--silent"], cwd=NODE_ADAPTERS, check=True)
+    steps = writing(10_000)
+    header = {"format": "crdtkit-trace", "version": 1, "origin": "adapter"}
+    trace = {**header, "subject": "Yjs text", "spec": "text", "steps": steps}
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "text.json"
+        path.write_text(json.dumps(trace, ensure_ascii=False), encoding="utf-8")
+        for features in ([], ["forward-runs", "backward-runs"]):
+            yjs = shlex.join(["node", str(NODE_ADAPTERS / "yjs.js"), "text", *features])
+            replay = shlex.join(["replay", str(path), "--adapter", yjs])
+            costs = [measure(crdtkit, replay) for _ in range(5)]
+            median = sorted(costs, key=lambda cost: cost.own_cpu / cost.children_cpu)[2]
+            rules = " and ".join(features) or "base rules"
+            print(
+                f"10000 characters in {len(steps)} steps, {rules}: "
+                f"crdtkit {median.own_cpu:.2f} s of CPU, Yjs {median.children_cpu:.2f} s, "
+                f"a ratio of {median.own_cpu / median.children_cpu:.2f}"
+            )
+
+
+GROUPS = {"growth": growth, "adapter": adapter, "scaling": scaling, "text": text}
 
 if __name__ == "__main__":
     for name in sys.argv[2:] or GROUPS:

@@ -1,32 +1,117 @@
-// A Loro map. Usage: node loro.js [--no-snapshots]
+// Loro. Usage: node loro.js map|list|text|movable-list|rich-text|tree [FEATURE...] [--no-snapshots]
 //
 // A saved state is a snapshot, or with `--no-snapshots` the whole history as one update.
 
 import { LoroDoc } from "loro-crdt";
+import { declare, readArguments } from "./arguments.js";
 import { fromBase64, serve, toBase64 } from "./protocol.js";
+import { utf16Range } from "./utf16.js";
 
-const mode = process.argv.includes("--no-snapshots") ? "update" : "snapshot";
-const name = mode === "snapshot" ? "Loro Map" : "Loro Map, no snapshots";
+/**
+ * @typedef {import("./protocol.js").Update} Update
+ * @typedef {{root: {free(): void}, edit: (update: Update) => unknown, read: () => unknown}} Container
+ */
 
-const hello = { name, spec: "register-map", features: ["load", "delta", "scalars"] };
+/** @param {import("loro-crdt").LoroList | import("loro-crdt").LoroMovableList} root @param {Update} update */
+function editList(root, { action, index, elements, count }) {
+  if (action === "insert") elements.forEach((element, i) => root.insert(index + i, element));
+  else root.delete(index, count);
+}
+
+/** @param {import("loro-crdt").LoroText} root @param {Update} update */
+function editText(root, update) {
+  const { action, text, key, value } = update;
+  const { start, end, length } = utf16Range(root.toString(), update);
+  if (action === "insert") root.insert(start, text);
+  else if (action === "delete") root.delete(start, length);
+  else if (action === "mark") root.mark({ start, end }, key, value);
+  else root.unmark({ start, end }, key);
+}
+
+/**
+ * Each node of a forest, with the name of its parent.
+ * @param {import("loro-crdt").TreeNodeJSON<{name: string}>[]} forest
+ * @param {string | null} parent
+ * @returns {{id: import("loro-crdt").TreeID, name: string, parent: string | null}[]}
+ */
+function flatten(forest, parent = null) {
+  return forest.flatMap(({ id, meta: { name }, children }) => [{ id, name, parent }, ...flatten(children, name)]);
+}
+
+/** @type {Record<string, (doc: LoroDoc) => Container>} */
+const TYPES = {
+  map(doc) {
+    const root = doc.getMap("root");
+    return {
+      root,
+      edit: ({ action, key, value }) => (action === "put" ? root.set(key, value) : root.delete(key)),
+      read: () => root.toJSON(),
+    };
+  },
+  list(doc) {
+    const root = doc.getList("root");
+    return { root, edit: (update) => editList(root, update), read: () => root.toArray() };
+  },
+  "movable-list"(doc) {
+    const root = doc.getMovableList("root");
+    return {
+      root,
+      edit: (update) => (update.action === "move" ? root.move(update.index, update.to) : editList(root, update)),
+      read: () => root.toArray(),
+    };
+  },
+  text(doc) {
+    const root = doc.getText("root");
+    return { root, edit: (update) => editText(root, update), read: () => root.toString() };
+  },
+  "rich-text"(doc) {
+    doc.configTextStyle({ bold: { expand: "after" }, link: { expand: "none" } });
+    const root = doc.getText("root");
+    return {
+      root,
+      edit: (update) => editText(root, update),
+      read: () => root.toDelta().map((part) => ({ text: part.insert, marks: part.attributes })),
+    };
+  },
+  tree(doc) {
+    const root = doc.getTree("root");
+    return {
+      root,
+      edit({ action, node, parent }) {
+        const ids = Object.fromEntries(flatten(root.toJSON()).map(({ name, id }) => [name, id]));
+        const above = parent ? ids[parent] : undefined;
+        if (action === "create") root.createNode(above).data.set("name", node);
+        else if (action === "move") root.move(ids[node], above);
+        else root.delete(ids[node]);
+      },
+      read: () => flatten(root.toJSON()).map(({ name, parent }) => [name, parent]),
+    };
+  },
+};
+
+const { name, type, features, flagged: noSnapshots } = readArguments(TYPES, "no-snapshots");
+const mode = noSnapshots ? "update" : "snapshot";
+const hello = {
+  name: noSnapshots ? `Loro ${name}, no snapshots` : `Loro ${name}`,
+  ...declare(name, ["load", "delta", ...features]),
+};
 
 await serve(hello, (id, state) => {
   const doc = new LoroDoc();
-  const map = doc.getMap("root");
+  const { root, edit, read } = type(doc);
   /** @param {string} blobs */
   const merge = (blobs) => blobs.split(" ").forEach((blob) => doc.import(fromBase64(blob)));
   if (state) merge(state);
   doc.setPeerId(id);
   return {
-    update({ action, key, value }) {
+    update(update) {
       const from = doc.oplogVersion();
-      if (action === "put") map.set(key, value);
-      else map.delete(key);
+      edit(update);
       const delta = doc.export({ mode: "update", from });
       from.free();
       return toBase64(delta);
     },
-    read: () => map.toJSON(),
+    read,
     save() {
       // As Loro documents, an export leaves out the updates that wait for a dependency.
       const blobs = [doc.export({ mode }), doc.exportPendingUpdates()];
@@ -34,7 +119,7 @@ await serve(hello, (id, state) => {
     },
     merge,
     free() {
-      map.free();
+      root.free();
       doc.free();
     },
   };

@@ -10,8 +10,13 @@ import { createInterface } from "node:readline";
  * @property {string | number | boolean} value
  * @property {string | number | boolean} element
  * @property {number} amount
- * @property {number} serial
- * @property {number} pick
+ * @property {number} index
+ * @property {number} count
+ * @property {number} to
+ * @property {string[]} elements
+ * @property {string} text
+ * @property {string} node
+ * @property {string | null} parent
  */
 
 /**

@@ -1,50 +1,65 @@
-// Yjs. Usage: node yjs.js map|text
+// Yjs. Usage: node yjs.js map|list|text|rich-text [FEATURE...] [--load-first]
+//
+// `--load-first` applies a saved state before the document is asked for its shared type.
 
 import * as Y from "yjs";
+import { declare, readArguments } from "./arguments.js";
 import { fromBase64, serve, toBase64 } from "./protocol.js";
+import { utf16Range } from "./utf16.js";
 
-/**
- * @typedef {object} SharedType
- * @property {object} hello
- * @property {(doc: Y.Doc, update: import("./protocol.js").Update) => void} edit
- * @property {(doc: Y.Doc) => unknown} read
- */
+/** @typedef {import("./protocol.js").Update} Update */
 
-/** @type {Record<string, SharedType>} */
+/** @param {Y.Text} root @param {Update} update */
+function editText(root, update) {
+  const { action, text, key, value } = update;
+  // Only when needed, as the benchmark compares crdtkit with the time that Yjs takes.
+  const { start, length } = features.includes("astral")
+    ? utf16Range(root.toString(), update)
+    : { start: update.index, length: update.count };
+  if (action === "insert") root.insert(start, text);
+  else if (action === "delete") root.delete(start, length);
+  else root.format(start, length, { [key]: action === "mark" ? value : null });
+}
+
+/** @type {Record<string, (doc: Y.Doc) => {edit: (update: Update) => unknown, read: () => unknown}>} */
 const TYPES = {
-  map: {
-    hello: { name: "Yjs Map", spec: "register-map", features: ["load", "delta", "scalars"] },
-    edit(doc, { action, key, value }) {
-      if (action === "put") doc.getMap("root").set(key, value);
-      else doc.getMap("root").delete(key);
-    },
-    read: (doc) => doc.getMap("root").toJSON(),
+  map(doc) {
+    const root = doc.getMap("root");
+    return {
+      edit: ({ action, key, value }) => (action === "put" ? root.set(key, value) : root.delete(key)),
+      read: () => root.toJSON(),
+    };
   },
-  text: {
-    hello: {
-      name: "Yjs Text",
-      spec: "custom",
-      features: ["load", "delta"],
-      updates: [{ action: "insert" }, { action: "append" }, { action: "delete" }],
-    },
-    edit(doc, { action, serial, pick }) {
-      const text = doc.getText("root");
-      const at = action === "append" ? text.length : pick % (text.length + 1);
-      if (action === "delete") text.delete(at, Math.min(2, text.length - at));
-      else text.insert(at, `(${serial})`);
-    },
-    read: (doc) => doc.getText("root").toString(),
+  list(doc) {
+    const root = doc.getArray("root");
+    return {
+      edit: ({ action, index, elements, count }) =>
+        action === "insert" ? root.insert(index, elements) : root.delete(index, count),
+      read: () => root.toArray(),
+    };
+  },
+  text(doc) {
+    const root = doc.getText("root");
+    return { edit: (update) => editText(root, update), read: () => root.toString() };
+  },
+  "rich-text"(doc) {
+    const root = doc.getText("root");
+    /** @param {{insert: string, attributes?: object}} part */
+    const span = (part) => ({ text: part.insert, marks: part.attributes });
+    return { edit: (update) => editText(root, update), read: () => root.toDelta().map(span) };
   },
 };
 
-const type = TYPES[process.argv[2]];
-if (!type) throw new Error("usage: node yjs.js map|text");
+const { name, type, features, flagged: loadFirst } = readArguments(TYPES, "load-first");
+const hello = { name: `Yjs ${name}`, ...declare(name, ["load", "delta", ...features]) };
 
 const NO_CHANGE = Y.encodeStateAsUpdate(new Y.Doc());
 
-await serve(type.hello, (id, state) => {
+await serve(hello, (id, state) => {
   const doc = new Y.Doc();
+  if (!loadFirst) type(doc);
   if (state) Y.applyUpdate(doc, fromBase64(state));
+  const { edit, read } = type(doc);
   // After the load: Yjs draws a random id when an update brings it writes under its own.
   doc.clientID = id;
   return {
@@ -52,11 +67,11 @@ await serve(type.hello, (id, state) => {
       let delta = NO_CHANGE;
       const keep = (/** @type {Uint8Array} */ bytes) => (delta = bytes);
       doc.on("update", keep);
-      type.edit(doc, update);
+      edit(update);
       doc.off("update", keep);
       return toBase64(delta);
     },
-    read: () => type.read(doc),
+    read,
     save: () => toBase64(Y.encodeStateAsUpdate(doc)),
     merge: (bytes) => Y.applyUpdate(doc, fromBase64(bytes)),
   };

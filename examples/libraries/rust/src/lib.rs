@@ -1,5 +1,6 @@
 //! The request loop that the adapters in src/bin share.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -16,6 +17,10 @@ pub struct Update {
     pub value: Value,
     pub amount: u64,
     pub serial: u64,
+    pub index: usize,
+    pub count: usize,
+    pub elements: Vec<String>,
+    pub text: String,
 }
 
 /// A library's type, as the protocol drives it.
@@ -27,7 +32,13 @@ pub trait Replica: Clone {
     fn save(&self) -> Result<Value>;
     /// The replica that saved `state`, to go on under `id`.
     fn load(id: u16, state: Value) -> Result<Self>;
-    fn merge(&mut self, other: Self);
+    fn merge(&mut self, _other: Self) -> Result<()> {
+        Err("this type merges only saved states".into())
+    }
+    /// Merges a state that another replica saved.
+    fn merge_saved(&mut self, state: Value) -> Result<()> {
+        self.merge(Self::load(0, state)?)
+    }
     fn apply(&mut self, _delta: Value) -> Result<()> {
         Err("this type has no deltas".into())
     }
@@ -71,10 +82,18 @@ fn answer<R: Replica>(objects: &mut BTreeMap<u64, R>, mut request: Value) -> Res
         }
         ("read", _) => return Ok(json!({"value": target.read()?})),
         ("save", _) => return Ok(json!({"state": target.save()?})),
-        ("merge", Some(source)) => target.merge(source),
-        ("merge", None) if delta.is_null() => target.merge(R::load(0, state)?),
+        ("merge", Some(source)) => target.merge(source)?,
+        ("merge", None) if delta.is_null() => target.merge_saved(state)?,
         ("merge", None) => target.apply(delta)?,
         _ => return Err(format!("unknown op {op}").into()),
     }
     Ok(json!({}))
+}
+
+pub fn to_base64(bytes: &[u8]) -> Value {
+    BASE64_STANDARD.encode(bytes).into()
+}
+
+pub fn from_base64(text: Value) -> Result<Vec<u8>> {
+    Ok(BASE64_STANDARD.decode(String::deserialize(text)?)?)
 }

@@ -49,8 +49,9 @@ impl Replica for Set {
         SAVED.with_borrow(|saved| Ok(saved.get(index).ok_or("unknown state")?.clone()))
     }
 
-    fn merge(&mut self, other: Self) {
+    fn merge(&mut self, other: Self) -> Result<()> {
         self.0.merge(&other.0);
+        Ok(())
     }
 }
 

@@ -152,8 +152,9 @@ impl<T: Type> Replica for Node<T> {
         T::decode(state).map(|crdt| Node { actor, crdt })
     }
 
-    fn merge(&mut self, other: Self) {
+    fn merge(&mut self, other: Self) -> Result<()> {
         self.crdt.merge(other.crdt);
+        Ok(())
     }
 
     fn apply(&mut self, delta: Value) -> Result<()> {
