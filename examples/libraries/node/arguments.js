@@ -1,20 +1,19 @@
-// The command line that the adapters of several types share: TYPE [FEATURE...] [--FLAG]
+// The command line that the adapters of several types share: TYPE [FEATURE...] [--FLAG...]
 
 import { parseArgs } from "node:util";
 
 /**
- * Returns the chosen type, the features to declare beside its own, and whether `--flag` is given.
+ * Returns the chosen type, the features to declare beside its own, and which flags are given.
  * @template T
  * @param {Record<string, T>} types
- * @param {string} flag
+ * @param {string[]} known The names of the flags.
  */
-export function readArguments(types, flag) {
-  const { positionals, values } = parseArgs({ allowPositionals: true, options: { [flag]: { type: "boolean" } } });
+export function readArguments(types, ...known) {
+  const options = Object.fromEntries(known.map((flag) => [flag, { type: /** @type {const} */ ("boolean") }]));
+  const { positionals, values: flags } = parseArgs({ allowPositionals: true, options });
   const [name, ...features] = positionals;
-  if (!Object.hasOwn(types, name)) {
-    throw new Error(`expected ${Object.keys(types).join("|")} [FEATURE...] [--${flag}]`);
-  }
-  return { name, type: types[name], features, flagged: values[flag] === true };
+  if (!Object.hasOwn(types, name)) throw new Error(`expected a type: ${Object.keys(types).join(", ")}`);
+  return { name, type: types[name], features, flags };
 }
 
 /** The spec and features of a type. Each is named after its spec, but for `map`. */

@@ -57,7 +57,8 @@ const TYPES = {
   },
 };
 
-const { name, type, features, flagged: fresh } = readArguments(TYPES, "fresh-view");
+const { name, type, features, flags } = readArguments(TYPES, "fresh-view");
+const fresh = flags["fresh-view"];
 
 // No live-merge: `Automerge.merge` passes on the applied changes only, not those that wait for a
 // dependency, and its docs forbid further changes to the source.

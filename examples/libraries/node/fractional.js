@@ -10,7 +10,8 @@ import { serve } from "./protocol.js";
 
 /** @typedef {[element: string, key: string | null]} Entry A tombstone has no key. */
 
-const { features, flagged: noJitter } = readArguments({ list: true }, "no-jitter");
+const { features, flags } = readArguments({ list: true }, "no-jitter");
+const noJitter = flags["no-jitter"];
 const name = noJitter ? "fractional list, no jitter" : "fractional list";
 
 /** Bits that depend on `seed` alone, so that a trace repeats. */

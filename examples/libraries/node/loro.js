@@ -89,7 +89,8 @@ const TYPES = {
   },
 };
 
-const { name, type, features, flagged: noSnapshots } = readArguments(TYPES, "no-snapshots");
+const { name, type, features, flags } = readArguments(TYPES, "no-snapshots");
+const noSnapshots = flags["no-snapshots"];
 const mode = noSnapshots ? "update" : "snapshot";
 const hello = {
   name: noSnapshots ? `Loro ${name}, no snapshots` : `Loro ${name}`,

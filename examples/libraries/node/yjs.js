@@ -1,6 +1,7 @@
-// Yjs. Usage: node yjs.js map|list|text|rich-text [FEATURE...] [--load-first]
+// Yjs. Usage: node yjs.js map|list|text|rich-text [FEATURE...] [--load-first] [--no-cleanup]
 //
 // `--load-first` applies a saved state before the document is asked for its shared type.
+// `--no-cleanup` keeps a merge from deleting format markers. Yjs has no public switch for that.
 
 import * as Y from "yjs";
 import { declare, readArguments } from "./arguments.js";
@@ -50,14 +51,15 @@ const TYPES = {
   },
 };
 
-const { name, type, features, flagged: loadFirst } = readArguments(TYPES, "load-first");
+const { name, type, features, flags } = readArguments(TYPES, "load-first", "no-cleanup");
 const hello = { name: `Yjs ${name}`, ...declare(name, ["load", "delta", ...features]) };
 
 const NO_CHANGE = Y.encodeStateAsUpdate(new Y.Doc());
 
 await serve(hello, (id, state) => {
   const doc = new Y.Doc();
-  if (!loadFirst) type(doc);
+  if (flags["no-cleanup"]) doc.on("afterTransaction", (done) => (done._needFormattingCleanup = false));
+  if (!flags["load-first"]) type(doc);
   if (state) Y.applyUpdate(doc, fromBase64(state));
   const { edit, read } = type(doc);
   // After the load: Yjs draws a random id when an update brings it writes under its own.

@@ -3,6 +3,8 @@
 
 use convergent::{Merge, ORSet};
 use crdts::{CmRDT, CvRDT, MVReg, Map, Orswot};
+use yrs::updates::decoder::Decode;
+use yrs::{Doc, GetString, ReadTxn, StateVector, Text, Transact, Update};
 
 type Sets = Map<char, Orswot<char, u8>, u8>;
 type Registers = Map<char, MVReg<u8, u8>, u8>;
@@ -77,4 +79,39 @@ fn convergent_orset_brings_back_a_removed_element() {
     a.remove(&'x');
     a.merge(&b);
     assert!(a.contains(&'x')); // should be gone
+}
+
+/// Types at the start of `doc`'s text, after applying `seen`, and returns the update.
+fn prepend(doc: &Doc, seen: &[&[u8]], text: &str) -> Vec<u8> {
+    apply(doc, seen);
+    let root = doc.get_or_insert_text("t");
+    let mut txn = doc.transact_mut();
+    root.insert(&mut txn, 0, text);
+    txn.encode_update_v1()
+}
+
+/// Returns the text after these updates.
+fn apply(doc: &Doc, updates: &[&[u8]]) -> String {
+    let root = doc.get_or_insert_text("t");
+    for update in updates {
+        let update = Update::decode_v1(update).unwrap();
+        doc.transact_mut().apply_update(update).unwrap();
+    }
+    root.get_string(&doc.transact())
+}
+
+#[test]
+fn yrs_leaves_out_updates_that_came_early() {
+    let (one, two) = (Doc::with_client_id(1), Doc::with_client_id(2));
+    let a = prepend(&one, &[], "a");
+    let b = prepend(&two, &[&a], "b");
+    let c = prepend(&one, &[&b], "c");
+    assert_eq!(apply(&Doc::with_client_id(3), &[&a, &b, &c]), "cba");
+
+    let early = Doc::with_client_id(3);
+    apply(&early, &[&c, &b]);
+    let saved = early
+        .transact()
+        .encode_state_as_update_v1(&StateVector::default());
+    assert_eq!(apply(&Doc::with_client_id(4), &[&saved, &a]), "a"); // should be "cba"
 }

@@ -1,4 +1,7 @@
-//! The `yrs` crate. Usage: yrs list|text|rich-text [FEATURE...]
+//! The `yrs` crate. Usage: yrs list|text|rich-text [FEATURE...] [--no-cleanup]
+//!
+//! `--no-cleanup` keeps a merge from deleting format markers. The feature `causal-delta` narrows
+//! the `delta` that is always declared.
 
 use library_adapters::{Replica, Result, Update, from_base64, serve, to_base64};
 use serde::Deserialize;
@@ -7,9 +10,11 @@ use yrs::types::text::YChange;
 use yrs::types::{Attrs, ToJson};
 use yrs::updates::decoder::Decode;
 use yrs::{
-    Any, Array, ArrayRef, Doc, GetString, ReadTxn, StateVector, Text, TextRef, Transact,
-    Transaction, TransactionMut,
+    Any, Array, ArrayRef, ClientID, Doc, GetString, Options, ReadTxn, StateVector, Text, TextRef,
+    Transact, Transaction, TransactionMut,
 };
+
+const NO_CLEANUP: &str = "--no-cleanup";
 
 /// The shared type at the root of a document.
 trait Root: Clone {
@@ -96,7 +101,9 @@ struct Document<R> {
 
 impl<R: Root> Replica for Document<R> {
     fn new(id: u16) -> Self {
-        let doc = Doc::with_client_id(id.into());
+        let mut options = Options::with_client_id(ClientID::new(id.into()));
+        options.cleanup_formatting = !std::env::args().any(|word| word == NO_CLEANUP);
+        let doc = Doc::with_options(options);
         let root = R::of(&doc);
         Document { doc, root }
     }
@@ -138,12 +145,12 @@ fn main() -> Result<()> {
     let mut arguments = std::env::args().skip(1);
     let spec = arguments.next().unwrap_or_default();
     let mut features = vec!["load".to_string(), "delta".to_string()];
-    features.extend(arguments);
+    features.extend(arguments.filter(|word| word != NO_CLEANUP));
     let hello = json!({"name": format!("Yrs {spec}"), "spec": spec, "features": features});
     match spec.as_str() {
         "list" => serve::<Document<ArrayRef>>(hello),
         "text" => serve::<Document<TextRef>>(hello),
         "rich-text" => serve::<Document<RichText>>(hello),
-        _ => Err("usage: yrs list|text|rich-text [FEATURE...]".into()),
+        _ => Err("usage: yrs list|text|rich-text [FEATURE...] [--no-cleanup]".into()),
     }
 }
