@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # Runs crdtkit on published CRDT libraries and on the starter adapters, and writes
 # evidence/libraries.txt and evidence/traces/. With --check it compares with them instead.
-# Needs cargo, node, npm and python3.
+# Needs cargo, node, npm and python3. Set CRDTKIT to test that binary, and to build none.
 set -euo pipefail
+CRDTKIT=${CRDTKIT:+$(realpath -e "$CRDTKIT")}
 cd "$(dirname "$0")/.."
 export LC_ALL=C
 
@@ -11,32 +12,57 @@ case "$*" in
 *) echo "usage: scripts/libraries.sh [--check]" >&2 && exit 2 ;;
 esac
 
-readonly CRDTKIT=$PWD/target/release/crdtkit
 readonly NODE=examples/libraries/node
 readonly PYTHON=examples/libraries/python
 readonly RUST=examples/libraries/rust
+readonly BIN=$RUST/target/release
 readonly PYCRDT_OLD=0.12.50 PYCRDT_NEW=0.14.13
 readonly OUT=target/libraries
 
 # Outside the repository, so that the starters meet none of its settings.
 SCRATCH=$(mktemp -d)
-trap 'rm -rf "$SCRATCH"' EXIT
-passed=0
+trap 'wait; rm -rf "$SCRATCH"' EXIT
+started=0 running=0
 
 die() {
     echo "libraries: $*" >&2
     exit 1
 }
 
-install() {
-    cargo build --quiet --release --locked --target-dir target
-    cargo build --quiet --release --locked --manifest-path $RUST/Cargo.toml --target-dir $RUST/target
-    npm ci --silent --prefix $NODE
+# job COMMAND...: runs it beside at most one other, in the background. Each has a folder WORK,
+# whose number gives its place in the report.
+job() {
+    finish_all_but 1
+    printf -v WORK '%s/jobs/%03d' "$SCRATCH" $((++started))
+    mkdir -p "$WORK"
+    "$@" &
+    running=$((running + 1))
+}
+
+finish_all_but() {
+    for (( ; running > $1; running--)); do
+        wait -n
+    done
+}
+
+install_scripted() {
+    # npm writes the first file when it installs, so what is there already is kept.
+    [[ $NODE/node_modules/.package-lock.json -nt $NODE/package-lock.json ]] || npm ci --silent --prefix $NODE
     for version in $PYCRDT_OLD $PYCRDT_NEW; do
         python3 -m venv "$PYTHON/.venv/$version"
         "$PYTHON/.venv/$version/bin/pip" install --quiet --disable-pip-version-check \
             -r "$PYTHON/requirements-$version.txt"
     done
+}
+
+install() {
+    if [[ -z $CRDTKIT ]]; then
+        cargo build --quiet --release --locked --target-dir target
+        CRDTKIT=$PWD/target/release/crdtkit
+    fi
+    job cargo build --quiet --release --locked --manifest-path $RUST/Cargo.toml --target-dir $RUST/target
+    job install_scripted
+    finish_all_but 0
 }
 
 # Each finding against its library alone, with no harness and no adapter.
@@ -62,131 +88,229 @@ crate() {
 expect() {
     local wanted=$1 code=0
     shift
-    "$CRDTKIT" "$@" >"$SCRATCH/output" || code=$?
+    "$CRDTKIT" "$@" >"$WORK/output" || code=$?
     if [[ $code != "$wanted" ]]; then
-        cat "$SCRATCH/output" >&2
+        cat "$WORK/output" >&2
         die "exit $code, not $wanted, from: crdtkit $*"
     fi
 }
 
-# record PACKAGE SUBJECT VERDICT BLOCKS: files the last output under these names. Of its matrix
+# gate CODE COMMAND SEEDS ADAPTER TRACES [ARGS...]: with one adapter process, as two jobs run at once.
+gate() {
+    expect "$1" "$2" --seeds "0..$3" --jobs 1 --adapter "$4" --traces "$5" "${@:6}"
+}
+
+# record PACKAGE SUBJECT EFFORT VERDICT BLOCKS: files the last output under these names. Of its matrix
 # only the rows of BLOCKS are kept. An adapter's stderr is left out, as it names absolute paths.
 record() {
-    printf '%-28s %-32s %s\n' "$1" "$2" "$3" | tee -a "$SCRATCH/summary"
+    printf '%-35s %-31s %-15s %s\n' "$1" "$2" "$3" "$4" >>"$WORK/summary"
     {
         printf '\n== %s: %s\n' "$1" "$2"
-        awk -v blocks="$4" '
+        awk -v blocks="$5" '
             /^FAILURES/ { in_stories = 1; next }
             in_stories { if ($1 != "rerun:" && $1 != "stderr:") print; next }
             /^\[/ { block = substr($0, 2, 1); next }
             block != "" && index(blocks, block) { sub(/^ +/, ""); print "[" block "] " $0 }
-        ' "$SCRATCH/output" | sed "s|$OUT/|evidence/|"
-    } >>"$SCRATCH/details"
-    passed=$((passed + 1))
+        ' "$WORK/output" | sed "s|$OUT/|evidence/|"
+    } >>"$WORK/details"
 }
 
-# sound PACKAGE SUBJECT ADAPTER
+# sound COMMAND SEEDS PACKAGE SUBJECT ADAPTER, where COMMAND is run or diff.
 sound() {
-    expect 0 run --adapter "$3" --traces "$SCRATCH/traces"
-    record "$1" "$2" "no fault found" ABCD
+    gate 0 "$1" "$2" "$5" "$WORK/traces"
+    record "$3" "$4" "$1, $2 seeds" "no fault found" ABCD
 }
 
-# faulty PACKAGE SUBJECT ADAPTER FOLDER CHECK MOST_STEPS
-# A broken adapter would exit 1 too, so CHECK must fail, and in a short story. Shrinking may stop
-# short of the shortest, so MOST_STEPS is three more than the story in docs/libraries.md takes.
-faulty() {
-    local traces=$OUT/traces/$4 trace steps
-    expect 1 run --adapter "$3" --traces "$traces"
-    trace=$(compgen -G "$traces/*-$5-*.json") || die "$1, $2: the $5 check did not fail"
-    steps=$(node -p "require('./$trace').steps.length")
-    ((steps <= $6)) || die "$trace has $steps steps, more than $6"
-    record "$1" "$2" "FAULT in $steps steps ($5)" ACD
-    for trace in "$traces"/*.json; do
-        expect 1 replay "$trace" --adapter "$3"
+# lacks SEEDS PACKAGE SUBJECT ADAPTER FOLDER FEATURE...: each FEATURE must fail once it is declared,
+# in a trace that passes while it is not.
+lacks() {
+    local traces=$OUT/traces/$5 features=("${@:6}") feature
+    gate 1 diff "$1" "$4 ${features[*]}" "$traces"
+    for feature in "${features[@]}"; do
+        compgen -G "$traces/*-$feature-*.json" >/dev/null || die "$2, $3: $feature did not fail"
     done
+    record "$2" "$3" "diff, $1 seeds" "does not keep: ${features[*]}" C
+    expect 0 replay "$traces" --adapter "$4"
 }
 
-# starter LANGUAGE ADAPTER
-starter() {
-    sound "crdtkit init" "$1" "$2"
-    expect 0 explore --adapter "$2" --traces "$SCRATCH/traces"
-    record "crdtkit init" "$1, exhaustively" "no fault found" X
+# faulty COMMAND SEEDS PACKAGE SUBJECT ADAPTER FOLDER CHECK MOST_STEPS [MENDED]
+# A broken adapter would exit 1 too, so CHECK must fail, and in a short story. Shrinking may stop
+# short of the shortest, so MOST_STEPS leaves room. The traces must pass on the adapter MENDED.
+faulty() {
+    local traces=$OUT/traces/$6 trace steps
+    gate 1 "$1" "$2" "$5" "$traces"
+    trace=$(compgen -G "$traces/*-$7-*.json") || die "$3, $4: the $7 check did not fail"
+    steps=$(node -p "require('./$trace').steps.length")
+    ((steps <= $8)) || die "$trace has $steps steps, more than $8"
+    record "$3" "$4" "$1, $2 seeds" "FAILS in $steps steps ($7)" ACD
+    for trace in "$traces"/*.json; do
+        expect 1 replay "$trace" --adapter "$5"
+    done
+    [[ -z ${9-} ]] || expect 0 replay "$traces" --adapter "$9"
 }
 
-check_node() {
-    local yjs loro automerge delta
-    yjs=$(npm_package yjs) automerge=$(npm_package @automerge/automerge)
-    loro=$(npm_package loro-crdt) delta=$(npm_package delta-crdts)
-    sound "$yjs" "Map" "node $NODE/yjs.js map"
-    sound "$yjs" "Text" "node $NODE/yjs.js text"
-    # A looser bound: this panic depends on a long history, which shrinks poorly.
-    faulty "$loro" "Map" "node $NODE/loro.js" loro crash 24
-    sound "$loro" "Map, without snapshots" "node $NODE/loro.js --no-snapshots"
-    expect 0 replay $OUT/traces/loro --adapter "node $NODE/loro.js --no-snapshots"
-    faulty "$automerge" "root map" "node $NODE/automerge.js" automerge oracle 9
-    sound "$automerge" "root map, through a fresh view" "node $NODE/automerge.js --fresh-view"
-    expect 0 replay $OUT/traces/automerge --adapter "node $NODE/automerge.js --fresh-view"
-    faulty "$delta" "aworset, deltas" "node $NODE/delta-crdts.js aworset-deltas" delta-crdts oracle 7
-    sound "$delta" "aworset, whole states" "node $NODE/delta-crdts.js aworset"
-    sound "$delta" "pncounter, whole states" "node $NODE/delta-crdts.js pncounter"
+# known PACKAGE SUBJECT ADAPTER TRACE CHECK: for a fault that is too rare or too slow to find anew.
+known() {
+    expect 1 replay "examples/libraries/traces/$4.json" --adapter "$3"
+    grep -q "^\[R\] $5:" "$WORK/output" || die "$1, $2: the $5 check did not fail"
+    record "$1" "$2" replay "FAILS ($5)" R
 }
 
-check_python() {
+check_yjs() {
+    local name adapter="node $NODE/yjs.js" runs="forward-runs backward-runs"
+    local rich="$adapter rich-text --no-cleanup"
+    name=$(npm_package yjs)
+    job sound run 16 "$name" map "$adapter map"
+    job sound diff 4 "$name" list "$adapter list $runs"
+    job sound run 16 "$name" text "$adapter text astral $runs"
+    job faulty diff 8 "$name" rich-text "$adapter rich-text" yjs-cleanup agreement 20 "$rich"
+    job sound diff 4 "$name" "rich-text, no cleanup" "$rich astral $runs local-marks"
+    job lacks 4 "$name" "rich-text, no cleanup" "$rich" yjs-differences shared-runs lasting-marks
+    job faulty diff 4 "$name" "rich-text, loaded first" "$rich local-marks --load-first" \
+        yjs-load-first local-marks 12 "$rich local-marks"
+}
+
+check_loro() {
+    local name adapter="node $NODE/loro.js" runs="forward-runs backward-runs shared-runs"
+    local updates="$adapter --no-snapshots"
+    name=$(npm_package loro-crdt)
+    # This panic depends on a long history, which shrinks poorly.
+    job faulty diff 16 "$name" map "$adapter map" loro crash 24 "$updates map"
+    job known "$name" rich-text "$adapter rich-text" loro-merge-panic crash
+    job sound run 4 "$name" "map, no snapshots" "$updates map"
+    job sound diff 2 "$name" "list, no snapshots" "$updates list $runs"
+    job sound diff 2 "$name" "text, no snapshots" "$updates text astral $runs"
+    job sound diff 2 "$name" "movable-list, no snapshots" "$updates movable-list"
+    job sound diff 2 "$name" "rich-text, no snapshots" "$updates rich-text astral $runs local-marks lasting-marks"
+    job sound diff 2 "$name" "tree, no snapshots" "$updates tree"
+}
+
+check_automerge() {
+    local name adapter="node $NODE/automerge.js"
+    name=$(npm_package @automerge/automerge)
+    job faulty diff 16 "$name" map "$adapter map" automerge oracle 9 "$adapter map --fresh-view"
+    job sound run 4 "$name" "map, through a fresh view" "$adapter map --fresh-view"
+    job sound diff 2 "$name" list "$adapter list forward-runs"
+    job sound diff 2 "$name" text "$adapter text astral forward-runs"
+    job sound diff 2 "$name" rich-text "$adapter rich-text astral forward-runs local-marks lasting-marks"
+    job lacks 2 "$name" text "$adapter text" automerge-differences backward-runs shared-runs
+}
+
+check_yrs() {
+    local name runs="forward-runs backward-runs"
+    local rich="$BIN/yrs rich-text causal-delta"
+    name=$(crate yrs)
+    job known "$name" "list, deltas in any order" "$BIN/yrs list" yrs-early-updates members
+    job sound diff 4 "$name" list "$BIN/yrs list causal-delta $runs"
+    job sound run 4 "$name" text "$BIN/yrs text causal-delta astral $runs"
+    job faulty diff 4 "$name" rich-text "$rich" yrs-cleanup agreement 20 "$rich --no-cleanup"
+    job sound diff 4 "$name" "rich-text, no cleanup" "$rich --no-cleanup astral $runs local-marks"
+    job lacks 4 "$name" "rich-text, no cleanup" "$rich --no-cleanup" yrs-differences shared-runs lasting-marks
+}
+
+check_diamond_types() {
+    job sound run 8 "$(crate diamond-types)" text "$BIN/diamond-types astral forward-runs backward-runs shared-runs"
+}
+
+check_fractional_indexes() {
+    local name adapter="node $NODE/fractional.js list"
+    name=$(npm_package jittered-fractional-indexing)
+    job sound run 4 "$name" list "$adapter"
+    job lacks 2 "$name" list "$adapter" fractional-differences forward-runs backward-runs shared-runs
+    job faulty diff 2 "$name" "list, no jitter" "$adapter --no-jitter" fractional-no-jitter crash 10 "$adapter"
+}
+
+check_delta_crdts() {
+    local name adapter="node $NODE/delta-crdts.js"
+    name=$(npm_package delta-crdts)
+    job faulty diff 2 "$name" "aworset, deltas" "$adapter aworset-deltas" delta-crdts oracle 7
+    job sound run 16 "$name" "aworset, whole states" "$adapter aworset"
+    job sound run 16 "$name" "pncounter, whole states" "$adapter pncounter"
+}
+
+# same_as_yjs PACKAGE ADAPTER
+same_as_yjs() {
+    gate 0 diff 4 "$2" "$WORK/traces" --against "node $NODE/yjs.js map"
+    record "$1" "Map, against Yjs" "diff, 4 seeds" "no difference found" C
+}
+
+check_pycrdt() {
     local old="$PYTHON/.venv/$PYCRDT_OLD/bin/python $PYTHON/pycrdt_adapter.py"
     local new="$PYTHON/.venv/$PYCRDT_NEW/bin/python $PYTHON/pycrdt_adapter.py"
-    faulty "pycrdt $PYCRDT_OLD" "nested Maps" "$old nested" pycrdt agreement 12
-    sound "pycrdt $PYCRDT_NEW" "nested Maps" "$new nested"
-    expect 0 replay $OUT/traces/pycrdt --adapter "$new nested"
-    sound "pycrdt $PYCRDT_NEW" "Map" "$new map"
-    expect 0 diff --adapter "$new map" --against "node $NODE/yjs.js map" --traces "$SCRATCH/traces"
-    record "pycrdt $PYCRDT_NEW" "Map, against Yjs" "no difference found" C
+    job faulty run 16 "pycrdt $PYCRDT_OLD" "nested Maps" "$old nested" pycrdt agreement 12 "$new nested"
+    job sound run 16 "pycrdt $PYCRDT_NEW" "nested Maps" "$new nested"
+    job sound run 16 "pycrdt $PYCRDT_NEW" Map "$new map"
+    job same_as_yjs "pycrdt $PYCRDT_NEW" "$new map"
 }
 
-check_rust() {
-    local bin=$RUST/target/release crdts
-    crdts=$(crate crdts)
-    sound "$crdts" "Orswot" "$bin/crdts orswot"
-    sound "$crdts" "PNCounter" "$bin/crdts pncounter"
-    sound "$crdts" "MVReg" "$bin/crdts mvreg"
-    faulty "$crdts" "Map of Orswot" "$bin/crdts map-orswot" crdts-map-orswot oracle 8
-    faulty "$crdts" "Map of MVReg" "$bin/crdts map-mvreg" crdts-map-mvreg associativity 9
-    faulty "$(crate convergent)" "ORSet" "$bin/convergent" convergent oracle 7
+check_crdts() {
+    local name
+    name=$(crate crdts)
+    job sound run 16 "$name" Orswot "$BIN/crdts orswot"
+    job sound run 16 "$name" PNCounter "$BIN/crdts pncounter"
+    job sound run 16 "$name" MVReg "$BIN/crdts mvreg"
+    job faulty diff 2 "$name" "Map of Orswot" "$BIN/crdts map-orswot" crdts-map-orswot oracle 8
+    job faulty run 16 "$name" "Map of MVReg" "$BIN/crdts map-mvreg" crdts-map-mvreg associativity 9
 }
 
-# As a newcomer would run them, following the comment at the top of each.
-check_starters() {
-    cargo new --quiet --vcs none "$SCRATCH/starter"
-    pushd "$SCRATCH/starter" >/dev/null
-    "$CRDTKIT" init python >adapter.py
-    starter python "python3 adapter.py"
-    "$CRDTKIT" init node >adapter.js
-    starter node "node adapter.js"
-    cp adapter.js adapter.mjs
+check_convergent() {
+    job faulty diff 2 "$(crate convergent)" ORSet "$BIN/convergent" convergent oracle 7
+}
+
+# starters LANGUAGE FILE ADAPTER: as a newcomer would run them, following the comment at the top.
+starters() {
+    cargo new --quiet --vcs none "$WORK/starter"
+    cd "$WORK/starter"
+    [[ $1 != rust ]] || cargo add --quiet serde_json
+    "$CRDTKIT" init "$1" >"$2"
+    sound run 16 "crdtkit init" "$1" "$3"
+    expect 0 explore --jobs 1 --adapter "$3"
+    record "crdtkit init" "$1" explore "no fault found" X
+    [[ $1 != node ]] || runs_as_module "$2"
+    "$CRDTKIT" init "$1" --spec text >"$2"
+    sound run 16 "crdtkit init" "$1, text" "$3"
+    [[ $1 != node ]] || runs_as_module "$2"
+}
+
+runs_as_module() {
+    cp "$1" adapter.mjs
     node adapter.mjs <<<'{"op":"hello","protocol":1}' | grep -q '"spec"'
-    "$CRDTKIT" init rust >src/main.rs
-    cargo add --quiet serde_json
-    starter rust "cargo run --quiet --release"
-    popd >/dev/null
+}
+
+check_starters() {
+    job starters rust src/main.rs "cargo run --quiet --release"
+    job starters python adapter.py "python3 adapter.py"
+    job starters node adapter.js "node adapter.js"
 }
 
 write_report() {
-    cat - "$SCRATCH/summary" "$SCRATCH/details" >$OUT/libraries.txt <<'TEXT'
-crdtkit on published libraries, at its default seeds and sizes
+    cat "$SCRATCH"/jobs/*/summary | tee "$SCRATCH/summary"
+    cat - "$SCRATCH/summary" "$SCRATCH"/jobs/*/details >$OUT/libraries.txt <<'TEXT'
+crdtkit on published libraries, at its default sizes
 Written by scripts/libraries.sh; docs/libraries.md explains the findings.
+To save time, many subjects get fewer than the default 16 seeds, or `diff`, which is block [C] alone.
 Rows: [A] convergence, [B] sabotage from outside is caught, [C] every read is right, [D] laws,
-[X] exhaustive search at its default bounds.
+[R] a saved trace, [X] exhaustive search at its default bounds.
 
 TEXT
 }
 
 install
-reproduce
 rm -rf $OUT
 mkdir -p $OUT
-check_node
-check_python
-check_rust
+job reproduce
+check_yjs
+check_loro
+check_automerge
+check_yrs
+check_diamond_types
+check_fractional_indexes
+check_delta_crdts
+check_pycrdt
+check_crdts
+check_convergent
 check_starters
+finish_all_but 0
 write_report
 
 if [[ $MODE == --check ]]; then
@@ -198,4 +322,4 @@ else
     rm -rf evidence/traces
     cp -R $OUT/libraries.txt $OUT/traces evidence/
 fi
-echo "libraries: $passed passed, 0 failed"
+echo "libraries: $(wc -l <"$SCRATCH/summary") passed, 0 failed"

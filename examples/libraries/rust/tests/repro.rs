@@ -4,7 +4,7 @@
 use convergent::{Merge, ORSet};
 use crdts::{CmRDT, CvRDT, MVReg, Map, Orswot};
 use yrs::updates::decoder::Decode;
-use yrs::{Doc, GetString, ReadTxn, StateVector, Text, Transact, Update};
+use yrs::{Doc, GetString, ReadTxn, StateVector, Text, TextRef, Transact, TransactionMut, Update};
 
 type Sets = Map<char, Orswot<char, u8>, u8>;
 type Registers = Map<char, MVReg<u8, u8>, u8>;
@@ -114,4 +114,31 @@ fn yrs_leaves_out_updates_that_came_early() {
         .transact()
         .encode_state_as_update_v1(&StateVector::default());
     assert_eq!(apply(&Doc::with_client_id(4), &[&saved, &a]), "a"); // should be "cba"
+}
+
+#[test]
+fn yrs_marks_depend_on_the_order_of_updates() {
+    let start = prepend(&Doc::with_client_id(4), &[], "ab");
+    let write = |client, edit: fn(TextRef, &mut TransactionMut)| {
+        let doc = Doc::with_client_id(client);
+        apply(&doc, &[&start]);
+        let root = doc.get_or_insert_text("t");
+        let mut txn = doc.transact_mut();
+        edit(root, &mut txn);
+        txn.encode_update_v1()
+    };
+    let mark_a = write(1, |text, txn| {
+        text.format(txn, 0, 1, [("bold".into(), true.into())].into())
+    });
+    let type_c = write(2, |text, txn| text.insert(txn, 0, "c"));
+    let delete_a = write(3, |text, txn| text.remove_range(txn, 0, 1));
+
+    let c_is_bold = |updates: &[&[u8]]| {
+        let doc = Doc::with_client_id(5);
+        assert_eq!(apply(&doc, updates), "cb");
+        let root = doc.get_or_insert_text("t");
+        root.diff(&doc.transact(), |_| ())[0].attributes.is_some()
+    };
+    assert!(!c_is_bold(&[&start, &mark_a, &delete_a, &type_c]));
+    assert!(c_is_bold(&[&start, &mark_a, &type_c, &delete_a])); // should be the same
 }
