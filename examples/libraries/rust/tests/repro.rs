@@ -114,6 +114,12 @@ fn yrs_leaves_out_updates_that_came_early() {
         .transact()
         .encode_state_as_update_v1(&StateVector::default());
     assert_eq!(apply(&Doc::with_client_id(4), &[&saved, &a]), "a"); // should be "cba"
+
+    // With no saved state on the way.
+    let three = Doc::with_client_id(3);
+    let (d, e) = (prepend(&three, &[], "d"), prepend(&three, &[], "e"));
+    let late = Doc::with_client_id(4);
+    assert_eq!(apply(&late, &[&c, &e, &b, &d, &a]), "aed"); // should be "cbaed"
 }
 
 #[test]
