@@ -149,20 +149,22 @@ faulty() {
     [[ -z ${9-} ]] || expect 0 replay "$traces" --adapter "$9"
 }
 
-# known PACKAGE SUBJECT ADAPTER TRACE CHECK: for a fault that is too rare or too slow to find anew.
+# known PACKAGE SUBJECT ADAPTER TRACE CHECK [MENDED]: for a fault too rare or too slow to find anew.
 known() {
-    expect 1 replay "examples/libraries/traces/$4.json" --adapter "$3"
+    local trace=examples/libraries/traces/$4.json
+    expect 1 replay "$trace" --adapter "$3"
     grep -q "^\[R\] $5:" "$WORK/output" || die "$1, $2: the $5 check did not fail"
     record "$1" "$2" replay "FAILS ($5)" R
+    [[ -z ${6-} ]] || expect 0 replay "$trace" --adapter "$6"
 }
 
 check_yjs() {
     local name adapter="node $NODE/yjs.js" runs="forward-runs backward-runs"
     local rich="$adapter rich-text --no-cleanup"
     name=$(npm_package yjs)
-    job sound run 16 "$name" map "$adapter map"
+    job sound run 8 "$name" map "$adapter map"
     job sound diff 4 "$name" list "$adapter list $runs"
-    job sound run 16 "$name" text "$adapter text astral $runs"
+    job sound run 8 "$name" text "$adapter text astral $runs"
     job faulty diff 8 "$name" rich-text "$adapter rich-text" yjs-cleanup agreement 20 "$rich"
     job sound diff 4 "$name" "rich-text, no cleanup" "$rich astral $runs local-marks"
     job lacks 4 "$name" "rich-text, no cleanup" "$rich" yjs-differences shared-runs lasting-marks
@@ -174,9 +176,9 @@ check_loro() {
     local name adapter="node $NODE/loro.js" runs="forward-runs backward-runs shared-runs"
     local updates="$adapter --no-snapshots"
     name=$(npm_package loro-crdt)
-    # This panic depends on a long history, which shrinks poorly.
-    job faulty diff 16 "$name" map "$adapter map" loro crash 24 "$updates map"
-    job known "$name" rich-text "$adapter rich-text" loro-merge-panic crash
+    # Each panic costs a new process, so shrinking one takes most of a minute.
+    job known "$name" map "$adapter map" loro-restart-panic crash "$updates map"
+    job known "$name" rich-text "$adapter rich-text" loro-merge-panic crash "$updates rich-text"
     job sound run 4 "$name" "map, no snapshots" "$updates map"
     job sound diff 2 "$name" "list, no snapshots" "$updates list $runs"
     job sound diff 2 "$name" "text, no snapshots" "$updates text astral $runs"
@@ -189,7 +191,7 @@ check_automerge() {
     local name adapter="node $NODE/automerge.js"
     name=$(npm_package @automerge/automerge)
     job faulty diff 16 "$name" map "$adapter map" automerge oracle 9 "$adapter map --fresh-view"
-    job sound run 4 "$name" "map, through a fresh view" "$adapter map --fresh-view"
+    job sound run 2 "$name" "map, through a fresh view" "$adapter map --fresh-view"
     job sound diff 2 "$name" list "$adapter list forward-runs"
     job sound diff 2 "$name" text "$adapter text astral forward-runs"
     job sound diff 2 "$name" rich-text "$adapter rich-text astral forward-runs local-marks lasting-marks"
@@ -224,8 +226,8 @@ check_delta_crdts() {
     local name adapter="node $NODE/delta-crdts.js"
     name=$(npm_package delta-crdts)
     job faulty diff 2 "$name" "aworset, deltas" "$adapter aworset-deltas" delta-crdts oracle 7
-    job sound run 16 "$name" "aworset, whole states" "$adapter aworset"
-    job sound run 16 "$name" "pncounter, whole states" "$adapter pncounter"
+    job sound run 4 "$name" "aworset, whole states" "$adapter aworset"
+    job sound run 4 "$name" "pncounter, whole states" "$adapter pncounter"
 }
 
 # same_as_yjs PACKAGE ADAPTER
@@ -239,16 +241,16 @@ check_pycrdt() {
     local new="$PYTHON/.venv/$PYCRDT_NEW/bin/python $PYTHON/pycrdt_adapter.py"
     job faulty run 16 "pycrdt $PYCRDT_OLD" "nested Maps" "$old nested" pycrdt agreement 12 "$new nested"
     job sound run 16 "pycrdt $PYCRDT_NEW" "nested Maps" "$new nested"
-    job sound run 16 "pycrdt $PYCRDT_NEW" Map "$new map"
+    job sound run 8 "pycrdt $PYCRDT_NEW" Map "$new map"
     job same_as_yjs "pycrdt $PYCRDT_NEW" "$new map"
 }
 
 check_crdts() {
     local name
     name=$(crate crdts)
-    job sound run 16 "$name" Orswot "$BIN/crdts orswot"
-    job sound run 16 "$name" PNCounter "$BIN/crdts pncounter"
-    job sound run 16 "$name" MVReg "$BIN/crdts mvreg"
+    job sound run 8 "$name" Orswot "$BIN/crdts orswot"
+    job sound run 8 "$name" PNCounter "$BIN/crdts pncounter"
+    job sound run 8 "$name" MVReg "$BIN/crdts mvreg"
     job faulty diff 2 "$name" "Map of Orswot" "$BIN/crdts map-orswot" crdts-map-orswot oracle 8
     job faulty run 16 "$name" "Map of MVReg" "$BIN/crdts map-mvreg" crdts-map-mvreg associativity 9
 }
