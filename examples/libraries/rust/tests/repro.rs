@@ -3,6 +3,8 @@
 
 use convergent::{Merge, ORSet};
 use crdts::{CmRDT, CvRDT, MVReg, Map, Orswot};
+use yrs::updates::decoder::Decode;
+use yrs::{Doc, GetString, ReadTxn, StateVector, Text, TextRef, Transact, TransactionMut, Update};
 
 type Sets = Map<char, Orswot<char, u8>, u8>;
 type Registers = Map<char, MVReg<u8, u8>, u8>;
@@ -77,4 +79,72 @@ fn convergent_orset_brings_back_a_removed_element() {
     a.remove(&'x');
     a.merge(&b);
     assert!(a.contains(&'x')); // should be gone
+}
+
+/// Types at the start of `doc`'s text, after applying `seen`, and returns the update.
+fn prepend(doc: &Doc, seen: &[&[u8]], text: &str) -> Vec<u8> {
+    apply(doc, seen);
+    let root = doc.get_or_insert_text("t");
+    let mut txn = doc.transact_mut();
+    root.insert(&mut txn, 0, text);
+    txn.encode_update_v1()
+}
+
+/// Returns the text after these updates.
+fn apply(doc: &Doc, updates: &[&[u8]]) -> String {
+    let root = doc.get_or_insert_text("t");
+    for update in updates {
+        let update = Update::decode_v1(update).unwrap();
+        doc.transact_mut().apply_update(update).unwrap();
+    }
+    root.get_string(&doc.transact())
+}
+
+#[test]
+fn yrs_leaves_out_updates_that_came_early() {
+    let (one, two) = (Doc::with_client_id(1), Doc::with_client_id(2));
+    let a = prepend(&one, &[], "a");
+    let b = prepend(&two, &[&a], "b");
+    let c = prepend(&one, &[&b], "c");
+    assert_eq!(apply(&Doc::with_client_id(3), &[&a, &b, &c]), "cba");
+
+    let early = Doc::with_client_id(3);
+    apply(&early, &[&c, &b]);
+    let saved = early
+        .transact()
+        .encode_state_as_update_v1(&StateVector::default());
+    assert_eq!(apply(&Doc::with_client_id(4), &[&saved, &a]), "a"); // should be "cba"
+
+    // With no saved state on the way.
+    let three = Doc::with_client_id(3);
+    let (d, e) = (prepend(&three, &[], "d"), prepend(&three, &[], "e"));
+    let late = Doc::with_client_id(4);
+    assert_eq!(apply(&late, &[&c, &e, &b, &d, &a]), "aed"); // should be "cbaed"
+}
+
+#[test]
+fn yrs_marks_depend_on_the_order_of_updates() {
+    let start = prepend(&Doc::with_client_id(4), &[], "ab");
+    let write = |client, edit: fn(TextRef, &mut TransactionMut)| {
+        let doc = Doc::with_client_id(client);
+        apply(&doc, &[&start]);
+        let root = doc.get_or_insert_text("t");
+        let mut txn = doc.transact_mut();
+        edit(root, &mut txn);
+        txn.encode_update_v1()
+    };
+    let mark_a = write(1, |text, txn| {
+        text.format(txn, 0, 1, [("bold".into(), true.into())].into())
+    });
+    let type_c = write(2, |text, txn| text.insert(txn, 0, "c"));
+    let delete_a = write(3, |text, txn| text.remove_range(txn, 0, 1));
+
+    let c_is_bold = |updates: &[&[u8]]| {
+        let doc = Doc::with_client_id(5);
+        assert_eq!(apply(&doc, updates), "cb");
+        let root = doc.get_or_insert_text("t");
+        root.diff(&doc.transact(), |_| ())[0].attributes.is_some()
+    };
+    assert!(!c_is_bold(&[&start, &mark_a, &delete_a, &type_c]));
+    assert!(c_is_bold(&[&start, &mark_a, &type_c, &delete_a])); // should be the same
 }

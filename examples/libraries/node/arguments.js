@@ -1,0 +1,23 @@
+// The command line that the adapters of several types share: TYPE [FEATURE...] [--FLAG...]
+
+import { parseArgs } from "node:util";
+
+/**
+ * Returns the chosen type, the features to declare beside its own, and which flags are given.
+ * @template T
+ * @param {Record<string, T>} types
+ * @param {string[]} known The names of the flags.
+ */
+export function readArguments(types, ...known) {
+  const options = Object.fromEntries(known.map((flag) => [flag, { type: /** @type {const} */ ("boolean") }]));
+  const { positionals, values: flags } = parseArgs({ allowPositionals: true, options });
+  const [name, ...features] = positionals;
+  if (!Object.hasOwn(types, name)) throw new Error(`expected a type: ${Object.keys(types).join(", ")}`);
+  return { name, type: types[name], features, flags };
+}
+
+/** The spec and features of a type. Each is named after its spec, but for `map`. */
+export function declare(/** @type {string} */ name, /** @type {string[]} */ features) {
+  if (name === "map") return { spec: "register-map", features: [...features, "scalars"] };
+  return { spec: name, features };
+}
