@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::num::NonZero;
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -10,16 +11,22 @@ use std::time::Duration;
 use crate::campaign::Campaign;
 use crate::campaign::measurements::{Measurements, Scope};
 use crate::campaign::suite::{Body, Role, Suite, Variant};
+use crate::known::Known;
+use crate::names;
+use crate::regressions::{self, Regressions};
 use crate::report::render::{printable, text};
-use crate::report::{Status, matrix};
+use crate::report::{Commands, Status, matrix};
 use crate::schedule::{Seeds, Workload};
 use crate::subject::heartbeat::{Monitor, Stall};
-use crate::subject::{Behaviour, Crdt};
+use crate::subject::{Behaviour, Crdt, SubjectError};
 
 /// After this long on one request, the user is told where the subject is.
 const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Runs the whole gate on `T`, and prints the matrix. [`Gate`] has the options.
+///
+/// The shrunk trace of a failure is saved in `crdtkit-regressions/NAME/`, beside the manifest of
+/// the crate under test, and the traces there are replayed before any seed.
 ///
 /// # Panics
 ///
@@ -35,6 +42,9 @@ pub struct Gate {
     suite: Suite,
     seeds: Range<u64>,
     timeout: Option<Duration>,
+    known: Option<PathBuf>,
+    skipped: Vec<String>,
+    regressions: Option<Regressions>,
 }
 
 impl Gate {
@@ -42,6 +52,9 @@ impl Gate {
     pub fn of<T: Crdt>() -> Self {
         let suite = Suite::sabotaged(Behaviour::<T>::profile(), Behaviour::<T>::REAL.factory());
         Self {
+            regressions: Regressions::beside_manifest(&suite.name),
+            known: None,
+            skipped: Vec::new(),
             suite,
             seeds: 0..Seeds::ENOUGH,
             timeout: None,
@@ -60,6 +73,32 @@ impl Gate {
     /// Runs these seeds.
     pub fn seeds(self, seeds: Range<u64>) -> Self {
         Self { seeds, ..self }
+    }
+
+    /// Accepts the failures that this file lists: they are printed as known, and do not panic. The
+    /// panic for any other failure ends with the entries that would accept it, so an empty file
+    /// is a start.
+    pub fn known(mut self, file: impl Into<PathBuf>) -> Self {
+        self.known = Some(file.into());
+        self
+    }
+
+    /// Switches off the check or rule of this name, which then shows as skipped.
+    pub fn skip(mut self, check: &str) -> Self {
+        self.skipped.push(check.into());
+        self
+    }
+
+    /// Saves and replays this type's traces in this folder, not in `crdtkit-regressions/NAME/`.
+    pub fn regressions(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.regressions = Some(Regressions(folder.into()));
+        self
+    }
+
+    /// Neither saves nor replays traces.
+    pub fn no_regressions(mut self) -> Self {
+        self.regressions = None;
+        self
     }
 
     /// Adds a deliberately broken version of the type, which the checks must catch. It meets the
@@ -81,8 +120,8 @@ impl Gate {
     ///
     /// # Panics
     ///
-    /// As [`check`] does; and if the profile is invalid, the seeds are none, or two mutants share
-    /// a name.
+    /// As [`check`] does; and if the profile is invalid, the seeds are none, two mutants share
+    /// a name, a skipped check is unknown, or a saved trace or the file of known failures is broken.
     #[track_caller]
     pub fn check(self) {
         match self.run() {
@@ -91,21 +130,44 @@ impl Gate {
         }
     }
 
-    fn run(self) -> Result<String, String> {
-        let timeout = self.timeout;
+    fn run(mut self) -> Result<String, String> {
+        let (timeout, regressions) = (self.timeout, self.regressions.take());
         // The test runner holds back what `eprintln!` prints until the test ends.
         let warn = |warning: &str| _ = writeln!(std::io::stderr(), "{warning}");
-        let report = matrix::report(&watched(self.campaign()?, PATIENCE, timeout, warn)?, &());
-        let matrix = text::plain(&report);
-        if report.verdict() == Status::Pass {
-            Ok(matrix)
-        } else {
-            Err(matrix)
+        let campaign = self.campaign()?;
+        let mut commands: &dyn Commands = &();
+        if let Some(regressions) = &regressions {
+            replay_saved(regressions, &campaign, timeout, warn)?;
+            commands = regressions;
         }
+        let measurements = watched(campaign, PATIENCE, timeout, warn)?;
+        let report = matrix::report(&measurements, commands);
+        let mut matrix = text::plain(&report);
+        if report.verdict() == Status::Pass {
+            return Ok(matrix);
+        }
+        let learnt = &measurements.tally.known.learnt;
+        if let Some(known) = measurements.setup.known.filter(|_| !learnt.is_empty()) {
+            matrix += &format!(
+                "\nTo accept these failures, make {} read:\n",
+                printable(&known.file)
+            );
+            matrix.extend(
+                known
+                    .to_json_with(learnt)
+                    .lines()
+                    .map(|line| printable(line) + "\n"),
+            );
+        }
+        Err(matrix)
     }
 
     fn campaign(self) -> Result<Campaign, String> {
-        let Self { suite, seeds, .. } = self;
+        let Self {
+            mut suite, seeds, ..
+        } = self;
+        suite.profile.skipped = names::checks_to_skip(&self.skipped)?;
+        let known = self.known.as_deref().map(Known::read).transpose()?;
         suite.profile.validate()?;
         let names: Vec<_> = suite
             .variants
@@ -122,6 +184,10 @@ impl Gate {
             variant_order: names,
             left_out: 0,
             tells_stories: false,
+            known: known.map(|known| Known {
+                learns: true,
+                ..known
+            }),
             seeds: format!("{seeds:?}").parse()?,
             workload: Workload::default(),
             shard: None,
@@ -132,22 +198,67 @@ impl Gate {
     }
 }
 
-/// Runs the campaign on other threads, so that this one can tell when the subject is stuck.
+fn replay_saved(
+    regressions: &Regressions,
+    campaign: &Campaign,
+    timeout: Option<Duration>,
+    warn: impl FnMut(&str),
+) -> Result<(), String> {
+    let suite = campaign.suites[0].clone();
+    let known = campaign.known.clone().unwrap_or_default();
+    let saved = regressions.load(&suite.profile)?;
+    let files: Vec<_> = saved.iter().map(|(path, _)| path.clone()).collect();
+    let place = |index: u64| files[index as usize].display().to_string();
+    let name = suite.name.clone();
+    let known = Known {
+        learns: false,
+        ..known
+    };
+    let work = move |monitor: Arc<Monitor>| regressions::replay(&saved, &suite, &known, &monitor);
+    let report = watch(&name, work, place, PATIENCE, timeout, warn)?;
+    if report.failures.is_empty() && report.doubts.is_empty() {
+        Ok(())
+    } else {
+        Err(text::plain(&report))
+    }
+}
+
 fn watched(
     mut campaign: Campaign,
     patience: Duration,
     timeout: Option<Duration>,
-    mut warn: impl FnMut(&str),
+    warn: impl FnMut(&str),
 ) -> Result<Measurements, String> {
-    let (name, monitor) = (
-        printable(&campaign.suites[0].name),
-        Arc::<Monitor>::default(),
-    );
-    campaign.monitor = Some(monitor.clone());
+    let name = campaign.suites[0].name.clone();
+    let work = move |monitor| {
+        campaign.monitor = Some(monitor);
+        campaign.run(&|_| {})
+    };
+    watch(
+        &name,
+        work,
+        |seed| format!("seed {seed}"),
+        patience,
+        timeout,
+        warn,
+    )
+}
+
+/// Does the work on another thread, so that this one can tell when the subject is stuck.
+fn watch<T: Send + 'static>(
+    name: &str,
+    work: impl FnOnce(Arc<Monitor>) -> Result<T, SubjectError> + Send + 'static,
+    place: impl Fn(u64) -> String,
+    patience: Duration,
+    timeout: Option<Duration>,
+    mut warn: impl FnMut(&str),
+) -> Result<T, String> {
+    let (name, monitor) = (printable(name), Arc::<Monitor>::default());
     let (running, ended) = mpsc::channel::<()>();
+    let theirs = monitor.clone();
     let worker = std::thread::spawn(move || {
         let _running = running;
-        campaign.run(&|_| {})
+        work(theirs)
     });
     let tick = (timeout.unwrap_or(patience).min(patience) / 20).max(Duration::from_millis(1));
     let mut told = None;
@@ -157,7 +268,8 @@ fn watched(
         };
         let complaint = |limit| {
             format!(
-                "crdtkit: {name} or a mutant of it has made no progress for {limit:?}, at seed {seed}, step {step}"
+                "crdtkit: {name} or a mutant of it has made no progress for {limit:?}, at {}, step {step}",
+                place(seed)
             )
         };
         if let Some(timeout) = timeout.filter(|&timeout| lasted >= timeout) {

@@ -71,10 +71,14 @@ mod cli;
 mod gate;
 mod history;
 mod interrupt;
+mod known;
+mod names;
 #[cfg(feature = "unstable-probes")]
 #[doc(hidden)]
 pub mod probes;
+mod regressions;
 mod report;
+mod saved;
 mod schedule;
 #[cfg(feature = "cli")]
 mod search;

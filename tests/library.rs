@@ -164,7 +164,7 @@ reading!(NoUpdates, Profile::new("NoUpdates", Kind::Custom), |_log| {
 });
 
 fn gate<R: Reading>() -> Gate {
-    Gate::of::<Log<R>>().seeds(0..4)
+    Gate::of::<Log<R>>().seeds(0..4).no_regressions()
 }
 
 #[test]

@@ -7,7 +7,9 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::known::KnownTally;
 use crate::check::{Check, Situation, Topic};
+use crate::known::Known;
 use crate::schedule::{Seeds, TraceFile, Workload};
 use crate::story::Story;
 
@@ -37,6 +39,10 @@ pub struct Setup {
     pub left_out: usize,
     /// Whether the variants were chosen by name, and so have their stories told.
     pub tells_stories: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known: Option<Known>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub switched_off: Vec<Check>,
 }
 
 /// The laws of a report that does not list its own.
@@ -158,6 +164,8 @@ pub struct Tally {
     /// By label.
     pub subjects: BTreeMap<String, SubjectTally>,
     pub variants: BTreeMap<String, VariantTally>,
+    #[serde(default, skip_serializing_if = "KnownTally::is_empty")]
+    pub known: KnownTally,
 }
 
 /// The claim of one row.
@@ -188,6 +196,9 @@ impl Claim {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct SubjectTally {
     pub failed_seeds: Counter<Claim>,
+    /// Those with a known failure, and no new one.
+    #[serde(default)]
+    pub known_seeds: Counter<Claim>,
     /// How many comparisons each check made.
     pub comparisons: Counter<Check>,
     pub seeds_that_met: Counter<Situation>,
@@ -208,6 +219,9 @@ pub struct VariantTally {
     pub caught_by: Counter<Check>,
     /// Where it was caught, but the real subject failed too.
     pub real_failed: u64,
+    /// Where a check that is switched off would have caught it in the value read.
+    #[serde(default)]
+    pub muted: u64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -248,9 +262,11 @@ fn add(total: &mut u64, count: u64) {
 impl Tally {
     pub fn absorb(&mut self, other: Self) {
         add(&mut self.seeds, other.seeds);
+        self.known.absorb(other.known);
         for (label, theirs) in other.subjects {
             let ours = self.subjects.entry(label).or_default();
             ours.failed_seeds.absorb(theirs.failed_seeds);
+            ours.known_seeds.absorb(theirs.known_seeds);
             ours.comparisons.absorb(theirs.comparisons);
             ours.seeds_that_met.absorb(theirs.seeds_that_met);
             ours.times_met.absorb(theirs.times_met);
@@ -262,6 +278,7 @@ impl Tally {
             add(&mut ours.caught_in_value, theirs.caught_in_value);
             add(&mut ours.provoked, theirs.provoked);
             add(&mut ours.real_failed, theirs.real_failed);
+            add(&mut ours.muted, theirs.muted);
             ours.caught_by.absorb(theirs.caught_by);
         }
     }
@@ -348,6 +365,8 @@ impl Setup {
             (self.scope != other.scope, "commands"),
             (self.seeds != other.seeds, "seeds"),
             (self.workload != other.workload, "sizes or faults"),
+            (self.known != other.known, "known failures"),
+            (self.switched_off != other.switched_off, "skipped checks"),
             (self != other, "subjects or mutants"),
         ];
         parts

@@ -4,6 +4,7 @@
 
 #[cfg(feature = "cli")]
 pub mod catalogue;
+pub mod known;
 pub mod measurements;
 pub mod suite;
 mod trial;
@@ -20,6 +21,8 @@ use trial::{Results, Trial};
 
 use crate::check::{Check, Need, Situation, Topic};
 use crate::interrupt::Watch;
+use crate::known::Known;
+use crate::report::excuses::SWITCHED_OFF;
 use crate::schedule::{Seeds, TraceFile, Workload};
 use crate::sim::{Case, shrink};
 use crate::story;
@@ -33,6 +36,7 @@ pub struct Campaign {
     pub variant_order: Vec<String>,
     pub left_out: usize,
     pub tells_stories: bool,
+    pub known: Option<Known>,
     pub seeds: Seeds,
     pub workload: Workload,
     pub shard: Option<Shard>,
@@ -193,7 +197,7 @@ impl Campaign {
             name: variant.name.clone(),
             of: suite.profile.name.clone(),
             sound: matches!(variant.role, Role::Sound),
-            shows: variant.shows().collect(),
+            shows: variant.shows_under(&suite.profile).collect(),
             skipped: Need::unmet(variant.needs, &suite.profile, &self.workload),
         });
         Setup {
@@ -212,6 +216,8 @@ impl Campaign {
             variants: variants.collect(),
             left_out: self.left_out,
             tells_stories: self.tells_stories,
+            known: self.known.clone(),
+            switched_off: (self.suites.first()).map_or(Vec::new(), |it| it.profile.skipped.clone()),
         }
     }
 
@@ -230,7 +236,11 @@ impl Campaign {
                 .map(|rule| Check::named(rule.name))
                 .collect(),
             skipped_checks: checks
-                .filter_map(|check| Some((check, unmet(check.definition().needs)?)))
+                .filter_map(|check| {
+                    let is_off = suite.profile.skipped.contains(&check);
+                    let off = is_off.then(|| SWITCHED_OFF.into());
+                    Some((check, off.or_else(|| unmet(check.definition().needs))?))
+                })
                 .collect(),
             situations: situations
                 .map(|situation| (situation, unmet(situation.definition().needs)))

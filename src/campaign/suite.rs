@@ -69,6 +69,11 @@ impl Variant {
         names.iter().map(|name| Check::named(name))
     }
 
+    /// Those of [`Self::shows`] that are not switched off.
+    pub fn shows_under(&self, profile: &Profile) -> impl Iterator<Item = Check> {
+        (self.shows()).filter(|check| !profile.skipped.contains(check))
+    }
+
     fn sabotage() -> Vec<Self> {
         let variant = |sabotage: Sabotage, about, needs| Self {
             name: format!("{sabotage:?}"),

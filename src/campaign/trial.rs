@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::known::KnownTally;
 use super::measurements::{Claim, Culprit, Scope, Setup, SubjectTally, Tally};
 use super::suite::{Body, Role, Suite, Variant};
-use crate::check::{Finding, Topic, reach};
+use crate::check::{Check, Finding, Topic, reach};
 use crate::interrupt::Watch;
-use crate::schedule::{Schedule, Step, ensemble, hostile, tidy};
+use crate::known::{Sifted, Sifter};
+use crate::schedule::{Origin, Schedule, Step, ensemble, hostile, tidy};
 use crate::sim::{Case, Run};
 use crate::subject::{Sabotage, Sabotaged, Subject, SubjectError};
 
@@ -69,7 +71,7 @@ impl Trial<'_> {
         }
 
         let mut failed = BTreeSet::new();
-        let mut broke_down = self.run_subject(&entries, &mut failed)?;
+        let mut broke_down = self.run_subject(&mut entries, &mut failed)?;
         let real_failed = broke_down || !failed.is_empty();
         for (index, listed) in self.setup.variants.iter().enumerate() {
             let variant = self
@@ -94,13 +96,22 @@ impl Trial<'_> {
     }
 
     /// Returns whether the subject broke down, which ends the seed with none of its claims shown.
+    /// With known failures only a hang does that, and `entries` are cut to what variants may run.
     fn run_subject(
         &mut self,
-        entries: &[Entry],
+        entries: &mut Vec<Entry>,
         failed: &mut BTreeSet<Claim>,
     ) -> Result<bool, SubjectError> {
         let (mut met, mut is_constant) = (BTreeSet::new(), true);
-        for (convergence, schedule) in entries {
+        let (setup, suite) = (self.setup, self.suite);
+        let is_judged = |check| setup.scope != Scope::Diff || Claim::Reference.is_refuted_by(check);
+        let mut sifter = (setup.known.as_ref())
+            .map(|known| Sifter::new(known, &suite.name, &suite.profile, self.watch));
+        // A built-in's variants do not share the faults of a mutant that is injected.
+        let cuts =
+            sifter.is_some() && suite.origin != Origin::BuiltIn && !suite.variants.is_empty();
+        let (mut excused, mut clean) = (BTreeSet::new(), Vec::new());
+        for &(convergence, ref schedule) in entries.iter() {
             let run = self.judge(schedule, None)?;
             is_constant &= run.history.is_constant();
             let reach = reach(schedule, &run.history, &self.suite.profile);
@@ -114,22 +125,41 @@ impl Trial<'_> {
                     .seeds_that_met
                     .add(situation, met.insert(situation).into());
             }
-            for finding in run.findings.iter() {
-                let check = finding.check;
-                if self.setup.scope != Scope::Diff || Claim::Reference.is_refuted_by(check) {
-                    let claims = [*convergence, Claim::Reference, Claim::Laws];
-                    failed.extend(
-                        claims
-                            .into_iter()
-                            .filter(|claim| claim.is_refuted_by(check)),
-                    );
-                    self.keep(Culprit::Subject(self.index, check), schedule, &run, finding);
-                }
+            let sifted = match &mut sifter {
+                Some(sifter) => sifter.sift(schedule, &run, self.subject, is_judged)?,
+                None => Sifted::all_new(schedule, &run, is_judged),
+            };
+            let refuted = |check: Check| {
+                let claims = [convergence, Claim::Reference, Claim::Laws].into_iter();
+                claims.filter(move |claim| claim.is_refuted_by(check))
+            };
+            excused.extend(sifted.excused.into_iter().flat_map(refuted));
+            let mut has_hung = false;
+            for case in sifted.new {
+                let check = case.finding.check;
+                failed.extend(refuted(check));
+                has_hung |= check.name == "hang";
+                let culprit = Culprit::Subject(self.index, check);
+                (self.results.cases.entry(culprit)).or_insert((self.seed, case));
             }
-            if run.breakdown().is_some() {
-                self.results.hung |= run.has_hung();
+            self.results.hung |= has_hung;
+            if has_hung || (run.breakdown().is_some() && sifter.is_none()) {
                 return Ok(true);
             }
+            if let Some(sifter) = sifter.as_ref().filter(|_| cuts) {
+                let start = sifter.clean_start(schedule, &run, self.subject)?;
+                clean.extend(start.map(|start| (convergence, start)));
+            }
+        }
+        if let Some(sifter) = sifter {
+            let known = KnownTally::of_seed(self.seed, sifter, suite);
+            self.results.tally.known.absorb(known);
+        }
+        for &claim in excused.difference(failed) {
+            self.tally().known_seeds.add(claim, 1);
+        }
+        if cuts {
+            *entries = clean;
         }
         self.tally().constant_seeds += u64::from(is_constant);
         Ok(false)
@@ -144,10 +174,10 @@ impl Trial<'_> {
         real_failed: bool,
     ) -> Result<bool, SubjectError> {
         let (mut checks, mut in_value) = (BTreeSet::new(), false);
+        let (suite, mut is_muted) = (self.suite, false);
+        let shows = || variant.shows_under(&suite.profile);
         // A mutant that is there for one rule is told by that rule.
-        let aimed = variant
-            .shows()
-            .find(|check| check.topic == Topic::Reference);
+        let aimed = shows().find(|check| check.topic == Topic::Reference);
         let schedules = entries.iter().map(|(_, schedule)| schedule);
         for schedule in schedules.filter(|schedule| schedule.steps.len() <= LONGEST_FOR_VARIANTS) {
             let has_deltas = || {
@@ -166,6 +196,7 @@ impl Trial<'_> {
             };
             checks.extend(run.findings.iter().map(|finding| finding.check));
             let visible = run.findings.iter().find(|finding| finding.in_value);
+            is_muted |= run.findings.has_muted;
             in_value |= visible.is_some();
             let (told, is_shown) = match variant.role {
                 Role::Sound => (run.findings.iter().next(), false),
@@ -173,7 +204,7 @@ impl Trial<'_> {
                     aimed
                         .map_or(visible, |check| run.findings.of(check))
                         .filter(|_| self.setup.tells_stories),
-                    in_value && variant.shows().all(|check| checks.contains(&check)),
+                    in_value && shows().all(|check| checks.contains(&check)),
                 ),
             };
             if let Some(finding) = told {
@@ -191,6 +222,7 @@ impl Trial<'_> {
             .entry(variant.name.clone())
             .or_default();
         tally.caught += u64::from(!checks.is_empty());
+        tally.muted += u64::from(is_muted);
         tally.caught_in_value += u64::from(in_value);
         tally.provoked += u64::from(broke_down && matches!(variant.body, Body::Sabotaged(_)));
         tally.real_failed += u64::from(real_failed && !checks.is_empty());

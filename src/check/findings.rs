@@ -51,6 +51,8 @@ pub struct Findings {
     found: BTreeMap<Check, Finding>,
     /// Each check that made a comparison, and how many.
     pub comparisons: Vec<(Check, u64)>,
+    /// Whether a check that is switched off found a wrong value.
+    pub has_muted: bool,
 }
 
 impl Findings {
@@ -60,11 +62,19 @@ impl Findings {
             check,
             found: BTreeMap::new(),
             comparisons: Vec::new(),
+            has_muted: false,
         }
     }
 
     pub(super) fn turn_to(&mut self, check: Check) {
         self.check = check;
+    }
+
+    pub(super) fn mute(&mut self, checks: &[Check]) {
+        for check in checks {
+            self.has_muted |= self.found.remove(check).is_some_and(|it| it.in_value);
+            self.comparisons.retain(|(other, _)| other != check);
+        }
     }
 
     /// The plainest first.

@@ -85,5 +85,6 @@ pub fn judge(history: &History, profile: &Profile) -> Findings {
         findings.turn_to(check);
         (check.judge)(history, profile, &mut findings);
     }
+    findings.mute(&profile.skipped);
     findings
 }

@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
 
 use super::adapters::AdapterArgs;
+use super::excuses::{ExcuseArgs, flags};
 use super::output::OutputArgs;
 use super::terminal::{self, Jobs, Progress};
 use super::traces::TracesArg;
@@ -11,11 +12,14 @@ use super::{builtins, units};
 use crate::campaign::suite::Suite;
 use crate::explore::{Coverage, DEFAULT_MAX_MEMORY};
 use crate::interrupt::Watch;
+use crate::known::{Entry, Sifter};
 use crate::report::Status;
 use crate::report::search::Exploration;
 use crate::schedule::Origin;
 use crate::search::{Bounds, Conclusion, Reductions, Search};
+use crate::sim::Run;
 use crate::spec::Feature;
+use crate::story;
 
 #[derive(Args)]
 pub struct ExploreArgs {
@@ -51,12 +55,15 @@ pub struct ExploreArgs {
     #[command(flatten)]
     adapter: AdapterArgs,
     #[command(flatten)]
+    excuses: ExcuseArgs,
+    #[command(flatten)]
     output: OutputArgs,
     #[command(flatten)]
     traces: TracesArg,
 }
 
 pub fn explore(args: ExploreArgs) -> Result<Status> {
+    let excuses = args.excuses.open()?;
     let output = args.output.open()?;
     args.traces.check()?;
     terminal::catch_interrupts()?;
@@ -73,7 +80,9 @@ pub fn explore(args: ExploreArgs) -> Result<Status> {
     let watch = Watch::start();
     let suites = args.suites()?;
     let mut exploration = Exploration::new(bounds_of(&suites[0]), advice);
-    for suite in suites {
+    let mut learnt = Vec::new();
+    for mut suite in suites {
+        suite.profile.skipped.clone_from(&excuses.skipped);
         let bounds = bounds_of(&suite);
         let Suite {
             name,
@@ -110,11 +119,26 @@ pub fn explore(args: ExploreArgs) -> Result<Status> {
         } else {
             search.run()?
         };
+        if let (Some(known), Conclusion::Fails(case, standing)) = (&excuses.known, &conclusion) {
+            let (subject, schedule) = (&mut *factory(), &case.schedule);
+            let run = Run::new(schedule, profile, subject)?;
+            let mut sifter = Sifter::new(known, name, profile, watch);
+            let sifted = sifter.sift(schedule, &run, subject, |it| it == case.finding.check)?;
+            learnt.extend(sifter.learnt);
+            if let Some((index, case)) = sifter.met.pop_first().filter(|_| sifted.new.is_empty()) {
+                let story = story::tell(name, profile, &case, *standing);
+                exploration.record_known(name, known, index, story);
+                continue;
+            }
+        }
         exploration.record(&suite, bounds, conclusion, |trace, check| {
-            args.traces.save(trace, check, selector.as_deref())
+            let command = args.traces.save(trace, check, selector.as_deref())?;
+            Some(command + &flags(excuses.known.as_ref(), &excuses.skipped))
         });
     }
-    output.deliver(&exploration.report())
+    Entry::tidy(&mut learnt);
+    excuses.accept(&learnt)?;
+    output.deliver(&exploration.report(&excuses.skipped))
 }
 
 /// What to do about a budget that ran out.

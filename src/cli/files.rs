@@ -1,32 +1,15 @@
 //! Reading what users saved, and writing without harm to what is there.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use same_file::Handle;
 use tempfile::NamedTempFile;
 
-/// Reads UTF-8, or UTF-16 with a byte order mark as Windows tools write it.
 pub fn read_text(path: &Path, most_mebibytes: u64) -> Result<String> {
-    let limit = most_mebibytes << 20;
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
-        .with_context(|| format!("cannot read {}", path.display()))?;
-    ensure!(
-        bytes.len() as u64 <= limit,
-        "{} is larger than the limit of {most_mebibytes} MiB",
-        path.display()
-    );
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-    ensure!(
-        !malformed,
-        "{} is not UTF-8 text; save it as UTF-8",
-        path.display()
-    );
-    Ok(text.into_owned())
+    crate::saved::read_text(path, most_mebibytes).map_err(anyhow::Error::msg)
 }
 
 /// Whether both name one regular file, which need not exist yet, by any spelling or link.

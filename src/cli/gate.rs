@@ -6,6 +6,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 use clap::Args;
 
 use super::adapters::{AdapterArgs, AgainstArg};
+use super::excuses::ExcuseArgs;
 use super::output::OutputArgs;
 use super::terminal::{self, Jobs, Progress};
 use super::traces::TracesArg;
@@ -68,6 +69,8 @@ pub struct GateArgs {
     jobs: Jobs,
     #[command(flatten)]
     adapter: AdapterArgs,
+    #[command(flatten)]
+    excuses: ExcuseArgs,
     #[command(flatten)]
     output: OutputArgs,
     #[command(flatten)]
@@ -133,6 +136,7 @@ pub fn mutants(args: MutantsArgs) -> Result<Status> {
 impl GateArgs {
     fn execute(self, scope: Scope, names: &[String], against: Option<&str>) -> Result<Status> {
         let (workload, seeds) = (self.workload()?, self.seeds()?);
+        let excuses = self.excuses.open()?;
         let output = self.output.open()?;
         self.traces.check()?;
         terminal::catch_interrupts()?;
@@ -144,6 +148,7 @@ impl GateArgs {
             pick(order, names)?
         };
         suites.iter_mut().for_each(|suite| {
+            suite.profile.skipped.clone_from(&excuses.skipped);
             suite
                 .variants
                 .retain(|variant| wanted.contains(&variant.name))
@@ -167,6 +172,7 @@ impl GateArgs {
             left_out: wanted.len() - running,
             variant_order: wanted,
             tells_stories: !names.is_empty(),
+            known: excuses.known.clone(),
             seeds,
             workload,
             shard: self.shard,
@@ -176,6 +182,7 @@ impl GateArgs {
         };
         let measurements = campaign.run(&|done| progress.show(done, ""))?;
         drop((progress, campaign));
+        excuses.accept(&measurements.tally.known.learnt)?;
         output.deliver_with(
             &matrix::report(&measurements, &self.traces),
             Some(&measurements),

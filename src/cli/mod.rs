@@ -4,6 +4,7 @@ mod adapters;
 mod advance;
 mod builtins;
 mod combine;
+mod excuses;
 mod explore;
 mod files;
 mod gate;
@@ -98,7 +99,7 @@ enum Command {
 /// Runs the `crdtkit` command.
 pub fn main() -> ExitCode {
     match parse_and_execute() {
-        Ok(Status::Pass) => ExitCode::SUCCESS,
+        Ok(Status::Pass | Status::Known) => ExitCode::SUCCESS,
         Ok(Status::Fail) => ExitCode::from(1),
         Ok(Status::Inconclusive | Status::Skipped | Status::Deferred) => ExitCode::from(3),
         Err(error) => {

@@ -35,6 +35,7 @@ impl Paths {
             }
         }
         paths.read(CHECKED, given("check"));
+        paths.read("the file of known failures", given("known"));
         paths.read("a report to combine", given("reports"));
         for path in given("paths") {
             // `replay` itself complains of a folder that it cannot search.

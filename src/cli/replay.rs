@@ -7,6 +7,7 @@ use clap::Args;
 use walkdir::WalkDir;
 
 use super::adapters::{AdapterArgs, AgainstArg};
+use super::excuses::ExcuseArgs;
 use super::files::read_text;
 use super::output::OutputArgs;
 use super::{builtins, terminal};
@@ -35,10 +36,13 @@ pub struct ReplayArgs {
     #[command(flatten)]
     against: AgainstArg,
     #[command(flatten)]
+    excuses: ExcuseArgs,
+    #[command(flatten)]
     output: OutputArgs,
 }
 
 pub fn replay(args: ReplayArgs) -> Result<Status> {
+    let excuses = args.excuses.open()?;
     let output = args.output.open()?;
     let mut traces = Vec::new();
     for path in &args.paths {
@@ -60,9 +64,10 @@ pub fn replay(args: ReplayArgs) -> Result<Status> {
         .map(|(trace, file)| suite_for(trace, chosen.as_ref()).with_context(|| file.clone()));
     let suites = suites.collect::<Result<Vec<_>>>()?;
 
-    let mut replay = Replay::default();
+    let mut replay = Replay::new(excuses.known.clone().unwrap_or_default());
     let mut shared = chosen.map(|suite| (suite.factory)());
-    for ((trace, file), suite) in traces.iter().zip(suites) {
+    for ((trace, file), mut suite) in traces.iter().zip(suites) {
+        suite.profile.skipped.clone_from(&excuses.skipped);
         ensure!(!watch.is_raised(), SubjectError::Interrupted);
         let mut own = None;
         let subject = shared
@@ -76,7 +81,8 @@ pub fn replay(args: ReplayArgs) -> Result<Status> {
             &mut **subject,
         )?;
     }
-    output.deliver(&replay.report())
+    excuses.accept(&replay.learnt)?;
+    output.deliver(&replay.report(&excuses.skipped))
 }
 
 fn suite_for(trace: &TraceFile, chosen: Option<&Suite>) -> Result<Suite> {

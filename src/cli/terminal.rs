@@ -42,7 +42,7 @@ impl Color {
             Status::Pass => text.green().to_string(),
             Status::Fail => text.red().bold().to_string(),
             Status::Skipped | Status::Deferred => text.dimmed().to_string(),
-            Status::Inconclusive => text.yellow().to_string(),
+            Status::Inconclusive | Status::Known => text.yellow().to_string(),
         }
     }
 }

@@ -6,11 +6,13 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 
 use super::adapters::quote;
+use super::excuses::flags;
 use super::files::{Destination, read_text};
 use super::terminal;
 use crate::campaign::measurements::{Counterexample, Setup, SubjectSetup};
 use crate::check::Check;
 use crate::report::Commands;
+use crate::saved::trace_stem;
 use crate::schedule::{Origin, Seeds, TraceFile, Workload};
 
 #[derive(Args)]
@@ -53,20 +55,13 @@ impl TracesArg {
         Some(command)
     }
 
-    /// The name follows from the content, so a new failure never replaces a trace that was kept.
-    /// If the file of that name has been edited, the trace goes beside it with a number.
+    /// If the file of its name has been edited, the trace goes beside it with a number.
     fn write(&self, trace: &TraceFile, check: Check) -> Result<PathBuf> {
         trace
             .check_size()
             .map_err(|cause| anyhow!("no trace is saved: {cause}"))?;
         let json = trace.to_json();
-        let words = trace
-            .subject
-            .split(|c: char| !c.is_ascii_alphanumeric())
-            .filter(|word| !word.is_empty());
-        let mut stem = words.map(|word| format!("{word}-")).collect::<String>();
-        stem.truncate(60);
-        let stem = format!("{stem}{check}-{:08x}", fnv1a(&json));
+        let stem = trace_stem(trace, check);
         let mut path = self.traces.join(format!("{stem}.json"));
         let mut copies = 1;
         while path.symlink_metadata().is_ok() {
@@ -120,7 +115,7 @@ impl Commands for TracesArg {
         if ours.faults != usual.faults {
             command += &format!(" --faults {}", ours.fault_list());
         }
-        Some(command)
+        Some(command + &flags(setup.known.as_ref(), &setup.switched_off))
     }
 
     fn replay(&self, setup: &Setup, found: &Counterexample) -> Option<String> {
@@ -129,12 +124,6 @@ impl Commands for TracesArg {
             found.check,
             setup.subjects.first()?.selector.as_deref(),
         )
+        .map(|command| command + &flags(setup.known.as_ref(), &setup.switched_off))
     }
-}
-
-/// The standard library's hashes may change from release to release.
-fn fnv1a(text: &str) -> u32 {
-    text.bytes().fold(0x811c_9dc5, |hash, byte| {
-        (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)
-    })
 }

@@ -74,6 +74,7 @@ pub fn check(run: &Measurements, conclusions: &Conclusions) -> Outcome {
     for (index, listed) in run.setup.variants.iter().enumerate() {
         variant(run, index, listed)?;
     }
+    known(run)?;
     stop(run)?;
     failures(run, conclusions)?;
     verdict(run, conclusions)
@@ -244,6 +245,32 @@ fn variant(run: &Measurements, index: usize, variant: &VariantSetup) -> Outcome 
         !is_told || caught > 0 || run.stop.is_some(),
         "{name} has a counterexample, but was caught at no seed"
     );
+    Ok(())
+}
+
+fn known(run: &Measurements) -> Outcome {
+    let (known, seeds) = (&run.tally.known, run.tally.seeds);
+    let listed = run.setup.known.as_ref().map_or(0, |it| it.entries.len());
+    for (&index, met) in &known.met {
+        require!(index < listed, "the setup has no known failure {index}");
+        require!(
+            (1..=seeds).contains(&met.seeds) && has_seed(run, met.seed),
+            "known failure {index} was met at seeds that were not run"
+        );
+        require!(
+            met.story.is_drawable(),
+            "a story refers to a lane or a step that it does not have"
+        );
+    }
+    for (label, tally) in &run.tally.subjects {
+        for claim in tally.known_seeds.keys() {
+            let count = tally.known_seeds.get(claim);
+            require!(
+                count <= seeds && (count == 0 || !known.is_empty()),
+                "{label} has known failures at {count} seeds, which nothing accounts for"
+            );
+        }
+    }
     Ok(())
 }
 

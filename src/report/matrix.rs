@@ -1,7 +1,7 @@
 //! Judges the claims: from measurements to the blocks of the report.
 
 use super::words::list;
-use super::{Block, Commands, Failure, Report, Row, Status, constant_read, failures};
+use super::{Block, Commands, Failure, Report, Row, Status, constant_read, excuses, failures};
 use crate::campaign::measurements::{
     Claim, Measurements, Scope, Setup, Stop, SubjectSetup, SubjectTally, VariantSetup,
 };
@@ -70,15 +70,17 @@ pub fn report(measurements: &Measurements, commands: &dyn Commands) -> Report {
     let (mut failures, stories) = failures::of(measurements, commands);
     matrix.note_doubts(failures.is_empty());
     failures.extend(matrix.misses);
-    Report {
+    let mut report = Report {
         title: "crdtkit evidence run".into(),
         header: header(measurements),
         blocks,
         stories,
         failures,
         doubts: matrix.doubts,
-    }
-    .explained()
+        ..Report::default()
+    };
+    excuses::note(measurements, &mut report);
+    report.explained()
 }
 
 fn header(measurements: &Measurements) -> Vec<String> {
@@ -192,14 +194,10 @@ impl<'a> Matrix<'a> {
     }
 
     /// A row that begins `15/16 seeds`.
-    fn seeds_row(&self, name: &str, failed: u64, rest: &str) -> Row {
+    fn seeds_row(&self, name: &str, [failed, known]: [u64; 2], rest: &str) -> Row {
         match self.measurements.tally.seeds {
             0 => Row::skipped(name, "no seed was run"),
-            seeds => Row::new(
-                name,
-                Status::of(failed == 0),
-                format!("{}/{seeds} seeds{rest}", seeds.saturating_sub(failed)),
-            ),
+            seeds => excuses::seeds_row(name, seeds, failed, known, rest),
         }
     }
 
@@ -218,6 +216,7 @@ impl<'a> Matrix<'a> {
         }
         // A subject that breaks down ends its seeds early, which explains a miss.
         let is_cut_short = stop.is_some()
+            || !tally.known.is_empty()
             || counterexamples
                 .iter()
                 .any(|found| found.check.topic == Topic::Breakdown);
@@ -268,7 +267,8 @@ impl<'a> Matrix<'a> {
             .iter()
             .filter(|subject| subject.name != subject.label)
         {
-            if nothing_failed && shard.is_none() {
+            let is_known = !self.measurements.tally.known.is_empty();
+            if nothing_failed && shard.is_none() && !is_known {
                 self.doubts.push(format!(
                     "the injected {} was not caught; {hint}",
                     subject.name
@@ -288,6 +288,7 @@ impl<'a> Matrix<'a> {
             subject,
             SubjectTally {
                 failed_seeds,
+                known_seeds,
                 comparisons,
                 ..
             },
@@ -297,14 +298,19 @@ impl<'a> Matrix<'a> {
                 rows.push(Row::skipped(&subject.label, reason));
                 continue;
             }
-            let row = |claim, rest| self.seeds_row(&subject.label, failed_seeds.get(claim), rest);
+            let row = |claim, rest| {
+                let counts = [failed_seeds.get(claim), known_seeds.get(claim)];
+                self.seeds_row(&subject.label, counts, rest)
+            };
             let (mut tidy, hostile) = (
                 row(Claim::TidyConvergence, ""),
                 row(Claim::HostileConvergence, " under faults"),
             );
             let diverged = failed_seeds.get(Claim::EnsembleConvergence) > 0;
+            let is_known = known_seeds.get(Claim::EnsembleConvergence) > 0;
             let ensemble = match (diverged, has_ensemble) {
                 (true, _) => "FAILED",
+                (false, _) if is_known => "known failure",
                 (false, true) => "converged",
                 (false, false) => "skipped",
             };
@@ -317,6 +323,8 @@ impl<'a> Matrix<'a> {
             }
             if diverged || hostile.status == Status::Fail {
                 tidy.status = Status::Fail;
+            } else if tidy.status == Status::Pass && (is_known || hostile.status == Status::Known) {
+                tidy.status = Status::Known;
             }
             if tidy.status == Status::Pass && comparisons.get(Check::named("convergence")) == 0 {
                 let expected = "replicas gossip their way to the join at some seed";
@@ -395,7 +403,11 @@ impl<'a> Matrix<'a> {
         if let Some(reason) = &variant.skipped {
             return Row::skipped(name, reason);
         } else if variant.sound {
-            return self.seeds_row(name, tally.caught, " survived, as a correct variant must");
+            return self.seeds_row(
+                name,
+                [tally.caught, 0],
+                " survived, as a correct variant must",
+            );
         }
         let yes = |holds| if holds { "yes" } else { "no" };
         let mut text = format!(
@@ -419,6 +431,9 @@ impl<'a> Matrix<'a> {
         }
         // A subject that refuses to go on under a sabotage may never get to read wrongly.
         match (tally.real_failed, tally.caught_in_value.max(tally.provoked)) {
+            (0, 0) if tally.muted > 0 => {
+                Row::skipped(name, "only a check that is switched off catches it")
+            }
             (0, 0) => self.miss(Section::Teeth, name, EXPECTED, text),
             // The real type's own failure is listed already.
             (real_failed, _) => Row::new(name, Status::of(real_failed == 0), text),
@@ -429,8 +444,9 @@ impl<'a> Matrix<'a> {
         let mut rows = Vec::new();
         for (subject, tally) in self.subjects() {
             let is_skipped = |check: &Check| subject.skipped_checks.contains_key(check);
-            let (undeclared, rules): (Vec<_>, Vec<_>) =
+            let (mut undeclared, rules): (Vec<_>, Vec<_>) =
                 subject.rules.iter().copied().partition(is_skipped);
+            undeclared.retain(|rule| !self.measurements.setup.switched_off.contains(rule));
             let has_only_peers =
                 is_skipped(&Check::named("oracle")) && subject.origin != Origin::Pair;
             let rest = if !rules.is_empty() {
@@ -441,14 +457,20 @@ impl<'a> Matrix<'a> {
                 " agree".into()
             };
             let failed = tally.failed_seeds.get(Claim::Reference);
+            let known = tally.known_seeds.get(Claim::Reference);
+            let is_reference = |topic| topic == Topic::Reference;
             rows.push(
                 if has_only_peers && failed == 0 && self.measurements.setup.workload.replicas < 2 {
                     Row::skipped(
                         &subject.label,
                         "with no oracle, it needs 2 replicas or more",
                     )
+                } else if failed == 0
+                    && excuses::is_unjudged(self.measurements, subject, is_reference)
+                {
+                    Row::skipped(&subject.label, "no check is left to judge its reads")
                 } else {
-                    self.seeds_row(&subject.label, failed, &rest)
+                    self.seeds_row(&subject.label, [failed, known], &rest)
                 },
             );
             let others = subject
@@ -478,7 +500,10 @@ impl<'a> Matrix<'a> {
             let (tried, untried): (Vec<_>, Vec<_>) =
                 laws.partition(|&law| tally.comparisons.get(law) > 0);
             let rest = format!(" keep {} laws", tried.len());
-            rows.push(self.seeds_row(&subject.label, tally.failed_seeds.get(Claim::Laws), &rest));
+            let counts = [&tally.failed_seeds, &tally.known_seeds].map(|it| it.get(Claim::Laws));
+            if tried.len() + untried.len() > 0 {
+                rows.push(self.seeds_row(&subject.label, counts, &rest));
+            }
             rows.extend(all.iter().filter_map(|&law| skipped_row(subject, law)));
             if !untried.is_empty() {
                 let text = format!("never tried: {}", list(&untried));

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "cli")]
 mod consistency;
+pub mod excuses;
 mod failures;
 pub mod matrix;
 pub mod render;
@@ -26,6 +27,11 @@ pub struct Report {
     /// Counterexamples that were expected, such as a mutant's.
     pub stories: Vec<Story>,
     pub failures: Vec<Failure>,
+    /// Failures that were accepted beforehand, and so leave the verdict alone.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub known: Vec<Failure>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
     /// Why there is no verdict, and what to do about it.
     pub doubts: Vec<String>,
 }
@@ -112,6 +118,9 @@ pub enum Status {
     /// Run in this shard, but judged over all shards.
     #[serde(rename = "skipped")]
     Deferred,
+    /// Failed, but only in ways that were accepted beforehand.
+    #[serde(rename = "skipped")]
+    Known,
     Inconclusive,
 }
 

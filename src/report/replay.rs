@@ -1,32 +1,49 @@
 //! Runs saved traces, and reports a row for each.
 
-use super::{Block, Failure, Report, Row, Status, constant_read};
-use crate::check::Topic;
+use std::collections::BTreeSet;
+
+use super::{Block, Failure, Report, Row, Status, constant_read, excuses};
+use crate::check::{Check, Topic};
 use crate::history::Happening;
+use crate::interrupt::Watch;
+use crate::known::{Entry, Known, Sifter};
 use crate::schedule::{Reads, Schedule, Workload, tidy};
 use crate::sim::{Run, Standing};
 use crate::spec::{Kind, Profile};
 use crate::story;
 use crate::subject::{Subject, SubjectError};
 
-pub struct Replay(Report);
+pub struct Replay {
+    report: Report,
+    known: Known,
+    /// The entries for the subjects that were run, and those among them that failed.
+    due: BTreeSet<usize>,
+    met: BTreeSet<usize>,
+    pub learnt: Vec<Entry>,
+}
 
-impl Default for Replay {
-    fn default() -> Self {
+impl Replay {
+    pub fn new(known: Known) -> Self {
         let block = Block {
             id: 'R',
             claim: "regression: every check holds on each trace".into(),
             rows: Vec::new(),
         };
-        Self(Report {
+        let report = Report {
             title: "crdtkit replay".into(),
             blocks: vec![block],
             ..Report::default()
-        })
+        };
+        let (due, met, learnt) = Default::default();
+        Self {
+            report,
+            known,
+            due,
+            met,
+            learnt,
+        }
     }
-}
 
-impl Replay {
     /// `schedule` must be valid for `profile`.
     pub fn run(
         &mut self,
@@ -34,7 +51,7 @@ impl Replay {
         name: &str,
         schedule: Schedule,
         profile: &Profile,
-        subject: &mut dyn Subject,
+        subject: &mut (dyn Subject + 'static),
     ) -> Result<(), SubjectError> {
         let run = Run::new(&schedule, profile, subject)?;
         let mut skipped = String::new();
@@ -43,29 +60,64 @@ impl Replay {
                 skipped += &format!("; step {number} skipped: {objection}");
             }
         }
+        let mut sifter = Sifter::new(&self.known, name, profile, Watch::start());
+        let sifted = sifter.sift(&schedule, &run, subject, |_| true)?;
+        for (index, entry) in self.known.entries.iter().enumerate() {
+            if entry.subject == name && !profile.skipped.contains(&entry.check) {
+                self.due.insert(index);
+            }
+        }
+        for (&index, case) in &sifter.met {
+            if self.met.insert(index) {
+                let story = story::tell(name, profile, case, Standing::Minimal);
+                let failure = excuses::known_failure('R', &self.known, index, story);
+                self.report.known.push(failure);
+            }
+        }
+        self.learnt.extend(sifter.learnt);
+        Entry::tidy(&mut self.learnt);
         // The value of a read is the plainest evidence, and the earliest is the shortest to tell.
-        let first = run.findings.iter().min_by_key(|finding| {
+        let first = sifted.new.iter().min_by_key(|case| {
+            let finding = &case.finding;
             let is_plain = finding.in_value || finding.check.topic == Topic::Breakdown;
-            (!is_plain, finding.step)
+            (!is_plain, finding.step, finding.check)
         });
-        let row = if let Some(finding) = first {
-            let story = story::tell(
-                name,
-                profile,
-                &run.case(&schedule, finding),
-                Standing::Minimal,
+        let row = if let Some(case) = first {
+            let (finding, story) = (
+                &case.finding,
+                story::tell(name, profile, case, Standing::Minimal),
             );
-            let text = format!("{} at step {}", story.title, finding.step + 1);
-            self.0.failures.push(Failure {
-                block: self.0.blocks[0].id,
+            let mut text = story.title.clone();
+            // A case that was shrunk, to tell it from the known ones, has other step numbers.
+            if case.schedule == schedule {
+                text += &format!(" at step {}", finding.step + 1);
+            }
+            self.report.failures.push(Failure {
+                block: self.report.blocks[0].id,
                 claim: finding.check.to_string(),
                 subject: format!("{name}, {file}"),
                 story: Some(story),
                 ..Failure::default()
             });
             Row::new(file, Status::Fail, text)
+        } else if sifter.is_undecided {
+            self.report
+                .doubts
+                .push(format!("{file}: {}", excuses::UNDECIDED));
+            Row::new(
+                file,
+                Status::Inconclusive,
+                "fails; inconclusive whether that is known",
+            )
+        } else if !sifted.excused.is_empty() {
+            let checks = super::words::list(sifted.excused);
+            Row::new(
+                file,
+                Status::Known,
+                format!("known failure of {name}: {checks}"),
+            )
         } else if run.findings.comparisons.is_empty() {
-            self.0
+            self.report
                 .doubts
                 .push(format!("no step of {file} could be judged"));
             Row::new(
@@ -74,8 +126,8 @@ impl Replay {
                 format!("nothing to judge{skipped}"),
             )
         } else if run.history.is_constant() && is_inert(profile, subject)? {
-            self.0.doubts.push(constant_read(name));
-            self.0.doubts.dedup();
+            self.report.doubts.push(constant_read(name));
+            self.report.doubts.dedup();
             Row::new(
                 file,
                 Status::Inconclusive,
@@ -89,12 +141,21 @@ impl Replay {
                 format!("{name} passes {steps} steps{skipped}"),
             )
         };
-        self.0.blocks[0].rows.push(row);
+        self.report.blocks[0].rows.push(row);
         Ok(())
     }
 
-    pub fn report(self) -> Report {
-        self.0
+    pub fn report(mut self, skipped: &[Check]) -> Report {
+        self.report.blocks[0]
+            .rows
+            .extend(excuses::skipped_rows(skipped));
+        if self.report.verdict() == Status::Pass {
+            let unmet = self.due.difference(&self.met);
+            self.report.warnings = unmet
+                .map(|&it| excuses::unmet_entry(&self.known, it))
+                .collect();
+        }
+        self.report
     }
 }
 

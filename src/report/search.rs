@@ -1,15 +1,17 @@
 //! Exhaustive searches as a report, with a row for each subject.
 
 use super::words::{counted, list};
-use super::{Block, Failure, Report, Row, Status, constant_read};
+use super::{Block, Failure, Report, Row, Status, constant_read, excuses};
 use crate::campaign::suite::Suite;
-use crate::check::Check;
+use crate::check::{Check, Need};
 use crate::explore::Coverage;
-use crate::schedule::TraceFile;
+use crate::known::Known;
+use crate::schedule::{TraceFile, Workload};
 use crate::search::{Bounds, Conclusion};
-use crate::spec::Kind;
+use crate::spec::{Kind, Profile};
 use crate::story;
 use crate::story::Fact;
+use crate::story::Story;
 
 /// Says how to get further than a search whose budget ran out.
 pub type Advice = fn(Coverage) -> &'static str;
@@ -71,6 +73,13 @@ impl Exploration {
             ..Failure::default()
         };
         let (status, text) = match conclusion {
+            Conclusion::Holds { .. } if has_no_judge(&suite.profile) => {
+                report.doubts.push(excuses::nothing_left(name));
+                (
+                    Status::Inconclusive,
+                    "inconclusive: no check is left".into(),
+                )
+            }
             Conclusion::Holds { states } => {
                 if suite.is_mutant {
                     report.doubts.push(format!("the injected {name} does not show within these bounds; `crdtkit run` also tries deltas, compaction and odd values"));
@@ -171,7 +180,38 @@ impl Exploration {
             .push(Row::new(name, status, text + &own_bound));
     }
 
-    pub fn report(self) -> Report {
+    /// The search ends at its first failure, so a known one leaves the rest unseen.
+    pub fn record_known(&mut self, name: &str, known: &Known, index: usize, story: Story) {
+        let report = &mut self.report;
+        report
+            .known
+            .push(excuses::known_failure('X', known, index, story));
+        report.doubts.push(format!(
+            "{name}: the search stops at a known failure; lower the bounds, or --skip its check"
+        ));
+        let row = Row::new(name, Status::Known, "stopped at a known failure");
+        report.blocks[0].rows.push(row);
+    }
+
+    pub fn report(mut self, skipped: &[Check]) -> Report {
+        self.report.blocks[0]
+            .rows
+            .extend(excuses::skipped_rows(skipped));
         self.report
     }
+}
+
+/// Whether the checks that a search applies are all switched off.
+fn has_no_judge(profile: &Profile) -> bool {
+    let is_rule = |check: &Check| {
+        matches!(check.needs, [Need::Rule(_)])
+            && Need::exists(check.needs, profile)
+            && Need::unmet(check.needs, profile, &Workload::default()).is_none()
+    };
+    let oracle = profile.oracle().map(|_| Check::named("oracle"));
+    let mut judges = Check::all()
+        .filter(is_rule)
+        .chain(oracle)
+        .chain([Check::named("agreement")]);
+    judges.all(|check| profile.skipped.contains(&check))
 }

@@ -9,7 +9,7 @@ mod simplify;
 mod tests;
 mod transition;
 
-pub use shrink::{Standing, shrink};
+pub use shrink::{Depth, Standing, shrink, shrink_on};
 pub use transition::{Change, transition};
 
 use crate::check::{self, Finding, Findings, Topic};

@@ -1,5 +1,7 @@
 //! Makes a failing schedule as small as it can be while it still fails in the same way.
 
+use std::ops::DerefMut;
+
 use super::simplify::{complexity, fusion, pinned, respellings, simplifications};
 use super::{Case, Run};
 use crate::interrupt::Watch;
@@ -34,24 +36,54 @@ pub fn shrink(case: Case, profile: &Profile, factory: &Factory, watch: Watch) ->
         hangs_left: HANG_BUDGET,
         watch,
     };
-    let standing = shrinker.shrink(factory).unwrap_or(Standing::Unfinished);
-    (shrinker.best, standing)
+    let standing = match shrinker.shrink(Depth::Whole) {
+        Ok(Standing::Minimal) => shrinker.confirm(factory()),
+        other => other,
+    };
+    (shrinker.best, standing.unwrap_or(Standing::Unfinished))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    /// Steps are dropped, and not simplified.
+    Drops,
+    Whole,
+}
+
+/// For many cases in a row: it starts no fresh subject. Also returns how many steps it ran.
+pub fn shrink_on(
+    case: Case,
+    profile: &Profile,
+    subject: &mut (dyn Subject + 'static),
+    depth: Depth,
+    watch: Watch,
+) -> (Case, Standing, usize) {
+    let mut shrinker = Shrinker {
+        profile,
+        subject,
+        best: case,
+        steps_left: STEP_BUDGET,
+        hangs_left: HANG_BUDGET,
+        watch,
+    };
+    let standing = shrinker.shrink(depth).unwrap_or(Standing::Unfinished);
+    (shrinker.best, standing, STEP_BUDGET - shrinker.steps_left)
 }
 
 /// A budget ran out, or the subject can no longer be run. The best case so far still stands.
 struct Stop;
 
-struct Shrinker<'a> {
+struct Shrinker<'a, S> {
     profile: &'a Profile,
-    subject: Box<dyn Subject>,
+    subject: S,
     best: Case,
     steps_left: usize,
     hangs_left: usize,
     watch: Watch,
 }
 
-impl Shrinker<'_> {
-    fn shrink(&mut self, factory: &Factory) -> Result<Standing, Stop> {
+impl<S: DerefMut<Target = dyn Subject>> Shrinker<'_, S> {
+    fn shrink(&mut self, depth: Depth) -> Result<Standing, Stop> {
         let head = self.schedule().steps[..=self.best.finding.step].to_vec();
         if !self.attempt(self.schedule().with_steps(head))?
             && !self.attempt(self.schedule().clone())?
@@ -65,17 +97,24 @@ impl Shrinker<'_> {
             self.drop_runs()?;
             self.fuse()?;
         }
+        if depth == Depth::Drops {
+            while self.drop_runs()? || self.drop_pairs()? {}
+            return Ok(Standing::Minimal);
+        }
         while self.drop_runs()? | self.simplify()? || self.drop_pairs()? {}
         for respelled in respellings(self.schedule(), self.profile) {
             if self.attempt(respelled)? {
                 break;
             }
         }
+        Ok(Standing::Minimal)
+    }
 
-        // A subject that fails by chance, or only after earlier schedules, gets this far too.
+    /// A subject that fails by chance, or only after earlier schedules, gets this far too.
+    fn confirm(&mut self, fresh: S) -> Result<Standing, Stop> {
         let hangs = self.best.finding.check.name == "hang";
         let confirmations = if hangs { 0 } else { 8 };
-        self.subject = factory();
+        self.subject = fresh;
         for _ in 0..confirmations {
             if !self.attempt(self.schedule().clone())? {
                 return Ok(Standing::Nondeterministic);

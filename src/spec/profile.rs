@@ -66,6 +66,8 @@ pub struct Profile {
     pub(crate) actions: Vec<String>,
     /// Under [`Kind::Custom`], the updates to pick from.
     pub(crate) updates: Vec<Value>,
+    /// The checks that the user has switched off.
+    pub(crate) skipped: Vec<crate::check::Check>,
     own_spec: Option<fn() -> Box<dyn Spec>>,
 }
 
@@ -79,6 +81,7 @@ impl Profile {
             features: BTreeSet::new(),
             actions: actions.map(|action| action.name.into()).collect(),
             updates: Vec::new(),
+            skipped: Vec::new(),
             own_spec: None,
         }
     }

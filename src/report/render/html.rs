@@ -25,12 +25,25 @@ pub fn render(report: &Report) -> String {
             markup(doubt)
         );
     }
+    if !report.known.is_empty() {
+        page += &format!(
+            "<p class=\"known\">Known failures: {}</p>\n",
+            report.known.len()
+        );
+    }
+    for warning in &report.warnings {
+        page += &format!("<p class=\"known\">Warning: {}</p>\n", markup(warning));
+    }
     // Whoever opens a red report came for the failures, so they go first.
     for failure in &report.failures {
         let facts = text::closing_facts(failure);
         page += &section(&text::headline(failure), failure.story.as_ref(), &facts);
     }
     page.extend(report.blocks.iter().map(table));
+    for failure in &report.known {
+        let (title, facts) = (text::known_headline(failure), text::closing_facts(failure));
+        page += &section(&title, failure.story.as_ref(), &facts);
+    }
     for story in &report.stories {
         page += &section(&story.title, Some(story), &story.ending);
     }
@@ -83,6 +96,7 @@ fn word(status: Status) -> &'static str {
         Status::Pass => "pass",
         Status::Fail => "fail",
         Status::Skipped | Status::Deferred => "skipped",
+        Status::Known => "known",
         Status::Inconclusive => "inconclusive",
     }
 }

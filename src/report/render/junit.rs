@@ -36,6 +36,21 @@ pub fn render(report: &Report) -> String {
             &lines,
         ));
     }
+    for (failure, number) in report.known.iter().zip(1..) {
+        let name = format!("{} ({number})", text::known_headline(failure));
+        let lines = text::failure_lines(failure);
+        problems.add_test_case(case(
+            "problems",
+            &name,
+            Status::Known,
+            "known failure",
+            &lines,
+        ));
+    }
+    for warning in &report.warnings {
+        let name = format!("warning: {warning}");
+        problems.add_test_case(case("problems", &name, Status::Skipped, warning, &[]));
+    }
     for doubt in &report.doubts {
         problems.add_test_case(case("problems", doubt, Status::Inconclusive, doubt, &[]));
     }
@@ -65,7 +80,7 @@ pub fn is_report(text: &str) -> bool {
 fn case(class: &str, name: &str, status: Status, message: &str, details: &[String]) -> TestCase {
     let mut outcome = match status {
         Status::Pass => TestCaseStatus::success(),
-        Status::Skipped | Status::Deferred => TestCaseStatus::skipped(),
+        Status::Skipped | Status::Deferred | Status::Known => TestCaseStatus::skipped(),
         Status::Fail => TestCaseStatus::non_success(NonSuccessKind::Failure),
         Status::Inconclusive => TestCaseStatus::non_success(NonSuccessKind::Error),
     };

@@ -28,7 +28,26 @@ pub fn painted(report: &Report, paint: Paint) -> String {
     if !report.stories.is_empty() {
         lines.push(String::new());
     }
+    if !report.known.is_empty() {
+        lines.push(paint(
+            Status::Known,
+            &format!("KNOWN FAILURES: {}", report.known.len()),
+        ));
+        for failure in &report.known {
+            let headline = printable(&known_headline(failure));
+            lines.extend([String::new(), paint(Status::Known, &headline)]);
+            lines.extend(indent(failure_lines(failure)));
+        }
+        lines.push(String::new());
+    }
+    for warning in &report.warnings {
+        lines.push(paint(
+            Status::Known,
+            &format!("WARNING: {}", printable(warning)),
+        ));
+    }
     lines.push(match report.failures.len() {
+        0 if !report.known.is_empty() => paint(Status::Known, "FAILURES: none but the known ones"),
         0 => paint(report.verdict(), "FAILURES: none"),
         count => paint(Status::Fail, &format!("FAILURES: {count}")),
     });
@@ -58,6 +77,10 @@ pub fn headline(failure: &Failure) -> String {
         "[{}] {}: {}{seed}",
         failure.block, failure.claim, failure.subject
     )
+}
+
+pub fn known_headline(failure: &Failure) -> String {
+    format!("known: {}", headline(failure))
 }
 
 pub fn failure_lines(failure: &Failure) -> Vec<String> {

@@ -1,0 +1,210 @@
+//! Sorts the failures of a schedule into known and new.
+//!
+//! A check reports only its first finding, and a crash ends a schedule, so a known fault can hide
+//! a new one behind it. So a schedule with a known failure is run again without each kind of step
+//! that the failure needs, and whatever still fails is sorted in turn.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::entry::{kind_of, kinds_in};
+use super::{Entry, Known};
+use crate::check::{Check, Topic};
+use crate::interrupt::Watch;
+use crate::schedule::{Schedule, Step};
+use crate::sim::{Case, Depth, Run, Standing, shrink_on};
+use crate::spec::Profile;
+use crate::story;
+use crate::subject::{Subject, SubjectError};
+
+/// The steps that one sifter may run. Counted and not timed, to be repeatable.
+const STEP_BUDGET: usize = 20_000_000;
+
+/// It serves one seed or one trace, so that no result depends on which others ran before.
+pub struct Sifter<'a> {
+    known: &'a Known,
+    name: &'a str,
+    profile: &'a Profile,
+    watch: Watch,
+    steps_left: usize,
+    /// The checks that have a new failure already.
+    failed: BTreeSet<Check>,
+    /// The first case of each entry, by its index.
+    pub met: BTreeMap<usize, Case>,
+    /// Entries for the new failures, if they were asked for.
+    pub learnt: Vec<Entry>,
+    /// Whether a budget ran out before some failure was sorted.
+    pub is_undecided: bool,
+}
+
+#[derive(Default)]
+pub struct Sifted {
+    pub new: Vec<Case>,
+    /// The checks that failed, but not with a failure that is sure to be new.
+    pub excused: BTreeSet<Check>,
+}
+
+impl Sifted {
+    pub fn all_new(schedule: &Schedule, run: &Run, is_judged: impl Fn(Check) -> bool) -> Self {
+        let found = run.findings.iter().filter(|it| is_judged(it.check));
+        Self {
+            new: found.map(|finding| run.case(schedule, finding)).collect(),
+            excused: BTreeSet::new(),
+        }
+    }
+}
+
+type Outcome<T> = Result<T, SubjectError>;
+
+impl<'a> Sifter<'a> {
+    pub fn new(known: &'a Known, name: &'a str, profile: &'a Profile, watch: Watch) -> Self {
+        Self {
+            known,
+            name,
+            profile,
+            watch,
+            steps_left: STEP_BUDGET,
+            failed: BTreeSet::new(),
+            met: BTreeMap::new(),
+            learnt: Vec::new(),
+            is_undecided: false,
+        }
+    }
+
+    /// Sorts the findings of `run`, and those that they hide, for the checks that are judged.
+    pub fn sift(
+        &mut self,
+        schedule: &Schedule,
+        run: &Run,
+        subject: &mut (dyn Subject + 'static),
+        is_judged: impl Fn(Check) -> bool,
+    ) -> Outcome<Sifted> {
+        let mut sifted = Sifted::default();
+        let found = Sifted::all_new(schedule, run, &is_judged).new.into_iter();
+        // Each with the kinds of step that its schedule has lost.
+        let mut cases: Vec<_> = found.map(|case| (case, BTreeSet::new())).collect();
+        let mut tried = BTreeSet::new();
+        while let Some((case, lost)) = cases.pop() {
+            let check = case.finding.check;
+            for kind in self.sort(case, subject, &mut sifted)? {
+                let mut lost: BTreeSet<String> = lost.clone();
+                lost.insert(kind);
+                let is_kept = |step: &&Step| kind_of(step).is_none_or(|it| !lost.contains(it));
+                let rest = schedule.steps.iter().filter(is_kept).cloned().collect();
+                let rest = schedule.with_steps(rest);
+                if !tried.insert((check, lost.clone())) || !self.can_run(&rest) {
+                    continue;
+                }
+                self.spend(rest.steps.len());
+                let run = Run::new(&rest, self.profile, subject)?;
+                // A breakdown hides the rest of its schedule from every check.
+                let was_hidden = |other: Check| {
+                    other == check || [check, other].iter().any(|it| it.topic == Topic::Breakdown)
+                };
+                for finding in run.findings.iter() {
+                    if is_judged(finding.check) && was_hidden(finding.check) {
+                        cases.push((run.case(&rest, finding), lost.clone()));
+                    }
+                }
+                if run.has_hung() {
+                    let hangs = cases.into_iter().map(|(case, _)| case);
+                    sifted.new.extend(hangs.filter(is_hang));
+                    return Ok(sifted);
+                }
+            }
+        }
+        Ok(sifted)
+    }
+
+    /// A start of the schedule on which the subject fails nothing. Only there does a failure of
+    /// its mutant show that the checks bite.
+    pub fn clean_start(
+        &self,
+        schedule: &Schedule,
+        run: &Run,
+        subject: &mut dyn Subject,
+    ) -> Outcome<Option<Schedule>> {
+        let first_fault = |run: &Run| run.findings.iter().map(|finding| finding.step).min();
+        let Some(mut length) = first_fault(run) else {
+            return Ok(Some(schedule.clone()));
+        };
+        loop {
+            let start = schedule.with_steps(schedule.steps[..length].into());
+            if !self.can_run(&start) {
+                return Ok(None);
+            }
+            match first_fault(&Run::new(&start, self.profile, subject)?) {
+                Some(step) => length = step.min(length / 2),
+                None => return Ok(Some(start)),
+            }
+        }
+    }
+
+    /// Returns the kinds of step that the failure needs, if what it hides is to be looked for.
+    fn sort(
+        &mut self,
+        case: Case,
+        subject: &mut (dyn Subject + 'static),
+        sifted: &mut Sifted,
+    ) -> Outcome<BTreeSet<String>> {
+        let check = case.finding.check;
+        let is_listed = |entry: &Entry| entry.subject == self.name && entry.check == check;
+        let is_open = self.known.entries.iter().any(is_listed) && !self.failed.contains(&check);
+        if is_hang(&case) || !(is_open || self.known.learns) {
+            sifted.new.push(case);
+            return Ok(BTreeSet::new());
+        }
+        let (mut case, mut needed) = (case, None);
+        // Dropping steps is cheap and mostly enough.
+        for depth in [Depth::Drops, Depth::Whole] {
+            let mut standing = Standing::Unfinished;
+            if self.steps_left > 0 {
+                let spent;
+                (case, standing, spent) = shrink_on(case, self.profile, subject, depth, self.watch);
+                self.spend(spent);
+            }
+            match standing {
+                _ if self.watch.is_raised() => return Err(SubjectError::Interrupted),
+                Standing::Minimal => {}
+                Standing::Nondeterministic => break,
+                Standing::Unfinished => {
+                    self.is_undecided = true;
+                    sifted.excused.insert(check);
+                    return Ok(BTreeSet::new());
+                }
+            }
+            let needed = needed.get_or_insert_with(|| kinds_in(&case));
+            let ending = story::tell(self.name, self.profile, &case, standing).ending;
+            let fits = |entry: &Entry| entry.fits(self.name, &case, &ending);
+            let entries = self.known.entries.iter().enumerate();
+            let fitting: Vec<_> = entries.filter(|(_, entry)| fits(entry)).collect();
+            if !fitting.is_empty() {
+                for (index, _) in fitting {
+                    self.met.entry(index).or_insert_with(|| case.clone());
+                }
+                sifted.excused.insert(check);
+                return Ok(needed.clone());
+            } else if self.learnt.iter().any(fits) {
+                break;
+            } else if self.known.learns && depth == Depth::Whole {
+                let entry = Entry::describing(self.name, &case, &ending);
+                self.learnt
+                    .extend(entry.validate().is_ok().then_some(entry));
+            }
+        }
+        self.failed.insert(check);
+        sifted.new.push(case);
+        Ok(needed.filter(|_| self.known.learns).unwrap_or_default())
+    }
+
+    fn can_run(&self, schedule: &Schedule) -> bool {
+        !schedule.steps.is_empty() && schedule.validate(self.profile).is_ok()
+    }
+
+    fn spend(&mut self, steps: usize) {
+        self.steps_left = self.steps_left.saturating_sub(steps);
+    }
+}
+
+fn is_hang(case: &Case) -> bool {
+    case.finding.check.name == "hang"
+}
