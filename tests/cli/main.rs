@@ -7,6 +7,7 @@ mod bounds;
 mod edited_reports;
 mod explore;
 mod gate;
+mod known;
 mod mutants;
 #[cfg(unix)]
 mod outputs;
