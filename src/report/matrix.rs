@@ -240,10 +240,14 @@ impl<'a> Matrix<'a> {
         let Measurements {
             setup, shard, stop, ..
         } = self.measurements;
-        let hint = format!(
+        let mut hint = format!(
             "run at least {} seeds, with the default sizes and faults",
             Seeds::ENOUGH
         );
+        let is_known = !self.measurements.tally.known.is_empty();
+        if is_known {
+            hint += "; known failures may also leave too little of each schedule";
+        }
         let missed = std::mem::take(&mut self.doubts);
         if *stop == Some(Stop::Interrupted) {
             self.doubts.push("the run was interrupted".into());
@@ -267,7 +271,6 @@ impl<'a> Matrix<'a> {
             .iter()
             .filter(|subject| subject.name != subject.label)
         {
-            let is_known = !self.measurements.tally.known.is_empty();
             if nothing_failed && shard.is_none() && !is_known {
                 self.doubts.push(format!(
                     "the injected {} was not caught; {hint}",

@@ -43,7 +43,9 @@ fn known_failures_exit_0_and_never_show_as_passed() {
     assert!(folder.read("r.html").contains("<td class=\"known\">"));
     assert!(!folder.read("r.html").contains("<bug>"));
 
-    folder.run("replay crdtkit-traces", 1);
+    // A replay judges convergence too, which `diff` does not.
+    folder.run("replay crdtkit-traces --known k.json --accept", 1);
+    assert!(folder.read("k.json").contains("<bug>"));
     (folder.run("replay crdtkit-traces --known k.json", 0)).prints("known failure of");
 }
 
