@@ -84,6 +84,8 @@ pub struct Profile {
     pub(crate) initial: Vec<Value>,
     /// What [`Self::bound`] has made of the schema.
     document: Option<Arc<Document>>,
+    /// The checks that the user has switched off.
+    pub(crate) skipped: Vec<crate::check::Check>,
     own_spec: Option<fn() -> Box<dyn Spec>>,
 }
 
@@ -101,6 +103,7 @@ impl Profile {
             invariants: BTreeMap::new(),
             initial: Vec::new(),
             document: None,
+            skipped: Vec::new(),
             own_spec: None,
         }
     }
