@@ -19,6 +19,7 @@ $BIN/pip install --quiet --disable-pip-version-check \
     -r $LINT/requirements.txt -r examples/libraries/python/requirements-0.14.13.txt
 npm ci --silent --prefix $LINT
 npm ci --silent --prefix examples/libraries/node
+npm ci --silent --prefix examples/board
 
 echo "Python: ruff, mypy"
 files '*.py' | xargs $BIN/ruff check --quiet --no-cache --config $LINT/ruff.toml
