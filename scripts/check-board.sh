@@ -27,8 +27,10 @@ expect() {
 
 npm ci --silent
 
-expect 1 run --adapter "$BUGGY" --traces "$scratch/traces"
+expect 1 run --seeds 0..2 --adapter "$BUGGY" --traces "$scratch/traces"
 grep -Eq 'cards/c[0-9]+/votes' "$scratch/output" || fail "the story does not name a card's votes"
+steps=$(grep -Ec '^ +[0-9]+\. ' "$scratch/output" || true)
+((steps > 0 && steps <= LONGEST_STORY)) || fail "the story has $steps steps"
 expect 1 replay "$scratch/traces" --adapter "$BUGGY"
 expect 0 replay "$scratch/traces" --adapter "$CURED"
 echo "board: the lost vote is caught, and its trace passes once cured"
