@@ -34,9 +34,13 @@ pub enum Evidence {
         read: usize,
         value: ValueId,
     },
-    /// In words alone. If there is a read, it is quoted after `actual`.
+    /// The read lists this invariant as broken.
+    Broken {
+        read: usize,
+        invariant: String,
+    },
+    /// In words alone.
     Plain {
-        read: Option<usize>,
         expected: String,
         actual: String,
     },

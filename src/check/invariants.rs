@@ -39,7 +39,6 @@ pub const REPAIRS: Definition = Definition {
             .position(|happening| *happening == Happening::Unsettled)
         {
             findings.report(step, true, || Evidence::Plain {
-                read: None,
                 expected: "a round in which every repair is declined".into(),
                 actual: format!("one was still accepted in round {}", Happening::MOST_ROUNDS),
             });
@@ -61,9 +60,8 @@ fn settled(history: &History, profile: &Profile, findings: &mut Findings) {
 }
 
 fn report(history: &History, read: usize, name: &str, findings: &mut Findings) {
-    findings.report(history.reads[read].step, true, || Evidence::Plain {
-        read: Some(read),
-        expected: name.into(),
-        actual: "it is broken in".into(),
+    findings.report(history.reads[read].step, true, || Evidence::Broken {
+        read,
+        invariant: name.into(),
     });
 }

@@ -128,6 +128,7 @@ impl Read {
     /// Who read and when, for a story.
     pub fn source(&self) -> String {
         match self.reader {
+            Reader::Replica(Replica::FOUNDER, _) => "the initial effects".into(),
             Reader::Replica(replica, _) => format!("{replica} after step {}", self.step + 1),
             Reader::Join(_) => "the join of all pre-gossip states".into(),
             Reader::Probe(probe) => probe.name.into(),

@@ -13,6 +13,8 @@ pub struct Replica(pub u8);
 impl Replica {
     /// The two-digit numbers above this one are for scratch objects, which never write.
     pub const LAST: Self = Self(89);
+    /// Who is taken to have made a document's `initial` effects. No schedule has it write.
+    pub const FOUNDER: Self = Self(Self::LAST.0 + 1);
 
     pub fn at(index: usize) -> Self {
         Self(index as u8 + 1)

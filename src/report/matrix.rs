@@ -2,12 +2,13 @@
 
 use super::words::list;
 use super::{
-    Block, Commands, Failure, Report, Row, Status, always_declined, constant_read, excuses, failures,
+    Block, Commands, Failure, Report, Row, Status, always_declined, constant_read, excuses,
+    failures,
 };
 use crate::campaign::measurements::{
     Claim, Measurements, Scope, Setup, Stop, SubjectSetup, SubjectTally, VariantSetup,
 };
-use crate::check::{Check, Situation, Topic};
+use crate::check::{Check, Need, Situation, Topic};
 use crate::schedule::{Fault, Origin, Seeds, Workload};
 use crate::story::Fact;
 
@@ -533,9 +534,15 @@ impl<'a> Matrix<'a> {
         let mut rows = Vec::new();
         for situation in Situation::all() {
             let name = situation.title;
-            let having = subjects
-                .iter()
-                .filter_map(|(subject, tally)| Some((subject.situations.get(&situation)?, tally)));
+            let having = subjects.iter().filter_map(|(subject, tally)| {
+                // Only an app knows what its updates can do, so no meeting of them can be demanded.
+                let is_excused = !subject.operations.is_empty()
+                    && matches!(situation.needs, [Need::Shape(_)])
+                    && tally.seeds_that_met.get(situation) == 0;
+                let excuse = is_excused.then_some("the app's updates never met so");
+                let reason = subject.situations.get(&situation)?.as_deref();
+                Some((reason.or(excuse), tally))
+            });
             let (skipped, counted): (Vec<_>, Vec<_>) =
                 having.partition(|(reason, _)| reason.is_some());
             // Each type must meet it, so the row gives the type that met it least.
@@ -547,7 +554,7 @@ impl<'a> Matrix<'a> {
                 rows.extend(
                     skipped
                         .first()
-                        .and_then(|(reason, _)| Some(Row::skipped(name, reason.as_ref()?))),
+                        .and_then(|(reason, _)| Some(Row::skipped(name, (*reason)?))),
                 );
                 continue;
             };

@@ -6,6 +6,8 @@ use super::{
 };
 use crate::history::{Replica, Update, Value};
 
+const MOST_PICKS: usize = 4;
+
 /// The most updates that one listed update may come to in a search.
 const MOST_COMBINATIONS: usize = 1 << 14;
 
@@ -34,7 +36,7 @@ impl Operation {
                 fields.filter(|(name, _)| !matches!(name.as_str(), "weight" | "picks" | "repair")),
             ),
             weight: number("weight", 100)?,
-            picks: number("picks", 4)? as usize,
+            picks: number("picks", MOST_PICKS as i128)? as usize,
             is_repair: is_repair
                 .ok_or_else(|| format!("in the update {listed}, `repair` must be true or false"))?,
         })
@@ -204,8 +206,8 @@ struct User {
     operations: Vec<Operation>,
     weights: Vec<u64>,
     serial: u32,
-    /// The serial, the operation and the first pick of the last few updates.
-    recent: Vec<(u32, usize, u32)>,
+    /// The serial, the operation and the picks of the last few updates.
+    recent: Vec<(u32, usize, [u32; MOST_PICKS])>,
 }
 
 impl User {
@@ -219,19 +221,19 @@ impl User {
     }
 
     fn request(&mut self, operation: usize, first: u32, dice: &mut Dice) -> Update {
+        // What two users do to one target often meets again within it, as at one element of a set.
+        let like = self.recent.iter().find(|(.., picks)| picks[0] == first);
+        let like = like.filter(|_| dice.percent(50)).map(|&(.., picks)| picks);
+        let picks = std::array::from_fn(|place| match like {
+            _ if place == 0 => first,
+            Some(picks) if dice.percent(70) => picks[place],
+            _ if dice.percent(30) => Self::any_pick(dice),
+            _ => dice.between(0, u32::MAX.into()) as u32,
+        });
         self.serial += 1;
-        self.recent.insert(0, (self.serial, operation, first));
+        self.recent.insert(0, (self.serial, operation, picks));
         self.recent.truncate(5);
-        let other = |dice: &mut Dice| {
-            if dice.percent(30) {
-                Self::any_pick(dice)
-            } else {
-                dice.between(0, u32::MAX.into()) as u32
-            }
-        };
-        self.operations[operation].request(self.serial, |place| {
-            if place == 0 { first } else { other(dice) }
-        })
+        self.operations[operation].request(self.serial, |place| picks[place])
     }
 }
 
@@ -253,7 +255,7 @@ impl Author for User {
         let operation = rival
             .filter(|_| is_echo || dice.percent(35))
             .map_or_else(|| self.any_operation(dice), |(_, operation, _)| operation);
-        let first = rival.map_or_else(|| Self::any_pick(dice), |(.., pick)| pick);
+        let first = rival.map_or_else(|| Self::any_pick(dice), |(.., picks)| picks[0]);
         self.request(operation, first, dice)
     }
 

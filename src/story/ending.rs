@@ -38,17 +38,17 @@ pub fn ending(lens: &Lens, standing: Standing) -> (Vec<Fact>, Option<Replica>) {
             contrast(clip(expected, LONGEST), read)
         }
         Evidence::Stated { read, value } => contrast(lens.value(value), read),
-        Evidence::Plain {
+        Evidence::Broken {
             read,
+            ref invariant,
+        } => {
+            let actual = format!("it is broken in {}", quote(read));
+            (facts(&format!("{invariant:?} holds"), actual), Some(read))
+        }
+        Evidence::Plain {
             ref expected,
             ref actual,
-        } => {
-            let actual = read.map_or_else(
-                || actual.clone(),
-                |read| format!("{actual} {}", quote(read)),
-            );
-            (facts(expected, actual), read)
-        }
+        } => (facts(expected, actual.clone()), None),
         Evidence::Differs { read, standard } => contrast(quote(standard), read),
         Evidence::Rival { read } => {
             let rival = history.reads[read]

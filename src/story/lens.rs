@@ -39,7 +39,9 @@ impl<'a> Lens<'a> {
             }
             Evidence::Stated { read, value } => (difference(read, Some(value)), None),
             Evidence::Rival { read } => (difference(read, reads[read].rival), None),
-            Evidence::Breakdown | Evidence::Plain { .. } => (Vec::new(), None),
+            Evidence::Breakdown | Evidence::Broken { .. } | Evidence::Plain { .. } => {
+                (Vec::new(), None)
+            }
         };
         Self {
             profile,
@@ -55,6 +57,19 @@ impl<'a> Lens<'a> {
             &self.case.history.value(read),
             culprits.map_or(&[], |(_, culprits)| culprits),
         )
+    }
+
+    /// Beside a step there is no room for a whole document, but for whether it keeps an invariant.
+    pub fn glance(&self, read: usize) -> String {
+        let Evidence::Broken { invariant, .. } = &self.case.finding.evidence else {
+            return self.read(read);
+        };
+        let is_broken = self
+            .case
+            .history
+            .broken
+            .contains(&(read, invariant.clone()));
+        if is_broken { "broken" } else { "holds" }.into()
     }
 
     pub fn value(&self, value: ValueId) -> String {

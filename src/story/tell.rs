@@ -100,21 +100,22 @@ impl Teller<'_> {
     fn deed(&self, event: usize) -> String {
         let (history, data_type) = (&self.case.history, self.lens.profile.data_type());
         let (deed, event) = (&history.deeds[event], &history.events[event]);
-        let own_words = deed
-            .did
-            .as_ref()
-            .map(|did| format!("does {}: {did}", event.update().action()));
-        let words = own_words.or_else(|| {
-            data_type.describe(
-                event.update(),
-                &history.value(deed.before.filter(|&read| read < history.reads.len())?),
+        let (replica, update) = (Replica(event.replica() as u8), event.update());
+        let words = if let Some(did) = &deed.did {
+            format!("{replica}: {did}")
+        } else if !deed.effects.is_empty() {
+            let effects: Vec<_> = deed.effects.iter().map(ToString::to_string).collect();
+            format!(
+                "{replica} does {}, which {}",
+                update.action(),
+                effects.join(", ")
             )
-        });
-        let words = words.map_or_else(
-            || event.update().to_string(),
-            |words| clip(&words, 3 * LONGEST_BESIDE),
-        );
-        format!("{} {words}", Replica(event.replica() as u8))
+        } else {
+            let before = deed.before.filter(|&read| read < history.reads.len());
+            let words = before.and_then(|read| data_type.describe(update, &history.value(read)));
+            format!("{replica} {}", words.unwrap_or_else(|| update.to_string()))
+        };
+        clip(&words, 3 * LONGEST_BESIDE)
     }
 
     /// Where the message that arrives `here` set out.
@@ -155,7 +156,7 @@ impl Teller<'_> {
         for read in history.reads_at(index) {
             if let Some((replica, _)) = history.reads[read].replica() {
                 self.present
-                    .insert(replica, Some(clip(&self.lens.read(read), LONGEST_BESIDE)));
+                    .insert(replica, Some(clip(&self.lens.glance(read), LONGEST_BESIDE)));
             }
         }
         // Where all were due to be read, only a gap keeps one from it.

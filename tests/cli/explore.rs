@@ -22,7 +22,7 @@ fn every_type_holds_whatever_the_number_of_jobs() {
     outcome.prints("bounds: 3 replicas, 3 updates, 2 elements, 3 merges, one stale snapshot");
     assert_eq!(
         outcome.stdout.matches("holds within the bounds").count(),
-        11
+        13
     );
     assert_eq!(
         run(&format!("explore {SMALL} --jobs 4"), 0).stdout,

@@ -2,6 +2,7 @@
 
 #[cfg(unix)]
 mod adapters;
+mod apps;
 #[cfg(target_os = "linux")]
 mod bounds;
 mod edited_reports;

@@ -100,6 +100,9 @@ pub fn effects<'a>(
         if let Some(missing) = fields.iter().find(|field| effect.get(field).is_none()) {
             return Err(format!("`{action}` needs `{missing}`"));
         }
+        if effect.get("amount").and_then(Value::as_integer) > Some(u64::MAX.into()) {
+            return Err("`amount` is past the limit of 2^64 - 1".into());
+        }
         let inner = Update::from_object(effect, |field| !fields.contains(&field))?;
         let elements = inner.field("elements");
         if inner.integer("amount") == Some(0) {

@@ -27,9 +27,6 @@ pub const UNIQUE_KEYS: Rule = Rule::new(
     "no unique key, and no element of a list or text, is made twice",
 );
 
-/// Who is taken to have made the `initial` effects. No schedule has it write.
-const FOUNDER: Replica = Replica(Replica::LAST.0 + 1);
-
 /// One life of a node of the document: 0 for the root, and otherwise 1 and up in [`Judge::places`].
 type Place = usize;
 
@@ -117,7 +114,7 @@ impl<'a> Judge<'a> {
                 Occasion {
                     read: first,
                     step: history.reads[first].step,
-                    replica: FOUNDER,
+                    replica: Replica::FOUNDER,
                 },
             )?;
         }
@@ -144,12 +141,7 @@ impl<'a> Judge<'a> {
             }
             if let Some(edit) = edits.next_if(|edit| edit.before + 1 == read) {
                 let (event, start) = (&history.events[edit.event], self.effects.len());
-                let effects = if self.document.is_app {
-                    &history.deeds[edit.event].effects
-                } else {
-                    std::slice::from_ref(event.update())
-                };
-                for update in effects {
+                for update in self.document.effects_of(history, edit.event) {
                     self.make(knowledge, Some(event), update, occasion)?;
                 }
                 spans.push(start..self.effects.len());

@@ -60,12 +60,7 @@ impl Document {
         }
         let initial = intent::effects(&root, profile.initial.iter().filter(|_| is_app))
             .map_err(|cause| format!("in `initial`, {cause}"))?;
-        // Only the app knows what its updates can do, so no meeting of them can be demanded.
-        let shapes = if is_app {
-            Vec::new()
-        } else {
-            shapes::possible(&root)
-        };
+        let shapes = shapes::possible(&root);
         Ok(Self {
             root,
             is_app,
@@ -77,6 +72,15 @@ impl Document {
 
     pub fn leaves(&self) -> impl Iterator<Item = &Profile> {
         self.root.all().into_iter().filter_map(Node::leaf)
+    }
+
+    /// Unless an app says otherwise, an update is its own effect.
+    fn effects_of<'a>(&self, history: &'a History, event: usize) -> &'a [Update] {
+        if self.is_app {
+            &history.deeds[event].effects
+        } else {
+            std::slice::from_ref(history.events[event].update())
+        }
     }
 
     /// The leaf that an update is for, the update within it, and the leaf's part of `read`.
@@ -219,7 +223,11 @@ impl DataType for Document {
     }
 
     fn shapes_met(&self, history: &History) -> Vec<&'static Shape> {
-        shapes::met(&self.root, &history.events)
+        let events = (0..history.deeds.len())
+            .map(|event| (&history.events[event], self.effects_of(history, event)));
+        let effects =
+            events.flat_map(|(event, effects)| effects.iter().map(move |effect| (event, effect)));
+        shapes::met(&self.root, effects)
     }
 
     fn describe(&self, update: &Update, read: &Value) -> Option<String> {

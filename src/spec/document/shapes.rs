@@ -4,11 +4,11 @@ use hashbrown::HashMap;
 
 use super::intent::named_path;
 use super::node::{Node, split};
-use crate::history::{Event, Events};
+use crate::history::{Event, Update};
 use crate::spec::Shape;
 
 const ONE_LEAF: Shape = Shape::new("one-leaf", "concurrent edits of one leaf", &[]);
-const TWO_LEAVES: Shape = Shape::new("two-leaves", "and of two leaves of one entry", &[]);
+const TWO_LEAVES: Shape = Shape::new("two-leaves", "two leaves of an entry at once", &[]);
 const DELETE_RACE: Shape = Shape::new("delete-race", "entry edited and deleted at once", &[]);
 const MADE_TWICE: Shape = Shape::new("made-twice", "shared key first edited twice", &[]);
 const REMADE: Shape = Shape {
@@ -50,15 +50,18 @@ pub fn possible(root: &Node) -> Vec<&'static Shape> {
 /// An update of an entry: the path of its leaf or else `None`, and whether it knew of no other.
 type Touch<'a> = (&'a Event, Option<&'a [String]>, bool);
 
-pub fn met(root: &Node, events: &Events) -> Vec<&'static Shape> {
+pub fn met<'a>(
+    root: &Node,
+    effects: impl Iterator<Item = (&'a Event, &'a Update)>,
+) -> Vec<&'static Shape> {
     let mut touches = HashMap::<Vec<String>, Vec<Touch>>::new();
     let (mut last_at_leaf, mut met) = (HashMap::new(), Vec::new());
-    for event in events.iter() {
-        let Some((path, _)) = split(event.update()) else {
+    for (event, update) in effects {
+        let Some((path, _)) = split(update) else {
             continue;
         };
         let (named, leaf) = (
-            named_path(root, event.update()),
+            named_path(root, update),
             root.find(path).and_then(Node::leaf).map(|_| path),
         );
         let rival = leaf.and_then(|leaf| last_at_leaf.insert(leaf, event));

@@ -1,0 +1,123 @@
+//! Documents, apps and stated reads, through the commands.
+
+use crate::support::{Folder, run};
+
+fn trace(spec: &str, steps: &str) -> String {
+    let head = r#""format":"crdtkit-trace","version":1,"subject":"mock","origin":"adapter""#;
+    format!(r#"{{{head},"spec":"{spec}","steps":[{steps}]}}"#)
+}
+
+#[test]
+fn a_story_names_the_path_and_shows_only_what_is_there() {
+    let folder = Folder::new();
+    let outcome = folder.run(
+        "diff --type Kanban --inject KanbanLosesVotes --seeds 0..2",
+        1,
+    );
+    outcome
+        .prints("[C] leaf")
+        .prints("at:       cards/")
+        .prints("r01=1  r02=1");
+    folder.run(outcome.commands("replay")[0], 1);
+    folder.run("replay crdtkit-traces --type Kanban", 0);
+}
+
+#[test]
+fn a_story_names_the_invariant() {
+    run("mutants KanbanNeverRepairs --seeds 0..2", 0)
+        .prints("all merge and repair")
+        .prints("r01=broken")
+        .prints("\" holds");
+}
+
+#[test]
+fn an_app_shows_how_its_effects_met() {
+    run("run --type Kanban --seeds 0..2", 0).prints("entry edited and deleted at once");
+}
+
+#[test]
+fn the_search_takes_an_app_and_prints_its_picks() {
+    run(
+        "explore Kanban --picks 12 --replicas 2 --updates 2 --merges 2",
+        0,
+    )
+    .prints("picks 0 to 11");
+    run("explore KanbanLosesVotes --replicas 2 --merges 2", 1).prints("fails the leaf check");
+}
+
+#[test]
+fn a_step_may_state_its_read() {
+    let folder = Folder::new();
+    let add = r#"{"update":{"replica":"r01","does":{"action":"add","element":"a"}}},
+        {"update":{"replica":"r01","does":{"action":"add","element":"b"}}}"#;
+    let replay = |value: &str, code| {
+        let steps = format!(r#"{add},{{"expect":{{"replica":"r01","value":{value}}}}}"#);
+        folder.write("t.json", trace("or-set", &steps));
+        folder.run("replay t.json --type ORSet", code)
+    };
+    replay(r#"["b","a"]"#, 0);
+    replay(r#"["a"]"#, 1).prints("fails the expectation check at step 3");
+}
+
+/// An adapter that gives one reply to `hello`, one to `update`, and one to all else.
+#[cfg(unix)]
+fn diff_mock(hello: &str, update: &str, other: &str, code: i32) -> crate::support::Outcome {
+    let folder = Folder::new();
+    let script = format!(
+        r#"read line; echo '{{"name":"mock",{hello}}}'
+        while read line; do case $line in
+            *'"update"'*) echo '{update}';;
+            *) echo '{{"state":0,{other}}}';;
+        esac; done"#
+    );
+    folder.write("mock.sh", script);
+    folder.run("diff --adapter 'sh mock.sh' --seeds 0 --ops 4", code)
+}
+
+#[cfg(unix)]
+#[test]
+fn a_bad_schema_is_refused_with_the_path_of_the_mistake() {
+    let deep = format!("{}\"text\"{}", r#"{"entries":"#.repeat(40), "}".repeat(40));
+    for (schema, complaints) in [
+        (
+            r#"{"fields":{"cards":{"entries":{"fields":{"votes":"countr"}}}}}"#,
+            ["votes", "countr"],
+        ),
+        (
+            r#"{"fields":{"days":{"entries":"text","keys":"both"}}}"#,
+            ["days", "`keys` must be"],
+        ),
+        (&deep, ["entries", "limit of 32"]),
+    ] {
+        let outcome = diff_mock(
+            &format!(r#""spec":"document","schema":{schema}"#),
+            "{}",
+            r#""value":{}"#,
+            2,
+        );
+        outcome.complains(complaints[0]).complains(complaints[1]);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_app_that_misreports_is_refused_and_one_that_always_declines_shows_nothing() {
+    const HELLO: &str = r#""spec":"document","features":["app"],"schema":{"fields":{"n":"g-counter"}},"updates":[{"action":"vote"}]"#;
+    const EMPTY: &str = r#""value":{}"#;
+    let increment = |field, amount| {
+        format!(r#"{{"effects":[{{"path":["{field}"],"action":"increment","amount":{amount}}}]}}"#)
+    };
+    diff_mock(HELLO, "{}", EMPTY, 2).complains("needs `effects`");
+    diff_mock(HELLO, &increment("m", "1"), EMPTY, 2).complains("no such path");
+    diff_mock(HELLO, &increment("n", "18446744073709551616"), EMPTY, 2).complains("limit of 2^64");
+    diff_mock(
+        HELLO,
+        r#"{"effects":[]}"#,
+        r#""value":{},"broken":["odd"]"#,
+        2,
+    )
+    .complains("odd");
+    diff_mock(HELLO, &increment("n", "1"), EMPTY, 1)
+        .prints("r01 does vote, which increments by 1 in n");
+    diff_mock(HELLO, r#"{"declined":true}"#, EMPTY, 3).prints("declined");
+}
