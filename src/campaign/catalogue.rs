@@ -24,6 +24,8 @@ pub struct BuiltIn {
     pub variant: Option<Variant>,
     /// The public report that a mutant is modelled on.
     pub source: Option<&'static str>,
+    /// As [`Suite::is_sampled`].
+    pub is_sampled: bool,
 }
 
 impl BuiltIn {
@@ -39,11 +41,19 @@ impl BuiltIn {
             serve,
             variant: None,
             source: None,
+            is_sampled: false,
         }
     }
 
     fn real<T: Crdt>() -> Self {
         Self::new(&T::profile().name, Behaviour::<T>::REAL)
+    }
+
+    fn reference<T: Crdt>() -> Self {
+        Self {
+            is_sampled: true,
+            ..Self::real::<T>()
+        }
     }
 
     fn variant(mut self, role: Role, about: &'static str) -> Self {
@@ -92,6 +102,7 @@ impl BuiltIn {
         Suite {
             name: self.name.clone(),
             is_mutant: self.is_mutant(),
+            is_sampled: self.is_sampled,
             origin: Origin::BuiltIn,
             profile: self.profile.clone(),
             factory: self.factory.clone(),
@@ -110,13 +121,13 @@ pub fn all() -> Vec<BuiltIn> {
         BuiltIn::real::<Orswot<Scalar>>(),
         BuiltIn::real::<MVRegister<Scalar>>(),
         BuiltIn::real::<ORMap<String, Scalar>>(),
-        BuiltIn::real::<List>(),
-        BuiltIn::real::<Text>(),
-        BuiltIn::real::<MovableList>(),
-        BuiltIn::real::<RichText>(),
-        BuiltIn::real::<Tree>(),
-        BuiltIn::real::<Board>(),
-        BuiltIn::real::<Kanban>(),
+        BuiltIn::reference::<List>(),
+        BuiltIn::reference::<Text>(),
+        BuiltIn::reference::<MovableList>(),
+        BuiltIn::reference::<RichText>(),
+        BuiltIn::reference::<Tree>(),
+        BuiltIn::reference::<Board>(),
+        BuiltIn::reference::<Kanban>(),
     ];
     let sound = BuiltIn::new("ORSetAsOperationLog", Behaviour::<LogSet>::REAL)
         .variant(

@@ -78,6 +78,9 @@ pub struct SubjectSetup {
     /// The updates of an app that it must accept at some seed.
     #[serde(default)]
     pub operations: Vec<String>,
+    /// Most seeds spare it their longer schedules.
+    #[serde(default)]
+    pub is_sampled: bool,
     /// Those of its specification, the skipped ones too.
     #[serde(default)]
     pub rules: Vec<Check>,

@@ -233,6 +233,7 @@ impl Campaign {
             origin: suite.origin,
             selector: suite.selector.clone(),
             operations: Operation::names(&suite.profile),
+            is_sampled: suite.is_sampled,
             // Those that exist only for some subjects are worth naming.
             rules: (checks.clone())
                 .filter(|check| matches!(check.needs, [Need::Rule(_) | Need::Subject(_)]))

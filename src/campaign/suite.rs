@@ -11,6 +11,8 @@ pub struct Suite {
     /// What a trace names: the profile's name, or that of the mutant injected in its place.
     pub name: String,
     pub is_mutant: bool,
+    /// It is only there to carry mutants, so most seeds spare it their longer schedules.
+    pub is_sampled: bool,
     pub origin: Origin,
     pub profile: Profile,
     pub factory: Factory,
@@ -25,6 +27,7 @@ impl Suite {
         Self {
             name: profile.name.clone(),
             is_mutant: false,
+            is_sampled: false,
             origin: Origin::Adapter,
             profile,
             factory,

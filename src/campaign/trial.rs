@@ -17,6 +17,11 @@ use crate::subject::{Sabotage, Sabotaged, Subject, SubjectError};
 /// tidy trial, and never the ensemble, so a count does not depend on which seed comes first.
 const LONGEST_FOR_VARIANTS: usize = 320;
 
+/// A sampled subject meets every schedule at so many seeds of a run, and at the others only the
+/// tidy trial and those of so many steps.
+const FULL_SEEDS: u64 = 2;
+const LONGEST_FOR_SAMPLED: usize = 56;
+
 /// What some seeds have shown. Its size does not grow with their number.
 #[derive(Default)]
 pub struct Results {
@@ -112,7 +117,10 @@ impl Trial<'_> {
         let cuts =
             sifter.is_some() && suite.origin != Origin::BuiltIn && !suite.variants.is_empty();
         let (mut excused, mut clean) = (BTreeSet::new(), Vec::new());
-        for &(convergence, ref schedule) in entries.iter() {
+        for entry @ &(convergence, ref schedule) in entries.iter() {
+            if self.is_spared(entry) {
+                continue;
+            }
             let run = self.judge(schedule, None)?;
             is_constant &= run.history.is_constant();
             let reach = reach(schedule, &run.history, &self.suite.profile);
@@ -178,15 +186,17 @@ impl Trial<'_> {
         variant: &Variant,
         index: usize,
         entries: &[Entry],
-        real_failed: bool,
+        mut real_failed: bool,
     ) -> Result<bool, SubjectError> {
         let (mut checks, mut in_value) = (BTreeSet::new(), false);
         let (suite, mut is_muted) = (self.suite, false);
         let shows = || variant.shows_under(&suite.profile);
         // A mutant that is there for one rule is told by that rule.
         let aimed = shows().find(|check| check.topic == Topic::Reference);
-        let schedules = entries.iter().map(|(_, schedule)| schedule);
-        for schedule in schedules.filter(|schedule| schedule.steps.len() <= LONGEST_FOR_VARIANTS) {
+        for entry @ (_, schedule) in entries
+            .iter()
+            .filter(|(_, schedule)| schedule.steps.len() <= LONGEST_FOR_VARIANTS)
+        {
             let has_deltas = || {
                 schedule
                     .steps
@@ -202,6 +212,10 @@ impl Trial<'_> {
                 },
             };
             checks.extend(run.findings.iter().map(|finding| finding.check));
+            // A catch counts only on a schedule that the real subject passes.
+            if self.is_spared(entry) && run.findings.iter().next().is_some() {
+                real_failed |= self.judge(schedule, None)?.findings.iter().next().is_some();
+            }
             let visible = run.findings.iter().find(|finding| finding.in_value);
             is_muted |= run.findings.has_muted;
             in_value |= visible.is_some();
@@ -267,6 +281,13 @@ impl Trial<'_> {
             finding,
         );
         Ok(None)
+    }
+
+    fn is_spared(&self, (claim, schedule): &Entry) -> bool {
+        self.suite.is_sampled
+            && *claim == Claim::HostileConvergence
+            && schedule.steps.len() > LONGEST_FOR_SAMPLED
+            && (0..FULL_SEEDS).all(|place| self.setup.seeds.nth(place) != Some(self.seed))
     }
 
     fn judge(

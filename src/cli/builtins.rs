@@ -31,6 +31,10 @@ pub fn choose(types: &[String], inject: Option<&str>) -> Result<Vec<BuiltIn>> {
         entry.variant.is_none() && (wanted.is_empty() || wanted.contains(&entry.name))
     };
     let mut chosen: Vec<_> = catalogue::all().into_iter().filter(is_chosen).collect();
+    // A type that is asked for by name meets every schedule.
+    chosen
+        .iter_mut()
+        .for_each(|entry| entry.is_sampled &= wanted.is_empty());
     if let Some(name) = inject {
         let mutant = find("mutant", name, BuiltIn::is_mutant)?;
         match chosen

@@ -535,11 +535,16 @@ impl<'a> Matrix<'a> {
         for situation in Situation::all() {
             let name = situation.title;
             let having = subjects.iter().filter_map(|(subject, tally)| {
-                // Only an app knows what its updates can do, so no meeting of them can be demanded.
-                let is_excused = !subject.operations.is_empty()
-                    && matches!(situation.needs, [Need::Shape(_)])
-                    && tally.seeds_that_met.get(situation) == 0;
-                let excuse = is_excused.then_some("the app's updates never met so");
+                let excuse = if tally.seeds_that_met.get(situation) > 0 {
+                    None
+                } else if subject.is_sampled {
+                    Some("not met in this sample; name a --type for all of its schedules")
+                } else {
+                    // Only an app knows what its updates can do, so no meeting of them can be demanded.
+                    let is_shape = matches!(situation.needs, [Need::Shape(_)]);
+                    (is_shape && !subject.operations.is_empty())
+                        .then_some("the app's updates never met so")
+                };
                 let reason = subject.situations.get(&situation)?.as_deref();
                 Some((reason.or(excuse), tally))
             });

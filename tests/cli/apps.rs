@@ -16,7 +16,7 @@ fn a_story_names_the_path_and_shows_only_what_is_there() {
     );
     outcome
         .prints("[C] leaf")
-        .prints("at:       cards/")
+        .prints("at:       c1/votes")
         .prints("r01=1  r02=1");
     folder.run(outcome.commands("replay")[0], 1);
     folder.run("replay crdtkit-traces --type Kanban", 0);

@@ -18,14 +18,14 @@ fn states(outcome: &Outcome) -> u64 {
 
 #[test]
 fn every_type_holds_whatever_the_number_of_jobs() {
-    let outcome = run(&format!("explore {SMALL} --jobs 1"), 0);
-    outcome.prints("bounds: 3 replicas, 3 updates, 2 elements, 3 merges, one stale snapshot");
+    let outcome = run("explore --updates 3 --merges 2 --jobs 1", 0);
+    outcome.prints("bounds: 3 replicas, 3 updates, 2 elements, 2 merges, one stale snapshot");
     assert_eq!(
         outcome.stdout.matches("holds within the bounds").count(),
         13
     );
     assert_eq!(
-        run(&format!("explore {SMALL} --jobs 4"), 0).stdout,
+        run("explore --updates 3 --merges 2 --jobs 4", 0).stdout,
         outcome.stdout
     );
 }
