@@ -49,7 +49,7 @@ pub fn trace(text: &str) {
         return;
     };
     if schedule.validate(&entry.profile).is_ok() {
-        let mut replay = Replay::default();
+        let mut replay = Replay::new(crate::known::Known::default());
         let ran = replay.run(
             "fuzz",
             &entry.name,
@@ -57,7 +57,7 @@ pub fn trace(text: &str) {
             &entry.profile,
             &mut *(entry.factory)(),
         );
-        let report = replay.report();
+        let report = replay.report(&[]);
         assert!(ran.is_ok() && (report.failures.is_empty() || entry.is_mutant() || !is_fair));
         render(&report);
     }

@@ -67,6 +67,7 @@ fn a_shared_entry_starts_empty_after_its_delete_unless_it_is_raced() {
     }
 }
 
+#[cfg(feature = "cli")]
 #[test]
 fn the_richer_sequences_and_trees_are_leaves_too() {
     use crate::subject::reference::sequence::{MovableList, RichText};
