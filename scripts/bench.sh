@@ -14,5 +14,5 @@ bench checker "$crdtkit" 2 3
 python3 bench/harness.py "$crdtkit"
 echo "the default matrix of advance:"
 time "$crdtkit" advance --jobs 2 >/dev/null
-echo "explore, all six types:"
+echo "explore, all built-in subjects:"
 time "$crdtkit" explore --jobs 2 >/dev/null

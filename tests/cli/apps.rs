@@ -16,8 +16,8 @@ fn a_story_names_the_path_and_shows_only_what_is_there() {
     );
     outcome
         .prints("[C] leaf")
-        .prints("at:       c1/votes")
-        .prints("r01=1  r02=1");
+        .prints("at: c1/votes")
+        .prints("r01=1 r02=1");
     folder.run(outcome.commands("replay")[0], 1);
     folder.run("replay crdtkit-traces --type Kanban", 0);
 }
