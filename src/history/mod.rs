@@ -99,6 +99,12 @@ pub type View = usize;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Reader {
     Replica(Replica, View),
+    /// A replica that has seen at least the updates in `sure`, and at most those in `may`.
+    Between {
+        replica: Replica,
+        sure: View,
+        may: View,
+    },
     /// A fresh object that merged each replica's state from after its last update.
     Join(View),
     Probe(&'static Probe),
@@ -129,16 +135,26 @@ impl Read {
     pub fn source(&self) -> String {
         match self.reader {
             Reader::Replica(Replica::FOUNDER, _) => "the initial effects".into(),
-            Reader::Replica(replica, _) => format!("{replica} after step {}", self.step + 1),
+            Reader::Replica(replica, _) | Reader::Between { replica, .. } => {
+                format!("{replica} after step {}", self.step + 1)
+            }
             Reader::Join(_) => "the join of all pre-gossip states".into(),
             Reader::Probe(probe) => probe.name.into(),
         }
     }
 
-    /// The replica that read and what it had seen, unless this is a scratch object's read.
+    /// The replica that read and what it had seen, if that is known exactly.
     pub fn replica(&self) -> Option<(Replica, View)> {
         match self.reader {
             Reader::Replica(replica, view) => Some((replica, view)),
+            Reader::Between { .. } | Reader::Join(_) | Reader::Probe(_) => None,
+        }
+    }
+
+    /// The replica that read, unless a scratch object did.
+    pub fn owner(&self) -> Option<Replica> {
+        match self.reader {
+            Reader::Replica(replica, _) | Reader::Between { replica, .. } => Some(replica),
             Reader::Join(_) | Reader::Probe(_) => None,
         }
     }

@@ -48,6 +48,18 @@ pub enum Feature {
     /// Under [`Kind::Custom`] or [`Kind::Document`], it gets only the operations that it lists. It
     /// may decline one, and may have invariants.
     App,
+    /// The replicas make their own messages, and the harness is only the network and the clock.
+    Sync,
+    /// No item is absent merely because one of its updates has yet to arrive.
+    WholeUpdates,
+    /// As `Delta`, but a replica gets one only after all earlier updates of the same maker.
+    OrderedDelta,
+    /// It joins the deltas of consecutive updates into one.
+    JoinDeltas,
+    /// It is read during a gap too.
+    ReadInGap,
+    /// As `Compact`, and it is told which updates are stable.
+    StableCompact,
 }
 
 impl fmt::Display for Feature {

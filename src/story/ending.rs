@@ -85,7 +85,7 @@ pub fn ending(lens: &Lens, standing: Standing) -> (Vec<Fact>, Option<Replica>) {
         Standing::Nondeterministic => Some(Fact::new("note", NONDETERMINISTIC)),
     });
     let culprit = match wrong.map(|read| history.reads[read].reader) {
-        Some(Reader::Replica(replica, _)) => Some(replica),
+        Some(Reader::Replica(replica, _) | Reader::Between { replica, .. }) => Some(replica),
         Some(Reader::Join(_)) => None,
         Some(Reader::Probe(_)) | None => {
             (schedule.steps[..=finding.step].iter().rev()).find_map(|step| step.replicas().next())

@@ -154,7 +154,7 @@ impl Teller<'_> {
         );
         self.present.values_mut().for_each(|value| *value = None);
         for read in history.reads_at(index) {
-            if let Some((replica, _)) = history.reads[read].replica() {
+            if let Some(replica) = history.reads[read].owner() {
                 self.present
                     .insert(replica, Some(clip(&self.lens.glance(read), LONGEST_BESIDE)));
             }
