@@ -98,6 +98,11 @@ impl Seen {
             .all(|missing| missing == event.id)
     }
 
+    /// Whether all earlier updates of its maker have been seen.
+    pub fn is_next_of_maker(&self, event: &Event) -> bool {
+        event.id.count <= self.unbroken.count(event.id.author) + 1
+    }
+
     /// The updates whose absence makes the gap.
     pub fn missing(&self) -> impl Iterator<Item = EventId> + '_ {
         self.implied

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Step;
 use crate::history::{Event, Events, Replica, Seen};
-use crate::spec::Profile;
+use crate::spec::{DeltaOrder, Profile};
 
 /// The generator and the driver both follow a schedule with this, so they cannot disagree.
 #[derive(Default)]
 pub struct World {
     pub tolerates_gaps: bool,
+    order: Option<DeltaOrder>,
     /// By replica index.
     members: Vec<Member>,
     events: Events,
@@ -29,6 +30,7 @@ impl World {
     pub fn new(profile: &Profile) -> Self {
         Self {
             tolerates_gaps: profile.tolerates_gaps(),
+            order: profile.delta_order(),
             ..Self::default()
         }
     }
@@ -83,6 +85,12 @@ impl World {
                 None => Some("that snapshot has not been sent"),
             },
             Step::DeliverDelta { replica, delta } => match self.delta(delta) {
+                Some(event)
+                    if self.order == Some(DeltaOrder::Ordered)
+                        && !self.seen(replica).is_next_of_maker(event) =>
+                {
+                    Some("this subject takes each maker's deltas only in order")
+                }
                 Some(event) if self.tolerates_gaps || self.seen(replica).is_ready_for(event) => {
                     cut(Replica(event.replica as u8), replica)
                 }

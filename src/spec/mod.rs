@@ -5,6 +5,7 @@
 
 mod app;
 mod data_type;
+mod deltas;
 mod dice;
 mod field;
 mod names;
@@ -36,6 +37,7 @@ use std::fmt;
 
 pub use app::{Operation, check_picks};
 pub use data_type::{Action, Author, Cue, DataType, Effect, Mood, Slot, Style, Turn};
+pub use deltas::DeltaOrder;
 pub use dice::Dice;
 pub use document::path_text;
 pub use field::{Ledger, element_name, is_plain, key_name, plainer};

@@ -284,15 +284,6 @@ impl Profile {
         self.features.contains(&feature)
     }
 
-    pub(crate) fn has_deltas(&self) -> bool {
-        self.has(Feature::Delta) || self.has(Feature::CausalDelta)
-    }
-
-    /// A subject that declares both kinds of delta is held to the smaller promise.
-    pub(crate) fn tolerates_gaps(&self) -> bool {
-        self.has(Feature::Delta) && !self.has(Feature::CausalDelta)
-    }
-
     /// Says that `what` needs the feature, if the subject lacks it.
     pub(crate) fn require(&self, what: &str, feature: Feature) -> Result<(), String> {
         let has = if feature == Feature::App {

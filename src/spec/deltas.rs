@@ -1,0 +1,44 @@
+//! What a profile's features say about deltas and compaction.
+
+use super::{Feature, Profile};
+
+/// What a replica must have seen before it gets a delta. The greater is the stricter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum DeltaOrder {
+    /// Nothing.
+    Any,
+    /// The earlier updates of the same maker.
+    Ordered,
+    /// All that the update follows.
+    Causal,
+}
+
+impl DeltaOrder {
+    pub const ALL: [Self; 3] = [Self::Any, Self::Ordered, Self::Causal];
+
+    /// The feature that declares it.
+    pub fn feature(self) -> Feature {
+        match self {
+            Self::Any => Feature::Delta,
+            Self::Ordered => Feature::OrderedDelta,
+            Self::Causal => Feature::CausalDelta,
+        }
+    }
+}
+
+impl Profile {
+    /// `None` without deltas. A subject that declares several kinds is held to the smallest promise.
+    pub(crate) fn delta_order(&self) -> Option<DeltaOrder> {
+        let mut orders = DeltaOrder::ALL.into_iter();
+        orders.rfind(|order| self.has(order.feature()))
+    }
+
+    pub(crate) fn has_deltas(&self) -> bool {
+        self.delta_order().is_some()
+    }
+
+    pub(crate) fn tolerates_gaps(&self) -> bool {
+        self.delta_order()
+            .is_some_and(|order| order != DeltaOrder::Causal)
+    }
+}
