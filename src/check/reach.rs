@@ -150,6 +150,7 @@ impl Reach {
                 self.note("compaction", *world.seen(replica) != Seen::default())
             }
             Step::Merge { .. }
+            | Step::Bulk(_)
             | Step::LiveMerge { .. }
             | Step::Send { .. }
             | Step::Cut { .. }

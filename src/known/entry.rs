@@ -123,17 +123,19 @@ pub(super) fn kind_of(step: &Step) -> Option<&str> {
         Step::Laws { .. } => "laws",
         Step::Settle {} => "settle",
         Step::Expect { .. } => "expect",
+        Step::Bulk(bulk) => return kind_of(bulk.steps.first()?),
         Step::Send { .. } | Step::Cut { .. } | Step::Heal {} | Step::Join { .. } => return None,
     })
 }
 
 pub(super) fn kinds_in(case: &Case) -> BTreeSet<String> {
-    let steps = case.schedule.steps.iter();
+    let steps = case.schedule.steps.iter().flat_map(Step::first_round);
     steps.filter_map(kind_of).map(String::from).collect()
 }
 
 fn updates_in(case: &Case) -> usize {
-    case.schedule.steps.iter().filter_map(Step::update).count()
+    let parts = case.schedule.parts();
+    parts.filter(|part| part.update().is_some()).count()
 }
 
 /// Ids, indices and line numbers vary while the fault stays the same.

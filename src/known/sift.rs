@@ -88,13 +88,16 @@ impl<'a> Sifter<'a> {
             for kind in self.sort(case, subject, &mut sifted)? {
                 let mut lost: BTreeSet<String> = lost.clone();
                 lost.insert(kind);
-                let is_kept = |step: &&Step| kind_of(step).is_none_or(|it| !lost.contains(it));
+                let is_kept = |step: &&Step| {
+                    let mut kinds = step.first_round().iter().filter_map(kind_of);
+                    !kinds.any(|kind| lost.contains(kind))
+                };
                 let rest = schedule.steps.iter().filter(is_kept).cloned().collect();
                 let rest = schedule.with_steps(rest);
                 if !tried.insert((check, lost.clone())) || !self.can_run(&rest) {
                     continue;
                 }
-                self.spend(rest.steps.len());
+                self.spend(rest.length());
                 let run = Run::new(&rest, self.profile, subject)?;
                 // A breakdown hides the rest of its schedule from every check.
                 let was_hidden = |other: Check| {

@@ -16,6 +16,10 @@ impl Schedule {
 }
 
 fn admit(step: &Step, profile: &Profile, ledger: &mut Ledger) -> Result<(), String> {
+    if let Some(bulk) = step.bulk() {
+        bulk.validate()?;
+        return (step.parts()).try_for_each(|part| admit(&part, profile, ledger));
+    }
     if let Some(feature) = step.feature() {
         profile.require("this step", feature)?;
     }

@@ -306,7 +306,7 @@ impl<'a> Generator<'a> {
 
     /// Ids that share a last digit, or agree modulo 8, catch code that keeps only part of an id.
     fn spread_ids(&mut self) {
-        let room = usize::from(Replica::LAST.0) / self.members.len();
+        let room = (*Replica::SCRATCH.start() as usize - 1) / self.members.len();
         let stride = self.dice.pick(&[1, 8, 10, 16]).min(room);
         let first = self.dice.below(room);
         for replica in self.steps.iter_mut().flat_map(Step::replicas_mut) {

@@ -4,6 +4,7 @@
 //! skipped. That is what makes shrinking and hand editing simple.
 
 mod absence;
+mod bulk;
 mod guarantees;
 mod hostile;
 mod integers;
@@ -16,6 +17,7 @@ mod trace;
 mod workload;
 mod world;
 
+pub use bulk::Bulk;
 pub use hostile::hostile;
 pub use integers::plain_integers;
 pub use seeds::Seeds;

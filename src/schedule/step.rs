@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::Bulk;
 use crate::history::{Replica, Update, Value};
 use crate::spec::{Feature, Profile};
 
@@ -74,6 +75,8 @@ pub enum Step {
         replica: Replica,
         value: Value,
     },
+    /// Takes a few steps many times over. Its [parts](Self::parts) are what happens.
+    Bulk(Bulk),
 }
 
 /// The places in a step that name a replica, the one that acts first. It serves `&` and `&mut`.
@@ -84,7 +87,7 @@ macro_rules! replicas_in {
                 [Some(replica), Some(from), None]
             }
             Self::Cut { from, to } => [Some(from), Some(to), None],
-            Self::Heal {} | Self::Settle {} => [None, None, None],
+            Self::Heal {} | Self::Settle {} | Self::Bulk(_) => [None, None, None],
             Self::Laws {
                 replicas: [a, b, c],
             } => [Some(a), Some(b), Some(c)],
@@ -104,12 +107,12 @@ macro_rules! replicas_in {
 impl Step {
     /// The replicas that the step names, the one that acts first.
     pub fn replicas(&self) -> impl Iterator<Item = Replica> + use<> {
-        replicas_in!(self)
-            .map(|replica| replica.copied())
-            .into_iter()
-            .flatten()
+        let in_bulk: Vec<_> = self.bulk().map_or(Vec::new(), |it| it.replicas().collect());
+        let own = replicas_in!(self).map(|replica| replica.copied());
+        own.into_iter().flatten().chain(in_bulk)
     }
 
+    /// A bulk has none of its own.
     pub fn replicas_mut(&mut self) -> impl Iterator<Item = &mut Replica> {
         replicas_in!(self).into_iter().flatten()
     }
@@ -138,6 +141,7 @@ impl Step {
             Self::Compact { .. } => Some(Feature::Compact),
             Self::Settle {} => Some(Feature::App),
             Self::Update { .. }
+            | Self::Bulk(_)
             | Self::Expect { .. }
             | Self::Merge { .. }
             | Self::Send { .. }
@@ -169,6 +173,12 @@ pub struct Schedule {
 impl Schedule {
     pub fn replicas(&self) -> BTreeSet<Replica> {
         self.steps.iter().flat_map(Step::replicas).collect()
+    }
+
+    /// How many digits every id has for the subject.
+    pub fn id_width(&self) -> usize {
+        let replicas = self.steps.iter().flat_map(Step::replicas);
+        replicas.max().unwrap_or(Replica(1)).width()
     }
 
     /// An app's schedule ends by settling.

@@ -11,8 +11,7 @@ use crate::spec::{DeltaOrder, Profile};
 pub struct World {
     pub tolerates_gaps: bool,
     order: Option<DeltaOrder>,
-    /// By replica index.
-    members: Vec<Member>,
+    members: BTreeMap<Replica, Member>,
     events: Events,
     deltas: BTreeMap<u32, usize>,
     snapshots: BTreeMap<u32, (Replica, Seen)>,
@@ -37,7 +36,7 @@ impl World {
 
     pub fn seen(&self, replica: Replica) -> &Seen {
         self.members
-            .get(replica.index())
+            .get(&replica)
             .map_or(&self.nothing, |member| &member.seen)
     }
 
@@ -92,7 +91,7 @@ impl World {
                     Some("this subject takes each maker's deltas only in order")
                 }
                 Some(event) if self.tolerates_gaps || self.seen(replica).is_ready_for(event) => {
-                    cut(Replica(event.replica as u8), replica)
+                    cut(Replica(event.replica as u32), replica)
                 }
                 Some(_) => Some("this subject takes deltas only in causal order"),
                 None => Some("that delta has not been made"),
@@ -107,6 +106,7 @@ impl World {
                 has_gap(replica).then_some("a replica with a gap is not read")
             }
             Step::Send { .. }
+            | Step::Bulk(_)
             | Step::Settle {}
             | Step::Cut { .. }
             | Step::Heal {}
@@ -163,13 +163,19 @@ impl World {
             // The driver takes the merges and repairs of settling as steps of their own.
             Step::Heal {} | Step::Settle {} => self.cuts.clear(),
             Step::Expect { .. } => {}
+            Step::Bulk(_) => {
+                for part in step.parts() {
+                    if self.objection(&part).is_none() {
+                        self.apply(&part);
+                    }
+                }
+            }
             Step::Join { .. } | Step::Restart { .. } | Step::Compact { .. } | Step::Laws { .. } => {
             }
         }
     }
 }
 
-fn member(members: &mut Vec<Member>, replica: Replica) -> &mut Member {
-    members.resize_with(members.len().max(replica.index() + 1), Member::default);
-    &mut members[replica.index()]
+fn member(members: &mut BTreeMap<Replica, Member>, replica: Replica) -> &mut Member {
+    members.entry(replica).or_default()
 }

@@ -1,5 +1,6 @@
 //! Runs a schedule on a subject, and records what happens. It judges nothing.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::exchange::Exchange;
@@ -14,10 +15,15 @@ pub fn drive(
     profile: &Profile,
     subject: &mut dyn Subject,
 ) -> Result<History, SubjectError> {
+    let steps = schedule.steps.iter().enumerate();
+    let parts: Vec<Part> = steps
+        .flat_map(|(index, step)| step.parts().map(move |part| (index, part)))
+        .collect();
     let mut driver = Driver {
         schedule,
         profile,
-        outlook: Outlook::of(schedule),
+        outlook: Outlook::of(&parts),
+        part: 0,
         world: World::new(profile),
         exchange: Exchange::new(profile, subject, Vec::new())?,
         members: BTreeMap::new(),
@@ -27,7 +33,8 @@ pub fn drive(
         before_update: None,
         pre_gossip: Default::default(),
     };
-    let outcome = driver.run();
+    driver.exchange.id_width = schedule.id_width();
+    let outcome = driver.run(&parts);
     let mut history = driver.exchange.close(outcome)?;
     if let Some(breakdown) = &mut history.breakdown {
         breakdown.is_scratch = driver.scratch == Some(breakdown.handle);
@@ -38,27 +45,33 @@ pub fn drive(
     })
 }
 
+/// An ordinary step, and the place in the schedule of the step that it is, or is a part of.
+type Part<'a> = (usize, Cow<'a, Step>);
+
 /// What later steps will need, so that nothing else is asked for or kept.
 #[derive(Default)]
 struct Outlook {
     /// The last step that uses each snapshot, and each delta.
     snapshots: BTreeMap<u32, usize>,
     deltas: BTreeMap<u32, usize>,
-    /// Each replica's last update, if there are replicas to gossip.
+    /// The part that is each replica's last update, if there are replicas to gossip.
     updates: BTreeMap<Replica, usize>,
 }
 
 impl Outlook {
-    fn of(schedule: &Schedule) -> Self {
+    fn of(parts: &[Part]) -> Self {
         let mut last = Self::default();
-        let has_peers = schedule.replicas().len() > 1;
-        for (index, step) in schedule.steps.iter().enumerate() {
+        let mut replicas = parts.iter().flat_map(|(_, step)| step.replicas());
+        let first = replicas.next();
+        let has_peers = replicas.any(|replica| Some(replica) != first);
+        for (part, &(index, ref step)) in parts.iter().enumerate() {
+            let step = &**step;
             if let Step::Deliver { snapshot, .. } | Step::StaleRestart { snapshot, .. } = *step {
                 last.snapshots.insert(snapshot, index);
             } else if let Step::DeliverDelta { delta, .. } = *step {
                 last.deltas.insert(delta, index);
             } else if let (&Step::Update { replica, .. }, true) = (step, has_peers) {
-                last.updates.insert(replica, index);
+                last.updates.insert(replica, part);
             }
         }
         last
@@ -75,6 +88,8 @@ pub(super) struct Driver<'a> {
     pub schedule: &'a Schedule,
     pub profile: &'a Profile,
     outlook: Outlook,
+    /// The place of the part being taken.
+    part: usize,
     pub world: World,
     pub exchange: Exchange<'a>,
     pub members: BTreeMap<Replica, Member>,
@@ -89,23 +104,25 @@ pub(super) struct Driver<'a> {
 }
 
 impl Driver<'_> {
-    fn run(&mut self) -> Result<(), Halt> {
-        for (index, step) in self.schedule.steps.iter().enumerate() {
+    fn run(&mut self, parts: &[Part]) -> Result<(), Halt> {
+        for parts in parts.chunk_by(|one, next| one.0 == next.0) {
+            let index = parts[0].0;
+            let step = &self.schedule.steps[index];
             self.exchange.step = index;
-            if let Some(objection) = self.world.objection(step) {
-                self.exchange
-                    .history
-                    .happenings
-                    .push(Happening::Skipped(objection));
-                continue;
+            let mut happening = None;
+            for (_, part) in parts {
+                happening = Some(match (happening, self.attempt(part)?) {
+                    (None, first) => first,
+                    (Some(Happening::Skipped(_)), again @ Happening::Skipped(_)) => again,
+                    (Some(_), _) => Happening::Other,
+                });
+                self.part += 1;
             }
-            let is_network = matches!(step, Step::Cut { .. } | Step::Heal {});
-            step.replicas()
-                .filter(|_| !is_network)
-                .for_each(|replica| self.admit(replica));
-            let happening = self.take(step)?;
-            self.exchange.history.happenings.push(happening);
-            if self.schedule.reads == Reads::EveryStep && !is_network {
+            self.exchange.history.happenings.extend(happening);
+            let is_idle = matches!(step, Step::Cut { .. } | Step::Heal {})
+                || (matches!(happening, Some(Happening::Skipped(_)))
+                    && self.world.objection(step).is_some());
+            if self.schedule.reads == Reads::EveryStep && !is_idle {
                 // An edit has just read its writer.
                 let is_edit = step.update().is_some() && self.profile.data_type().reads_writer();
                 self.read_all(false, step.replicas().next().filter(|_| is_edit));
@@ -113,6 +130,17 @@ impl Driver<'_> {
         }
         self.finish();
         Ok(())
+    }
+
+    /// Takes the step, unless it has lost its meaning.
+    fn attempt(&mut self, step: &Step) -> Result<Happening, Halt> {
+        if let Some(objection) = self.world.objection(step) {
+            return Ok(Happening::Skipped(objection));
+        }
+        if !matches!(step, Step::Cut { .. }) {
+            step.replicas().for_each(|replica| self.admit(replica));
+        }
+        self.take(step)
     }
 
     pub(super) fn take(&mut self, step: &Step) -> Result<Happening, Halt> {
@@ -164,6 +192,7 @@ impl Driver<'_> {
                 happening = Happening::Expected(self.exchange.next_read(), value);
                 self.read(replica, false);
             }
+            Step::Bulk(_) => unreachable!("a bulk is taken part by part"),
             Step::Join { .. } | Step::Cut { .. } | Step::Heal {} => {}
         }
         self.apply(step);
@@ -189,12 +218,13 @@ impl Driver<'_> {
     ) -> Result<Happening, Halt> {
         let index = self.exchange.step;
         let next = self.schedule.steps.get(index + 1);
+        let next = next.filter(|_| self.schedule.steps[index].bulk().is_none());
         if matches!(next, Some(step @ Step::Laws { replicas }) if replicas[0] == replica && self.world.objection(step).is_none())
         {
             self.before_update = Some(self.save(replica));
         }
         let happening = self.edit(replica, intent, delta)?;
-        if self.outlook.updates.get(&replica) == Some(&index) {
+        if self.outlook.updates.get(&replica) == Some(&self.part) {
             let state = self.save(replica);
             self.pre_gossip.0.push(state);
             self.pre_gossip.1.join(

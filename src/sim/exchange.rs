@@ -13,6 +13,8 @@ pub struct Exchange<'a> {
     pub history: History,
     /// The step that requests are now made for.
     pub step: usize,
+    /// How many digits the ids have.
+    pub id_width: usize,
     pub slots: Vec<String>,
     host: Box<dyn Host + 'a>,
     profile: &'a Profile,
@@ -25,7 +27,7 @@ pub struct Exchange<'a> {
     last_values: Vec<Option<ValueId>>,
     slots_made: usize,
     free_slots: Vec<Slot>,
-    scratches_made: u8,
+    scratches_made: usize,
 }
 
 impl<'a> Exchange<'a> {
@@ -38,6 +40,7 @@ impl<'a> Exchange<'a> {
         Ok(Self {
             history: History::default(),
             step: 0,
+            id_width: Replica(1).width(),
             slots_made: given.len(),
             slots: given,
             host: subject.host()?,
@@ -54,6 +57,7 @@ impl<'a> Exchange<'a> {
     pub fn ask(&mut self, handle: usize, op: Op) {
         self.queue.push(Request {
             step: self.step,
+            id_width: self.id_width,
             handle,
             op,
         });
@@ -84,11 +88,9 @@ impl<'a> Exchange<'a> {
 
     /// Puts an empty object under `handle`, with an id that never writes.
     pub fn renew(&mut self, handle: usize) {
-        self.scratches_made = self.scratches_made % 10 + 1;
-        self.ask(
-            handle,
-            Op::New(Replica(Replica::LAST.0 + self.scratches_made)),
-        );
+        let id = Replica::SCRATCH.cycle().nth(self.scratches_made);
+        self.scratches_made += 1;
+        self.ask(handle, Op::New(Replica(id.expect("a cycle has no end"))));
     }
 
     /// Waits for the replies to all that is queued.

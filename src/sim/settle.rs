@@ -13,7 +13,8 @@ impl Driver<'_> {
         let repairs: Vec<_> = Operation::all(self.profile)
             .filter(|operation| operation.is_repair)
             .collect();
-        let planned = self.schedule.steps.iter().filter_map(Step::update);
+        let parts: Vec<_> = self.schedule.parts().collect();
+        let planned = parts.iter().filter_map(|part| part.update());
         let made = self.world.events().iter().map(|event| event.update());
         let mut serial = planned
             .chain(made)

@@ -157,6 +157,7 @@ fn plainer_steps(
             plainer_steps.extend(replicas.iter().map(|&from| Step::Merge { replica, from }));
         }
         Step::Merge { .. }
+        | Step::Bulk(_)
         | Step::Send { .. }
         | Step::Cut { .. }
         | Step::Heal {}
@@ -293,6 +294,7 @@ fn renumbered(schedule: &Schedule) -> Schedule {
             }
             | Step::DeliverDelta { delta, .. } => renumber(1, delta),
             Step::Update { .. }
+            | Step::Bulk(_)
             | Step::Merge { .. }
             | Step::LiveMerge { .. }
             | Step::Cut { .. }

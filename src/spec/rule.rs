@@ -139,6 +139,7 @@ impl Shape {
 #[derive(Default)]
 pub struct Follower<T> {
     pub knowledge: T,
+    replica: Option<Replica>,
     seen: Clock,
     last: Option<(View, ValueId)>,
 }
@@ -146,8 +147,15 @@ pub struct Follower<T> {
 impl<T: Default> Follower<T> {
     /// The follower of `replica` in a list that grows as needed.
     pub fn of(followers: &mut Vec<Self>, replica: Replica) -> &mut Self {
-        followers.resize_with(followers.len().max(replica.index() + 1), Self::default);
-        &mut followers[replica.index()]
+        let place = followers.iter().position(|it| it.replica == Some(replica));
+        let place = place.unwrap_or_else(|| {
+            followers.push(Self {
+                replica: Some(replica),
+                ..Self::default()
+            });
+            followers.len() - 1
+        });
+        &mut followers[place]
     }
 
     /// Whether this read tells anything that the replica's last one did not.

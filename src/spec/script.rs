@@ -87,7 +87,7 @@ impl Script {
     }
 
     fn read(&mut self, replica: u8, seen: Clock, read: Value) {
-        let reader = Reader::Replica(Replica(replica), self.history.view_of(&seen));
+        let reader = Reader::Replica(Replica(replica.into()), self.history.view_of(&seen));
         let data_type = self.profile.data_type();
         let value = self
             .history

@@ -1,5 +1,6 @@
 //! Counterexamples in words.
 
+mod bulk;
 mod ending;
 mod lens;
 mod tell;

@@ -77,6 +77,7 @@ impl Teller<'_> {
             .filter(|(_, deed)| deed.step == index);
         let deeds: Vec<_> = deeds.map(|(event, _)| self.deed(event)).collect();
         let text = match (&deeds[..], step.update()) {
+            _ if step.bulk().is_some() => describe(step),
             ([], _) if happening == Some(&Happening::Declined) => {
                 describe(step) + ", which is declined"
             }
@@ -100,7 +101,7 @@ impl Teller<'_> {
     fn deed(&self, event: usize) -> String {
         let (history, data_type) = (&self.case.history, self.lens.profile.data_type());
         let (deed, event) = (&history.deeds[event], &history.events[event]);
-        let (replica, update) = (Replica(event.replica() as u8), event.update());
+        let (replica, update) = (Replica(event.replica() as u32), event.update());
         let words = if let Some(did) = &deed.did {
             format!("{replica}: {did}")
         } else if !deed.effects.is_empty() {
@@ -132,6 +133,7 @@ impl Teller<'_> {
             }
             Step::DeliverDelta { delta, .. } => self.deltas.get(&delta).copied(),
             Step::Cut { .. }
+            | Step::Bulk(_)
             | Step::Heal {}
             | Step::Join { .. }
             | Step::Restart { .. }
@@ -188,6 +190,7 @@ pub fn describe(step: &Step) -> String {
         Step::Deliver { replica, snapshot } => format!("{replica} merges snapshot {snapshot}"),
         Step::DeliverDelta { replica, delta } => format!("{replica} applies delta {delta}"),
         Step::Cut { from, to } => format!("the link from {from} to {to} is cut"),
+        Step::Bulk(bulk) => super::bulk::describe(bulk),
         Step::Heal {} => "the network heals".into(),
         Step::Settle {} => "all merge and repair".into(),
         Step::Expect { replica, .. } => format!("{replica} is read"),

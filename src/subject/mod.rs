@@ -78,6 +78,8 @@ impl From<SubjectError> for Halt {
 pub struct Request {
     /// The step that it serves.
     pub step: usize,
+    /// How many digits its id is padded to.
+    pub id_width: usize,
     pub handle: usize,
     pub op: Op,
 }

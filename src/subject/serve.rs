@@ -131,7 +131,7 @@ fn other_op(request: &RequestLine, slots: &mut Vec<String>) -> Result<Op, Refusa
             .and_then(|id| id.strip_prefix('r')?.parse().ok());
         number
             .map(Replica)
-            .ok_or("`replica` must be r and a number up to 255")
+            .ok_or("`replica` must be r and a number below 2^32")
     };
     if let Some(carried) = request.delta.or(request.state) {
         slots.push(serde_json::from_str(carried.get())?);

@@ -97,7 +97,8 @@ impl<'a> RequestLine<'a> {
     }
 
     /// The slot that it carries must hold JSON.
-    pub fn new(Request { handle, op, .. }: &'a Request, slots: &'a [String]) -> Self {
+    pub fn new(request: &'a Request, slots: &'a [String]) -> Self {
+        let Request { handle, op, .. } = request;
         let mut line = Self {
             op: op.name().into(),
             handle: Some(*handle),
@@ -105,9 +106,9 @@ impl<'a> RequestLine<'a> {
         };
         let json = |slot: usize| serde_json::from_str(&slots[slot]).ok();
         match *op {
-            Op::New(replica) => line.replica = Some(replica.into()),
+            Op::New(replica) => line.replica = Some(replica.padded(request.id_width)),
             Op::Load(replica, slot) => {
-                (line.replica, line.state) = (Some(replica.into()), json(slot))
+                (line.replica, line.state) = (Some(replica.padded(request.id_width)), json(slot))
             }
             Op::Update(ref update, _) => line.update = Some(update),
             Op::MergeState(slot) => line.state = json(slot),

@@ -6,7 +6,7 @@ use compact_str::CompactString;
 
 use crate::history::Update;
 use crate::subject::reference::sequence::{
-    Design, Item, List, Mark, MovableList, RichText, SOUND, Stamp, Text, child, parent,
+    Actor, Design, Item, List, Mark, MovableList, RichText, SOUND, Stamp, Text, child, parent,
 };
 use crate::subject::{Behaviour, Crdt};
 
@@ -57,7 +57,7 @@ pub const SORTS_SIBLINGS_BY_TIME: Behaviour<Text> = designed!(Design {
         child(
             parent,
             side,
-            format_args!("{:05x}{replica:02x}", time + offset),
+            format_args!("{:05x}{}", time + offset, Actor(replica)),
         )
     },
     ..SOUND
@@ -73,7 +73,7 @@ fn newest_first(
     child(
         parent,
         side,
-        format_args!("{:05x}{replica:02x}{offset:04x}", 0xfffff - time),
+        format_args!("{:05x}{}{offset:04x}", 0xfffff - time, Actor(replica)),
     )
 }
 

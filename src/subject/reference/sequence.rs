@@ -57,6 +57,18 @@ pub struct Design {
     pub settles: for<'a> fn(&'a Mark, &Item, &str) -> Option<&'a Option<CompactString>>,
 }
 
+/// A replica as part of a position: it sorts as its number does, and none is the start of another.
+pub struct Actor(pub u64);
+
+impl std::fmt::Display for Actor {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self.0 {
+            small @ ..0xff => write!(f, "{small:02x}"),
+            large => write!(f, "ff{large:08x}"),
+        }
+    }
+}
+
 /// A position ends in `M`. Those below it on the left have `L` there, and those on the right `R`.
 pub fn child(parent: Option<&Item>, side: char, name: std::fmt::Arguments) -> CompactString {
     format_compact!("{}{side}{name}M", stem(parent))
@@ -81,7 +93,7 @@ pub const SOUND: Design = Design {
         child(
             parent,
             side,
-            format_args!("{replica:02x}{:05x}", time + offset),
+            format_args!("{}{:05x}", Actor(replica), time + offset),
         )
     },
     shown: |document| document.items.iter().collect(),

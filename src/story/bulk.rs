@@ -1,0 +1,59 @@
+//! Tells a bulk step in one line.
+
+use super::tell::describe as describe_step;
+use crate::history::Update;
+use crate::schedule::{Bulk, Step};
+
+pub fn describe(bulk: &Bulk) -> String {
+    let last = bulk.round(bulk.count.saturating_sub(1)).unwrap_or_default();
+    let (count, first) = (bulk.count, &bulk.steps);
+    if let ([first], [last]) = (&first[..], &last[..])
+        && let Some(words) = in_plural(count, first, last)
+    {
+        return words;
+    }
+    let words = |round: &[Step]| {
+        let steps: Vec<_> = round.iter().map(describe_step).collect();
+        steps.join(", then ")
+    };
+    if *first == last {
+        format!("{}; {count} times", words(first))
+    } else {
+        format!("{}; {count} times, up to: {}", words(first), words(&last))
+    }
+}
+
+/// The words for the commonest bulks.
+fn in_plural(count: u32, first: &Step, last: &Step) -> Option<String> {
+    let replica = first.replicas().next();
+    let replica = replica.filter(|_| first != last && replica == last.replicas().next())?;
+    match (first, last) {
+        (Step::DeliverDelta { delta, .. }, Step::DeliverDelta { delta: end, .. }) => Some(format!(
+            "{replica} applies {count} deltas, from {delta} to {end}"
+        )),
+        (Step::Merge { from, .. }, Step::Merge { from: end, .. }) => Some(format!(
+            "{replica} merges {count} replicas, from {from} to {end}"
+        )),
+        (Step::Update { update, delta, .. }, Step::Update { update: end, .. }) => {
+            let making = delta.zip(last.delta());
+            let making = making.map(|(delta, end)| format!(", making deltas {delta} to {end}"));
+            let deeds = updates(count, update, end)?;
+            Some(format!("{replica} {deeds}{}", making.unwrap_or_default()))
+        }
+        _ => None,
+    }
+}
+
+fn updates(count: u32, first: &Update, last: &Update) -> Option<String> {
+    let differs = |field: &&str| first.field(field) != last.field(field);
+    let mut differing = ["key", "element"].into_iter().filter(differs);
+    let (field, verb) = (differing.next()?, first.action());
+    // Any other field would go untold.
+    let is_all = first.fields().len() == 2 && ["add", "remove", "delete"].contains(&verb);
+    let (from, to) = (first.field(field)?, last.field(field)?);
+    if is_all {
+        Some(format!("{verb}s {count} {field}s, from {from} to {to}"))
+    } else {
+        Some(format!("updates {count} {field}s: {first}, up to: {last}"))
+    }
+}
