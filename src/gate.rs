@@ -44,6 +44,7 @@ pub struct Gate {
     timeout: Option<Duration>,
     known: Option<PathBuf>,
     skipped: Vec<String>,
+    fails_fast: bool,
     regressions: Option<Regressions>,
 }
 
@@ -55,6 +56,7 @@ impl Gate {
             regressions: Regressions::beside_manifest(&suite.name),
             known: None,
             skipped: Vec::new(),
+            fails_fast: false,
             suite,
             seeds: 0..Seeds::ENOUGH,
             timeout: None,
@@ -73,6 +75,13 @@ impl Gate {
     /// Runs these seeds.
     pub fn seeds(self, seeds: Range<u64>) -> Self {
         Self { seeds, ..self }
+    }
+
+    /// Runs the cheapest schedules first, and panics at the first shrunk counterexample. A type
+    /// that passes has met the whole gate.
+    pub fn fail_fast(mut self) -> Self {
+        self.fails_fast = true;
+        self
     }
 
     /// Accepts the failures that this file lists: they are printed as known, and do not panic. The
@@ -193,6 +202,7 @@ impl Gate {
             shard: None,
             duration: None,
             jobs: std::thread::available_parallelism().map_or(1, NonZero::get),
+            fails_fast: self.fails_fast,
             monitor: None,
         })
     }

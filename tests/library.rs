@@ -195,6 +195,12 @@ fn a_failure_panics_with_the_story() {
 }
 
 #[test]
+#[should_panic(expected = "no other claim is judged")]
+fn a_gate_that_fails_fast_ends_at_its_first_failure() {
+    gate::<WrongTie>().fail_fast().check();
+}
+
+#[test]
 #[should_panic(expected = "Last                 caught at 0/4 seeds")]
 fn a_mutant_that_survives_is_not_green() {
     gate::<Last>().mutant::<Log<Last>>().check();

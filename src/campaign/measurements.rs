@@ -67,6 +67,12 @@ pub enum Scope {
     Diff,
 }
 
+impl Scope {
+    pub fn judges(self, check: Check) -> bool {
+        self != Self::Diff || Claim::Reference.is_refuted_by(check)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SubjectSetup {
     /// The name of its rows.
@@ -107,6 +113,8 @@ pub struct VariantSetup {
 pub enum Stop {
     Interrupted,
     Hang,
+    /// As `--fail-fast` asks. Nothing is counted then.
+    FirstFailure,
 }
 
 /// Every `of`-th seed, starting from the `number`-th.

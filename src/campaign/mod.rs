@@ -4,8 +4,10 @@
 
 #[cfg(feature = "cli")]
 pub mod catalogue;
+mod coverage;
 pub mod known;
 pub mod measurements;
+mod scout;
 pub mod suite;
 mod trial;
 
@@ -16,6 +18,7 @@ use std::time::{Duration, Instant};
 use measurements::{
     Counterexample, Culprit, Measurements, Scope, Setup, Shard, Stop, SubjectSetup, VariantSetup,
 };
+use scout::{Passed, Scouted, scout};
 use suite::{Body, Role, Suite, Variant};
 use trial::{Results, Trial};
 
@@ -28,7 +31,7 @@ use crate::sim::{Case, shrink};
 use crate::spec::Operation;
 use crate::story;
 use crate::subject::heartbeat::Monitor;
-use crate::subject::{Factory, Sabotaged, SubjectError};
+use crate::subject::{Factory, Sabotaged, Subject, SubjectError};
 
 pub struct Campaign {
     pub scope: Scope,
@@ -44,9 +47,14 @@ pub struct Campaign {
     /// Draws no more seeds after this long.
     pub duration: Option<Duration>,
     pub jobs: usize,
+    /// Ends at the first failure, and runs the cheapest schedules first.
+    pub fails_fast: bool,
     /// Told which seed each thread works on.
     pub monitor: Option<Arc<Monitor>>,
 }
+
+/// The subjects of one job, by suite.
+type Crew = Vec<Box<dyn Subject>>;
 
 /// What the threads share.
 struct Queue {
@@ -69,24 +77,26 @@ impl Campaign {
             started: Instant::now(),
             watch: Watch::start(),
         };
-        let mut results = Results::default();
-        std::thread::scope(|scope| {
-            let workers: Vec<_> = (0..self.jobs)
-                .map(|_| scope.spawn(|| self.work(&setup, &queue, progress)))
-                .collect();
-            workers.into_iter().try_for_each(|worker| {
-                let outcome = worker
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-                outcome.map(|theirs| results.absorb(theirs))
-            })
-        })?;
+        let crew = |_| self.suites.iter().map(|suite| (suite.factory)()).collect();
+        let mut crews: Vec<Crew> = (0..self.jobs).map(crew).collect();
+        let mut results = self.search(&setup, &queue, &mut crews, progress)?;
+        // An adapter may take its time to end.
+        in_parallel(&mut crews, Vec::clear);
 
         if self.duration.is_some() {
-            setup.seeds = setup.seeds.take(queue.drawn.into_inner());
+            setup.seeds = setup.seeds.take(queue.drawn.load(Relaxed));
         }
-        let stop = (queue.watch.is_raised().then_some(Stop::Interrupted))
+        let mut stop = (queue.watch.is_raised().then_some(Stop::Interrupted))
             .or(results.hung.then_some(Stop::Hang));
+        if self.fails_fast
+            && let Some(first) = results.first_failure(&setup).cloned()
+        {
+            // How far the other threads had come is a matter of chance.
+            let learnt = std::mem::take(&mut results.tally).known.learnt;
+            results.tally.known.learnt = learnt;
+            results.cases.retain(|culprit, _| *culprit == first);
+            stop = Some(Stop::FirstFailure);
+        }
         let watch = Watch::start();
         let shrunk = results
             .cases
@@ -103,13 +113,40 @@ impl Campaign {
         })
     }
 
+    fn search(
+        &self,
+        setup: &Setup,
+        queue: &Queue,
+        crews: &mut [Crew],
+        progress: &(dyn Fn(u64) + Sync),
+    ) -> Result<Results, SubjectError> {
+        let (mut results, mut passed) = (Results::default(), Passed::new());
+        // Known failures are sorted a seed at a time, and a duration counts whole seeds.
+        if self.fails_fast && self.known.is_none() && self.duration.is_none() {
+            match scout(self, setup, crews, queue.watch, progress)? {
+                Scouted::Clear(all) => passed = all,
+                Scouted::Failed(found) => {
+                    results.cases.extend([*found]);
+                    return Ok(results);
+                }
+            }
+        }
+        for theirs in in_parallel(crews, |crew| {
+            self.work(setup, queue, crew, &passed, progress)
+        }) {
+            results.absorb(theirs?);
+        }
+        Ok(results)
+    }
+
     fn work(
         &self,
         setup: &Setup,
         queue: &Queue,
+        crew: &mut Crew,
+        passed: &Passed,
         progress: &dyn Fn(u64),
     ) -> Result<Results, SubjectError> {
-        let mut subjects: Vec<_> = self.suites.iter().map(|suite| (suite.factory)()).collect();
         let mut all = Results::default();
         while let Some(seed) = self.draw(queue) {
             self.monitor.iter().for_each(|monitor| monitor.enter(seed));
@@ -117,7 +154,7 @@ impl Campaign {
             let outcome = self
                 .suites
                 .iter()
-                .zip(&mut subjects)
+                .zip(crew.iter_mut())
                 .enumerate()
                 .try_for_each(|(index, (suite, subject))| {
                     let (subject, results) = (&mut **subject, &mut results);
@@ -129,13 +166,16 @@ impl Campaign {
                         subject,
                         results,
                         watch: queue.watch,
+                        passed,
+                        fails_fast: self.fails_fast,
                     }
                     .run()
                 });
+            let is_over = self.fails_fast && results.first_failure(setup).is_some();
             // A hang would be waited out again on every later seed.
             queue
                 .closed
-                .fetch_or(results.hung || outcome.is_err(), Relaxed);
+                .fetch_or(is_over || results.hung || outcome.is_err(), Relaxed);
             match outcome {
                 Ok(()) => results.tally.seeds = 1,
                 // The seed does not count, but what it has found stands.
@@ -250,6 +290,19 @@ impl Campaign {
                 .collect(),
         }
     }
+}
+
+/// Gives each crew a thread.
+fn in_parallel<T: Send>(crews: &mut [Crew], work: impl Fn(&mut Crew) -> T + Sync) -> Vec<T> {
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = (crews.iter_mut())
+            .map(|crew| scope.spawn(|| work(crew)))
+            .collect();
+        let outcomes = threads.into_iter().map(|thread| thread.join());
+        outcomes
+            .map(|outcome| outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    })
 }
 
 fn variant_factory(suite: &Suite, variant: &Variant) -> Factory {

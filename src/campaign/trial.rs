@@ -1,16 +1,18 @@
 //! One seed: its schedules, run on a subject and on each of its variants.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::iter::once_with;
 
+use super::coverage::Coverage;
 use super::known::KnownTally;
 use super::measurements::{Claim, Culprit, Scope, Setup, SubjectTally, Tally};
+use super::scout::{Passed, Place};
 use super::suite::{Body, Role, Suite, Variant};
-use crate::check::{Check, Finding, Topic, reach};
+use crate::check::{Check, Finding, Topic};
 use crate::interrupt::Watch;
 use crate::known::{Sifted, Sifter};
 use crate::schedule::{Origin, Schedule, Step, ensemble, hostile, tidy};
 use crate::sim::{Case, Run};
-use crate::spec::Operation;
 use crate::subject::{Sabotage, Sabotaged, Subject, SubjectError};
 
 /// Variants are many, and the long schedules would be most of their cost. This admits the default
@@ -32,6 +34,15 @@ pub struct Results {
 }
 
 impl Results {
+    /// The case from the lowest seed that is no broken mutant's.
+    pub fn first_failure(&self, setup: &Setup) -> Option<&Culprit> {
+        let failures = self.cases.iter().filter(|(culprit, _)| match culprit {
+            Culprit::Subject(..) => true,
+            Culprit::Variant(index) => setup.variants[*index].sound,
+        });
+        Some(failures.min_by_key(|(_, (seed, _))| seed)?.0)
+    }
+
     pub fn absorb(&mut self, other: Self) {
         self.tally.absorb(other.tally);
         self.hung |= other.hung;
@@ -57,25 +68,40 @@ pub struct Trial<'a> {
     pub subject: &'a mut (dyn Subject + 'static),
     pub results: &'a mut Results,
     pub watch: Watch,
+    pub passed: &'a Passed,
+    pub fails_fast: bool,
 }
 
 /// A schedule, and the row that its convergence belongs to.
-type Entry = (Claim, Schedule);
+pub type Entry = (Claim, Schedule);
+
+/// Those of one seed, the cheap ones first. Each is made when it is asked for.
+pub fn schedules<'a>(
+    setup: &'a Setup,
+    suite: &'a Suite,
+    seed: u64,
+) -> impl Iterator<Item = Entry> + Send + 'a {
+    let (profile, workload) = (&suite.profile, &setup.workload);
+    let has_ensemble = seed == setup.seeds.first() && setup.scope == Scope::Run;
+    let tidy = once_with(move || (Claim::TidyConvergence, tidy(seed, profile, workload)));
+    let ensemble = move || ensemble(seed, profile, workload);
+    let ensemble = once_with(move || (Claim::EnsembleConvergence, ensemble()));
+    hostile(seed, profile, workload)
+        .map(|schedule| (Claim::HostileConvergence, schedule))
+        .chain(tidy)
+        .chain(ensemble.take(has_ensemble.into()))
+}
+
+pub fn is_spared(setup: &Setup, suite: &Suite, seed: u64, (claim, schedule): &Entry) -> bool {
+    suite.is_sampled
+        && *claim == Claim::HostileConvergence
+        && schedule.steps.len() > LONGEST_FOR_SAMPLED
+        && (0..FULL_SEEDS).all(|place| setup.seeds.nth(place) != Some(seed))
+}
 
 impl Trial<'_> {
     pub fn run(mut self) -> Result<(), SubjectError> {
-        let (seed, profile, workload) = (self.seed, &self.suite.profile, &self.setup.workload);
-        let hostile =
-            hostile(seed, profile, workload).map(|schedule| (Claim::HostileConvergence, schedule));
-        let mut entries: Vec<Entry> = hostile.collect();
-        entries.push((Claim::TidyConvergence, tidy(seed, profile, workload)));
-        if seed == self.setup.seeds.first() && self.setup.scope == Scope::Run {
-            entries.push((
-                Claim::EnsembleConvergence,
-                ensemble(seed, profile, workload),
-            ));
-        }
-
+        let mut entries: Vec<_> = schedules(self.setup, self.suite, self.seed).collect();
         let mut failed = BTreeSet::new();
         let mut broke_down = self.run_subject(&mut entries, &mut failed)?;
         let real_failed = broke_down || !failed.is_empty();
@@ -85,8 +111,8 @@ impl Trial<'_> {
                 .variants
                 .iter()
                 .find(|variant| variant.name == listed.name);
-            if let Some(variant) =
-                variant.filter(|_| listed.skipped.is_none() && !self.results.hung)
+            if let Some(variant) = variant
+                .filter(|_| listed.skipped.is_none() && !self.results.hung && !self.is_over())
             {
                 broke_down |= self.run_variant(variant, index, &entries, real_failed)?;
             }
@@ -110,36 +136,31 @@ impl Trial<'_> {
     ) -> Result<bool, SubjectError> {
         let (mut met, mut is_constant) = (BTreeSet::new(), true);
         let (setup, suite) = (self.setup, self.suite);
-        let is_judged = |check| setup.scope != Scope::Diff || Claim::Reference.is_refuted_by(check);
+        let is_judged = |check| setup.scope.judges(check);
         let mut sifter = (setup.known.as_ref())
             .map(|known| Sifter::new(known, &suite.name, &suite.profile, self.watch));
         // A built-in's variants do not share the faults of a mutant that is injected.
         let cuts =
             sifter.is_some() && suite.origin != Origin::BuiltIn && !suite.variants.is_empty();
         let (mut excused, mut clean) = (BTreeSet::new(), Vec::new());
-        for entry @ &(convergence, ref schedule) in entries.iter() {
-            if self.is_spared(entry) {
+        for (position, entry @ &(convergence, ref schedule)) in entries.iter().enumerate() {
+            if self.is_spared(entry) || self.is_over() {
+                continue;
+            }
+            let place = Place {
+                suite: self.index,
+                seed: self.seed,
+                position,
+            };
+            if let Some(coverage) = self.passed.get(&place) {
+                is_constant &= coverage.is_constant;
+                coverage.add_to(self.tally(), &mut met);
                 continue;
             }
             let run = self.judge(schedule, None)?;
-            is_constant &= run.history.is_constant();
-            let reach = reach(schedule, &run.history, &self.suite.profile);
-            let tally = self.tally();
-            for &(check, count) in &run.findings.comparisons {
-                tally.comparisons.add(check, count);
-            }
-            tally.accepted.extend(
-                run.history
-                    .events
-                    .iter()
-                    .filter_map(|event| Operation::name_of(event.update())),
-            );
-            for (situation, times) in reach {
-                tally.times_met.add(situation, times);
-                tally
-                    .seeds_that_met
-                    .add(situation, met.insert(situation).into());
-            }
+            let coverage = Coverage::of(schedule, &run, &suite.profile);
+            is_constant &= coverage.is_constant;
+            coverage.add_to(self.tally(), &mut met);
             let sifted = match &mut sifter {
                 Some(sifter) => sifter.sift(schedule, &run, self.subject, is_judged)?,
                 None => Sifted::all_new(schedule, &run, is_judged),
@@ -283,11 +304,12 @@ impl Trial<'_> {
         Ok(None)
     }
 
-    fn is_spared(&self, (claim, schedule): &Entry) -> bool {
-        self.suite.is_sampled
-            && *claim == Claim::HostileConvergence
-            && schedule.steps.len() > LONGEST_FOR_SAMPLED
-            && (0..FULL_SEEDS).all(|place| self.setup.seeds.nth(place) != Some(self.seed))
+    fn is_spared(&self, entry: &Entry) -> bool {
+        is_spared(self.setup, self.suite, self.seed, entry)
+    }
+
+    fn is_over(&self) -> bool {
+        self.fails_fast && self.results.first_failure(self.setup).is_some()
     }
 
     fn judge(

@@ -65,6 +65,9 @@ pub struct GateArgs {
     /// Run share K of N of the seeds, counting from 1; `crdtkit combine` joins the JSON reports
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
+    /// Run the cheapest schedules first, and end at the first shrunk counterexample
+    #[arg(long, conflicts_with = "accept")]
+    fail_fast: bool,
     #[command(flatten)]
     jobs: Jobs,
     #[command(flatten)]
@@ -178,6 +181,7 @@ impl GateArgs {
             shard: self.shard,
             duration: self.duration,
             jobs: self.jobs.count(),
+            fails_fast: self.fail_fast,
             monitor: None,
         };
         let measurements = campaign.run(&|done| progress.show(done, ""))?;

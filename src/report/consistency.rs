@@ -280,6 +280,9 @@ fn stop(run: &Measurements) -> Outcome {
         Some(Stop::Hang) if hangs.next().is_none() => {
             Err("its `stop` is a hang, but no counterexample is one".into())
         }
+        Some(Stop::FirstFailure) if matrix::report(run, &()).failures.is_empty() => {
+            Err("its `stop` is a first failure, but no counterexample is one".into())
+        }
         None if hangs.any(|found| matches!(found.culprit, Culprit::Subject(..))) => {
             Err("a subject hangs, but it has no `stop`".into())
         }

@@ -6,7 +6,7 @@ use super::{
     failures,
 };
 use crate::campaign::measurements::{
-    Claim, Measurements, Scope, Setup, Stop, SubjectSetup, SubjectTally, VariantSetup,
+    Claim, Culprit, Measurements, Scope, Setup, Stop, SubjectSetup, SubjectTally, VariantSetup,
 };
 use crate::check::{Check, Need, Situation, Topic};
 use crate::schedule::{Fault, Origin, Seeds, Workload};
@@ -131,6 +131,7 @@ fn header(measurements: &Measurements) -> Vec<String> {
     lines.extend(measurements.stop.map(|stop| match stop {
         Stop::Interrupted => format!("interrupted after {ran} seeds"),
         Stop::Hang => format!("stopped after {ran} seeds, since the subject hangs"),
+        Stop::FirstFailure => "stopped at the first failure, so no other claim is judged".into(),
     }));
     lines
 }
@@ -149,37 +150,59 @@ impl<'a> Matrix<'a> {
         let is_pair = subjects
             .iter()
             .any(|subject| subject.origin == Origin::Pair);
-        let (claim, rows) = match section {
-            Section::Convergence => (
-                ": every replica equals the join of all pre-gossip states".into(),
-                self.convergence(),
-            ),
-            Section::Teeth => (
-                ": a broken merge must be caught by the same check".into(),
-                self.teeth(),
-            ),
-            Section::Reference => {
-                let pair = if is_pair {
-                    " of two implementations, and"
-                } else {
-                    ""
-                };
-                (
-                    format!("{pair} vs independent reference model"),
-                    self.reference(),
-                )
+        let claim = match section {
+            Section::Convergence => {
+                ": every replica equals the join of all pre-gossip states".into()
             }
-            Section::Laws => (format!(": {}", list(laws)), self.laws()),
-            Section::Reach => (
-                ": the schedules meet each situation in which faults hide".into(),
-                self.reach(),
-            ),
+            Section::Teeth => ": a broken merge must be caught by the same check".into(),
+            Section::Reference if is_pair => {
+                " of two implementations, and vs independent reference model".into()
+            }
+            Section::Reference => " vs independent reference model".into(),
+            Section::Laws => format!(": {}", list(laws)),
+            Section::Reach => ": the schedules meet each situation in which faults hide".into(),
+        };
+        let rows = match section {
+            _ if self.measurements.stop == Some(Stop::FirstFailure) => self.first_failure(section),
+            Section::Convergence => self.convergence(),
+            Section::Teeth => self.teeth(),
+            Section::Reference => self.reference(),
+            Section::Laws => self.laws(),
+            Section::Reach => self.reach(),
         };
         Block {
             id: section.letter(),
             claim: section.name().to_owned() + &claim,
             rows,
         }
+    }
+
+    /// The rows of a run that counted nothing.
+    fn first_failure(&self, section: Section) -> Vec<Row> {
+        let Measurements {
+            setup,
+            counterexamples,
+            ..
+        } = self.measurements;
+        let mut rows = Vec::new();
+        for found in counterexamples {
+            let home = match found.culprit {
+                Culprit::Subject(..) => Section::of(found.check, setup.scope),
+                Culprit::Variant(index) if setup.variants[index].sound => Section::Teeth,
+                Culprit::Variant(_) => continue,
+            };
+            if home.letter() == section.letter() {
+                let text = format!("FAILED the {} check at seed {}", found.check, found.seed);
+                rows.push(Row::new(&found.trace.subject, Status::Fail, text));
+            }
+        }
+        if rows.is_empty() {
+            rows.push(Row::skipped(
+                "every row",
+                "the run stopped at its first failure",
+            ));
+        }
+        rows
     }
 
     fn subjects(&self) -> impl Iterator<Item = (&'a SubjectSetup, SubjectTally)> + use<'a> {

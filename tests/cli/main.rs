@@ -7,6 +7,7 @@ mod apps;
 mod bounds;
 mod edited_reports;
 mod explore;
+mod fail_fast;
 mod gate;
 mod known;
 mod mutants;

@@ -1,0 +1,40 @@
+//! What one run adds to its subject's counts. It is small, so it can be kept in place of the run.
+
+use std::collections::BTreeSet;
+
+use super::measurements::SubjectTally;
+use crate::check::{Check, Situation, reach};
+use crate::schedule::Schedule;
+use crate::sim::Run;
+use crate::spec::{Operation, Profile};
+
+pub struct Coverage {
+    pub is_constant: bool,
+    comparisons: Vec<(Check, u64)>,
+    reach: Vec<(Situation, u64)>,
+    accepted: BTreeSet<String>,
+}
+
+impl Coverage {
+    pub fn of(schedule: &Schedule, run: &Run, profile: &Profile) -> Self {
+        let updates = run.history.events.iter().map(|event| event.update());
+        Self {
+            is_constant: run.history.is_constant(),
+            comparisons: run.findings.comparisons.clone(),
+            reach: reach(schedule, &run.history, profile),
+            accepted: updates.filter_map(Operation::name_of).collect(),
+        }
+    }
+
+    /// `met` holds the situations that this seed has met so far.
+    pub fn add_to(&self, tally: &mut SubjectTally, met: &mut BTreeSet<Situation>) {
+        for &(check, count) in &self.comparisons {
+            tally.comparisons.add(check, count);
+        }
+        tally.accepted.extend(self.accepted.iter().cloned());
+        for &(situation, times) in &self.reach {
+            tally.times_met.add(situation, times);
+            (tally.seeds_that_met).add(situation, met.insert(situation).into());
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! Looks for a first failure where it costs least: in the cheap schedules of all seeds, before the
+//! dear ones and before any mutant.
+//!
+//! The order depends on the schedules alone, and the earliest failure in it wins, so the result does
+//! not depend on which thread ran what.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::coverage::Coverage;
+use super::measurements::{Culprit, Setup, Shard};
+use super::trial::{Entry, is_spared, schedules};
+use super::{Campaign, Crew, in_parallel};
+use crate::interrupt::Watch;
+use crate::schedule::Schedule;
+use crate::sim::{Case, Run};
+use crate::subject::SubjectError;
+
+/// Later seeds run in their usual order, so that memory does not grow with their number.
+const MOST_SEEDS: u64 = 64;
+/// One job runs so many steps alone. Most faults fall sooner than a second adapter could start.
+const STEPS_ALONE: usize = 4_000;
+
+/// One schedule of a campaign.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    pub suite: usize,
+    pub seed: u64,
+    /// Among the schedules of that suite and seed.
+    pub position: usize,
+}
+
+/// The schedules that a subject has passed, which need not run again.
+pub type Passed = BTreeMap<Place, Coverage>;
+
+/// A failure, with its seed.
+pub type Found = (Culprit, (u64, Case));
+
+pub enum Scouted {
+    Clear(Passed),
+    Failed(Box<Found>),
+}
+
+pub fn scout(
+    campaign: &Campaign,
+    setup: &Setup,
+    crews: &mut [Crew],
+    watch: Watch,
+    progress: &(dyn Fn(u64) + Sync),
+) -> Result<Scouted, SubjectError> {
+    let scout = Scout {
+        campaign,
+        setup,
+        watch,
+        progress,
+        board: Mutex::new(Board::new(campaign, setup)),
+    };
+    scout.work(&mut crews[0], STEPS_ALONE);
+    in_parallel(crews, |crew| scout.work(crew, usize::MAX));
+    let mut board = scout.board();
+    match board.endings.pop_first() {
+        Some((_, Ok(found))) => Ok(Scouted::Failed(found.into())),
+        Some((_, Err(error @ SubjectError::Unusable(_)))) => Err(error),
+        Some((_, Err(SubjectError::Interrupted))) | None => {
+            Ok(Scouted::Clear(std::mem::take(&mut board.passed)))
+        }
+    }
+}
+
+struct Scout<'a> {
+    campaign: &'a Campaign,
+    setup: &'a Setup,
+    watch: Watch,
+    progress: &'a (dyn Fn(u64) + Sync),
+    board: Mutex<Board<'a>>,
+}
+
+impl<'a> Scout<'a> {
+    fn work(&self, crew: &mut Crew, mut steps_left: usize) {
+        while steps_left > 0
+            && !self.watch.is_raised()
+            && let Some((turn, place, schedule)) = self.draw()
+        {
+            steps_left = steps_left.saturating_sub(cost(&schedule));
+            (self.campaign.monitor.iter()).for_each(|monitor| monitor.enter(place.seed));
+            let profile = &self.campaign.suites[place.suite].profile;
+            let ending = match Run::new(&schedule, profile, &mut *crew[place.suite]) {
+                Err(error) => Err(error),
+                Ok(run) => match self.failure(place, &schedule, &run) {
+                    Some(found) => Ok(found),
+                    None => {
+                        let coverage = Coverage::of(&schedule, &run, profile);
+                        self.board().passed.insert(place, coverage);
+                        continue;
+                    }
+                },
+            };
+            self.board().endings.insert(turn, ending);
+        }
+    }
+
+    /// A wrong value tells more than a state or a crash, and an early one is the quickest to shrink.
+    fn failure(&self, place: Place, schedule: &Schedule, run: &Run) -> Option<Found> {
+        let finding = (run.findings.iter())
+            .filter(|finding| self.setup.scope.judges(finding.check))
+            .min_by_key(|finding| (!finding.in_value, finding.step))?;
+        let culprit = Culprit::Subject(place.suite, finding.check);
+        Some((culprit, (place.seed, run.case(schedule, finding))))
+    }
+
+    fn draw(&self) -> Option<(usize, Place, Schedule)> {
+        let mut board = self.board();
+        let drawn = board.draw();
+        (self.progress)((board.streams_ended / self.campaign.suites.len()) as u64);
+        drawn
+    }
+
+    fn board(&self) -> MutexGuard<'_, Board<'a>> {
+        self.board.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The schedules of one suite at one seed, each made only when the one before it is drawn.
+type Stream<'a> = Box<dyn Iterator<Item = (Place, Schedule)> + Send + 'a>;
+
+/// What the threads share.
+#[derive(Default)]
+struct Board<'a> {
+    /// Each with the place of its seed among the seeds, from 1.
+    streams: Vec<(usize, Stream<'a>)>,
+    streams_ended: usize,
+    /// The next schedule of each stream, by its rank and its stream.
+    heads: BTreeMap<(usize, usize), (Place, Schedule)>,
+    turns: usize,
+    passed: Passed,
+    /// By turn.
+    endings: BTreeMap<usize, Result<Found, SubjectError>>,
+}
+
+impl<'a> Board<'a> {
+    fn new(campaign: &'a Campaign, setup: &'a Setup) -> Self {
+        let shard = campaign.shard.unwrap_or(Shard::WHOLE);
+        let seeds = (0..MOST_SEEDS).map_while(|index| shard.seed(&setup.seeds, index));
+        let mut board = Self::default();
+        for (seed, number) in seeds.zip(1..) {
+            for (index, suite) in campaign.suites.iter().enumerate() {
+                let place = move |(position, (_, schedule)): (usize, Entry)| {
+                    let suite = index;
+                    let place = Place {
+                        suite,
+                        seed,
+                        position,
+                    };
+                    (place, schedule)
+                };
+                let due = (schedules(setup, suite, seed).enumerate())
+                    .filter(move |(_, entry)| !is_spared(setup, suite, seed, entry));
+                board.streams.push((number, Box::new(due.map(place))));
+                board.advance(board.streams.len() - 1);
+            }
+        }
+        board
+    }
+
+    fn draw(&mut self) -> Option<(usize, Place, Schedule)> {
+        if !self.endings.is_empty() {
+            return None;
+        }
+        let ((_, stream), (place, schedule)) = self.heads.pop_first()?;
+        self.advance(stream);
+        self.turns += 1;
+        Some((self.turns, place, schedule))
+    }
+
+    /// A later seed counts as dearer. By cost alone, a fault that only a long schedule shows would
+    /// wait for the short ones of every seed.
+    fn advance(&mut self, stream: usize) {
+        let (number, schedules) = &mut self.streams[stream];
+        match schedules.next() {
+            Some(head) => {
+                let rank = cost(&head.1) * number.pow(2);
+                self.heads.insert((rank, stream), head);
+            }
+            None => self.streams_ended += 1,
+        }
+    }
+}
+
+fn cost(schedule: &Schedule) -> usize {
+    schedule.steps.len()
+}
