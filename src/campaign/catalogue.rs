@@ -7,9 +7,12 @@ use crate::check::Need;
 use crate::crdt::{LWWRegister, MVRegister, ORMap, ORSet, Orswot, PNCounter, Scalar};
 use crate::schedule::{Fault, Origin};
 use crate::spec::Profile;
-use crate::subject::mutants::{LogSet, boards, counters, maps, registers, sequences, sets, trees};
+use crate::subject::mutants::{
+    LogSet, boards, counters, maps, registers, sequences, sets, stable_sets, trees,
+};
 use crate::subject::reference::board::{Board, Kanban};
 use crate::subject::reference::sequence::{List, MovableList, RichText, Text};
+use crate::subject::reference::stable_set::StableSet;
 use crate::subject::reference::tree::Tree;
 use crate::subject::serve::serve_behaviour;
 use crate::subject::{Behaviour, Crdt, Factory};
@@ -128,6 +131,7 @@ pub fn all() -> Vec<BuiltIn> {
         BuiltIn::reference::<Tree>(),
         BuiltIn::reference::<Board>(),
         BuiltIn::reference::<Kanban>(),
+        BuiltIn::reference::<StableSet>(),
     ];
     let sound = BuiltIn::new("ORSetAsOperationLog", Behaviour::<LogSet>::REAL)
         .variant(
@@ -141,6 +145,7 @@ pub fn all() -> Vec<BuiltIn> {
         reported_faults(),
         other_faults(),
         broken_rules(),
+        misused_features(),
         vec![sound],
     ]
     .into_iter()
@@ -305,5 +310,20 @@ fn broken_rules() -> Vec<BuiltIn> {
         mutant("KanbanRepairsForEver", boards::REPAIRS_FOR_EVER, &["repairs"],
             "the repair rewrites a column that is just at its limit")
             .needs(&[]),
+    ]
+}
+
+/// One for each of ordered deltas, joined deltas, reads in a gap and stable compaction.
+#[rustfmt::skip]
+fn misused_features() -> Vec<BuiltIn> {
+    const GAP: &[Need] = &[Need::Replicas(3), Need::DISORDER];
+    vec![
+        mutant("StableSetDropsEarlyRemoves", stable_sets::DROPS_EARLY_REMOVES, ORACLE,
+            "a remove that comes ahead of another maker's add is dropped")
+            .needs(GAP),
+        mutant("StableSetJoinLosesRemoves", stable_sets::JOIN_LOSES_FOREIGN_REMOVES, ORACLE,
+            "a joined delta leaves out the removes of other makers' adds"),
+        mutant("StableSetCollectsByGreatestMark", stable_sets::COLLECTS_BY_GREATEST_MARK, ORACLE,
+            "compaction takes the greatest stable mark for that of every maker"),
     ]
 }

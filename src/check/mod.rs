@@ -3,6 +3,7 @@
 mod findings;
 mod need;
 mod reach;
+mod reach_deltas;
 mod table;
 
 mod agreement;

@@ -1,7 +1,7 @@
 //! What a run must have for a check, a mutant or a situation to apply.
 
 use crate::schedule::{Fault, Workload};
-use crate::spec::{Feature, Kind, Profile, Rule, Shape};
+use crate::spec::{DeltaOrder, Feature, Kind, Profile, Rule, Shape};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Need {
@@ -70,6 +70,10 @@ impl Need {
                 let names: Vec<_> = faults.iter().map(|fault| format!("`{fault}`")).collect();
                 let is_met = faults.iter().any(|fault| workload.faults.contains(fault));
                 (!is_met).then(|| format!("the fault {}", names.join(" or ")))
+            }
+            // With ordered deltas, only an update of a third replica can be missing.
+            Self::Feature(Feature::Delta) if profile.delta_order() == Some(DeltaOrder::Ordered) => {
+                lack(Self::Replicas(3))
             }
             // A subject that declares both kinds of delta gets only causal ones.
             Self::Feature(Feature::Delta) => {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use hashbrown::HashMap;
 
 use super::Need::{self, Action, Faults, Feature as Has, Kind};
-use super::table;
+use super::{reach_deltas, table};
 use crate::history::{Happening, History, Replica, Seen, Update, Value};
 use crate::schedule::{Fault, Reads, Schedule, Step, World};
 use crate::spec::{Feature, Profile};
@@ -21,7 +21,7 @@ pub struct Definition {
 table::entries!(
     Situation,
     Definition,
-    [&situations()[..], &shapes()].concat()
+    [&situations()[..], &reach_deltas::situations(), &shapes()].concat()
 );
 
 /// The situations that only some specifications have.
@@ -76,12 +76,18 @@ fn situations() -> [Definition; 17] {
 
 /// How often the schedule met each situation. One that is read only at its end counts for less.
 pub fn reach(schedule: &Schedule, history: &History, profile: &Profile) -> Vec<(Situation, u64)> {
-    let (mut reach, mut world) = (Reach::default(), World::new(profile));
+    let (mut reach, mut world) = (Reach::default(), World::following(schedule, profile));
     let steps = schedule.steps.iter().zip(&history.happenings);
     for (step, happening) in steps.take_while(|_| schedule.reads == Reads::EveryStep) {
         if !matches!(happening, Happening::Skipped(_) | Happening::Declined) {
             reach.observe(step, &world);
+            reach_deltas::observe(step, &world, |name, is_met| reach.note(name, is_met));
             world.apply(step);
+            let has_gap = |replica| world.seen(replica).without_gap().is_none();
+            reach.note(
+                "gap-read",
+                world.reads_in_gap && step.replicas().take(1).any(has_gap),
+            );
         }
     }
     for shape in profile.data_type().shapes_met(history) {
@@ -152,6 +158,7 @@ impl Reach {
             Step::Merge { .. }
             | Step::Bulk(_)
             | Step::LiveMerge { .. }
+            | Step::JoinDeltas { .. }
             | Step::Send { .. }
             | Step::Cut { .. }
             | Step::StaleRestart { .. }

@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use super::{Clock, EventId, Update};
+use super::{Clock, EventId, Replica, Update};
 
 /// An update as it happened: who made it, and after seeing what.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -51,6 +51,10 @@ impl Event {
         earlier != self.id && self.clock.contains(earlier)
     }
 
+    pub(crate) fn maker(&self) -> Replica {
+        Replica(self.replica as u32)
+    }
+
     pub(crate) fn is_concurrent(&self, other: &Self) -> bool {
         !self.clock.contains(other.id) && !other.clock.contains(self.id)
     }
@@ -79,6 +83,30 @@ impl Events {
 
     pub fn position(&self, id: EventId) -> usize {
         self.chains[id.author][id.count as usize - 1]
+    }
+
+    /// The updates that pass a test which, if one passes, all earlier ones of its author do.
+    pub fn prefixes(&self, passes: impl Fn(&Event) -> bool) -> Clock {
+        let count = |chain: &Vec<usize>| chain.partition_point(|&place| passes(&self.list[place]));
+        self.chains
+            .iter()
+            .map(|chain| count(chain) as u32)
+            .collect()
+    }
+
+    pub fn find(&self, id: EventId) -> Option<&Event> {
+        let place = self.chains.get(id.author)?.get(id.count as usize - 1)?;
+        Some(&self.list[*place])
+    }
+
+    pub fn last_of(&self, author: usize) -> Option<&Event> {
+        Some(&self.list[*self.chains.get(author)?.last()?])
+    }
+
+    /// The place of each author's last update in `clock`.
+    pub fn last_in(&self, clock: &Clock) -> impl Iterator<Item = usize> {
+        let chains = self.chains.iter().enumerate();
+        chains.filter_map(|(author, chain)| chain[..clock.count(author) as usize].last().copied())
     }
 
     /// The places of the updates in `clock` that `known` lacks, in causal order.

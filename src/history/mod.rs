@@ -37,6 +37,8 @@ pub struct History {
     pub broken: Vec<(usize, String)>,
     /// The sets of updates that readers had seen.
     pub views: IndexSet<Clock, hashbrown::DefaultHashBuilder>,
+    /// Each step that told a replica which updates are stable, and those.
+    pub told: Vec<(usize, Clock)>,
     pub breakdown: Option<Breakdown>,
 }
 

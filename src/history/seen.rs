@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::Event;
+use super::{Event, Events};
 
 /// Names one update in a schedule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -90,17 +90,32 @@ impl Seen {
         self.unbroken.contains(id) || self.early.binary_search(&id).is_ok()
     }
 
+    /// Whether all these updates have been seen.
+    pub fn covers(&self, clock: &Clock) -> bool {
+        self.unbroken.covers(clock)
+    }
+
+    /// The seen updates with no unseen one behind them.
+    pub fn sure(&self, events: &Events) -> Clock {
+        events.prefixes(|event| self.covers(&event.clock))
+    }
+
+    /// The seen updates and all that they follow.
+    pub fn may(&self) -> &Clock {
+        &self.implied
+    }
+
+    /// How many of this author's first updates have been seen.
+    pub fn count(&self, author: usize) -> u32 {
+        self.unbroken.count(author)
+    }
+
     /// Whether `event` could arrive now in causal order.
     pub fn is_ready_for(&self, event: &Event) -> bool {
         event
             .clock
             .beyond(&self.unbroken)
             .all(|missing| missing == event.id)
-    }
-
-    /// Whether all earlier updates of its maker have been seen.
-    pub fn is_next_of_maker(&self, event: &Event) -> bool {
-        event.id.count <= self.unbroken.count(event.id.author) + 1
     }
 
     /// The updates whose absence makes the gap.

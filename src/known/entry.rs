@@ -117,6 +117,7 @@ pub(super) fn kind_of(step: &Step) -> Option<&str> {
         Step::Merge { .. } | Step::Deliver { .. } => "merge",
         Step::LiveMerge { .. } => "live-merge",
         Step::DeliverDelta { .. } => "deliver-delta",
+        Step::JoinDeltas { .. } => "join-deltas",
         Step::Restart { .. } => "restart",
         Step::StaleRestart { .. } => "stale-restart",
         Step::Compact { .. } => "compact",

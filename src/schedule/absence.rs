@@ -5,7 +5,7 @@
 
 use super::{Fault, Reads, Schedule, Step, Workload};
 use crate::history::Replica;
-use crate::spec::{Dice, Effect, Feature, Mood, Profile, Style, Turn};
+use crate::spec::{DeltaOrder, Dice, Effect, Feature, Mood, Profile, Style, Turn};
 
 const WRITER: Replica = Replica(1);
 const ABSENT: Replica = Replica(2);
@@ -52,7 +52,8 @@ pub fn absence(dice: &mut Dice, profile: &Profile, workload: &Workload) -> Sched
     steps.extend(upkeep(WRITER, profile, workload));
     steps.push(merge(WRITER, ABSENT));
 
-    let reorders = profile.tolerates_gaps() && workload.faults.contains(&Fault::Reorder);
+    let reorders =
+        profile.delta_order() == Some(DeltaOrder::Any) && workload.faults.contains(&Fault::Reorder);
     for part in backlog(&steps, profile, reorders, dice).chunks(missed.div_ceil(4)) {
         steps.extend_from_slice(part);
         steps.extend(upkeep(ABSENT, profile, workload));

@@ -26,13 +26,13 @@ fn admit(step: &Step, profile: &Profile, ledger: &mut Ledger) -> Result<(), Stri
     if let Step::Send { snapshot, .. } = step {
         ledger.claim("snapshot", snapshot)?;
     }
+    if let Some(delta) = step.delta() {
+        ledger.claim("delta", delta)?;
+    }
     if let Step::Update {
-        replica,
-        update,
-        delta,
+        replica, update, ..
     } = step
     {
-        delta.map_or(Ok(()), |delta| ledger.claim("delta", delta))?;
         profile
             .data_type()
             .admit(profile, *replica, update, ledger)?;

@@ -2,9 +2,10 @@
 
 use super::absence::absence;
 use super::mix::{Mix, Move};
+use super::shapes::Shapes;
 use super::{Fault, Reads, Schedule, Step, Workload, World};
 use crate::history::{Event, Replica, Update};
-use crate::spec::{Author, Dice, Mood, Profile, Turn};
+use crate::spec::{Author, Dice, Feature, Mood, Profile, Turn};
 
 /// The hostile schedules of one seed, short ones first: most faults need only a few steps.
 pub fn hostile(
@@ -56,7 +57,8 @@ pub(super) struct Generator<'a> {
     pub dice: Dice,
     pub mix: Mix,
     pub author: Box<dyn Author + 'a>,
-    mood: Mood,
+    pub mood: Mood,
+    pub shapes: Shapes,
     pub world: World,
     steps: Vec<Step>,
     pub members: Vec<Replica>,
@@ -64,18 +66,21 @@ pub(super) struct Generator<'a> {
     pub actor: Replica,
     /// Deliveries that are on their way, oldest first.
     in_flight: Vec<Step>,
-    delivered: Vec<Step>,
+    pub delivered: Vec<Step>,
     snapshots: u32,
 }
 
 impl<'a> Generator<'a> {
     fn new(mut dice: Dice, profile: &'a Profile, workload: &Workload, size: Size) -> Self {
-        let mix = Mix::draw(&mut dice, profile, workload);
+        let mut mix = Mix::draw(&mut dice, profile, workload);
+        let shapes = Shapes::draw(&mut dice, profile, &mut mix, size.moves);
+        let mut world = World::new(profile);
+        world.tells_stable &= !(mix.has(Fault::StaleRestart) && profile.has(Feature::Load));
         let most = workload.most_hostile_replicas();
         // Few replicas meet one another more often, so small groups are the likelier.
         let large = dice.between(most.min(2) as u64, most as u64) as usize;
         let counts = match size.spree {
-            0 if mix.choruses => [3, large, most],
+            0 if mix.choruses || shapes.want_a_trio() => [3, large, most],
             0 => [2, 3, large],
             _ => [2; 3],
         };
@@ -85,7 +90,8 @@ impl<'a> Generator<'a> {
                 .data_type()
                 .author(profile, workload.style(size.pool), &mut dice),
             mood: Mood::Usual,
-            world: World::new(profile),
+            shapes,
+            world,
             steps: Vec::new(),
             members: (0..founders).map(Replica::at).collect(),
             most_members: most.min(founders + 1 + dice.below(2)),
@@ -114,6 +120,7 @@ impl<'a> Generator<'a> {
                 }
                 continue;
             }
+            self.play_shape();
             if !self.dice.percent(self.mix.sticky) {
                 self.actor = self.dice.pick(&self.members);
             }
@@ -173,9 +180,7 @@ impl<'a> Generator<'a> {
                 self.sync(replica, from);
             }
             Move::Send => {
-                self.snapshots += 1;
-                let snapshot = self.snapshots;
-                self.take(Step::Send { replica, snapshot });
+                let snapshot = self.send(replica);
                 self.broadcast(|replica| Step::Deliver { replica, snapshot });
             }
             Move::Arrive => _ = self.arrive(),
@@ -195,7 +200,7 @@ impl<'a> Generator<'a> {
                     snapshot,
                 });
             }
-            Move::Join if self.members.len() < self.most_members => self.join(),
+            Move::Join if self.has_room() => self.join(),
             Move::Laws => {
                 // An update just before lets the laws judge that update too.
                 self.update();
@@ -212,12 +217,25 @@ impl<'a> Generator<'a> {
 
     /// Adds the step if it can happen now.
     pub(super) fn take(&mut self, step: Step) -> bool {
+        self.bootstrap(&step);
         let possible = self.world.objection(&step).is_none();
         if possible {
             self.world.apply(&step);
             self.steps.push(step);
         }
         possible
+    }
+
+    /// Returns the number of the snapshot.
+    pub(super) fn send(&mut self, replica: Replica) -> u32 {
+        self.snapshots += 1;
+        let snapshot = self.snapshots;
+        self.take(Step::Send { replica, snapshot });
+        snapshot
+    }
+
+    pub(super) fn has_room(&self) -> bool {
+        self.members.len() < self.most_members
     }
 
     fn others(&self, replica: Replica) -> Vec<Replica> {
@@ -232,7 +250,7 @@ impl<'a> Generator<'a> {
     }
 
     /// The actor updates; with a gap it may not, and fetches a missing delta instead.
-    fn update(&mut self) {
+    pub(super) fn update(&mut self) {
         let replica = self.actor;
         if self.fetch_missing(replica) {
             return;
@@ -318,8 +336,8 @@ impl<'a> Generator<'a> {
     fn fetch_missing(&mut self, replica: Replica) -> bool {
         let missing: Vec<_> = self.world.seen(replica).missing().collect();
         if !missing.is_empty() {
-            let delta = self.world.events().position(self.dice.pick(&missing)) as u32 + 1;
-            self.take(Step::DeliverDelta { replica, delta });
+            let wanted = self.dice.pick(&missing);
+            self.fetch(replica, wanted);
         }
         !missing.is_empty()
     }
@@ -386,7 +404,7 @@ impl<'a> Generator<'a> {
     }
 
     /// A newcomer may hear the latest delta before any state, and old messages after it.
-    fn join(&mut self) {
+    pub(super) fn join(&mut self) {
         let replica = Replica::at(self.members.len());
         self.members.push(replica);
         self.actor = replica;

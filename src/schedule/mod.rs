@@ -5,12 +5,15 @@
 
 mod absence;
 mod bulk;
+mod deltas;
 mod guarantees;
 mod hostile;
 mod integers;
 mod mix;
 mod scene;
 mod seeds;
+mod shapes;
+mod stability;
 mod step;
 mod tidy;
 mod trace;

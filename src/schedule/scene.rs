@@ -62,13 +62,15 @@ impl Generator<'_> {
         let news =
             events.filter(|(event, _)| told.contains(event.id()) && !known.contains(event.id()));
         let mut deltas: Vec<u32> = news.map(|(_, delta)| delta).collect();
+        let is_lost =
+            |&delta: &u32| (self.world.carried(delta)).any(|it| self.world.is_outdated(it));
         if deltas.is_empty() {
             return;
-        } else if !self.mix.deltas {
+        } else if !self.mix.deltas || deltas.iter().any(is_lost) {
             self.sync(to, from);
         } else {
-            if self.world.tolerates_gaps && self.mix.has(Fault::Reorder) {
-                self.dice.shuffle(&mut deltas);
+            if self.mix.has(Fault::Reorder) {
+                self.disorder(&mut deltas);
             }
             for delta in deltas {
                 self.take(Step::DeliverDelta { replica: to, delta });

@@ -77,6 +77,12 @@ pub enum Step {
     },
     /// Takes a few steps many times over. Its [parts](Self::parts) are what happens.
     Bulk(Bulk),
+    /// Joins the deltas of consecutive updates of the replica, and keeps that under the number `delta`.
+    JoinDeltas {
+        replica: Replica,
+        deltas: Vec<u32>,
+        delta: u32,
+    },
 }
 
 /// The places in a step that name a replica, the one that acts first. It serves `&` and `&mut`.
@@ -95,6 +101,7 @@ macro_rules! replicas_in {
             | Self::Send { replica, .. }
             | Self::Deliver { replica, .. }
             | Self::DeliverDelta { replica, .. }
+            | Self::JoinDeltas { replica, .. }
             | Self::Join { replica }
             | Self::Restart { replica }
             | Self::StaleRestart { replica, .. }
@@ -126,6 +133,9 @@ impl Step {
 
     /// The number of the delta that the step makes.
     pub fn delta(&self) -> Option<u32> {
+        if let Self::JoinDeltas { delta, .. } = *self {
+            return Some(delta);
+        }
         let Self::Update { delta, .. } = self else {
             return None;
         };
@@ -137,6 +147,7 @@ impl Step {
         match self {
             Self::LiveMerge { .. } => Some(Feature::LiveMerge),
             Self::DeliverDelta { .. } => Some(Feature::Delta),
+            Self::JoinDeltas { .. } => Some(Feature::JoinDeltas),
             Self::Restart { .. } | Self::StaleRestart { .. } => Some(Feature::Load),
             Self::Compact { .. } => Some(Feature::Compact),
             Self::Settle {} => Some(Feature::App),

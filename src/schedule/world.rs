@@ -2,18 +2,26 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Step;
-use crate::history::{Event, Events, Replica, Seen};
-use crate::spec::{DeltaOrder, Profile};
+use smallvec::{SmallVec, smallvec};
+
+use super::{Schedule, Step};
+use crate::history::{Clock, Event, Events, Replica, Seen};
+use crate::spec::{DeltaOrder, Feature, Profile};
 
 /// The generator and the driver both follow a schedule with this, so they cannot disagree.
 #[derive(Default)]
 pub struct World {
     pub tolerates_gaps: bool,
-    order: Option<DeltaOrder>,
+    pub(super) order: Option<DeltaOrder>,
+    pub reads_in_gap: bool,
+    /// Whether a compaction is told which updates are stable.
+    pub tells_stable: bool,
+    /// The updates that some replica has been told are stable.
+    pub told_stable: Clock,
     members: BTreeMap<Replica, Member>,
     events: Events,
-    deltas: BTreeMap<u32, usize>,
+    /// The places of the updates that each stands for.
+    pub(super) deltas: BTreeMap<u32, SmallVec<[usize; 1]>>,
     snapshots: BTreeMap<u32, (Replica, Seen)>,
     cuts: BTreeSet<(Replica, Replica)>,
     nothing: Seen,
@@ -30,8 +38,31 @@ impl World {
         Self {
             tolerates_gaps: profile.tolerates_gaps(),
             order: profile.delta_order(),
+            reads_in_gap: profile.has(Feature::ReadInGap),
+            tells_stable: profile.has(Feature::StableCompact),
             ..Self::default()
         }
+    }
+
+    /// A stale restart needs an old state, so in a schedule with one nothing is called stable.
+    pub fn following(schedule: &Schedule, profile: &Profile) -> Self {
+        let mut world = Self::new(profile);
+        let is_stale = |step| matches!(step, &Step::StaleRestart { .. });
+        world.tells_stable &= !schedule.steps.iter().any(is_stale);
+        world
+    }
+
+    /// The replica exists from now on, even if the update that named it is declined.
+    pub fn admit(&mut self, replica: Replica) {
+        member(&mut self.members, replica);
+    }
+
+    pub fn exists(&self, replica: Replica) -> bool {
+        self.members.contains_key(&replica)
+    }
+
+    pub fn replicas(&self) -> impl Iterator<Item = Replica> {
+        self.members.keys().copied()
     }
 
     pub fn seen(&self, replica: Replica) -> &Seen {
@@ -48,10 +79,9 @@ impl World {
         self.events
     }
 
+    /// The first update that it stands for.
     pub fn delta(&self, delta: u32) -> Option<&Event> {
-        self.deltas
-            .get(&delta)
-            .map(|&position| &self.events[position])
+        self.carried(delta).next()
     }
 
     /// Who sent it, and what that replica had seen.
@@ -67,6 +97,9 @@ impl World {
     pub fn objection(&self, step: &Step) -> Option<&'static str> {
         let has_gap = |replica| self.seen(replica).without_gap().is_none();
         let cut = |from, to| self.cuts.contains(&(from, to)).then_some("the link is cut");
+        if let Some(objection) = self.stability_objection(step) {
+            return Some(objection);
+        }
         match *step {
             Step::Update { replica, .. } => {
                 has_gap(replica).then_some("a replica with a gap makes no updates")
@@ -83,28 +116,21 @@ impl World {
                 Some(&(from, _)) => cut(from, replica),
                 None => Some("that snapshot has not been sent"),
             },
-            Step::DeliverDelta { replica, delta } => match self.delta(delta) {
-                Some(event)
-                    if self.order == Some(DeltaOrder::Ordered)
-                        && !self.seen(replica).is_next_of_maker(event) =>
-                {
-                    Some("this subject takes each maker's deltas only in order")
-                }
-                Some(event) if self.tolerates_gaps || self.seen(replica).is_ready_for(event) => {
-                    cut(Replica(event.replica as u32), replica)
-                }
-                Some(_) => Some("this subject takes deltas only in causal order"),
-                None => Some("that delta has not been made"),
-            },
+            Step::DeliverDelta { replica, delta } => (self.delivery_objection(replica, delta))
+                .or_else(|| cut(self.delta(delta)?.maker(), replica)),
+            Step::JoinDeltas {
+                replica,
+                ref deltas,
+                ..
+            } => self.join_objection(replica, deltas),
             Step::StaleRestart { replica, snapshot } => {
                 let is_own = self
                     .snapshot(snapshot)
                     .is_some_and(|(from, _)| *from == replica);
                 (!is_own).then_some("the replica has not sent that snapshot")
             }
-            Step::Expect { replica, .. } => {
-                has_gap(replica).then_some("a replica with a gap is not read")
-            }
+            Step::Expect { replica, .. } => (has_gap(replica) && !self.reads_in_gap)
+                .then_some("a replica with a gap is not read"),
             Step::Send { .. }
             | Step::Bulk(_)
             | Step::Settle {}
@@ -118,6 +144,9 @@ impl World {
 
     /// Takes a step to which there is no objection.
     pub fn apply(&mut self, step: &Step) {
+        if !matches!(step, Step::Cut { .. } | Step::Bulk(_)) {
+            step.replicas().for_each(|replica| self.admit(replica));
+        }
         match *step {
             Step::Update {
                 replica,
@@ -134,7 +163,7 @@ impl World {
                 let event = Event::after(past, author, replica.0.into(), update.clone());
                 member.seen.add(&event);
                 self.deltas
-                    .extend(delta.map(|delta| (delta, self.events.len())));
+                    .extend(delta.map(|delta| (delta, smallvec![self.events.len()])));
                 self.events.push(event);
             }
             Step::Merge { replica, from } | Step::LiveMerge { replica, from } => {
@@ -151,10 +180,17 @@ impl World {
                     .join(&self.snapshots[&snapshot].1);
             }
             Step::DeliverDelta { replica, delta } => {
-                member(&mut self.members, replica)
-                    .seen
-                    .add(&self.events[self.deltas[&delta]]);
+                let seen = &mut member(&mut self.members, replica).seen;
+                (self.deltas[&delta].iter()).for_each(|&place| seen.add(&self.events[place]));
             }
+            Step::JoinDeltas {
+                ref deltas, delta, ..
+            } => {
+                let places = deltas.iter().flat_map(|&part| self.covered(part));
+                let places = places.copied().collect();
+                self.deltas.insert(delta, places);
+            }
+            Step::Compact { replica } => self.told_stable.join(&self.stable_at(replica)),
             Step::StaleRestart { replica, snapshot } => {
                 let seen = self.snapshots[&snapshot].1.clone();
                 *member(&mut self.members, replica) = Member { seen, author: None };
@@ -170,8 +206,7 @@ impl World {
                     }
                 }
             }
-            Step::Join { .. } | Step::Restart { .. } | Step::Compact { .. } | Step::Laws { .. } => {
-            }
+            Step::Join { .. } | Step::Restart { .. } | Step::Laws { .. } => {}
         }
     }
 }

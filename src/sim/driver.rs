@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::exchange::Exchange;
 use super::probes::Prober;
-use crate::history::{Clock, Happening, History, Read, Reader, Replica, Update, View};
+use crate::history::{Clock, Happening, History, Read, Reader, Replica, Update};
 use crate::schedule::{Reads, Schedule, Step, World};
 use crate::spec::{Feature, Profile};
 use crate::subject::{Halt, Op, Slot, Subject, SubjectError};
@@ -24,12 +24,13 @@ pub fn drive(
         profile,
         outlook: Outlook::of(&parts),
         part: 0,
-        world: World::new(profile),
+        world: World::following(schedule, profile),
         exchange: Exchange::new(profile, subject, Vec::new())?,
         members: BTreeMap::new(),
         scratch: None,
         snapshots: BTreeMap::new(),
         deltas: BTreeMap::new(),
+        marks: Vec::new(),
         before_update: None,
         pre_gossip: Default::default(),
     };
@@ -70,6 +71,9 @@ impl Outlook {
                 last.snapshots.insert(snapshot, index);
             } else if let Step::DeliverDelta { delta, .. } = *step {
                 last.deltas.insert(delta, index);
+            } else if let Step::JoinDeltas { deltas, .. } = step {
+                last.deltas
+                    .extend(deltas.iter().map(|&delta| (delta, index)));
             } else if let (&Step::Update { replica, .. }, true) = (step, has_peers) {
                 last.updates.insert(replica, part);
             }
@@ -80,8 +84,8 @@ impl Outlook {
 
 pub(super) struct Member {
     handle: usize,
-    /// `None` while it has a gap.
-    view: Option<View>,
+    /// `None` while it has a gap, unless it is read then too.
+    reader: Option<Reader>,
 }
 
 pub(super) struct Driver<'a> {
@@ -97,10 +101,12 @@ pub(super) struct Driver<'a> {
     scratch: Option<usize>,
     snapshots: BTreeMap<u32, Slot>,
     deltas: BTreeMap<u32, Slot>,
+    /// By event, if compactions are told what is stable.
+    marks: Vec<Slot>,
     /// The writer's state before the update just made, if a `laws` step follows.
     before_update: Option<Slot>,
-    /// Each replica's state after its last update, and what these have seen between them.
-    pre_gossip: (Vec<Slot>, Clock),
+    /// Each replica's state after its last update, and what it had seen.
+    pre_gossip: Vec<(Slot, Clock)>,
 }
 
 impl Driver<'_> {
@@ -176,7 +182,17 @@ impl Driver<'_> {
                 self.ask(replica, Op::Load(replica, self.snapshots[&snapshot]));
                 self.retire(snapshot);
             }
-            Step::Compact { replica } => self.ask(replica, Op::Compact),
+            Step::JoinDeltas {
+                replica,
+                ref deltas,
+                delta,
+            } => {
+                let parts = self.world.made(deltas).map(|part| self.deltas[&part]);
+                let (parts, slot) = (parts.collect(), self.exchange.take_slot());
+                self.deltas.insert(delta, slot);
+                self.ask(replica, Op::JoinDeltas(parts, slot));
+            }
+            Step::Compact { replica } => self.compact(replica),
             Step::Laws { replicas } => {
                 happening = Happening::Probed;
                 self.probe(replicas);
@@ -205,9 +221,32 @@ impl Driver<'_> {
         if let Some(actor) = step.replicas().next()
             && let Some(member) = self.members.get_mut(&actor)
         {
-            let seen = self.world.seen(actor).without_gap();
-            member.view = seen.map(|seen| self.exchange.history.view_of(seen));
+            let (seen, history) = (self.world.seen(actor), &mut self.exchange.history);
+            member.reader = match seen.without_gap() {
+                Some(seen) => Some(Reader::Replica(actor, history.view_of(seen))),
+                None => self.world.reads_in_gap.then(|| Reader::Between {
+                    replica: actor,
+                    sure: history.view_of(&seen.sure(self.world.events())),
+                    may: history.view_of(seen.may()),
+                }),
+            };
         }
+    }
+
+    fn compact(&mut self, replica: Replica) {
+        if !self.profile.has(Feature::StableCompact) {
+            return self.ask(replica, Op::Compact);
+        }
+        let (events, stable) = (self.world.events(), self.world.stable_at(replica));
+        let last = events.last_in(&stable);
+        let marks = last
+            .map(|event| (events[event].maker(), self.marks[event]))
+            .collect();
+        self.exchange
+            .history
+            .told
+            .push((self.exchange.step, stable));
+        self.ask(replica, Op::CompactStable(marks));
     }
 
     fn update(
@@ -226,13 +265,8 @@ impl Driver<'_> {
         let happening = self.edit(replica, intent, delta)?;
         if self.outlook.updates.get(&replica) == Some(&self.part) {
             let state = self.save(replica);
-            self.pre_gossip.0.push(state);
-            self.pre_gossip.1.join(
-                self.world
-                    .seen(replica)
-                    .without_gap()
-                    .expect("it may update"),
-            );
+            self.pre_gossip
+                .push((state, self.world.seen(replica).may().clone()));
         }
         Ok(happening)
     }
@@ -264,11 +298,13 @@ impl Driver<'_> {
         let wanted = delta.filter(|delta| self.outlook.deltas.contains_key(delta));
         let slot = wanted.map(|_| self.exchange.take_slot());
         self.deltas.extend(wanted.zip(slot));
-        self.ask(replica, Op::Update(update.clone(), slot));
+        let mark = self.world.tells_stable.then(|| self.exchange.take_slot());
+        self.ask(replica, Op::Update(update.clone(), slot, mark));
         let mut happening = Happening::Declined;
         if let Some(deed) = self.exchange.deed(before)? {
             happening = Happening::Updated(self.world.events().len());
             self.exchange.history.deeds.push(deed);
+            self.marks.extend(mark);
             self.apply(&Step::Update {
                 replica,
                 update,
@@ -326,12 +362,17 @@ impl Driver<'_> {
     /// Reads every replica once more, and the join if some have gossiped their way to it.
     fn finish(&mut self) {
         self.read_all(true, None);
-        let (states, everything) = std::mem::take(&mut self.pre_gossip);
+        let (mut states, mut everything) = (Vec::new(), Clock::default());
+        // A state that lacks a stable update is lost, to a scratch object as to a replica.
+        for (state, seen) in &self.pre_gossip {
+            if seen.covers(&self.world.told_stable) {
+                states.push(*state);
+                everything.join(seen);
+            }
+        }
         let view = self.exchange.history.view_of(&everything);
-        let converged = self
-            .members
-            .values()
-            .filter(|member| member.view == Some(view));
+        let converged = (self.members.iter())
+            .filter(|&(&replica, member)| member.reader == Some(Reader::Replica(replica, view)));
         if converged.count() > 1 && !states.is_empty() {
             let scratch = self.scratch();
             self.exchange.renew(scratch);
@@ -357,11 +398,10 @@ impl Driver<'_> {
 
     fn admit(&mut self, replica: Replica) {
         if !self.members.contains_key(&replica) {
-            let (handle, view) = (
-                self.handles(),
-                Some(self.exchange.history.view_of(&Clock::default())),
-            );
-            self.members.insert(replica, Member { handle, view });
+            let nothing = self.exchange.history.view_of(&Clock::default());
+            let (handle, reader) = (self.handles(), Some(Reader::Replica(replica, nothing)));
+            self.members.insert(replica, Member { handle, reader });
+            self.world.admit(replica);
             self.ask(replica, Op::New(replica));
         }
     }
@@ -387,10 +427,9 @@ impl Driver<'_> {
         }
     }
 
-    /// A replica with a gap is not read.
     fn reader(&self, replica: Replica) -> Option<(usize, Reader)> {
-        let Member { handle, view } = self.members[&replica];
-        Some((handle, Reader::Replica(replica, view?)))
+        let Member { handle, reader } = self.members[&replica];
+        Some((handle, reader?))
     }
 
     fn read(&mut self, replica: Replica, with_state: bool) {
@@ -400,10 +439,9 @@ impl Driver<'_> {
     }
 
     pub(super) fn read_all(&mut self, with_state: bool, but: Option<Replica>) {
-        for (&replica, &Member { handle, view }) in &self.members {
-            if let Some(view) = view.filter(|_| but != Some(replica)) {
-                self.exchange
-                    .read(handle, Reader::Replica(replica, view), with_state);
+        for (&replica, &Member { handle, reader }) in &self.members {
+            if let Some(reader) = reader.filter(|_| but != Some(replica)) {
+                self.exchange.read(handle, reader, with_state);
             }
         }
     }

@@ -2,6 +2,8 @@
 
 mod driver;
 mod exchange;
+#[cfg(all(test, feature = "cli"))]
+mod monitor;
 mod probes;
 mod settle;
 mod shrink;
@@ -9,6 +11,7 @@ mod simplify;
 #[cfg(test)]
 mod tests;
 mod transition;
+mod unjoin;
 
 pub use shrink::{Depth, Standing, shrink, shrink_on};
 pub use transition::{Change, Changed, Shown, transition};

@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Case;
+use super::unjoin::unjoinings;
 use crate::history::{Happening, Replica, Update, Value};
 use crate::schedule::{Reads, Schedule, Step};
 use crate::spec::{Profile, is_plain, plainer};
@@ -64,6 +65,7 @@ pub fn simplifications<'a>(
             });
         replaced
             .chain(shortcuts(schedule, index))
+            .chain(unjoinings(schedule, index))
             .chain(fusion(schedule, index, profile))
     });
     whole
@@ -166,6 +168,7 @@ fn plainer_steps(
         | Step::Join { .. }
         | Step::Restart { .. }
         | Step::StaleRestart { .. }
+        | Step::JoinDeltas { .. }
         | Step::Compact { .. } => {}
     }
     for place in 0..step.replicas().count() {
@@ -293,6 +296,9 @@ fn renumbered(schedule: &Schedule) -> Schedule {
                 delta: Some(delta), ..
             }
             | Step::DeliverDelta { delta, .. } => renumber(1, delta),
+            Step::JoinDeltas { deltas, delta, .. } => {
+                (deltas.iter_mut().chain([delta])).for_each(|delta| renumber(1, delta));
+            }
             Step::Update { .. }
             | Step::Bulk(_)
             | Step::Merge { .. }

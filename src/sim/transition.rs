@@ -32,7 +32,9 @@ pub fn transition(
 ) -> Result<Changed, Halt> {
     let (given, op) = match change {
         Change::New => (vec![], Op::New(replica)),
-        Change::Update(state, update) => (vec![state.into()], Op::Update(update.clone(), None)),
+        Change::Update(state, update) => {
+            (vec![state.into()], Op::Update(update.clone(), None, None))
+        }
         Change::Merge(state, other) => (vec![state.into(), other.into()], Op::MergeState(1)),
     };
     // The caller knows what the replica has seen, and files the read in a history of its own.

@@ -41,4 +41,18 @@ impl Profile {
         self.delta_order()
             .is_some_and(|order| order != DeltaOrder::Causal)
     }
+
+    pub(super) fn validate_deltas(&self) -> Result<(), String> {
+        let declares_gaps = self.has(Feature::Delta) || self.has(Feature::OrderedDelta);
+        if self.has(Feature::JoinDeltas) && !self.has_deltas() {
+            Err("the feature `join-deltas` needs `delta`, `ordered-delta` or `causal-delta`".into())
+        } else if self.has(Feature::ReadInGap) && !declares_gaps {
+            Err(
+                "the feature `read-in-gap` needs `delta` or `ordered-delta`, which leave gaps"
+                    .into(),
+            )
+        } else {
+            Ok(())
+        }
+    }
 }

@@ -226,6 +226,9 @@ impl Profile {
     #[must_use]
     pub fn feature(mut self, feature: Feature) -> Self {
         self.features.insert(feature);
+        if feature == Feature::StableCompact {
+            self.features.insert(Feature::Compact);
+        }
         self.bound()
     }
 
@@ -322,6 +325,7 @@ impl Profile {
 
     /// Says why no schedule can be made for this profile.
     pub(crate) fn validate(&self) -> Result<(), String> {
+        self.validate_deltas()?;
         self.data_type().validate(self)
     }
 

@@ -8,7 +8,7 @@ use super::{Beat, Point, Story};
 use crate::history::{Happening, Replica};
 use crate::schedule::{Reads, Step};
 use crate::sim::{Case, Standing};
-use crate::spec::Profile;
+use crate::spec::{Feature, Profile};
 
 /// Values beside a step are a guide; the ending has room for more.
 const LONGEST_BESIDE: usize = 60;
@@ -81,7 +81,7 @@ impl Teller<'_> {
             ([], _) if happening == Some(&Happening::Declined) => {
                 describe(step) + ", which is declined"
             }
-            ([], _) => describe(step),
+            ([], _) => describe(step) + &self.stable_words(index),
             ([deed], Some(_)) => with_delta(deed, step.delta()),
             (repairs, _) => clip(
                 &format!("{}: {}", describe(step), repairs.join("; ")),
@@ -94,6 +94,22 @@ impl Teller<'_> {
             after: self.values_after(index, step),
             arrow_from: self.arrow(step, Point { lane, beat: index }),
             wrong_lane: None,
+        }
+    }
+
+    /// What a compaction at this step was told, if anything.
+    fn stable_words(&self, index: usize) -> String {
+        let history = &self.case.history;
+        let Some((_, stable)) = history.told.iter().find(|(step, _)| *step == index) else {
+            return String::new();
+        };
+        let last = history.events.last_in(stable).map(|event| {
+            let (maker, step) = (history.events[event].maker(), history.deeds[event].step);
+            format!("{maker} up to step {}", step + 1)
+        });
+        match last.collect::<Vec<_>>().join(", ") {
+            makers if makers.is_empty() => ", with nothing stable".into(),
+            makers => clip(&format!(", with stable: {makers}"), 2 * LONGEST_BESIDE),
         }
     }
 
@@ -124,6 +140,7 @@ impl Teller<'_> {
         match *step {
             Step::Send { snapshot, .. } => self.snapshots.insert(snapshot, here),
             Step::Update { delta, .. } => self.deltas.insert(delta?, here),
+            Step::JoinDeltas { delta, .. } => self.deltas.insert(delta, here),
             Step::Merge { from, .. } | Step::LiveMerge { from, .. } => Some(Point {
                 lane: self.lane(from),
                 ..here
@@ -157,8 +174,13 @@ impl Teller<'_> {
         self.present.values_mut().for_each(|value| *value = None);
         for read in history.reads_at(index) {
             if let Some(replica) = history.reads[read].owner() {
-                self.present
-                    .insert(replica, Some(clip(&self.lens.glance(read), LONGEST_BESIDE)));
+                let mut value = clip(&self.lens.glance(read), LONGEST_BESIDE);
+                if self.lens.profile.has(Feature::ReadInGap)
+                    && history.reads[read].replica().is_none()
+                {
+                    value += "(gap)";
+                }
+                self.present.insert(replica, Some(value));
             }
         }
         // Where all were due to be read, only a gap keeps one from it.
@@ -189,6 +211,15 @@ pub fn describe(step: &Step) -> String {
         Step::Send { replica, snapshot } => format!("{replica} sends snapshot {snapshot}"),
         Step::Deliver { replica, snapshot } => format!("{replica} merges snapshot {snapshot}"),
         Step::DeliverDelta { replica, delta } => format!("{replica} applies delta {delta}"),
+        Step::JoinDeltas {
+            replica,
+            deltas,
+            delta,
+        } => {
+            let parts: Vec<_> = deltas.iter().map(u32::to_string).collect();
+            let parts = clip(&parts.join(", "), LONGEST_BESIDE);
+            format!("{replica} joins deltas {parts} into delta {delta}")
+        }
         Step::Cut { from, to } => format!("the link from {from} to {to} is cut"),
         Step::Bulk(bulk) => super::bulk::describe(bulk),
         Step::Heal {} => "the network heals".into(),

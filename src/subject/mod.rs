@@ -91,8 +91,8 @@ pub type Slot = usize;
 pub enum Op {
     New(Replica),
     Load(Replica, Slot),
-    /// With a slot if its delta is wanted.
-    Update(Update, Option<Slot>),
+    /// With a slot if its delta is wanted, and one if its mark is.
+    Update(Update, Option<Slot>, Option<Slot>),
     Read {
         with_state: bool,
     },
@@ -102,6 +102,10 @@ pub enum Op {
     /// Holds the other object's handle.
     MergeObject(usize),
     Compact,
+    /// With the mark of each maker's last stable update.
+    CompactStable(Vec<(Replica, Slot)>),
+    /// The deltas, and the slot for their join.
+    JoinDeltas(Vec<Slot>, Slot),
 }
 
 impl Op {
@@ -109,24 +113,45 @@ impl Op {
         self.parts().0
     }
 
-    pub fn carried_slot(&self) -> Option<Slot> {
-        self.parts().1
+    /// Those that must be filled before it is sent.
+    pub fn carried_slots(&self) -> impl Iterator<Item = Slot> {
+        let (mut deltas, mut marks) = (&[][..], &[][..]);
+        if let Self::JoinDeltas(parts, _) = self {
+            deltas = parts;
+        } else if let Self::CompactStable(stable) = self {
+            marks = stable;
+        }
+        let marks = marks.iter().map(|(_, mark)| mark);
+        deltas.iter().chain(marks).copied().chain(self.parts().1)
     }
 
-    pub fn filled_slot(&self) -> Option<Slot> {
+    pub fn filled_slots(&self) -> impl Iterator<Item = Slot> + use<> {
+        self.answer_slot().into_iter().chain(self.mark_slot())
+    }
+
+    /// For the state or the delta in its reply.
+    fn answer_slot(&self) -> Option<Slot> {
         self.parts().2
+    }
+
+    fn mark_slot(&self) -> Option<Slot> {
+        let Self::Update(_, _, mark) = self else {
+            return None;
+        };
+        *mark
     }
 
     fn parts(&self) -> (&'static str, Option<Slot>, Option<Slot>) {
         match *self {
             Self::New(_) => ("new", None, None),
             Self::Load(_, slot) => ("load", Some(slot), None),
-            Self::Update(_, delta) => ("update", None, delta),
+            Self::Update(_, delta, _) => ("update", None, delta),
             Self::Read { .. } => ("read", None, None),
             Self::Save(slot) => ("save", None, Some(slot)),
             Self::MergeState(slot) | Self::MergeDelta(slot) => ("merge", Some(slot), None),
             Self::MergeObject(_) => ("merge", None, None),
-            Self::Compact => ("compact", None, None),
+            Self::Compact | Self::CompactStable(_) => ("compact", None, None),
+            Self::JoinDeltas(_, slot) => ("join-deltas", None, Some(slot)),
         }
     }
 }
@@ -148,7 +173,7 @@ impl Request {
 
 /// Where answers go.
 pub struct Replies<'a> {
-    /// States and deltas, as the subject wrote them.
+    /// States, deltas and marks, as the subject wrote them.
     pub slots: &'a mut Vec<String>,
     pub on_read: &'a mut dyn FnMut(Reading),
     /// What an app said of the last update.

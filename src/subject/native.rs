@@ -1,6 +1,7 @@
 //! Rust types as subjects.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Once};
 
@@ -31,7 +32,7 @@ pub trait Crdt: Serialize + DeserializeOwned + 'static {
     fn new(replica: u64) -> Self;
 
     /// Applies an update that `replica` makes. Returns its delta if the profile has
-    /// [`Feature::Delta`] or [`Feature::CausalDelta`], and otherwise `None`.
+    /// a kind of delta, such as [`Feature::Delta`], and otherwise `None`.
     fn update(&mut self, replica: u64, update: &Update) -> Result<Option<Self>, Refusal>;
 
     /// Takes in another state, or a delta.
@@ -49,6 +50,28 @@ pub trait Crdt: Serialize + DeserializeOwned + 'static {
     /// Collects garbage. Called only if the profile has [`Feature::Compact`].
     fn compact(&mut self) {}
 
+    /// Under [`Feature::StableCompact`], a name for the update that `replica` has just made, such as
+    /// its count.
+    fn update_mark(&self, _replica: u64) -> Result<Value, Refusal> {
+        Err(NO_MARK.into())
+    }
+
+    /// Under [`Feature::StableCompact`], stands in for [`Self::compact`]. `stable` has the mark of
+    /// the last stable update of each maker that has one.
+    fn compact_stable(&mut self, _stable: &BTreeMap<u64, Value>) -> Result<(), Refusal> {
+        self.compact();
+        Ok(())
+    }
+
+    /// Under [`Feature::JoinDeltas`], one delta for those of consecutive updates of this replica.
+    /// The default merges them into the first.
+    fn join_deltas(&self, deltas: Vec<Self>) -> Result<Self, Refusal> {
+        let mut deltas = deltas.into_iter();
+        let mut joined = deltas.next().ok_or("there is no delta to join")?;
+        deltas.try_for_each(|delta| joined.merge(&delta))?;
+        Ok(joined)
+    }
+
     /// The state as it is sent and stored: JSON, unless you ship another format.
     fn encode(&self) -> Result<String, Refusal> {
         Ok(serde_json::to_string(self)?)
@@ -60,6 +83,9 @@ pub trait Crdt: Serialize + DeserializeOwned + 'static {
     }
 }
 
+pub(super) const NO_MARK: &str = "the profile has `stable-compact`, but there is no `update_mark`";
+
+type CompactFn<T> = fn(&mut T, &BTreeMap<u64, Value>) -> Result<(), Refusal>;
 type UpdateFn<T> = fn(&mut T, u64, &Update) -> Result<Option<T>, Refusal>;
 
 /// The methods of a [`Crdt`] that a mutant can replace.
@@ -68,6 +94,8 @@ pub struct Behaviour<T> {
     pub merge: fn(&mut T, &T) -> Result<(), Refusal>,
     pub read: fn(&T) -> Value,
     pub compact: fn(&mut T),
+    pub compact_stable: CompactFn<T>,
+    pub join_deltas: fn(&T, Vec<T>) -> Result<T, Refusal>,
     pub encode: fn(&T) -> Result<String, Refusal>,
     /// Runs on the decoded state of a replica that restarts.
     pub restart: fn(&mut T, u64),
@@ -88,6 +116,8 @@ impl<T: Crdt> Behaviour<T> {
         merge: T::merge,
         read: T::read,
         compact: T::compact,
+        compact_stable: T::compact_stable,
+        join_deltas: T::join_deltas,
         encode: T::encode,
         restart: |_, _| {},
         extension: T::EXTENSION,
@@ -153,6 +183,8 @@ impl<T: Crdt> Objects<T> {
             merge,
             read,
             compact,
+            compact_stable,
+            join_deltas,
             encode,
             restart,
             extension,
@@ -164,7 +196,7 @@ impl<T: Crdt> Objects<T> {
                 restart(&mut object, replica.0.into());
                 self.put(handle, replica.0.into(), object);
             }
-            Op::Update(ref change, slot) => {
+            Op::Update(ref change, slot, mark) => {
                 let (replica, object) = self.get(handle)?;
                 let (delta, outcome) = match extension {
                     Some(extension) => {
@@ -181,6 +213,9 @@ impl<T: Crdt> Objects<T> {
                         delta
                             .ok_or("the profile promises a delta, but the update returned none")?,
                     );
+                }
+                if let Some(mark) = mark.filter(|_| !outcome.is_declined) {
+                    replies.fill(mark, serde_json::to_string(&object.update_mark(*replica)?)?);
                 }
                 if outcome.is_declined && !matches!(change, Update::App { .. }) {
                     return Err("only an app may decline an update".into());
@@ -211,6 +246,25 @@ impl<T: Crdt> Objects<T> {
                 _ => return Err("a live merge needs two different objects".into()),
             },
             Op::Compact => compact(&mut self.get(handle)?.1),
+            Op::CompactStable(ref stable) => {
+                let mut marks = BTreeMap::new();
+                for &(maker, slot) in stable {
+                    marks.insert(maker.0.into(), serde_json::from_str(&replies.slots[slot])?);
+                }
+                compact_stable(&mut self.get(handle)?.1, &marks)?;
+            }
+            Op::JoinDeltas(ref parts, slot) => {
+                let object = &self.get(handle)?.1;
+                let texts = parts.iter().map(|&part| replies.slots[part].as_str());
+                let joined = match extension {
+                    Some(extension) => (extension.join_deltas)(object, texts.collect())?,
+                    None => {
+                        let deltas = texts.map(T::decode).collect::<Result<_, _>>()?;
+                        encode(&join_deltas(object, deltas)?)?
+                    }
+                };
+                replies.fill(slot, joined);
+            }
         }
         Ok(())
     }

@@ -1,8 +1,11 @@
 //! Rust types that need more than [`Crdt`] can say.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::native::NO_MARK;
 use super::{Crdt, Refusal};
 use crate::history::{Update, Value};
 use crate::spec::Profile;
@@ -40,6 +43,22 @@ pub trait Replicated: Serialize + DeserializeOwned + 'static {
 
     /// As [`Crdt::compact`].
     fn compact(&mut self) {}
+
+    /// As [`Crdt::update_mark`].
+    fn update_mark(&self, _replica: u64) -> Result<Value, Refusal> {
+        Err(NO_MARK.into())
+    }
+
+    /// As [`Crdt::compact_stable`].
+    fn compact_stable(&mut self, _stable: &BTreeMap<u64, Value>) -> Result<(), Refusal> {
+        Replicated::compact(self);
+        Ok(())
+    }
+
+    /// As [`Crdt::join_deltas`], with no default.
+    fn join_deltas(&self, _deltas: Vec<Self::Delta>) -> Result<Self::Delta, Refusal> {
+        Err("the profile has `join-deltas`, but there is no `join_deltas`".into())
+    }
 }
 
 /// What came of an update.
@@ -125,6 +144,7 @@ type Perform<T> = fn(&mut T, u64, &Update) -> Result<Outcome<String>, Refusal>;
 pub struct Extension<T> {
     pub(crate) perform: Perform<T>,
     pub(crate) merge_delta: fn(&mut T, &str) -> Result<(), Refusal>,
+    pub(crate) join_deltas: fn(&T, Vec<&str>) -> Result<String, Refusal>,
     pub(crate) broken: fn(&T) -> Vec<&'static str>,
 }
 
@@ -148,6 +168,11 @@ impl<T: Replicated> Extension<T> {
             Ok(outcome.replace_delta(text).1)
         },
         merge_delta: |object, text| object.merge_delta(serde_json::from_str(text)?),
+        join_deltas: |object, texts| {
+            let deltas = texts.into_iter().map(serde_json::from_str);
+            let joined = Replicated::join_deltas(object, deltas.collect::<Result<_, _>>()?)?;
+            Ok(serde_json::to_string(&joined)?)
+        },
         broken: T::broken,
     };
 }
@@ -177,6 +202,14 @@ impl<T: Replicated> Crdt for T {
 
     fn compact(&mut self) {
         Replicated::compact(self);
+    }
+
+    fn update_mark(&self, replica: u64) -> Result<Value, Refusal> {
+        Replicated::update_mark(self, replica)
+    }
+
+    fn compact_stable(&mut self, stable: &BTreeMap<u64, Value>) -> Result<(), Refusal> {
+        Replicated::compact_stable(self, stable)
     }
 }
 

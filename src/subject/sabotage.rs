@@ -59,7 +59,13 @@ impl Tamperer<'_> {
                 (*slot, *last) = (self.filled, Some(self.filled));
                 self.filled += 1;
             }
-            Op::Update(..) => (*outdated, is_dropped) = (*last, drops(Sabotage::UpdateSwallowed)),
+            Op::Update(_, _, mark) => {
+                (*outdated, is_dropped) = (*last, drops(Sabotage::UpdateSwallowed));
+                *mark = None;
+            }
+            // Once requests are tampered with, nothing is known to be stable.
+            Op::CompactStable(stable) => stable.clear(),
+            Op::JoinDeltas(..) => is_dropped = true,
             Op::MergeObject(_) => (*outdated, is_dropped) = (*last, drops(Sabotage::MergeIgnored)),
             Op::MergeState(slot) => {
                 (*outdated, is_dropped) = (*last, drops(Sabotage::MergeIgnored));

@@ -2,13 +2,13 @@
 
 use std::io::{self, BufRead, Write};
 
-use serde_json::value::to_raw_value;
+use serde_json::value::{RawValue, to_raw_value};
 
 use super::native::{Behaviour, Crdt, Objects, Refusal, catch};
-use super::wire::{self, AppFields, HelloLine, ReplyLine, RequestLine};
+use super::wire::{self, AppFields, HelloLine, MarkField, ReplyLine, RequestLine};
 use super::{Op, Reading, Replies};
 use crate::history::{Replica, Update, Value};
-use crate::spec::Profile;
+use crate::spec::{Feature, Profile};
 
 const MOST_HANDLES: usize = 1 << 16;
 
@@ -60,6 +60,7 @@ pub(super) fn answer<T: Crdt>(
         "update" => Op::Update(
             update(profile, &wire::decode(line)?)?,
             profile.has_deltas().then_some(0),
+            profile.has(Feature::StableCompact).then_some(1),
         ),
         _ => other_op(&wire::decode(line)?, &mut slots)?,
     };
@@ -82,7 +83,7 @@ pub(super) fn answer<T: Crdt>(
         .map(|reading: &Reading| to_raw_value(&reading.value))
         .transpose()?;
     let kept = op
-        .filled_slot()
+        .answer_slot()
         .and_then(|slot| slots.get(slot))
         .map(to_raw_value)
         .transpose()?;
@@ -103,7 +104,10 @@ pub(super) fn answer<T: Crdt>(
         effects,
         broken,
     });
-    Ok(wire::encode(&Both { reply, more }))
+    let mark = op.mark_slot().and_then(|slot| slots.get(slot));
+    let mark = mark.cloned().map(RawValue::from_string).transpose()?;
+    let mark = mark.map(|mark| MarkField { mark });
+    Ok(wire::encode(&Both { reply, more, mark }))
 }
 
 #[derive(serde::Serialize)]
@@ -112,6 +116,8 @@ struct Both<'a> {
     reply: ReplyLine<'a>,
     #[serde(flatten)]
     more: Option<AppFields>,
+    #[serde(flatten)]
+    mark: Option<MarkField>,
 }
 
 /// An action of the specification ignores the fields that it does not have.
@@ -124,15 +130,7 @@ fn update(profile: &Profile, request: &Value) -> Result<Update, String> {
 }
 
 fn other_op(request: &RequestLine, slots: &mut Vec<String>) -> Result<Op, Refusal> {
-    let replica = || {
-        let number = request
-            .replica
-            .as_ref()
-            .and_then(|id| id.strip_prefix('r')?.parse().ok());
-        number
-            .map(Replica)
-            .ok_or("`replica` must be r and a number below 2^32")
-    };
+    let replica = || replica_named("replica", request.replica.as_deref().unwrap_or_default());
     if let Some(carried) = request.delta.or(request.state) {
         slots.push(serde_json::from_str(carried.get())?);
     }
@@ -140,7 +138,22 @@ fn other_op(request: &RequestLine, slots: &mut Vec<String>) -> Result<Op, Refusa
         ("new", _) => Op::New(replica()?),
         ("read", _) => Op::Read { with_state: false },
         ("save", _) => Op::Save(0),
+        ("compact", _) if let Some(marks) = &request.stable => {
+            let mut stable = Vec::new();
+            for (maker, mark) in marks {
+                stable.push((replica_named("stable", maker)?, slots.len()));
+                slots.push(mark.get().into());
+            }
+            Op::CompactStable(stable)
+        }
         ("compact", _) => Op::Compact,
+        ("join-deltas", _) => {
+            let first = slots.len();
+            for delta in request.deltas.as_ref().ok_or("`deltas` is missing")? {
+                slots.push(serde_json::from_str(delta.get())?);
+            }
+            Op::JoinDeltas((first..slots.len()).collect(), slots.len())
+        }
         ("merge", Some(from)) => Op::MergeObject(from),
         ("merge" | "load", _) if slots.is_empty() => return Err("`state` is missing".into()),
         ("merge", None) if request.delta.is_some() => Op::MergeDelta(0),
@@ -148,4 +161,9 @@ fn other_op(request: &RequestLine, slots: &mut Vec<String>) -> Result<Op, Refusa
         ("load", _) => Op::Load(replica()?, 0),
         (other, _) => return Err(format!("unknown op `{other}`").into()),
     })
+}
+
+fn replica_named(field: &str, id: &str) -> Result<Replica, String> {
+    let number = id.strip_prefix('r').and_then(|digits| digits.parse().ok());
+    (number.map(Replica)).ok_or_else(|| format!("`{field}` must be r and a number below 2^32"))
 }

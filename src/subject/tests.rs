@@ -5,6 +5,7 @@ use super::mutants::{LogSet, sets::Draining};
 use super::native::Objects;
 use super::reference::board::{Board, Kanban};
 use super::reference::sequence::RichText;
+use super::reference::stable_set::StableSet;
 use super::wire::{RequestLine, encode};
 use super::{Behaviour, Crdt, Halt, Host, Replies, Request, Subject, SubjectError, serve};
 use crate::crdt::{LWWRegister, MVRegister, ORMap, ORSet, Orswot, PNCounter, Scalar};
@@ -80,6 +81,7 @@ fn a_type_has_the_same_history_in_process_and_served() {
     compare::<RichText>(9);
     compare::<Board>(10);
     compare::<Kanban>(11);
+    compare::<StableSet>(12);
     // This one changes what it merges, so it tells whether each delivery has its own copy.
     compare::<Draining>(8);
 }

@@ -1,12 +1,13 @@
 //! The lines of the adapter protocol. Both of its ends use these definitions.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::{Op, Request};
-use crate::history::{Update, Value, wire_name};
+use crate::history::{Replica, Update, Value, wire_name};
 use crate::spec::{Feature, Kind, Profile};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -38,6 +39,11 @@ pub struct RequestLine<'a> {
         skip_serializing_if = "Option::is_none"
     )]
     pub delta: Option<&'a RawValue>,
+    #[serde(borrow, skip_serializing_if = "Option::is_none")]
+    pub deltas: Option<Vec<&'a RawValue>>,
+    /// A mark for each maker.
+    #[serde(borrow, skip_serializing_if = "Option::is_none")]
+    pub stable: Option<BTreeMap<String, &'a RawValue>>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -65,6 +71,12 @@ pub struct ReplyLine<'a> {
     pub delta: Option<&'a RawValue>,
     #[serde(borrow, skip_serializing_if = "Option::is_none")]
     pub error: Option<&'a RawValue>,
+}
+
+/// What a subject with `stable-compact` adds to the reply to an update.
+#[derive(Serialize, Deserialize)]
+pub struct MarkField {
+    pub mark: Box<RawValue>,
 }
 
 /// What an app adds to a reply. From any other subject these are unknown fields.
@@ -96,7 +108,7 @@ impl<'a> RequestLine<'a> {
         }
     }
 
-    /// The slot that it carries must hold JSON.
+    /// The slots that it carries must hold JSON.
     pub fn new(request: &'a Request, slots: &'a [String]) -> Self {
         let Request { handle, op, .. } = request;
         let mut line = Self {
@@ -110,10 +122,19 @@ impl<'a> RequestLine<'a> {
             Op::Load(replica, slot) => {
                 (line.replica, line.state) = (Some(replica.padded(request.id_width)), json(slot))
             }
-            Op::Update(ref update, _) => line.update = Some(update),
+            Op::Update(ref update, ..) => line.update = Some(update),
             Op::MergeState(slot) => line.state = json(slot),
             Op::MergeDelta(slot) => line.delta = json(slot),
             Op::MergeObject(from) => line.from = Some(from),
+            Op::JoinDeltas(ref parts, _) => {
+                line.deltas = parts.iter().map(|&slot| json(slot)).collect();
+            }
+            Op::CompactStable(ref stable) => {
+                let entry = |&(maker, slot): &(Replica, _)| {
+                    Some((maker.padded(request.id_width), json(slot)?))
+                };
+                line.stable = stable.iter().map(entry).collect();
+            }
             Op::Read { .. } | Op::Save(_) | Op::Compact => {}
         }
         line

@@ -15,6 +15,7 @@ use reply::{Reply, understand};
 use super::wire::{self, Hello, HelloLine, RequestLine};
 use super::{Halt, Host, Op, Reading, Replies, Request, Subject, SubjectError};
 use crate::interrupt::Watch;
+use crate::spec::Feature;
 
 const LONGEST_LINE_MIB: usize = 16;
 /// More requests than this wait to be encoded, since each may carry a large state.
@@ -84,6 +85,8 @@ struct Link {
     /// read, so most reads repeat it.
     last_reads: HashMap<usize, (Vec<u8>, Reading)>,
     is_app: bool,
+    /// Beside an adapter that lacks `stable-compact`, it is still told that nothing is stable.
+    expects_stable: bool,
     watch: Watch,
 }
 
@@ -104,6 +107,7 @@ impl Link {
             pending: 0,
             last_reads: HashMap::new(),
             is_app: false,
+            expects_stable: false,
             watch,
         };
         let request = wire::encode(&RequestLine::hello());
@@ -117,7 +121,16 @@ impl Link {
         let hello = hello.and_then(HelloLine::understood);
         let hello = hello.map_err(|cause| link.misspoke(&request, &line, &cause))?;
         link.is_app = hello.profile.is_app();
+        link.expects_stable = hello.profile.has(Feature::StableCompact);
         Ok((link, hello))
+    }
+
+    fn encode(&self, request: &Request, slots: &[String]) -> String {
+        let mut line = RequestLine::new(request, slots);
+        if self.expects_stable && matches!(request.op, Op::Compact) {
+            line.stable.get_or_insert_default();
+        }
+        wire::encode(&line)
     }
 
     /// Passes on what `line` says in reply to `request`.
@@ -133,7 +146,7 @@ impl Link {
             Reply::Read(reading.clone())
         } else {
             let reply = understand(&request.op, &line, self.is_app).map_err(|cause| {
-                let request = wire::encode(&RequestLine::new(request, replies.slots));
+                let request = self.encode(request, replies.slots);
                 self.misspoke(&wire::quote(request.as_bytes()), &line, &cause)
             })?;
             if let Reply::Read(reading) = &reply {
@@ -224,7 +237,7 @@ impl Link {
 }
 
 impl Host for &mut Link {
-    /// Keeps the pipe full: a request waits only for the state or delta that it carries.
+    /// Keeps the pipe full: a request waits only for the states, deltas or marks that it carries.
     fn answer(&mut self, requests: &[Request], replies: &mut Replies) -> Result<(), Halt> {
         let mut sent = 0;
         // By slot, the last request that was sent to fill it.
@@ -232,10 +245,10 @@ impl Host for &mut Link {
         for (index, request) in requests.iter().enumerate() {
             while let Some(next) = requests.get(sent)
                 && (self.pending == 0 || self.process.unsent() < MOST_UNSENT_BYTES)
-                && next.op.carried_slot().and_then(|slot| fillers.get(&slot)) < Some(&index)
+                && (next.op.carried_slots()).all(|slot| fillers.get(&slot) < Some(&index))
             {
-                self.send(wire::encode(&RequestLine::new(next, replies.slots)).as_bytes())?;
-                fillers.extend(next.op.filled_slot().map(|slot| (slot, sent)));
+                self.send(self.encode(next, replies.slots).as_bytes())?;
+                fillers.extend(next.op.filled_slots().map(|slot| (slot, sent)));
                 sent += 1;
             }
             match self.receive(self.launcher.timeout)? {

@@ -1,12 +1,12 @@
 //! What an adapter's line means as the reply to a request.
 
 use crate::history::{LONE_SURROGATE, Value};
-use crate::subject::wire::{AppFields, ReplyLine, decode, quote};
+use crate::subject::wire::{AppFields, MarkField, ReplyLine, decode, quote};
 use crate::subject::{Op, Outcome, Reading, Replies, Slot};
 
 pub enum Reply {
-    /// With a state or delta, exactly as it came, and what an app says of an update.
-    Done(Option<(Slot, String)>, Option<Outcome>),
+    /// With any state, delta or mark, exactly as it came, and what an app says of an update.
+    Done(Vec<(Slot, String)>, Option<Outcome>),
     Read(Reading),
     /// What went wrong in the subject.
     Fault(String),
@@ -15,7 +15,7 @@ pub enum Reply {
 /// An error says how the line breaks the protocol.
 pub fn understand(op: &Op, line: &[u8], is_app: bool) -> Result<Reply, String> {
     let reply = decode::<ReplyLine>(line);
-    let (shape, field) = match (op, op.filled_slot()) {
+    let (shape, field) = match (op, op.answer_slot()) {
         (Op::Read { .. }, _) => (r#"{"value":…}"#, reply.as_ref().map(|reply| reply.value)),
         (Op::Save(_), _) => (r#"{"state":…}"#, reply.as_ref().map(|reply| reply.state)),
         (_, Some(_)) => (r#"{"delta":…}"#, reply.as_ref().map(|reply| reply.delta)),
@@ -47,9 +47,19 @@ pub fn understand(op: &Op, line: &[u8], is_app: bool) -> Result<Reply, String> {
         did: more.did,
         effects: more.effects,
     });
-    match (field, op.filled_slot()) {
-        (_, Some(_)) if is_declined && outcome.is_some() => Ok(Reply::Done(None, outcome)),
-        (Some(text), Some(slot)) => Ok(Reply::Done(Some((slot, text.get().into())), outcome)),
+    let mut kept = Vec::new();
+    if let Some(slot) = op.mark_slot().filter(|_| !is_declined) {
+        let MarkField { mark } = decode(line).map_err(|cause| {
+            format!(r#"{cause}; with `stable-compact`, the reply to each update has "mark":…"#)
+        })?;
+        kept.push((slot, mark.get().into()));
+    }
+    match (field, op.answer_slot()) {
+        (_, Some(_)) if is_declined && outcome.is_some() => Ok(Reply::Done(kept, outcome)),
+        (Some(text), Some(slot)) => {
+            kept.push((slot, text.get().into()));
+            Ok(Reply::Done(kept, outcome))
+        }
         (Some(value), None) => match Value::from_raw(value) {
             Err(cause) if cause == LONE_SURROGATE => {
                 Ok(Reply::Fault(format!("{cause}: {}", quote(line))))
@@ -60,7 +70,7 @@ pub fn understand(op: &Op, line: &[u8], is_app: bool) -> Result<Reply, String> {
                 ..Reading::new(value, None)
             })),
         },
-        (None, _) if shape == "{}" => Ok(Reply::Done(None, outcome)),
+        (None, _) if shape == "{}" => Ok(Reply::Done(kept, outcome)),
         (None, _) => Err(expected("a field is missing")),
     }
 }

@@ -8,6 +8,7 @@ pub mod maps;
 pub mod registers;
 pub mod sequences;
 pub mod sets;
+pub mod stable_sets;
 pub mod trees;
 
 pub use log_set::LogSet;

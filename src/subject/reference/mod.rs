@@ -3,4 +3,5 @@
 
 pub mod board;
 pub mod sequence;
+pub mod stable_set;
 pub mod tree;
