@@ -27,7 +27,7 @@ use crate::interrupt::Watch;
 use crate::known::Known;
 use crate::report::excuses::SWITCHED_OFF;
 use crate::schedule::{Seeds, TraceFile, Workload};
-use crate::sim::{Case, shrink};
+use crate::sim::{Case, shrink, shrink_warm};
 use crate::spec::Operation;
 use crate::story;
 use crate::subject::heartbeat::Monitor;
@@ -81,7 +81,7 @@ impl Campaign {
         let mut crews: Vec<Crew> = (0..self.jobs).map(crew).collect();
         let mut results = self.search(&setup, &queue, &mut crews, progress)?;
         // An adapter may take its time to end.
-        in_parallel(&mut crews, Vec::clear);
+        in_parallel(&mut crews[1..], Vec::clear);
 
         if self.duration.is_some() {
             setup.seeds = setup.seeds.take(queue.drawn.load(Relaxed));
@@ -101,7 +101,7 @@ impl Campaign {
         let shrunk = results
             .cases
             .into_iter()
-            .map(|(culprit, (seed, case))| self.explain(culprit, seed, case, watch));
+            .map(|(culprit, (seed, case))| self.explain(culprit, seed, case, &mut crews[0], watch));
         let counterexamples = shrunk.collect();
         Ok(Measurements {
             setup,
@@ -199,19 +199,31 @@ impl Campaign {
         shard.seed(&self.seeds, queue.drawn.fetch_add(1, Relaxed))
     }
 
-    fn explain(&self, culprit: Culprit, seed: u64, case: Case, watch: Watch) -> Counterexample {
-        let (suite, name, factory) = match culprit {
+    fn explain(
+        &self,
+        culprit: Culprit,
+        seed: u64,
+        case: Case,
+        crew: &mut Crew,
+        watch: Watch,
+    ) -> Counterexample {
+        self.monitor.iter().for_each(|monitor| monitor.enter(seed));
+        let (suite, name, (case, standing)) = match culprit {
             Culprit::Subject(index, _) => {
-                let suite = &self.suites[index];
-                (suite, &suite.name, suite.factory.clone())
+                let (suite, subject) = (&self.suites[index], &mut crew[index]);
+                let shrunk = shrink_warm(case, &suite.profile, subject, &suite.factory, watch);
+                (suite, &suite.name, shrunk)
             }
             Culprit::Variant(index) => {
                 let (suite, variant) = self.variants().nth(index).expect("the setup lists these");
-                (suite, &variant.name, variant_factory(suite, variant))
+                let factory = variant_factory(suite, variant);
+                (
+                    suite,
+                    &variant.name,
+                    shrink(case, &suite.profile, &factory, watch),
+                )
             }
         };
-        self.monitor.iter().for_each(|monitor| monitor.enter(seed));
-        let (case, standing) = shrink(case, &suite.profile, &factory, watch);
         let check = case.finding.check;
         let story = story::tell(name, &suite.profile, &case, standing);
         let note = format!("found by the {check} check, from seed {seed}");

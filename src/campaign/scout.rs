@@ -21,6 +21,12 @@ const MOST_SEEDS: u64 = 64;
 /// One job runs so many steps alone. Most faults fall sooner than a second adapter could start.
 const STEPS_ALONE: usize = 4_000;
 
+/// Hardly a schedule is shorter, so a seed need not be begun before its rank could be this low.
+const FEWEST_STEPS: usize = 12;
+
+/// So many steps of a seed are made at a time, and their schedules run shortest first.
+const STEPS_AHEAD: usize = 500;
+
 /// One schedule of a campaign.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Place {
@@ -81,7 +87,7 @@ impl<'a> Scout<'a> {
             && !self.watch.is_raised()
             && let Some((turn, place, schedule)) = self.draw()
         {
-            steps_left = steps_left.saturating_sub(cost(&schedule));
+            steps_left = steps_left.saturating_sub(schedule.length());
             (self.campaign.monitor.iter()).for_each(|monitor| monitor.enter(place.seed));
             let profile = &self.campaign.suites[place.suite].profile;
             let ending = match Run::new(&schedule, profile, &mut *crew[place.suite]) {
@@ -120,17 +126,18 @@ impl<'a> Scout<'a> {
     }
 }
 
-/// The schedules of one suite at one seed, each made only when the one before it is drawn.
+/// The schedules of one suite at one seed, each made only when it is asked for.
 type Stream<'a> = Box<dyn Iterator<Item = (Place, Schedule)> + Send + 'a>;
 
 /// What the threads share.
 #[derive(Default)]
 struct Board<'a> {
-    /// Each with the place of its seed among the seeds, from 1.
+    /// By seed, and then by suite. Each has the weight of its seed.
     streams: Vec<(usize, Stream<'a>)>,
+    streams_begun: usize,
     streams_ended: usize,
-    /// The next schedule of each stream, by its rank and its stream.
-    heads: BTreeMap<(usize, usize), (Place, Schedule)>,
+    /// The schedules that have been made and not drawn, each with its stream, by rank.
+    waiting: BTreeMap<(usize, Place), (usize, Schedule)>,
     turns: usize,
     passed: Passed,
     /// By turn.
@@ -155,8 +162,9 @@ impl<'a> Board<'a> {
                 };
                 let due = (schedules(setup, suite, seed).enumerate())
                     .filter(move |(_, entry)| !is_spared(setup, suite, seed, entry));
-                board.streams.push((number, Box::new(due.map(place))));
-                board.advance(board.streams.len() - 1);
+                board
+                    .streams
+                    .push((weight(number), Box::new(due.map(place))));
             }
         }
         board
@@ -166,26 +174,36 @@ impl<'a> Board<'a> {
         if !self.endings.is_empty() {
             return None;
         }
-        let ((_, stream), (place, schedule)) = self.heads.pop_first()?;
-        self.advance(stream);
+        while let Some(&(weight, _)) = self.streams.get(self.streams_begun)
+            && (self.waiting.keys().next()).is_none_or(|&(rank, _)| rank > weight * FEWEST_STEPS)
+        {
+            self.refill(self.streams_begun);
+            self.streams_begun += 1;
+        }
+        let ((_, place), (stream, schedule)) = self.waiting.pop_first()?;
+        if self.waiting.values().all(|&(other, _)| other != stream) {
+            self.refill(stream);
+        }
         self.turns += 1;
         Some((self.turns, place, schedule))
     }
 
-    /// A later seed counts as dearer. By cost alone, a fault that only a long schedule shows would
-    /// wait for the short ones of every seed.
-    fn advance(&mut self, stream: usize) {
-        let (number, schedules) = &mut self.streams[stream];
-        match schedules.next() {
-            Some(head) => {
-                let rank = cost(&head.1) * number.pow(2);
-                self.heads.insert((rank, stream), head);
-            }
-            None => self.streams_ended += 1,
+    fn refill(&mut self, stream: usize) {
+        let (weight, schedules) = &mut self.streams[stream];
+        let mut steps = 0;
+        while steps < STEPS_AHEAD
+            && let Some((place, schedule)) = schedules.next()
+        {
+            steps += schedule.length().max(1);
+            self.waiting
+                .insert((schedule.length() * *weight, place), (stream, schedule));
         }
+        self.streams_ended += usize::from(steps == 0);
     }
 }
 
-fn cost(schedule: &Schedule) -> usize {
-    schedule.steps.len()
+/// A later seed counts as dearer. By length alone, a fault that only a long schedule shows would
+/// wait for the short ones of every seed.
+fn weight(number: usize) -> usize {
+    number.pow(2)
 }

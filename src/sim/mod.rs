@@ -2,6 +2,7 @@
 
 mod driver;
 mod exchange;
+mod leaps;
 #[cfg(all(test, feature = "cli"))]
 mod monitor;
 mod probes;
@@ -13,7 +14,7 @@ mod tests;
 mod transition;
 mod unjoin;
 
-pub use shrink::{Depth, Standing, shrink, shrink_on};
+pub use shrink::{Depth, Standing, shrink, shrink_on, shrink_warm};
 pub use transition::{Change, Changed, Shown, transition};
 
 use crate::check::{self, Finding, Findings, Topic};

@@ -1,7 +1,8 @@
 //! Makes a failing schedule as small as it can be while it still fails in the same way.
 
-use std::ops::DerefMut;
+use hashbrown::HashSet;
 
+use super::leaps::{causes, renamings, took_part, without_upkeep};
 use super::simplify::{complexity, fusion, pinned, respellings, simplifications};
 use super::{Case, Run};
 use crate::interrupt::Watch;
@@ -13,6 +14,8 @@ use crate::subject::{Factory, Subject};
 const STEP_BUDGET: usize = 400_000;
 /// Each attempt that hangs costs a whole timeout.
 const HANG_BUDGET: usize = 4;
+/// How often the shrunk schedule must fail again, the last time on a fresh subject.
+const CONFIRMATIONS: usize = 8;
 /// Above this length there are too many pairs of steps to try dropping each.
 const LONGEST_FOR_PAIRS: usize = 16;
 
@@ -28,19 +31,42 @@ pub enum Standing {
 }
 
 pub fn shrink(case: Case, profile: &Profile, factory: &Factory, watch: Watch) -> (Case, Standing) {
-    let mut shrinker = Shrinker {
-        profile,
-        subject: factory(),
-        best: case,
-        steps_left: STEP_BUDGET,
-        hangs_left: HANG_BUDGET,
-        watch,
+    shrink_warm(case, profile, &mut factory(), factory, watch)
+}
+
+/// Starts on a `subject` that may have run other schedules, and leaves another in its place.
+///
+/// The first try spares processes: it keeps one that has replied with an error. Either past may have
+/// spoilt the subject, so if the result does not stand on a fresh one, a second try spares none.
+pub fn shrink_warm(
+    case: Case,
+    profile: &Profile,
+    subject: &mut Box<dyn Subject>,
+    factory: &Factory,
+    watch: Watch,
+) -> (Case, Standing) {
+    let mut shrink = |case: Case, is_thrifty: bool| {
+        if !is_thrifty {
+            *subject = factory();
+        }
+        let mut fresh = factory();
+        subject.outlive_errors(is_thrifty && case.finding.check.name == "crash");
+        let mut shrinker = Shrinker::new(case, profile, &mut **subject, watch);
+        let standing = shrinker.shrink_and_confirm(&mut *fresh);
+        let best = shrinker.best;
+        *subject = fresh;
+        (best, standing)
     };
-    let standing = match shrinker.shrink(Depth::Whole) {
-        Ok(Standing::Minimal) => shrinker.confirm(factory()),
-        other => other,
-    };
-    (shrinker.best, standing.unwrap_or(Standing::Unfinished))
+    if !is_hang(&case)
+        && let sound @ (_, Standing::Minimal | Standing::Unfinished) = shrink(case.clone(), true)
+    {
+        return sound;
+    }
+    shrink(case, false)
+}
+
+fn is_hang(case: &Case) -> bool {
+    case.finding.check.name == "hang"
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -58,14 +84,7 @@ pub fn shrink_on(
     depth: Depth,
     watch: Watch,
 ) -> (Case, Standing, usize) {
-    let mut shrinker = Shrinker {
-        profile,
-        subject,
-        best: case,
-        steps_left: STEP_BUDGET,
-        hangs_left: HANG_BUDGET,
-        watch,
-    };
+    let mut shrinker = Shrinker::new(case, profile, subject, watch);
     let standing = shrinker.shrink(depth).unwrap_or(Standing::Unfinished);
     (shrinker.best, standing, STEP_BUDGET - shrinker.steps_left)
 }
@@ -73,21 +92,60 @@ pub fn shrink_on(
 /// A budget ran out, or the subject can no longer be run. The best case so far still stands.
 struct Stop;
 
-struct Shrinker<'a, S> {
+struct Shrinker<'a> {
     profile: &'a Profile,
-    subject: S,
+    subject: &'a mut dyn Subject,
     best: Case,
+    /// The candidates that did not fail. Most passes propose them again.
+    rejected: HashSet<Schedule>,
     steps_left: usize,
     hangs_left: usize,
     watch: Watch,
 }
 
-impl<S: DerefMut<Target = dyn Subject>> Shrinker<'_, S> {
+impl<'a> Shrinker<'a> {
+    fn new(best: Case, profile: &'a Profile, subject: &'a mut dyn Subject, watch: Watch) -> Self {
+        Self {
+            profile,
+            subject,
+            best,
+            rejected: HashSet::new(),
+            steps_left: STEP_BUDGET,
+            hangs_left: HANG_BUDGET,
+            watch,
+        }
+    }
+
+    /// A subject that fails by chance, or only after earlier schedules, can be shrunk too.
+    fn shrink_and_confirm(&mut self, fresh: &'a mut dyn Subject) -> Standing {
+        let standing = self.shrink(Depth::Whole).unwrap_or(Standing::Unfinished);
+        let repeats = match standing {
+            _ if is_hang(&self.best) => return standing,
+            Standing::Nondeterministic => return standing,
+            Standing::Minimal => CONFIRMATIONS - 1,
+            Standing::Unfinished => 0,
+        };
+        match self.confirm(repeats, fresh) {
+            Ok(true) => standing,
+            Ok(false) => Standing::Nondeterministic,
+            Err(Stop) => Standing::Unfinished,
+        }
+    }
+
+    /// The fresh subject comes last, so that the story is of its run.
+    fn confirm(&mut self, repeats: usize, fresh: &'a mut dyn Subject) -> Result<bool, Stop> {
+        (self.steps_left, self.hangs_left) = (usize::MAX, 1);
+        for _ in 0..repeats {
+            if !self.attempt(self.schedule().clone())? {
+                return Ok(false);
+            }
+        }
+        self.subject = fresh;
+        self.attempt(self.schedule().clone())
+    }
+
     fn shrink(&mut self, depth: Depth) -> Result<Standing, Stop> {
-        let head = self.schedule().steps[..=self.best.finding.step].to_vec();
-        if !self.attempt(self.schedule().with_steps(head))?
-            && !self.attempt(self.schedule().clone())?
-        {
+        if !self.reproduce()? {
             return Ok(Standing::Nondeterministic);
         }
         if let Some(pinned) = pinned(&self.best, self.profile) {
@@ -101,26 +159,16 @@ impl<S: DerefMut<Target = dyn Subject>> Shrinker<'_, S> {
             while self.drop_runs()? || self.drop_pairs()? {}
             return Ok(Standing::Minimal);
         }
-        while self.drop_runs()? | self.simplify()? || self.drop_pairs()? {}
-        for respelled in respellings(self.schedule(), self.profile) {
-            if self.attempt(respelled)? {
-                break;
-            }
-        }
+        while self.drop_runs()? | self.rename()? | self.simplify()? || self.drop_pairs()? {}
+        self.attempt_any(respellings(self.schedule(), self.profile))?;
         Ok(Standing::Minimal)
     }
 
-    /// A subject that fails by chance, or only after earlier schedules, gets this far too.
-    fn confirm(&mut self, fresh: S) -> Result<Standing, Stop> {
-        let hangs = self.best.finding.check.name == "hang";
-        let confirmations = if hangs { 0 } else { 8 };
-        self.subject = fresh;
-        for _ in 0..confirmations {
-            if !self.attempt(self.schedule().clone())? {
-                return Ok(Standing::Nondeterministic);
-            }
-        }
-        Ok(Standing::Minimal)
+    /// Makes the failure happen again, from the boldest guess down to the whole schedule.
+    fn reproduce(&mut self) -> Result<bool, Stop> {
+        let (causes, whole) = (causes(&self.best), self.schedule().clone());
+        let head = whole.with_steps(whole.steps[..=self.best.finding.step].to_vec());
+        self.attempt_any([without_upkeep(&causes), causes, head, whole])
     }
 
     fn schedule(&self) -> &Schedule {
@@ -132,13 +180,17 @@ impl<S: DerefMut<Target = dyn Subject>> Shrinker<'_, S> {
         let before = self.schedule().steps.len();
         let mut length = before.div_ceil(2);
         while length > 0 {
-            let mut start = 0;
-            while start < self.schedule().steps.len() {
-                if !self.attempt_without(|index| (start..start + length).contains(&index))? {
-                    start += length;
-                }
+            // From the end, since later steps depend on earlier ones.
+            let mut end = self.schedule().steps.len();
+            while end > 0 {
+                let start = end.saturating_sub(length);
+                // A long run takes along what did nothing. A single step is tried exactly.
+                let is_idle = |index| length > 1 && !took_part(&self.best, index);
+                let rest = self.without(|index| (start..end).contains(&index) || is_idle(index));
+                self.attempt(rest)?;
+                end = start.min(self.schedule().steps.len());
             }
-            length /= 2;
+            length = (length / 2).min(self.schedule().steps.len().div_ceil(2));
         }
         Ok(self.schedule().steps.len() < before)
     }
@@ -158,12 +210,18 @@ impl<S: DerefMut<Target = dyn Subject>> Shrinker<'_, S> {
         let length = self.schedule().steps.len();
         for second in (1..length).filter(|_| length <= LONGEST_FOR_PAIRS) {
             for first in 0..second {
-                if self.attempt_without(|index| index == first || index == second)? {
+                if self.attempt(self.without(|index| index == first || index == second))? {
                     return Ok(true);
                 }
             }
         }
         Ok(false)
+    }
+
+    fn rename(&mut self) -> Result<bool, Stop> {
+        let bar = complexity(self.schedule());
+        let renamings = renamings(self.schedule()).into_iter();
+        self.attempt_any(renamings.filter(|renamed| complexity(renamed) < bar))
     }
 
     fn simplify(&mut self) -> Result<bool, Stop> {
@@ -184,17 +242,30 @@ impl<S: DerefMut<Target = dyn Subject>> Shrinker<'_, S> {
         }
     }
 
-    fn attempt_without(&mut self, is_dropped: impl Fn(usize) -> bool) -> Result<bool, Stop> {
+    fn without(&self, is_dropped: impl Fn(usize) -> bool) -> Schedule {
         let steps = self.schedule().steps.iter().enumerate();
         let kept = steps
             .filter(|&(index, _)| !is_dropped(index))
             .map(|(_, step)| step.clone());
-        self.attempt(self.schedule().with_steps(kept.collect()))
+        self.schedule().with_steps(kept.collect())
+    }
+
+    /// Takes the first candidate that will do.
+    fn attempt_any(
+        &mut self,
+        candidates: impl IntoIterator<Item = Schedule>,
+    ) -> Result<bool, Stop> {
+        for candidate in candidates {
+            if self.attempt(candidate)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Makes `candidate` the best so far if it is valid and fails in the same way.
     fn attempt(&mut self, candidate: Schedule) -> Result<bool, Stop> {
-        if candidate.validate(self.profile).is_err() {
+        if self.rejected.contains(&candidate) || candidate.validate(self.profile).is_err() {
             return Ok(false);
         }
         // An edit waits for a read, which takes about as long as four steps in a batch.
@@ -212,6 +283,7 @@ impl<S: DerefMut<Target = dyn Subject>> Shrinker<'_, S> {
             .filter(|found| found.in_value >= wanted.in_value)
             .cloned()
         else {
+            self.rejected.insert(candidate);
             return Ok(false);
         };
         self.best = Case {

@@ -266,7 +266,7 @@ fn swap_contents(schedule: &Schedule, field: &str, old: &Value, new: &Value) -> 
     swapped
 }
 
-fn rename_replicas(schedule: &Schedule, renames: &[(Replica, Replica)]) -> Schedule {
+pub fn rename_replicas(schedule: &Schedule, renames: &[(Replica, Replica)]) -> Schedule {
     let mut renamed = schedule.clone();
     for replica in renamed.steps.iter_mut().flat_map(Step::replicas_mut) {
         *replica = renames
@@ -278,7 +278,7 @@ fn rename_replicas(schedule: &Schedule, renames: &[(Replica, Replica)]) -> Sched
 }
 
 /// Numbers snapshots, deltas and serials from 1, in the order of their first use.
-fn renumbered(schedule: &Schedule) -> Schedule {
+pub fn renumbered(schedule: &Schedule) -> Schedule {
     let mut series: [BTreeMap<u32, u32>; 3] = Default::default();
     let mut renumber = |which: usize, number: &mut u32| {
         let next = series[which].len() as u32 + 1;

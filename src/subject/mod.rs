@@ -38,6 +38,10 @@ use crate::history::{Breakdown, Replica, Update, Value};
 pub trait Subject: Send {
     /// Begins a schedule.
     fn host(&mut self) -> Result<Box<dyn Host + '_>, SubjectError>;
+
+    /// Whether a process that has replied with an error serves the next schedule too. At first it
+    /// does not, since the error may have spoilt it.
+    fn outlive_errors(&mut self, _: bool) {}
 }
 
 /// The objects of one schedule.

@@ -18,6 +18,11 @@ impl Subject for Pair {
             second_slots: Vec::new(),
         }))
     }
+
+    fn outlive_errors(&mut self, outlives: bool) {
+        self.0.outlive_errors(outlives);
+        self.1.outlive_errors(outlives);
+    }
 }
 
 struct Both<'a> {

@@ -67,3 +67,40 @@ fn a_shard_that_stopped_makes_the_whole_red() {
     let whole = folder.run("combine 1.json 2.json", 1);
     whole.prints("no other claim is judged");
 }
+
+/// The report of a red run on a shell script, and how many processes it took.
+#[cfg(unix)]
+fn red_run(script: &str) -> (String, usize) {
+    let folder = Folder::new();
+    folder.write("mock.sh", format!("echo >> starts; {script}"));
+    let outcome = folder.run("run --fail-fast --jobs 4 --adapter 'sh mock.sh'", 1);
+    assert!(!outcome.stdout.contains("note:"), "{}", outcome.stdout);
+    (outcome.stdout, folder.read("starts").lines().count())
+}
+
+#[cfg(unix)]
+#[test]
+fn one_process_finds_and_shrinks_and_another_confirms() {
+    assert_eq!(red_run("exec crdtkit serve ORSetNoOpMerge").1, 2);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_error_reply_costs_no_process_unless_it_spoils_one() {
+    let adapter = |spoils: bool| {
+        format!(
+            r#"spoilt=false
+            crdtkit serve PNCounter | while read -r reply; do
+                case $reply in
+                    *'"value":-'*) reply='{{"error":"below zero"}}'; spoilt={spoils} ;;
+                    *'"value"'*) if $spoilt; then reply='{{"error":"spoilt"}}'; fi ;;
+                esac
+                printf '%s\n' "$reply"
+            done"#
+        )
+    };
+    let (report, processes) = red_run(&adapter(false));
+    assert!(report.contains("below zero") && !report.contains(" 2. "));
+    assert_eq!(processes, 3);
+    assert_eq!(red_run(&adapter(true)).0, report);
+}

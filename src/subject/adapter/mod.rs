@@ -9,11 +9,12 @@ use std::time::Duration;
 
 use hashbrown::HashMap;
 pub use log::Log;
-use process::Process;
+use process::{GRACE, Process};
 use reply::{Reply, understand};
 
 use super::wire::{self, Hello, HelloLine, RequestLine};
 use super::{Halt, Host, Op, Reading, Replies, Request, Subject, SubjectError};
+use crate::history::Replica;
 use crate::interrupt::Watch;
 use crate::spec::Feature;
 
@@ -42,6 +43,7 @@ enum Silence {
 pub struct Adapter {
     launcher: Arc<Launcher>,
     link: Option<Link>,
+    outlives_errors: bool,
 }
 
 impl Adapter {
@@ -49,6 +51,7 @@ impl Adapter {
         Self {
             launcher,
             link: None,
+            outlives_errors: false,
         }
     }
 
@@ -68,8 +71,13 @@ impl Subject for Adapter {
         };
         let link = self.link.insert(link);
         link.watch = Watch::start();
+        link.outlives_errors = self.outlives_errors;
         link.process.forget_stderr();
         Ok(Box::new(link))
+    }
+
+    fn outlive_errors(&mut self, outlives: bool) {
+        self.outlives_errors = outlives;
     }
 }
 
@@ -81,6 +89,9 @@ struct Link {
     number: usize,
     /// Requests that have no reply yet.
     pending: usize,
+    /// How many handles it has been sent.
+    handles: usize,
+    outlives_errors: bool,
     /// By handle: the last reply to a read, and its value. A step changes one replica and all are
     /// read, so most reads repeat it.
     last_reads: HashMap<usize, (Vec<u8>, Reading)>,
@@ -105,6 +116,8 @@ impl Link {
             process,
             number,
             pending: 0,
+            handles: 0,
+            outlives_errors: false,
             last_reads: HashMap::new(),
             is_app: false,
             expects_stable: false,
@@ -156,10 +169,29 @@ impl Link {
             reply
         };
         reply.pass_on(replies).map_err(|cause| {
-            // Its objects may be spoilt, so the next schedule gets a fresh process.
-            self.process.end();
+            if !(self.outlives_errors && self.clear(request).is_some()) {
+                // Its objects may be spoilt, so the next schedule gets a fresh process.
+                self.process.end();
+            }
             request.breakdown(false, cause, self.process.stderr_tail())
         })
+    }
+
+    /// Passes over the replies that are still due, and puts an empty object under every handle.
+    /// `None` if the process is not up to that.
+    fn clear(&mut self, failed: &Request) -> Option<()> {
+        let unwanted = self.pending;
+        let mut renewal = failed.clone();
+        for (handle, id) in (0..self.handles).zip(Replica::SCRATCH.cycle()) {
+            (renewal.handle, renewal.op) = (handle, Op::New(Replica(id)));
+            self.send(self.encode(&renewal, &[]).as_bytes()).ok()?;
+        }
+        for place in 0..self.pending {
+            let line = self.receive(GRACE).ok()?.ok()?;
+            let reply = understand(&renewal.op, &line, self.is_app);
+            (place < unwanted || matches!(reply, Ok(Reply::Done(..)))).then_some(())?;
+        }
+        Some(())
     }
 
     fn send(&mut self, line: &[u8]) -> Result<(), SubjectError> {
@@ -249,6 +281,7 @@ impl Host for &mut Link {
             {
                 self.send(self.encode(next, replies.slots).as_bytes())?;
                 fillers.extend(next.op.filled_slots().map(|slot| (slot, sent)));
+                self.handles = self.handles.max(next.handle + 1);
                 sent += 1;
             }
             match self.receive(self.launcher.timeout)? {

@@ -23,7 +23,7 @@ const LONGEST_LINE: usize = (LONGEST_LINE_MIB << 20) + (64 << 10);
 /// How often a wait looks for Ctrl-C and its deadline.
 const TICK: Duration = Duration::from_millis(20);
 /// How long a process has to exit by itself once its input is closed.
-const GRACE: Duration = Duration::from_millis(500);
+pub const GRACE: Duration = Duration::from_millis(500);
 /// About the least time that a scripting language needs for one request.
 const REQUEST_TIME: Duration = Duration::from_micros(10);
 /// Setting a timer costs as much as being woken for a few dozen replies.
