@@ -16,10 +16,12 @@ files() {
 # The type checkers need the libraries that the adapters import.
 python3 -m venv $LINT/.venv
 $BIN/pip install --quiet --disable-pip-version-check \
-    -r $LINT/requirements.txt -r examples/libraries/python/requirements-0.14.13.txt
+    -r $LINT/requirements.txt -r examples/libraries/python/requirements-0.14.13.txt \
+    -r bench/faults/requirements.txt
 npm ci --silent --prefix $LINT
 npm ci --silent --prefix examples/libraries/node
 npm ci --silent --prefix examples/board
+npm ci --silent --prefix bench/faults
 
 echo "Python: ruff, mypy"
 files '*.py' | xargs $BIN/ruff check --quiet --no-cache --config $LINT/ruff.toml
