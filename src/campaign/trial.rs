@@ -90,6 +90,10 @@ pub fn schedules<'a>(
         .map(|schedule| (Claim::HostileConvergence, schedule))
         .chain(tidy)
         .chain(ensemble.take(has_ensemble.into()))
+        .zip(0..)
+        .map(move |((claim, schedule), place)| {
+            (claim, schedule.mixed(seed, place, profile, workload))
+        })
 }
 
 pub fn is_spared(setup: &Setup, suite: &Suite, seed: u64, (claim, schedule): &Entry) -> bool {

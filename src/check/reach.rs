@@ -44,12 +44,13 @@ fn shapes() -> Vec<Definition> {
 }
 
 #[rustfmt::skip]
-fn situations() -> [Definition; 17] {
+fn situations() -> [Definition; 19] {
     const PEERS: Need = Need::PEERS;
     const SETS: Need = Kind(|kind| kind.action("remove").is_some());
     const TIMED: Need = Kind(|kind| kind.has_field("timestamp"));
     const REMOVES: &[Need] = &[SETS, Action("add"), Action("remove"), PEERS];
     const RESTART: Need = Faults(&[Fault::Restart]);
+    const CHANGES: &[Need] = &[Need::Subject(|profile| profile.is_mixed), Has(Feature::Load), RESTART];
     const GAPS: Need = Has(Feature::Delta);
     let of = |name, title, needs| Definition { name, title, needs };
     [
@@ -62,6 +63,8 @@ fn situations() -> [Definition; 17] {
         of("stale-delivery", "stale delivery", &[PEERS, Faults(&[Fault::Delay, Fault::Reorder])]),
         of("duplicate-delivery", "duplicate delivery", &[PEERS, Faults(&[Fault::Duplicate])]),
         of("write-after-restart", "write after a restart", &[Has(Feature::Load), RESTART]),
+        of("upgrade", "upgrade at a restart", CHANGES),
+        of("rollback", "rollback at a restart", CHANGES),
         of("healed-partition", "healed partition", &[PEERS, Faults(&[Fault::Partition])]),
         of("late-joiner", "late joiner", &[Need::Replicas(3), Faults(&[Fault::Join])]),
         of("delta", "delta delivery", &[Need::Deltas, PEERS]),
@@ -140,7 +143,9 @@ impl Reach {
                 self.note("delta", true);
                 self.note("delta-gap", is_early);
             }
-            Step::Restart { replica } => {
+            Step::Restart { replica, on } => {
+                on.into_iter()
+                    .for_each(|side| self.note(side.arrival(), true));
                 self.restarted.insert(replica);
                 self.note("restart-with-gap", has_gap(replica));
             }

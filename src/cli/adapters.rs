@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
+use super::common_ground;
 use super::files::redirected_stream;
 use super::terminal;
 use super::units::duration;
@@ -15,7 +16,7 @@ use crate::campaign::suite::Suite;
 use crate::schedule::Origin;
 use crate::spec::Profile;
 use crate::subject::adapter::{Adapter, Launcher, Log};
-use crate::subject::{Factory, Pair};
+use crate::subject::{Factory, Mixed, Pair};
 
 /// After this long without a `hello`, the user is told what is being waited for.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -42,8 +43,22 @@ pub struct AdapterArgs {
 #[command(next_help_heading = "Your own CRDT")]
 pub struct AgainstArg {
     /// A second adapter, which must read the same as the first after every step
-    #[arg(long, value_name = "COMMAND", requires = "adapter")]
+    #[arg(
+        long,
+        value_name = "COMMAND",
+        requires = "adapter",
+        conflicts_with = "mixed_with"
+    )]
     pub against: Option<String>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Your own CRDT")]
+pub struct MixedArg {
+    /// The adapter of an older release, to run in one cluster with --adapter, with upgrades and
+    /// rollbacks
+    #[arg(long, value_name = "COMMAND", requires = "adapter")]
+    pub mixed_with: Option<String>,
 }
 
 /// Quotes a word of a command that is printed for the user to run.
@@ -53,7 +68,7 @@ pub fn quote(word: &str) -> String {
 
 impl AdapterArgs {
     /// Starts the adapter, if one was named, to learn what it is.
-    pub fn suite(&self, against: Option<&str>) -> Result<Option<Suite>> {
+    pub fn suite(&self, against: Option<&str>, mixed_with: Option<&str>) -> Result<Option<Suite>> {
         let Some(command) = &self.adapter else {
             return Ok(None);
         };
@@ -64,12 +79,20 @@ impl AdapterArgs {
         let log = log.transpose()?.map(Arc::new);
         let (mut profile, mut factory) = self.start(command, log.clone())?;
         let mut selector = format!("--adapter {}", quote(command));
+        let mut origin = Origin::Adapter;
         if let Some(against) = against {
             let (other, second) = self.start(against, log)?;
-            profile = common_ground(profile, &other)?;
+            (profile, origin) = (common_ground::compared(&profile, &other)?, Origin::Pair);
             let first = factory;
             factory = Arc::new(move || Box::new(Pair(first(), second())));
             selector += &format!(" --against {}", quote(against));
+        } else if let Some(command) = mixed_with {
+            let (other, old) = self.start(command, log)?;
+            let (common, unshared) = common_ground::mixed(&profile, &other)?;
+            let new = factory;
+            factory = Arc::new(move || Box::new(Mixed::new(new(), old(), unshared.clone())));
+            (profile, origin) = (common, Origin::Mixed);
+            selector += &format!(" --mixed-with {}", quote(command));
         }
         for (flag, time) in [
             ("timeout", self.timeout),
@@ -82,11 +105,6 @@ impl AdapterArgs {
                 )
             }));
         }
-        let origin = if against.is_some() {
-            Origin::Pair
-        } else {
-            Origin::Adapter
-        };
         let selector = Some(selector);
         Ok(Some(Suite {
             origin,
@@ -136,47 +154,4 @@ impl AdapterArgs {
         });
         Ok((hello.profile, factory))
     }
-}
-
-/// What both implementations promise.
-fn common_ground(mut ours: Profile, theirs: &Profile) -> Result<Profile> {
-    use crate::spec::Feature::{AnyTie, CausalDelta, Delta, WeakOrder};
-    ensure!(
-        ours.kind == theirs.kind,
-        "the adapters have different specs: {} and {}",
-        ours.kind,
-        theirs.kind
-    );
-    ensure!(
-        ours.schema == theirs.schema,
-        "the adapters have different schemas"
-    );
-    ensure!(
-        ours.is_app() == theirs.is_app(),
-        "only one of the adapters is an app"
-    );
-    // These weaken a promise, so one side that declares them is enough.
-    let weakenings = [AnyTie, CausalDelta, WeakOrder]
-        .into_iter()
-        .filter(|&feature| ours.has(feature) || theirs.has(feature));
-    let both_have_deltas = ours.has_deltas() && theirs.has_deltas();
-    ours.features = ours
-        .features
-        .intersection(&theirs.features)
-        .copied()
-        .chain(weakenings)
-        .collect();
-    ours.features
-        .retain(|feature| both_have_deltas || !matches!(feature, Delta | CausalDelta));
-    ours.actions
-        .retain(|action| theirs.actions.contains(action));
-    ours.updates
-        .retain(|update| theirs.updates.contains(update));
-    ours.name = format!("{} against {}", ours.name, theirs.name);
-    let ours = ours.bound();
-    ensure!(
-        ours.validate().is_ok(),
-        "the adapters have no update in common"
-    );
-    Ok(ours)
 }

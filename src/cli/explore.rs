@@ -159,7 +159,7 @@ pub fn advice(why: Coverage) -> &'static str {
 
 impl ExploreArgs {
     fn suites(&self) -> Result<Vec<Suite>> {
-        if let Some(suite) = self.adapter.suite(None)? {
+        if let Some(suite) = self.adapter.suite(None, None)? {
             return Ok(vec![suite]);
         }
         let mut chosen = match (&self.name, &self.inject) {

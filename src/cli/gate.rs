@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, bail, ensure};
 use clap::Args;
 
-use super::adapters::{AdapterArgs, AgainstArg};
+use super::adapters::{AdapterArgs, AgainstArg, MixedArg};
 use super::excuses::ExcuseArgs;
 use super::output::OutputArgs;
 use super::terminal::{self, Jobs, Progress};
@@ -72,6 +72,8 @@ pub struct GateArgs {
     jobs: Jobs,
     #[command(flatten)]
     adapter: AdapterArgs,
+    #[command(flatten)]
+    mixed: MixedArg,
     #[command(flatten)]
     excuses: ExcuseArgs,
     #[command(flatten)]
@@ -196,7 +198,10 @@ impl GateArgs {
     /// The subjects with their variants, and the names of all variants in the order of the matrix.
     fn suites(&self, against: Option<&str>) -> Result<(Vec<Suite>, Vec<String>)> {
         let name = |variant: &Variant| variant.name.clone();
-        if let Some(suite) = self.adapter.suite(against)? {
+        if let Some(suite) = self
+            .adapter
+            .suite(against, self.mixed.mixed_with.as_deref())?
+        {
             let order = suite.variants.iter().map(name).collect();
             return Ok((vec![suite], order));
         }
@@ -259,6 +264,10 @@ impl GateArgs {
             elements,
             faults,
         };
+        ensure!(
+            replicas > 1 || self.mixed.mixed_with.is_none(),
+            "--mixed-with needs a replica on each side, so --replicas must be 2 or more"
+        );
         workload.validate("--").map_err(|cause| anyhow!(cause))?;
         Ok(workload)
     }

@@ -4,6 +4,7 @@ mod adapters;
 mod advance;
 mod builtins;
 mod combine;
+mod common_ground;
 mod excuses;
 mod explore;
 mod files;

@@ -6,16 +6,17 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Args;
 use walkdir::WalkDir;
 
-use super::adapters::{AdapterArgs, AgainstArg};
+use super::adapters::{AdapterArgs, AgainstArg, MixedArg};
 use super::excuses::ExcuseArgs;
 use super::files::read_text;
 use super::output::OutputArgs;
 use super::{builtins, terminal};
 use crate::campaign::suite::Suite;
+use crate::history::Side;
 use crate::interrupt::Watch;
 use crate::report::Status;
 use crate::report::replay::Replay;
-use crate::schedule::{Origin, TraceFile};
+use crate::schedule::{Origin, Schedule, TraceFile};
 use crate::subject::SubjectError;
 
 #[derive(Args)]
@@ -35,6 +36,8 @@ pub struct ReplayArgs {
     adapter: AdapterArgs,
     #[command(flatten)]
     against: AgainstArg,
+    #[command(flatten)]
+    mixed: MixedArg,
     #[command(flatten)]
     excuses: ExcuseArgs,
     #[command(flatten)]
@@ -57,7 +60,10 @@ pub fn replay(args: ReplayArgs) -> Result<Status> {
     let watch = Watch::start();
     let chosen = match &args.subject {
         Some(name) => Some(builtins::any(name)?.suite()),
-        None => args.adapter.suite(args.against.against.as_deref())?,
+        None => args.adapter.suite(
+            args.against.against.as_deref(),
+            args.mixed.mixed_with.as_deref(),
+        )?,
     };
     let suites = traces
         .iter()
@@ -73,16 +79,33 @@ pub fn replay(args: ReplayArgs) -> Result<Status> {
         let subject = shared
             .as_mut()
             .unwrap_or_else(|| own.insert((suite.factory)()));
-        replay.run(
-            file,
-            &suite.name,
-            trace.schedule(),
-            &suite.profile,
-            &mut **subject,
-        )?;
+        for (label, schedule) in arrangements(file, trace.schedule(), &suite) {
+            replay.run(
+                &label,
+                &suite.name,
+                schedule,
+                &suite.profile,
+                &mut **subject,
+            )?;
+        }
     }
     excuses.accept(&replay.learnt)?;
     output.deliver(&replay.report(&excuses.skipped))
+}
+
+/// In a mixed cluster, a trace with no sides of its own runs on the new side alone, where it may
+/// have been found, and then with its replicas taking turns, both ways round.
+fn arrangements(file: &str, schedule: Schedule, suite: &Suite) -> Vec<(String, Schedule)> {
+    if suite.origin != Origin::Mixed || !schedule.sides.is_empty() {
+        return vec![(file.into(), schedule)];
+    }
+    let arrange = |turns: [Side; 2]| {
+        let label = format!("{file} ({}, {}, …)", turns[0], turns[1]);
+        (label, schedule.with_sides(|place| turns[place % 2]))
+    };
+    [[Side::New; 2], Side::BOTH, [Side::Old, Side::New]]
+        .map(arrange)
+        .into()
 }
 
 fn suite_for(trace: &TraceFile, chosen: Option<&Suite>) -> Result<Suite> {
@@ -90,6 +113,11 @@ fn suite_for(trace: &TraceFile, chosen: Option<&Suite>) -> Result<Suite> {
         (Some(suite), Origin::Pair) if suite.origin == Origin::Pair => suite.clone(),
         (_, Origin::Pair) => bail!(
             "this trace compares two adapters ({}); give both --adapter and --against",
+            trace.subject
+        ),
+        (Some(suite), Origin::Mixed) if suite.origin == Origin::Mixed => suite.clone(),
+        (_, Origin::Mixed) => bail!(
+            "this trace runs two releases in one cluster ({}); give the new one with --adapter and the old one with --mixed-with",
             trace.subject
         ),
         (Some(suite), _) => suite.clone(),

@@ -25,6 +25,10 @@ impl Replica {
             .then_some(Self(number))
     }
 
+    pub fn is_scratch(self) -> bool {
+        Self::SCRATCH.contains(&self.0)
+    }
+
     pub fn at(index: usize) -> Self {
         Self(index as u32 + 1)
     }

@@ -6,6 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use crate::check::{Check, Evidence, Topic};
+use crate::history::Side;
 use crate::names;
 use crate::schedule::Step;
 use crate::sim::Case;
@@ -118,7 +119,7 @@ pub(super) fn kind_of(step: &Step) -> Option<&str> {
         Step::LiveMerge { .. } => "live-merge",
         Step::DeliverDelta { .. } => "deliver-delta",
         Step::JoinDeltas { .. } => "join-deltas",
-        Step::Restart { .. } => "restart",
+        Step::Restart { on, .. } => on.map_or("restart", Side::arrival),
         Step::StaleRestart { .. } => "stale-restart",
         Step::Compact { .. } => "compact",
         Step::Laws { .. } => "laws",

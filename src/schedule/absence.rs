@@ -63,6 +63,7 @@ pub fn absence(dice: &mut Dice, profile: &Profile, workload: &Workload) -> Sched
     Schedule {
         reads: Reads::EveryStep,
         steps,
+        ..Schedule::default()
     }
 }
 
@@ -100,5 +101,5 @@ fn upkeep(replica: Replica, profile: &Profile, workload: &Workload) -> impl Iter
     let compact = compacts.then_some(Step::Compact { replica });
     compact
         .into_iter()
-        .chain(restarts.then_some(Step::Restart { replica }))
+        .chain(restarts.then_some(Step::Restart { replica, on: None }))
 }

@@ -148,6 +148,7 @@ impl<'a> Generator<'a> {
         Schedule {
             reads,
             steps: self.steps,
+            ..Schedule::default()
         }
     }
 
@@ -156,7 +157,7 @@ impl<'a> Generator<'a> {
             self.take(Step::Compact { replica });
         }
         if self.dice.percent(self.mix.restart) {
-            self.take(Step::Restart { replica });
+            self.take(Step::Restart { replica, on: None });
         }
     }
 

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::Bulk;
-use crate::history::{Replica, Update, Value};
+use super::Sides;
+use crate::history::{Replica, Side, Update, Value};
 use crate::spec::{Feature, Profile};
 
 /// One thing that happens. A replica exists from the first step that names it.
@@ -55,6 +56,9 @@ pub enum Step {
     /// Saves, and loads what was saved.
     Restart {
         replica: Replica,
+        /// In a mixed cluster, the side that loads it, if that is another.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        on: Option<Side>,
     },
     /// Loads an older snapshot of the same replica.
     StaleRestart {
@@ -103,7 +107,7 @@ macro_rules! replicas_in {
             | Self::DeliverDelta { replica, .. }
             | Self::JoinDeltas { replica, .. }
             | Self::Join { replica }
-            | Self::Restart { replica }
+            | Self::Restart { replica, .. }
             | Self::StaleRestart { replica, .. }
             | Self::Expect { replica, .. }
             | Self::Compact { replica } => [Some(replica), None, None],
@@ -178,6 +182,8 @@ pub enum Reads {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Schedule {
     pub reads: Reads,
+    /// Where each replica begins.
+    pub sides: Sides,
     pub steps: Vec<Step>,
 }
 
@@ -202,6 +208,7 @@ impl Schedule {
     pub fn with_steps(&self, steps: Vec<Step>) -> Self {
         Self {
             reads: self.reads,
+            sides: self.sides.clone(),
             steps,
         }
     }

@@ -55,6 +55,7 @@ pub fn tidy(seed: u64, profile: &Profile, workload: &Workload) -> Schedule {
     Schedule {
         reads: Reads::AtEnd,
         steps,
+        ..Schedule::default()
     }
     .closed(profile)
 }

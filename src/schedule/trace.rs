@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Reads, Schedule, Step};
+use super::{Reads, Schedule, Sides, Step};
 use crate::history::Value;
 use crate::spec::Kind;
 
@@ -21,6 +21,8 @@ pub struct TraceFile {
     pub note: String,
     #[serde(default)]
     reads: Reads,
+    #[serde(default, skip_serializing_if = "Sides::is_empty")]
+    sides: Sides,
     steps: Vec<Step>,
 }
 
@@ -32,6 +34,8 @@ pub enum Origin {
     Adapter,
     /// Two adapters that were compared.
     Pair,
+    /// Two adapters that ran as one cluster.
+    Mixed,
 }
 
 impl TraceFile {
@@ -47,7 +51,8 @@ impl TraceFile {
         schedule: Schedule,
     ) -> Self {
         let (format, version) = (Self::FORMAT.into(), Self::VERSION.into());
-        let Schedule { reads, steps } = schedule;
+        let sides = schedule.first_sides();
+        let Schedule { reads, steps, .. } = schedule;
         Self {
             format,
             version,
@@ -56,6 +61,7 @@ impl TraceFile {
             spec,
             note,
             reads,
+            sides,
             steps,
         }
     }
@@ -63,6 +69,7 @@ impl TraceFile {
     pub fn schedule(&self) -> Schedule {
         Schedule {
             reads: self.reads,
+            sides: self.sides.clone(),
             steps: self.steps.clone(),
         }
     }
@@ -72,6 +79,7 @@ impl TraceFile {
         let json = super::plain_integers(json);
         let trace: Self = serde_json::from_str(&json).map_err(|error| error.to_string())?;
         trace.check_size()?;
+        (trace.schedule()).check_sides(trace.origin == Origin::Mixed)?;
         Ok(trace)
     }
 

@@ -211,7 +211,7 @@ impl Search<'_> {
             let restart = step
                 .replicas()
                 .next()
-                .map(|replica| Step::Restart { replica });
+                .map(|replica| Step::Restart { replica, on: None });
             restart.into_iter().chain([step.clone()])
         });
         for candidate in [

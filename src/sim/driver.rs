@@ -35,6 +35,7 @@ pub fn drive(
         pre_gossip: Default::default(),
     };
     driver.exchange.id_width = schedule.id_width();
+    driver.exchange.placement.replicas = schedule.sides.clone();
     let outcome = driver.run(&parts);
     let mut history = driver.exchange.close(outcome)?;
     if let Some(breakdown) = &mut history.breakdown {
@@ -140,7 +141,8 @@ impl Driver<'_> {
 
     /// Takes the step, unless it has lost its meaning.
     fn attempt(&mut self, step: &Step) -> Result<Happening, Halt> {
-        if let Some(objection) = self.world.objection(step) {
+        let split = self.exchange.placement.replicas.objection(step);
+        if let Some(objection) = self.world.objection(step).or(split) {
             return Ok(Happening::Skipped(objection));
         }
         if !matches!(step, Step::Cut { .. }) {
@@ -174,7 +176,8 @@ impl Driver<'_> {
             Step::DeliverDelta { replica, delta } => {
                 self.ask(replica, Op::MergeDelta(self.deltas[&delta]))
             }
-            Step::Restart { replica } => {
+            Step::Restart { replica, .. } => {
+                self.exchange.placement.replicas.follow(step);
                 happening = Happening::Restarted(replica);
                 self.pass(replica, replica, |state| Op::Load(replica, state));
             }
@@ -343,11 +346,13 @@ impl Driver<'_> {
         self.read(first, true);
         let states = replicas.map(|replica| self.save(replica));
         let handles = replicas.map(|replica| self.members[&replica].handle);
+        let [side, second_side, _] = handles.map(|handle| self.exchange.placement.of(handle));
         let prober = Prober {
-            scratch: self.scratch(),
+            scratch: self.scratch(first),
             states,
             before_update,
-            handles: self.profile.has(Feature::LiveMerge).then_some(handles),
+            handles: (self.profile.has(Feature::LiveMerge) && side == second_side)
+                .then_some(handles),
             first: self
                 .reader(first)
                 .expect("a replica with a gap is not probed"),
@@ -374,7 +379,8 @@ impl Driver<'_> {
         let converged = (self.members.iter())
             .filter(|&(&replica, member)| member.reader == Some(Reader::Replica(replica, view)));
         if converged.count() > 1 && !states.is_empty() {
-            let scratch = self.scratch();
+            let first = *self.members.keys().next().expect("some have converged");
+            let scratch = self.scratch(first);
             self.exchange.renew(scratch);
             states
                 .into_iter()
@@ -391,9 +397,12 @@ impl Driver<'_> {
         self.members.len() + usize::from(self.scratch.is_some())
     }
 
-    fn scratch(&mut self) -> usize {
-        let next = self.handles();
-        *self.scratch.get_or_insert(next)
+    /// The caller renews it, on the side of `host`.
+    fn scratch(&mut self, host: Replica) -> usize {
+        let (next, placement) = (self.handles(), &mut self.exchange.placement);
+        let scratch = *self.scratch.get_or_insert(next);
+        placement.put(scratch, placement.replicas.of(host));
+        scratch
     }
 
     fn admit(&mut self, replica: Replica) {

@@ -3,6 +3,7 @@
 
 use std::collections::VecDeque;
 
+use super::placement::Placement;
 use crate::history::{Deed, History, Read, Reader, Replica, ValueId};
 use crate::spec::Profile;
 use crate::subject::{
@@ -15,6 +16,7 @@ pub struct Exchange<'a> {
     pub step: usize,
     /// How many digits the ids have.
     pub id_width: usize,
+    pub placement: Placement,
     pub slots: Vec<String>,
     host: Box<dyn Host + 'a>,
     profile: &'a Profile,
@@ -41,6 +43,7 @@ impl<'a> Exchange<'a> {
             history: History::default(),
             step: 0,
             id_width: Replica(1).width(),
+            placement: Placement::default(),
             slots_made: given.len(),
             slots: given,
             host: subject.host()?,
@@ -58,6 +61,7 @@ impl<'a> Exchange<'a> {
         self.queue.push(Request {
             step: self.step,
             id_width: self.id_width,
+            side: self.placement.route(handle, &op),
             handle,
             op,
         });

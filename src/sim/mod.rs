@@ -5,6 +5,7 @@ mod exchange;
 mod leaps;
 #[cfg(all(test, feature = "cli"))]
 mod monitor;
+mod placement;
 mod probes;
 mod settle;
 mod shrink;
@@ -13,6 +14,7 @@ mod simplify;
 mod tests;
 mod transition;
 mod unjoin;
+mod unmix;
 
 pub use shrink::{Depth, Standing, shrink, shrink_on, shrink_warm};
 pub use transition::{Change, Changed, Shown, transition};

@@ -5,8 +5,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Case;
 use super::unjoin::unjoinings;
+use super::{Case, unmix};
 use crate::history::{Happening, Replica, Update, Value};
 use crate::schedule::{Reads, Schedule, Step};
 use crate::spec::{Profile, is_plain, plainer};
@@ -23,6 +23,7 @@ pub fn complexity(schedule: &Schedule) -> impl Ord + use<> {
     let text = serde_json::to_string(steps).unwrap_or_default();
     let shape = (
         steps.len(),
+        unmix::complexity(schedule),
         schedule.reads == Reads::AtEnd,
         steps.iter().map(weight).sum::<usize>(),
     );
@@ -70,6 +71,7 @@ pub fn simplifications<'a>(
     });
     whole
         .into_iter()
+        .chain(unmix::simplifications(schedule))
         .chain(regrouped)
         .chain(renamed)
         .chain(single)
@@ -268,6 +270,7 @@ fn swap_contents(schedule: &Schedule, field: &str, old: &Value, new: &Value) -> 
 
 pub fn rename_replicas(schedule: &Schedule, renames: &[(Replica, Replica)]) -> Schedule {
     let mut renamed = schedule.clone();
+    renamed.sides = schedule.sides.renamed(renames);
     for replica in renamed.steps.iter_mut().flat_map(Step::replicas_mut) {
         *replica = renames
             .iter()

@@ -48,6 +48,7 @@ fn honest(reads: Reads, steps: &[Step]) -> History {
     let schedule = Schedule {
         reads,
         steps: steps.into(),
+        ..Schedule::default()
     };
     let history = drive(&schedule, &profile(), &mut { Behaviour::<PNCounter>::REAL }).unwrap();
     assert_eq!(failed(&history), "");
@@ -147,7 +148,13 @@ fn a_restart_and_being_merged_live_must_not_change_a_read() {
         from: A,
     };
     for (step, check) in [
-        (Step::Restart { replica: A }, "round-trip"),
+        (
+            Step::Restart {
+                replica: A,
+                on: None,
+            },
+            "round-trip",
+        ),
         (live, "purity"),
     ] {
         let history = honest(Reads::EveryStep, &[up(A, 1), step]);

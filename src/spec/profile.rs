@@ -98,6 +98,8 @@ pub struct Profile {
     document: Option<Arc<Document>>,
     /// The checks that the user has switched off.
     pub(crate) skipped: Vec<crate::check::Check>,
+    /// Whether it stands for two releases in one cluster.
+    pub(crate) is_mixed: bool,
     own_spec: Option<fn() -> Box<dyn Spec>>,
 }
 
@@ -116,6 +118,7 @@ impl Profile {
             initial: Vec::new(),
             document: None,
             skipped: Vec::new(),
+            is_mixed: false,
             own_spec: None,
         }
     }

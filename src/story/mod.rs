@@ -3,6 +3,7 @@
 mod bulk;
 mod ending;
 mod lens;
+mod sides;
 mod tell;
 
 use serde::{Deserialize, Serialize};

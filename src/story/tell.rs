@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::ending::ending;
 use super::lens::{Lens, clip};
+use super::sides::name_sides;
 use super::{Beat, Point, Story};
 use crate::history::{Happening, Replica};
 use crate::schedule::{Reads, Step};
@@ -30,12 +31,14 @@ pub fn tell(subject: &str, profile: &Profile, case: &Case, standing: Standing) -
     if let Some(last) = beats.last_mut() {
         last.wrong_lane = culprit.map(|replica| teller.lane(replica));
     }
-    Story {
+    let mut story = Story {
         title: format!("{subject} fails the {} check", case.finding.check),
         lanes: teller.lanes.iter().map(Replica::to_string).collect(),
         beats,
         ending,
-    }
+    };
+    name_sides(&mut story, case);
+    story
 }
 
 struct Teller<'a> {
@@ -226,7 +229,11 @@ pub fn describe(step: &Step) -> String {
         Step::Settle {} => "all merge and repair".into(),
         Step::Expect { replica, .. } => format!("{replica} is read"),
         Step::Join { replica } => format!("{replica} joins"),
-        Step::Restart { replica } => format!("{replica} restarts from its saved state"),
+        Step::Restart { replica, on: None } => format!("{replica} restarts from its saved state"),
+        Step::Restart {
+            replica,
+            on: Some(side),
+        } => format!("{replica} restarts on the {side} side, from its saved state"),
         Step::StaleRestart { replica, snapshot } => {
             format!("{replica} restarts from the old snapshot {snapshot}")
         }

@@ -11,6 +11,7 @@ pub mod adapter;
 )]
 mod builtin;
 pub mod heartbeat;
+mod mixed;
 #[cfg(feature = "cli")]
 #[expect(clippy::wildcard_enum_match_arm, reason = "as for `builtin`")]
 pub mod mutants;
@@ -28,12 +29,13 @@ pub mod wire;
 
 use std::sync::Arc;
 
+pub use mixed::Mixed;
 pub use native::{Behaviour, Crdt, Refusal};
 pub use pair::Pair;
 pub use replicated::{Outcome, Replicated};
 pub use sabotage::{Sabotage, Sabotaged};
 
-use crate::history::{Breakdown, Replica, Update, Value};
+use crate::history::{Breakdown, Replica, Side, Update, Value};
 
 pub trait Subject: Send {
     /// Begins a schedule.
@@ -84,6 +86,8 @@ pub struct Request {
     pub step: usize,
     /// How many digits its id is padded to.
     pub id_width: usize,
+    /// Where the object is, in a [`Mixed`] cluster.
+    pub side: Side,
     pub handle: usize,
     pub op: Op,
 }

@@ -1,0 +1,94 @@
+//! What two adapters both promise, whether they are compared or run as one cluster.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, ensure};
+
+use crate::spec::Feature::{AnyTie, JoinDeltas, ReadInGap, WeakOrder};
+use crate::spec::{DeltaOrder, Due, Feature, Operation, Profile};
+
+/// For `--against`.
+pub fn compared(ours: &Profile, theirs: &Profile) -> Result<Profile> {
+    let mut common = common_ground(ours, theirs)?;
+    common.name = format!("{} against {}", ours.name, theirs.name);
+    Ok(common)
+}
+
+/// For `--mixed-with`. Also names the invariants that a mixed cluster need not keep.
+pub fn mixed(new: &Profile, old: &Profile) -> Result<(Profile, BTreeSet<String>)> {
+    let mut common = common_ground(new, old)?;
+    ensure!(
+        new.initial == old.initial,
+        "the adapters have different `initial` effects"
+    );
+    common.name = format!("{} mixed with {}", new.name, old.name);
+    common.is_mixed = true;
+    // An invariant that waits for repairs may need any of them.
+    let repairs = |profile| Operation::all(profile).filter(|it| it.is_repair).count();
+    let has_all_repairs = [new, old]
+        .iter()
+        .all(|side| repairs(side) == repairs(&common));
+    common
+        .invariants
+        .retain(|name, due| match old.invariants.get(name) {
+            None => false,
+            Some(Due::Always) if *due == Due::Always => true,
+            Some(_) => {
+                *due = Due::Settled;
+                has_all_repairs
+            }
+        });
+    let declared = new.invariants.keys().chain(old.invariants.keys());
+    let unshared = declared.filter(|&name| !common.invariants.contains_key(name));
+    let unshared = unshared.cloned().collect();
+    Ok((common, unshared))
+}
+
+fn common_ground(ours: &Profile, theirs: &Profile) -> Result<Profile> {
+    ensure!(
+        ours.kind == theirs.kind,
+        "the adapters have different specs: {} and {}",
+        ours.kind,
+        theirs.kind
+    );
+    ensure!(
+        ours.schema == theirs.schema,
+        "the adapters have different schemas"
+    );
+    ensure!(
+        ours.is_app() == theirs.is_app(),
+        "only one of the adapters is an app"
+    );
+    let mut common = ours.clone();
+    common.features = features(ours, theirs);
+    common
+        .actions
+        .retain(|action| theirs.actions.contains(action));
+    common
+        .updates
+        .retain(|update| theirs.updates.contains(update));
+    let common = common.bound();
+    ensure!(
+        common.validate().is_ok(),
+        "the adapters have no update in common"
+    );
+    Ok(common)
+}
+
+fn features(ours: &Profile, theirs: &Profile) -> BTreeSet<Feature> {
+    let mut features = &ours.features & &theirs.features;
+    // These weaken a promise, so one side that declares them is enough.
+    let weakenings = [AnyTie, WeakOrder].into_iter();
+    features.extend(weakenings.filter(|&feature| ours.has(feature) || theirs.has(feature)));
+
+    let orders = ours.delta_order().zip(theirs.delta_order());
+    let order = orders.map(|(ours, theirs)| ours.max(theirs));
+    features.retain(|&feature| DeltaOrder::ALL.iter().all(|it| it.feature() != feature));
+    features.extend(order.map(DeltaOrder::feature));
+    features.retain(|&feature| match order {
+        None => feature != JoinDeltas && feature != ReadInGap,
+        Some(DeltaOrder::Causal) => feature != ReadInGap,
+        Some(DeltaOrder::Any | DeltaOrder::Ordered) => true,
+    });
+    features
+}
