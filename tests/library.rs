@@ -1,5 +1,8 @@
 //! The gate as a library, on the specifications that no built-in type has.
 
+#[path = "library/sets.rs"]
+mod sets;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::marker::PhantomData;
 

@@ -11,6 +11,8 @@ pub enum Need {
     Faults(&'static [Fault]),
     Feature(Feature),
     Action(&'static str),
+    /// Any action that undoes another.
+    Undo,
     /// Under other specifications the thing is not skipped: it does not exist.
     Kind(fn(Kind) -> bool),
     /// The same for subjects.
@@ -47,6 +49,7 @@ impl Need {
             | Self::Faults(_)
             | Self::Feature(_)
             | Self::Action(_)
+            | Self::Undo
             | Self::PlainUpdates
             | Self::Deltas
             | Self::Oracle => true,
@@ -86,6 +89,11 @@ impl Need {
                 .declared(action)
                 .is_err()
                 .then(|| format!("the `{action}` action")),
+            Self::Undo => {
+                let actions = profile.kind.data_type().actions();
+                let undo = actions.iter().find(|action| action.effect.undoes())?;
+                lack(Self::Action(undo.name))
+            }
             Self::Kind(has) => (!has(profile.kind)).then(|| "another spec".into()),
             Self::Deltas => {
                 (!profile.has_deltas()).then(|| "the `delta` or `causal-delta` feature".into())

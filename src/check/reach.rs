@@ -44,7 +44,7 @@ fn shapes() -> Vec<Definition> {
 }
 
 #[rustfmt::skip]
-fn situations() -> [Definition; 19] {
+fn situations() -> [Definition; 20] {
     const PEERS: Need = Need::PEERS;
     const SETS: Need = Kind(|kind| kind.action("remove").is_some());
     const TIMED: Need = Kind(|kind| kind.has_field("timestamp"));
@@ -59,6 +59,8 @@ fn situations() -> [Definition; 19] {
         of("re-add", "re-add after a remove", &[SETS, Action("add"), Action("remove")]),
         of("foreign-remove", "remove of another replica's add", REMOVES),
         of("tie", "timestamp tie", &[TIMED, PEERS, Faults(&[Fault::Tie])]),
+        of("tied-undo", "removal that ties with a write of its item",
+            &[TIMED, Kind(|kind| kind.data_type().actions().len() > 1), Need::Undo, PEERS, Faults(&[Fault::Tie])]),
         of("skewed-write", "write with a skewed clock", &[TIMED, PEERS, Faults(&[Fault::Skew])]),
         of("stale-delivery", "stale delivery", &[PEERS, Faults(&[Fault::Delay, Fault::Reorder])]),
         of("duplicate-delivery", "duplicate delivery", &[PEERS, Faults(&[Fault::Duplicate])]),
@@ -201,8 +203,17 @@ impl Reach {
                 .range(timestamp + 1..)
                 .any(|(_, &write)| has_seen(write));
             self.note("skewed-write", is_behind);
-            let is_tie = self.timestamps.insert(timestamp, events.len()).is_some();
-            self.note("tie", is_tie);
+            let tied = self.timestamps.insert(timestamp, events.len());
+            self.note("tie", tied.is_some());
+            let is_opposed = |other: &Update| {
+                let agree = |field| other.field(field) == update.field(field);
+                other.action() != update.action()
+                    && ["path", "key", "element"].into_iter().all(agree)
+            };
+            self.note(
+                "tied-undo",
+                tied.is_some_and(|tied| is_opposed(events[tied].update())),
+            );
         }
         let Some(element) = update.field("element") else {
             return;

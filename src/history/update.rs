@@ -164,6 +164,14 @@ updates! {
     DeleteNode "delete" { node: String } "deletes {node}";
     /// Adds an empty entry to a collection of a document. `Delete` takes one out.
     CreateEntry "create" { key: String } "creates the key {key:?}";
+    /// Adds to a last-writer-wins set.
+    AddAt "add" { element: Value, timestamp: i64 } "adds {element} at time {timestamp}";
+    /// Removes from a last-writer-wins set. The element may be absent.
+    RemoveAt "remove" { element: Value, timestamp: i64 } "removes {element} at time {timestamp}";
+    /// Sets a key of a last-writer-wins map.
+    PutAt "put" { key: String, value: Value, timestamp: i64 } "puts {value} under {key:?} at time {timestamp}";
+    /// Deletes a key of a last-writer-wins map. The key may be absent.
+    DeleteAt "delete" { key: String, timestamp: i64 } "deletes the key {key:?} at time {timestamp}";
 }
 
 fn below(parent: Option<&str>) -> String {

@@ -242,7 +242,7 @@ impl<'a> Gossip<'a> {
             // Where all names are alike, one that is still unused stands for all that are.
             let skips_a_name =
                 self.reductions.symmetry && (0..2).any(|part| choice.names[part] > used[part] + 1);
-            !skips_a_name && (last.is_none() || choice.timestamp > last)
+            !skips_a_name && choice.timestamp.is_none_or(|time| Some(time) > last)
         })
     }
 

@@ -1,5 +1,6 @@
 //! What a specification gives to the rest of the harness.
 
+use super::clocks::SharedClocks;
 use super::pool::Pool;
 use super::{Breaches, Dice, Expected, Ledger, Profile, Rule, Shape, Spec, field};
 use crate::history::{Clock, Events, History, Replica, Update, Value};
@@ -28,7 +29,9 @@ pub trait DataType: Sync {
         match self.oracle(profile).map(|oracle| oracle.expected()) {
             Some(Expected::Exactly(value)) => value,
             Some(Expected::PerKey(_)) => Value::object([("", 0); 0]),
-            Some(Expected::AnyOf(_)) | None => Value::from_iter([0; 0]),
+            Some(Expected::AnyOf(_) | Expected::PerMember { .. }) | None => {
+                Value::from_iter([0; 0])
+            }
         }
     }
 
@@ -189,6 +192,11 @@ impl Effect {
 /// Draws intents that keep the guarantees, without ever seeing the subject.
 pub trait Author {
     fn next(&mut self, turn: Turn, dice: &mut Dice) -> Update;
+
+    /// Where its timestamps come from, if it draws any.
+    fn clocks(&mut self) -> Option<&mut SharedClocks> {
+        None
+    }
 
     fn has_scenes(&self) -> bool {
         false

@@ -4,11 +4,13 @@
 //! faulty merge with the type that it judges.
 
 mod app;
+mod clocks;
 mod data_type;
 mod deltas;
 mod dice;
 mod field;
 mod names;
+mod newest;
 mod oracle;
 mod pool;
 mod profile;
@@ -24,14 +26,18 @@ mod counter;
 mod custom;
 mod document;
 mod g_set;
+mod lww_map;
 mod lww_register;
+mod lww_set;
 mod mv_register;
 mod or_map;
 mod or_set;
 mod register;
 mod register_map;
+mod remove_wins_set;
 mod sequence;
 mod tree;
+mod two_phase_set;
 
 use std::fmt;
 
@@ -105,6 +111,14 @@ kinds! {
     Tree => tree::Tree,
     /// Gets `At`, with the update of a leaf, `CreateEntry` or `Delete`; reads as its schema says.
     Document => *document::UNBOUND,
+    /// Gets `AddAt` and `RemoveAt`; reads an array, as left by the greatest timestamps.
+    LwwSet => lww_set::LwwSet,
+    /// Gets `PutAt` and `DeleteAt`; reads an object, as left by the greatest timestamps.
+    LwwMap => lww_map::LwwMap,
+    /// A remove wins over a concurrent add. Gets `Add` and `Remove`; reads an array.
+    RemoveWinsSet => remove_wins_set::RemoveWinsSet,
+    /// A removed element never returns. Gets `Add` and `Remove`; reads an array.
+    TwoPhaseSet => two_phase_set::TwoPhaseSet,
 }
 
 impl Kind {

@@ -1,5 +1,7 @@
 //! Specifications that compute the right read from the updates that a replica has seen.
 
+use hashbrown::HashSet;
+
 use super::rule::Follower;
 use super::{Kind, Profile};
 use crate::history::{Event, History, Value, ValueId, View};
@@ -32,9 +34,33 @@ pub enum Expected {
     /// An object in which each of these keys has any one of its values, and no other key occurs.
     /// `None` lets the key be absent.
     PerKey(Vec<(String, Vec<Option<Value>>)>),
+    /// An array in any order, with no member twice.
+    PerMember {
+        /// It has each of these.
+        required: Vec<Value>,
+        /// It may have any of these too, and has no other.
+        optional: Vec<Value>,
+    },
 }
 
 impl Expected {
+    /// From whether each element is in, or `None` where either will do.
+    pub(crate) fn members<'a>(elements: impl Iterator<Item = (&'a Value, Option<bool>)>) -> Self {
+        let (mut required, mut optional) = (Vec::new(), Vec::new());
+        for (element, is_in) in elements {
+            match is_in {
+                Some(true) => required.push(element.clone()),
+                None => optional.push(element.clone()),
+                Some(false) => {}
+            }
+        }
+        if optional.is_empty() {
+            Self::Exactly(Value::from_iter(required))
+        } else {
+            Self::PerMember { required, optional }
+        }
+    }
+
     /// So that a user's specification, like a subject, may list a set in any order.
     pub(crate) fn normalized(mut self, kind: Kind) -> Self {
         match &mut self {
@@ -42,7 +68,7 @@ impl Expected {
             Self::AnyOf(values) => values
                 .iter_mut()
                 .for_each(|value| kind.data_type().normalize(value)),
-            Self::PerKey(_) => {}
+            Self::PerKey(_) | Self::PerMember { .. } => {}
         }
         self
     }
@@ -63,6 +89,15 @@ impl Expected {
                         .any(|choice| choice.as_ref() == read.get(key))
                 };
                 present == fields.len() && keys.iter().all(fits)
+            }),
+            Self::PerMember { required, optional } => read.as_array().is_some_and(|members| {
+                let mut left: HashSet<_> = members.iter().collect();
+                let fits = left.len() == members.len()
+                    && required.iter().all(|member| left.contains(member));
+                for member in required.iter().chain(optional) {
+                    left.remove(member);
+                }
+                fits && left.is_empty()
             }),
         }
     }
@@ -86,6 +121,11 @@ impl std::fmt::Display for Expected {
                 let keys = keys
                     .map(|(key, choices)| format!("{key:?}:{}", either(choices.iter().map(show))));
                 write!(f, "{{{}}}", keys.collect::<Vec<_>>().join(","))
+            }
+            Self::PerMember { required, optional } => {
+                let maybe = optional.iter().map(|member| format!("maybe {member}"));
+                let members: Vec<_> = required.iter().map(Value::to_string).chain(maybe).collect();
+                write!(f, "[{}]", members.join(","))
             }
         }
     }

@@ -1,7 +1,8 @@
 //! Draws updates from the shared [fields](super::field), keeping the guarantees on each.
 
-use std::collections::BTreeSet;
+use std::collections::VecDeque;
 
+use super::clocks::{Clocks, SharedClocks};
 use super::field::build;
 use super::{
     Action, Author, Dice, Effect, Feature, Mood, Profile, Style, Turn, element_name, key_name,
@@ -85,7 +86,11 @@ pub struct Pool<'a> {
     /// Odd scalars not yet written, if values are to be of mixed types.
     odd_values: Option<Vec<Value>>,
     amounts: Amounts,
-    clocks: Clocks,
+    clocks: SharedClocks,
+    /// The last few updates, the latest first, if a make and an undo can tie.
+    recent: Option<VecDeque<Update>>,
+    /// Elements that have left the pool, if removed ones do.
+    replaced: Option<Vec<Value>>,
     /// How many updates have been chosen.
     pub serial: u32,
 }
@@ -121,11 +126,9 @@ impl<'a> Pool<'a> {
             aim: 0,
             odd_values: None,
             amounts: Amounts::Ordinary,
-            clocks: Clocks {
-                skew: style.skew,
-                ties: style.ties,
-                ..Clocks::default()
-            },
+            clocks: SharedClocks::new(Clocks::new(style).into()),
+            recent: (profile.kind.has_field("timestamp") && choices > 1).then(VecDeque::new),
+            replaced: None,
             serial: 0,
         };
         if style.is_varied {
@@ -179,19 +182,40 @@ impl<'a> Pool<'a> {
             1 if self.profile.has(Feature::LargeAmounts) => Amounts::Huge,
             _ => Amounts::Ordinary,
         };
-        self.clocks.skew = self.clocks.skew && dice.percent(70);
-        self.clocks.ties = self.clocks.ties && dice.percent(70);
-        // Timestamps that gain a digit or outgrow 32 bits, and ones the size of a wall clock's milliseconds.
-        self.clocks.epoch = dice.pick(&[
-            0,
-            0,
-            0,
-            6,
-            96,
-            (1 << 31) - 4,
-            (1 << 32) - 4,
-            1_700_000_000_000,
-        ]);
+        self.clocks.borrow_mut().vary(dice);
+    }
+
+    /// Most elements that are removed then give way to new ones, and are seldom named again.
+    pub fn replacing_removed(self) -> Self {
+        Self {
+            replaced: Some(Vec::new()),
+            ..self
+        }
+    }
+
+    fn any_element(&self, dice: &mut Dice) -> Value {
+        let replaced = self.replaced.as_ref();
+        let old = replaced.filter(|old| !old.is_empty() && dice.percent(20));
+        dice.pick(old.unwrap_or(&self.elements))
+    }
+
+    fn replace_last_element(&mut self, dice: &mut Dice) {
+        if let Some(replaced) = &mut self.replaced
+            && let Some(place) = self.elements.iter().position(|it| *it == self.last.1)
+            && dice.percent(70)
+        {
+            let new = element_name(self.elements.len() + replaced.len());
+            replaced.push(std::mem::replace(&mut self.elements[place], new.into()));
+        }
+    }
+
+    /// A recent update for the next to tie with, on the same item, and its timestamp.
+    fn rival(&self, replica: Replica, dice: &mut Dice) -> Option<(Update, u64)> {
+        let recent = self.recent.as_ref().filter(|_| dice.percent(35))?;
+        recent.iter().find_map(|update| {
+            let time = update.integer("timestamp")? as u64;
+            (self.clocks.borrow().can_tie(replica, time)).then(|| (update.clone(), time))
+        })
     }
 
     /// The place of the next update among the choices.
@@ -237,23 +261,33 @@ impl Author for Pool<'_> {
         dice: &mut Dice,
     ) -> Update {
         let choice = self.choose(mood, dice);
-        let (action, maker) = (self.actions[choice], self.actions[self.maker]);
+        let (mut action, maker) = (self.actions[choice], self.actions[self.maker]);
+        let rival = (mood != Mood::Making)
+            .then(|| self.rival(replica, dice))
+            .flatten();
         let is_aimed = action.effect.undoes() && dice.percent(self.aim);
         let made = known.filter(|update| update.action() == maker.name);
-        if let Some(target) = is_aimed
+        if let Some((rival, _)) = &rival {
+            self.last = (rival.field("key").into(), rival.field("element").into());
+            let opposite = self.actions.iter().find(|it| it.name != rival.action());
+            action = opposite.filter(|_| dice.percent(50)).unwrap_or(&action);
+        } else if let Some(target) = is_aimed
             .then(|| made.take(1 + dice.below(3)).last())
             .flatten()
         {
             self.last = (target.field("key").into(), target.field("element").into());
         } else if self.serial == 1 || !(mood == Mood::Echoing || dice.percent(self.repeat)) {
-            self.last = (dice.pick(&self.keys), dice.pick(&self.elements));
+            self.last = (dice.pick(&self.keys), self.any_element(dice));
         }
         let mut fill = |field: &str| match field {
             "key" => self.last.0.clone(),
             "element" => self.last.1.clone(),
             "value" => self.new_value(dice),
             "amount" => self.amount(dice).into(),
-            "timestamp" => self.clocks.next(replica, dice).into(),
+            "timestamp" => match rival {
+                Some((_, time)) => self.clocks.borrow_mut().set(replica, time).into(),
+                None => self.clocks.borrow_mut().next(replica, dice).into(),
+            },
             _ => unreachable!("a specification with a `{field}` has an author of its own"),
         };
         let update = build(action.name, action.fields, &mut fill);
@@ -261,38 +295,17 @@ impl Author for Pool<'_> {
         if !action.fields.contains(&"value") && maker.fields.contains(&"value") {
             fill("value");
         }
+        if let Some(recent) = &mut self.recent {
+            recent.truncate(3);
+            recent.push_front(update.clone());
+        }
+        if action.effect.undoes() {
+            self.replace_last_element(dice);
+        }
         update
     }
-}
 
-/// Timestamps that rise at each replica, whatever they do across replicas.
-#[derive(Default)]
-struct Clocks {
-    skew: bool,
-    ties: bool,
-    epoch: u64,
-    /// By replica index.
-    last: Vec<u64>,
-    used: BTreeSet<u64>,
-}
-
-impl Clocks {
-    fn next(&mut self, replica: Replica, dice: &mut Dice) -> u64 {
-        self.last
-            .resize(self.last.len().max(replica.index() + 1), self.epoch);
-        let own = self.last[replica.index()];
-        let newest = self.used.last().copied().unwrap_or(self.epoch);
-        let mut time = if self.ties && newest > own && dice.percent(40) {
-            newest
-        } else if self.skew && dice.percent(60) {
-            own + dice.between(1, 3)
-        } else {
-            newest + dice.between(1, 3)
-        };
-        while !self.used.insert(time) && !self.ties {
-            time += 1;
-        }
-        self.last[replica.index()] = time;
-        time
+    fn clocks(&mut self) -> Option<&mut SharedClocks> {
+        (self.profile.kind.has_field("timestamp")).then_some(&mut self.clocks)
     }
 }

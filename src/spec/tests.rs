@@ -298,3 +298,91 @@ fn each_key_of_a_register_map_chooses_alone() {
         assert!(!allows(wrong), "{wrong}");
     }
 }
+
+#[test]
+fn each_element_of_a_timed_set_goes_by_its_greatest_timestamp() {
+    let history: &[(_, &[_], _)] = &[
+        (1, &[], r#"{"action":"add","element":"w","timestamp":3}"#),
+        (
+            2,
+            &[0],
+            r#"{"action":"remove","element":"w","timestamp":2}"#,
+        ),
+        (
+            2,
+            &[1],
+            r#"{"action":"remove","element":"x","timestamp":5}"#,
+        ),
+        (1, &[0], r#"{"action":"add","element":"x","timestamp":4}"#),
+        (3, &[], r#"{"action":"add","element":"x","timestamp":5}"#),
+    ];
+    assert_eq!(reads(Kind::LwwSet, &history[..4]), r#"["w"]"#);
+    let tied = expect(Kind::LwwSet, false, history);
+    assert_eq!(tied.to_string(), r#"["w",maybe "x"]"#);
+    for right in [r#"["w"]"#, r#"["x","w"]"#] {
+        assert!(tied.allows(&parse(right)), "{right}");
+    }
+    for wrong in ["[]", r#"["x"]"#, r#"["w","x","x"]"#, r#"["w","y"]"#, "{}"] {
+        assert!(!tied.allows(&parse(wrong)), "{wrong}");
+    }
+}
+
+#[test]
+fn each_key_of_a_timed_map_goes_by_its_greatest_timestamp() {
+    let history: &[(_, &[_], _)] = &[
+        (
+            1,
+            &[],
+            r#"{"action":"put","key":"j","value":1,"timestamp":3}"#,
+        ),
+        (2, &[0], r#"{"action":"delete","key":"j","timestamp":2}"#),
+        (2, &[1], r#"{"action":"delete","key":"k","timestamp":5}"#),
+        (
+            1,
+            &[0],
+            r#"{"action":"put","key":"k","value":2,"timestamp":4}"#,
+        ),
+        (
+            3,
+            &[],
+            r#"{"action":"put","key":"k","value":3,"timestamp":5}"#,
+        ),
+    ];
+    assert_eq!(reads(Kind::LwwMap, &history[..4]), r#"{"j":1}"#);
+    assert_eq!(reads(Kind::LwwMap, history), r#"{"j":1,"k":absent or 3}"#);
+}
+
+#[test]
+fn a_remove_wins_until_an_add_has_seen_it() {
+    let history: &[(_, &[_], _)] = &[
+        (1, &[], REMOVE_X),
+        (1, &[0], ADD_X),
+        (2, &[], REMOVE_X),
+        (2, &[2], ADD_X),
+        (3, &[0, 2], ADD_X),
+        (4, &[], ADD_X),
+        (1, &[1], REMOVE_X),
+    ];
+    let (present, either) = (r#"["x"]"#, r#"[maybe "x"]"#);
+    assert_eq!(
+        [1, 2, 3, 4, 5, 6, 7].map(|length| reads(Kind::RemoveWinsSet, &history[..length])),
+        ["[]", present, "[]", either, present, present, "[]"]
+    );
+}
+
+#[test]
+fn a_remove_that_has_seen_an_add_is_final() {
+    let history: &[(_, &[_], _)] = &[
+        (1, &[], ADD_X),
+        (2, &[], REMOVE_X),
+        (3, &[], ADD_X),
+        (3, &[2], REMOVE_X),
+        (3, &[0, 1, 3], ADD_X),
+    ];
+    let either = r#"[maybe "x"]"#;
+    assert_eq!(
+        [1, 2, 3, 4, 5].map(|length| reads(Kind::TwoPhaseSet, &history[..length])),
+        [r#"["x"]"#, either, either, "[]", "[]"]
+    );
+    assert_eq!(reads(Kind::TwoPhaseSet, &[(1, &[], REMOVE_X)]), "[]");
+}

@@ -10,7 +10,7 @@ use crate::spec::{Author, Cue, Dice, Ledger, Mood, Profile, Style, Turn, key_nam
 
 pub struct Editor<'a> {
     root: &'a Node,
-    /// Leaves of one spec share an author, so that timestamps rise across them.
+    /// Leaves of one spec share an author, and all share one set of clocks.
     authors: Vec<(&'a Profile, Box<dyn Author + 'a>)>,
     /// What the authors have used between them, since none may repeat another's values.
     ledger: Ledger,
@@ -49,6 +49,11 @@ impl<'a> Editor<'a> {
                     .authors
                     .push((leaf, leaf.data_type().author(leaf, style, dice)));
             }
+        }
+        let authors = editor.authors.iter_mut();
+        let mut clocks = authors.filter_map(|(_, author)| author.clocks());
+        if let Some(first) = clocks.next() {
+            clocks.for_each(|other| other.clone_from(first));
         }
         editor
     }
