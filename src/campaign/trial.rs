@@ -226,7 +226,7 @@ impl Trial<'_> {
                 schedule
                     .steps
                     .iter()
-                    .any(|step| matches!(step, Step::DeliverDelta { .. }))
+                    .any(|step| matches!(step, Step::DeliverDelta { .. } | Step::JoinDeltas { .. }))
             };
             let run = match variant.body {
                 Body::Own(ref factory) => Run::new(schedule, &self.suite.profile, &mut *factory())?,

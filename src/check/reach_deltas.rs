@@ -18,7 +18,7 @@ pub fn situations() -> [Definition; 8] {
     [
         of("joined-delta", "joined delta", &[JOINS, PEERS]),
         of("joined-overlap", "joined delta that is partly seen", &[JOINS, PEERS]),
-        of("joined-foreign-remove", "join over a foreign remove", &[JOINS, SETS, Action("remove"), PEERS]),
+        of("joined-foreign-remove", "join over a foreign remove", &[JOINS, SETS, Action("add"), Action("remove"), PEERS]),
         of("gap-read", "read in a gap", &[READS, Need::Feature(Feature::Delta), PEERS, Need::DISORDER]),
         of("stable-compaction", "compaction of stable updates", &[STABLE]),
         of("lagging-compaction", "compaction while a replica lags", &[STABLE, PEERS]),

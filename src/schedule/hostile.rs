@@ -65,7 +65,7 @@ pub(super) struct Generator<'a> {
     most_members: usize,
     pub actor: Replica,
     /// Deliveries that are on their way, oldest first.
-    in_flight: Vec<Step>,
+    pub in_flight: Vec<Step>,
     pub delivered: Vec<Step>,
     snapshots: u32,
 }

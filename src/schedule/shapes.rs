@@ -30,7 +30,7 @@ pub struct Shapes {
     chance: u64,
     /// The chance that a maker's deltas travel joined.
     joining: u64,
-    /// The longest run of updates.
+    /// The most updates in the one long run that a schedule may have; zero once it has had it.
     longest: usize,
     joins: u32,
 }
@@ -65,7 +65,7 @@ impl Shapes {
             // About one to three in a schedule of any length.
             chance: (dice.pick(&[100, 200, 300]) / moves as u64).clamp(2, 50),
             joining: if joins { dice.pick(&[50, 80, 100]) } else { 0 },
-            longest: moves,
+            longest: (if profile.waits_for_updates() { 1 } else { 2 } * moves).min(400),
             joins: 0,
         }
     }
@@ -89,34 +89,38 @@ impl Generator<'_> {
         }
         let mut cast = self.members.clone();
         self.dice.shuffle(&mut cast);
+        // A long run fills buffers and batches. The longer the schedule, the likelier it has one.
+        let longest = self.shapes.longest;
+        let length = if self.dice.percent(longest as u64 / 4) {
+            self.shapes.longest = 0;
+            longest - self.dice.below(longest) * 3 / 4
+        } else {
+            1 + self.dice.below(3)
+        };
         match kind {
-            Shape::Gap => self.gap(cast[0], &cast[1..]),
-            Shape::Batch => self.batch(&cast),
-            Shape::Lag => self.lag(&cast),
+            Shape::Gap => self.gap(cast[0], &cast[1..], length),
+            Shape::Batch => self.batch(&cast, length),
+            Shape::Lag => self.lag(&cast, length),
         }
     }
 
-    fn gap(&mut self, observer: Replica, makers: &[Replica]) {
+    fn gap(&mut self, observer: Replica, makers: &[Replica], length: usize) {
         // What the observer has whole must stay as it is while the rest is missing.
         if self.dice.percent(60) {
             self.work(makers[0], Mood::Making);
             self.inform(observer, makers[0]);
         }
         let chain = &makers[..makers.len().min(3)];
-        for _ in 0..self.dice.between(1, 2) {
-            for (place, &maker) in chain.iter().enumerate() {
-                self.inform(maker, chain[(place + chain.len() - 1) % chain.len()]);
-                let mood = self.dice.pick(&[
-                    Mood::Usual,
-                    if place == 0 {
-                        Mood::Making
-                    } else {
-                        Mood::Usual
-                    },
-                ]);
-                self.work(maker, mood);
-            }
+        let mut turns = chain.repeat(self.dice.between(1, 2) as usize);
+        let last = turns.pop().unwrap_or(chain[0]);
+        let (mut before, mut mood) = (last, self.dice.pick(&[Mood::Making, Mood::Usual]));
+        for maker in turns {
+            self.inform(maker, before);
+            self.work(maker, mood);
+            (before, mood) = (maker, Mood::Usual);
         }
+        self.inform(last, before);
+        self.run_of(length + usize::from(chain.len() == 1), last, Mood::Usual);
         let mut order: Vec<_> = chain.iter().rev().copied().collect();
         if self.dice.percent(25) {
             self.dice.shuffle(&mut order);
@@ -135,7 +139,7 @@ impl Generator<'_> {
         }
     }
 
-    fn batch(&mut self, cast: &[Replica]) {
+    fn batch(&mut self, cast: &[Replica], length: usize) {
         let (maker, other) = (cast[0], cast[1]);
         for round in 0..self.dice.between(1, 2) {
             if round > 0 || self.dice.percent(75) {
@@ -143,7 +147,7 @@ impl Generator<'_> {
                 self.inform(maker, other);
             }
             self.work(maker, Mood::Usual);
-            self.work(maker, Mood::Usual);
+            self.run_of(if round == 0 { length } else { 1 }, maker, Mood::Usual);
             if self.dice.percent(30) {
                 self.work(other, Mood::Usual);
             }
@@ -155,8 +159,12 @@ impl Generator<'_> {
         }
     }
 
-    fn lag(&mut self, cast: &[Replica]) {
+    fn lag(&mut self, cast: &[Replica], length: usize) {
         let (laggard, keeper) = (cast[0], cast[1]);
+        let (shared, mut missed) = self.dice.pick(&[(length, 1), (0, length)]);
+        let busy = self.dice.pick(cast);
+        self.run_of(shared, busy, Mood::Usual);
+        self.inform(keeper, busy);
         // Makers that have made unequal numbers of updates have unequal marks.
         for &maker in cast {
             if self.dice.percent(60) {
@@ -169,7 +177,8 @@ impl Generator<'_> {
         let old_mail = self.mix.has(Fault::Delay).then(|| self.send(laggard));
         for _ in 0..self.dice.between(1, 3) {
             let maker = self.dice.pick(cast);
-            self.work(maker, Mood::Usual);
+            self.run_of(missed, maker, Mood::Usual);
+            missed = 1 + self.dice.below(3);
             for &to in cast {
                 let chance = if to == laggard { 20 } else { 80 };
                 if self.dice.percent(chance) {
@@ -208,15 +217,15 @@ impl Generator<'_> {
         }
     }
 
-    /// A run of updates: mostly a few, and at times enough to fill a buffer.
+    /// A few updates.
     fn work(&mut self, maker: Replica, mood: Mood) {
-        let most = if self.dice.percent(6) {
-            self.shapes.longest
-        } else {
-            3
-        };
+        let length = 1 + self.dice.below(3);
+        self.run_of(length, maker, mood);
+    }
+
+    fn run_of(&mut self, length: usize, maker: Replica, mood: Mood) {
         (self.actor, self.mood) = (maker, mood);
-        for _ in 0..=self.dice.below(most) {
+        for _ in 0..length {
             self.update();
         }
         self.mood = Mood::Usual;
@@ -298,9 +307,18 @@ impl Generator<'_> {
             let delta = self.dice.pick(&sent);
             self.take(Step::DeliverDelta { replica, delta });
         }
-        let joins = sent.into_iter().filter(|&delta| delta >= FIRST_JOIN);
-        self.delivered
-            .extend(joins.map(|delta| Step::DeliverDelta { replica, delta }));
+        // They have arrived, so they are no longer on their way.
+        self.in_flight.retain(|step| {
+            !matches!(*step, Step::DeliverDelta { replica: to, delta }
+                if to == replica && deltas.binary_search(&delta).is_ok())
+        });
+        for delta in sent.into_iter().filter(|&delta| delta >= FIRST_JOIN) {
+            self.delivered.push(Step::DeliverDelta { replica, delta });
+            if self.mix.has(Fault::Delay) && self.mix.has(Fault::Duplicate) {
+                let replica = self.dice.pick(&self.members);
+                self.in_flight.push(Step::DeliverDelta { replica, delta });
+            }
+        }
     }
 
     /// What carries these deltas of one maker: themselves, or a join that may reach further back.

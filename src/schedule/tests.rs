@@ -255,3 +255,31 @@ fn every_generated_schedule_survives_a_trace_file() {
         }
     }
 }
+
+/// Long runs are what fills a bounded buffer or batch.
+#[test]
+fn a_few_seeds_have_a_long_join_and_a_long_gap_of_ordered_deltas() {
+    let profile = Profile::new("subject", Kind::GCounter)
+        .feature(Feature::OrderedDelta)
+        .feature(Feature::JoinDeltas);
+    let (mut longest_join, mut longest_gap) = (0, 0);
+    for schedule in
+        (0..8).flat_map(|seed| hostile(seed, &profile, &Workload::default()).collect::<Vec<_>>())
+    {
+        let mut world = World::new(&profile);
+        for step in &schedule.steps {
+            world.apply(step);
+            if let Step::DeliverDelta { replica, delta } = *step {
+                let (seen, events) = (world.seen(replica), world.events());
+                let sure = seen.sure(events);
+                let waiting = seen.may().beyond(&sure).filter(|&id| seen.contains(id));
+                longest_gap = waiting.count().max(longest_gap);
+                longest_join = world.covered(delta).len().max(longest_join);
+            }
+        }
+    }
+    assert!(
+        longest_join > 128 && longest_gap > 128,
+        "{longest_join} {longest_gap}"
+    );
+}

@@ -5,6 +5,8 @@ mod adapters;
 mod apps;
 #[cfg(target_os = "linux")]
 mod bounds;
+#[cfg(unix)]
+mod deltas;
 mod edited_reports;
 mod explore;
 mod fail_fast;
