@@ -1,0 +1,58 @@
+// The gate as a call in a test.
+
+import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { Adapter } from "./adapter.js";
+import { run } from "./host.js";
+import { hello } from "./profile.js";
+
+/** These commands name a relay, which leads nowhere once the test has ended. */
+const COMMANDS = /^ +(rerun|replay): +crdtkit .*\n/gm;
+
+export class CheckFailed extends Error {
+  name = "CheckFailed";
+  /** @type {number | null} */
+  exitCode = null;
+}
+
+/** @param {string} folder */
+const hasTraces = (folder) => existsSync(folder) && readdirSync(folder).some((file) => /^[^.].*\.json$/.test(file));
+
+/** @type {typeof import("./index.js").check} */
+export async function check(Type, options = {}) {
+  const { seeds = "0..16", timeout = 10, known, skip = [], flags = [], signal } = options;
+  const { regressions = "crdtkit-regressions" } = options;
+  const name = hello(Type).name.replace(/[^\p{L}\p{N}_-]/gu, "-");
+  const folder = regressions === null ? null : resolve(regressions, name);
+  const common = ["--color=never", ...skip.map((check) => `--skip=${check}`)];
+  if (known !== undefined) common.push(`--known=${known}`);
+  /** @type {Map<string, unknown>} */
+  const errors = new Map();
+  const newAdapter = () => new Adapter(Type, (summary, error) => errors.set(summary, error));
+
+  /** @param {string[]} words @param {string} [found] */
+  async function gate(words, found) {
+    const { code, stdout, stderr } = await run([...words, ...common], newAdapter, { timeout, signal });
+    let output = stdout.replace(COMMANDS, "");
+    if (code === 0) {
+      if (stderr) process.emitWarning(stderr);
+      return output;
+    }
+    output += stderr;
+    if (folder && found && hasTraces(found)) {
+      cpSync(found, folder, { recursive: true });
+      output += `\nTraces are saved in ${folder}, and run first from now on.`;
+    }
+    const thrown = [...errors].find(([summary]) => output.includes(summary));
+    throw Object.assign(new CheckFailed(output, thrown && { cause: thrown[1] }), { exitCode: code });
+  }
+
+  if (folder && hasTraces(folder)) await gate(["replay", folder]);
+  const found = mkdtempSync(join(tmpdir(), "crdtkit-"));
+  try {
+    return await gate(["run", "--jobs=1", `--seeds=${seeds}`, `--traces=${found}`, ...flags], found);
+  } finally {
+    rmSync(found, { recursive: true, force: true });
+  }
+}

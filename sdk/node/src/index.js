@@ -1,0 +1,2 @@
+export { check, CheckFailed } from "./check.js";
+export { serve } from "./serve.js";

@@ -1,0 +1,58 @@
+// JSON as the protocol carries it.
+
+import { types } from "node:util";
+
+// The Python SDK spells bytes in the same way, so the two can share a cluster.
+const BYTES = "crdtkit:base64";
+const BIGINT = "crdtkit:bigint";
+const TAGGED_BIGINT = /\{"crdtkit:bigint":"(-?\d+)"\}/g;
+const STRING_OR_NUMBER = /"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g;
+
+/** Refuses what JSON.stringify would lose without a word. @param {unknown} value */
+function plain(value) {
+  if (typeof value === "bigint") return { [BIGINT]: String(value) };
+  if (typeof value === "number" && !Number.isFinite(value)) throw new TypeError(`${value} is not JSON`);
+  if (types.isMap(value) || types.isSet(value) || types.isAnyArrayBuffer(value) || types.isPromise(value)) {
+    throw new TypeError(`a ${value.constructor.name} cannot travel: use JSON data or a Uint8Array`);
+  }
+  return value;
+}
+
+/** For what comes back to the type, such as a state. @param {unknown} data */
+export function opaque(data) {
+  return JSON.stringify(data ?? null, function (key, value) {
+    const original = this[key]; // By now a Buffer's toJSON has been called.
+    if (!types.isUint8Array(original)) return plain(value);
+    return { [BYTES]: Buffer.from(original).toString("base64") };
+  });
+}
+
+/** For what the harness looks into, such as a read. @param {unknown} data */
+export function judged(data) {
+  const text = JSON.stringify(data ?? null, (_, value) => {
+    if (types.isSet(value)) return [...value];
+    return types.isMap(value) ? Object.fromEntries(value) : plain(value);
+  });
+  return text.replace(TAGGED_BIGINT, "$1");
+}
+
+/** @param {string} line */
+export function decode(line) {
+  if (!line.includes('{"crdtkit:')) return JSON.parse(line);
+  return JSON.parse(line, (_, value) => {
+    if (value?.[BYTES] !== undefined) return new Uint8Array(Buffer.from(value[BYTES], "base64"));
+    return value?.[BIGINT] === undefined ? value : BigInt(value[BIGINT]);
+  });
+}
+
+/** As `decode`, but an integer that a number would round is a bigint. @param {string} line */
+export function decodeExactly(line) {
+  const tag = (/** @type {string} */ token) =>
+    /^-?\d{16,}$/.test(token) && BigInt(token) !== BigInt(Number(token)) ? opaque(BigInt(token)) : token;
+  return decode(line.replace(STRING_OR_NUMBER, tag));
+}
+
+/** An object of fields that are JSON already. @param {Record<string, string>} fields */
+export function record(fields) {
+  return `{${Object.entries(fields).map(([name, text]) => `"${name}":${text}`)}}`;
+}

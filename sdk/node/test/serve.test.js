@@ -1,0 +1,90 @@
+// `serve`, line by line.
+
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { test } from "node:test";
+
+const NEW = '"op":"new","replica":"r01"';
+const BYTES = '{"crdtkit:base64":"AP8="}';
+
+/** The replies of the class `T` in this source. @param {string} source @param {string[]} requests */
+function converse(source, ...requests) {
+  const imports = 'import { serve } from "crdtkit"; import { Counter, Gossip } from "./subjects.js"';
+  const program = `${imports}; ${source}; await serve(T)`;
+  const { stdout, stderr, status } = spawnSync(process.execPath, ["--input-type=module", "-e", program], {
+    input: requests.map((request) => `{"handle":0,${request}}\n`).join(""),
+    cwd: new URL(".", import.meta.url),
+    encoding: "utf8",
+  });
+  assert.equal(status, 0, stderr);
+  return { replies: stdout.trimEnd().split("\n"), stderr };
+}
+
+test("stray output goes to stderr", () => {
+  const source = `class T extends Counter {
+    read() { console.log("a log"); process.stdout.write("a write"); }
+  }`;
+  const { replies, stderr } = converse(source, NEW, '"op":"read"');
+  assert.deepEqual(replies, ["{}", '{"value":null}']);
+  assert.equal(stderr, "a log\na write");
+});
+
+test("large integers stay exact, and text that looks like one stays text", () => {
+  const source = `class T extends Counter {
+    update(update) { this.read = () => [update, typeof update.amount, typeof update.value]; }
+  }`;
+  const key = String.raw`"key":"\":9223372036854775807"`;
+  const updates = [`"amount":9223372036854775807,${key},"value":1.5e+300`, '"amount":1,"value":-9007199254740993'];
+  const requests = updates.flatMap((fields) => [`"op":"update",${fields}`, '"op":"read"']);
+  const { replies } = converse(source, NEW, ...requests);
+  assert.equal(replies[2], `{"value":[{${updates[0]}},"bigint","number"]}`);
+  assert.equal(replies[4], `{"value":[{${updates[1]}},"bigint","bigint"]}`);
+});
+
+test("bytes travel anywhere in marks and deltas", () => {
+  const source = `class T extends Counter {
+    static profile = { spec: "g-set", features: ["delta", "join-deltas", "stable-compact"] };
+    update = (update) => ({ delta: update, mark: [Buffer.from([0, 255])] });
+    joinDeltas = (deltas) => Buffer.concat(deltas).subarray(2);
+    compact = (stable) => (this.read = () => [...stable.r01[0]]);
+  }`;
+  const { replies } = converse(
+    source,
+    NEW,
+    '"op":"update","element":"☃"',
+    `"op":"join-deltas","deltas":[${BYTES},${BYTES}]`,
+    `"op":"compact","stable":{"r01":[${BYTES}]}`,
+    '"op":"read"',
+  );
+  const update = `{"delta":{"element":"☃"},"mark":[${BYTES}]}`;
+  assert.deepEqual(replies, ["{}", update, `{"delta":${BYTES}}`, "{}", '{"value":[0,255]}']);
+});
+
+test("a message is copied when sent, and rides on the reply even from a promise", () => {
+  const source = `class T extends Gossip {
+    constructor(replica, network) {
+      super(replica, network);
+      const message = [network.members, network.hub];
+      network.send(network.peers[0], message);
+      message.length = 0;
+    }
+    tick() { Promise.resolve().then(() => {}).then(() => this.network.send("r02", "tick")); }
+  }`;
+  const place = '"members":["r01","r02"],"peers":["r02"],"hub":"r01"';
+  assert.deepEqual(converse(source, `${NEW},${place}`, '"op":"read"', '"op":"tick"').replies, [
+    '{"send":[{"to":"r02","message":[["r01","r02"],"r01"]}]}',
+    '{"value":[]}',
+    '{"send":[{"to":"r02","message":"tick"}]}',
+  ]);
+});
+
+test("what JSON would lose is an error, and serving goes on", () => {
+  const source = `class T extends Counter {
+    save = () => ({ tags: new Set([1]) });
+    read = () => NaN;
+    close = () => console.log("closed");
+  }`;
+  const { replies, stderr } = converse(source, NEW, '"op":"save"', '"op":"read"', '"op":"dance"', NEW);
+  assert.match(replies.join("\n"), /^{}\n.*a Set cannot travel.*\n.*NaN is not JSON.*\n.*unknown op `dance`.*\n{}$/);
+  assert.equal(stderr.match(/^closed$/gm)?.length, 2);
+});

@@ -1,0 +1,49 @@
+"""Reading a class's profile, and holding the class to it."""
+
+import inspect
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+METHODS_OF_FEATURES = {
+    "load": "save",
+    "live-merge": "merge_live",
+    "compact": "compact",
+    "stable-compact": "compact",
+    "join-deltas": "join_deltas",
+    "sync": "receive",
+}
+OPTIONAL_METHODS = ("load", "merge_delta", "tick", "close")
+
+
+def _needs(cls: type, profile: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """Each method that the class must have, and what for."""
+    features = profile.get("features", ())
+    yield from ((method, "every type") for method in ("update", "read"))
+    if "sync" not in features:
+        yield from ((method, "a type without `sync`") for method in ("save", "merge"))
+    elif profile.get("sync", {}).get("link") == "connection":
+        yield from ((method, "the link `connection`") for method in ("connect", "disconnect"))
+    if "load" in features and not hasattr(cls, "load"):
+        yield "merge", "`load` without a method of that name"
+    if profile.get("invariants"):
+        yield "broken", "a type with invariants"
+    for feature, method in METHODS_OF_FEATURES.items():
+        if feature in features:
+            yield method, f"the feature `{feature}`"
+
+
+def hello(cls: type) -> dict[str, Any]:
+    """The harness judges the profile itself. Only the class is beyond its sight."""
+    if not isinstance(cls, type):
+        raise TypeError(f"expected a class, not a {type(cls).__name__}")
+    profile = getattr(cls, "profile", None)
+    if not isinstance(profile, Mapping):
+        raise TypeError(f'{cls.__name__} needs a `profile`, such as Profile(spec="or-set")')
+    needs = dict(_needs(cls, profile))
+    for method, reason in needs.items():
+        if not callable(getattr(cls, method, None)):
+            raise TypeError(f"{cls.__name__} has no method `{method}`, which {reason} needs")
+    for method in (*needs, *OPTIONAL_METHODS):
+        if inspect.iscoroutinefunction(getattr(cls, method, None)):
+            raise TypeError(f"{cls.__name__}.{method} is async, and nothing would await it")
+    return {"name": cls.__name__, **profile}

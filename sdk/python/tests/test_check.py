@@ -1,0 +1,121 @@
+"""`check`, as a user's test suite calls it. scripts/check-packages.sh runs this."""
+
+import sqlite3
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, cast
+
+import pytest
+from crdtkit import CheckFailed, Crdt, Outcome, Profile, Update, check
+from subjects import Counter, Likes
+
+SMALL = ["--ops=5", "--faults=none"]
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.chdir(tmp_path)
+
+
+def failure(cls: type[Crdt], **options: Any) -> CheckFailed:
+    with pytest.raises(CheckFailed) as caught:
+        check(cls, **{"seeds": "0", "flags": SMALL, **options})
+    return caught.value
+
+
+@pytest.mark.parametrize("cls", [Counter, Likes])
+def test_a_correct_type_passes_and_leaves_no_file(cls: type[Crdt]) -> None:
+    assert f"{cls.__name__}  " in check(cls, seeds="0", flags=SMALL)
+    assert not any(Path().iterdir())
+
+
+def test_a_local_class_may_use_what_belongs_to_the_thread_of_its_test() -> None:
+    database = sqlite3.connect(":memory:")
+    database.execute("create table updates (action)")
+
+    class Logged(Counter):
+        def update(self, update: Update) -> Outcome:
+            print("a stray print")
+            database.execute("insert into updates values (?)", [update["action"]])
+            return super().update(update)
+
+    check(Logged, seeds="0", flags=SMALL)
+    assert database.execute("select distinct * from updates").fetchall() == [("increment",)]
+
+
+def test_a_fault_is_told_and_saved_and_runs_first_until_mended() -> None:
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Counter, "merge_delta", lambda *_: None)
+        found = failure(Counter)
+        assert found.exit_code == 1
+        assert "1. r01 increments" in str(found) and "expected:" in str(found)
+        assert "relay" not in str(found)
+        assert list(Path("crdtkit-regressions/Counter").glob("*.json"))
+        assert "[R]" in str(failure(Counter))
+        assert "[R]" not in str(failure(Counter, regressions=None))
+    check(Counter, seeds="0", flags=SMALL)
+
+
+def test_a_known_failure_passes(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr(Likes, "broken", lambda it: ["totals are positive"] * ("r05" in it.totals))
+    found = failure(Likes, known="known.json", flags=[*SMALL, "--accept"])
+    assert "totals are positive" in str(found)
+    check(Likes, seeds="0", known="known.json", flags=SMALL)
+    check(Likes, seeds="0", skip=["invariant"], flags=SMALL)
+
+
+def test_an_exception_is_in_the_story_and_is_the_cause() -> None:
+    class Panics(Counter):
+        def merge(self, state: bytes) -> None:
+            raise SystemExit("out of cheese")
+
+    found = failure(Panics)
+    assert "SystemExit: out of cheese (test_check.py:" in str(found)
+    assert isinstance(found.__cause__, SystemExit)
+
+
+def test_an_endless_loop_fails_with_a_story() -> None:
+    class Loops(Counter):
+        def merge_delta(self, delta: Any) -> None:
+            while True:
+                pass
+
+    found = failure(Loops, timeout=0.5)
+    assert found.exit_code == 1 and "hang" in str(found)
+
+
+def test_a_profile_that_the_harness_refuses_is_no_pass() -> None:
+    class Unlisted(Counter):
+        profile = Profile(spec="custom")
+
+    found = failure(Unlisted)
+    assert found.exit_code == 2 and "updates" in str(found)
+
+
+def test_a_misspelt_feature_is_a_warning() -> None:
+    class Misspelt(Counter):
+        profile = Profile(spec="g-counter", features=cast(Any, ["detla"]))
+
+    with pytest.warns(UserWarning, match="detla"):
+        check(Misspelt, seeds="0", flags=SMALL)
+
+
+async def nothing(*_: object) -> None:
+    pass
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: Counter("r01"), "expected a class"),
+        (lambda: dict, "needs a `profile`"),
+        (lambda: type("T", (Likes,), {"broken": None}), "no method `broken`"),
+        (lambda: type("T", (Counter,), {"merge_live": None}), "the feature `live-merge` needs"),
+        (lambda: type("T", (Counter,), {"merge": nothing}), "T.merge is async"),
+    ],
+)
+def test_a_class_that_cannot_keep_its_profile_is_refused(
+    make: Callable[[], Any], message: str
+) -> None:
+    with pytest.raises(TypeError, match=message):
+        check(make())
