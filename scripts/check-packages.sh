@@ -1,0 +1,53 @@
+#!/usr/bin/env bash
+# Installs the wheel and the npm packages in FOLDER outside the checkout, with no Rust on the PATH.
+# With each it gates the example of docs/sdks.md, and runs the tests of its SDK.
+set -euo pipefail
+packages=$(realpath "${1:?usage: scripts/check-packages.sh FOLDER}")
+cd "$(dirname "$0")/.."
+
+repository=$PWD
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+unset CRDTKIT PYTHONPATH
+
+die() {
+    echo "packages: $*" >&2
+    exit 1
+}
+
+# A PATH of just what a user of Python or Node.js has.
+mkdir "$scratch/bin"
+for tool in node npm npx sh; do
+    ln -s "$(command -v $tool)" "$scratch/bin"
+done
+as_user() {
+    env PATH="$scratch/python/.venv/bin:$scratch/bin" "$@"
+}
+
+# gate ADAPTER COMMAND...
+gate() {
+    local adapter=$1 code=0
+    shift
+    as_user "$@" run --seeds 0..2 --adapter "$adapter" >output || { cat output && die "'$adapter' is not green"; }
+    as_user "$@" run --seeds 0 --ops 5 --type ORSet --inject ORSetNoOpMerge >output || code=$?
+    ((code == 1)) || die "'$*' exited $code on a mutant, not 1"
+    echo "packages: '$*' gates '$adapter'"
+}
+
+cp -R sdk/python/tests "$scratch/python"
+cp examples/sdk/my_set.py "$scratch/python"
+cd "$scratch/python"
+python3 -m venv .venv
+as_user pip install --quiet --disable-pip-version-check "$packages"/crdtkit-*.whl -r requirements.txt
+gate 'python my_set.py' crdtkit
+as_user pytest --quiet
+
+mkdir "$scratch/node"
+cd "$repository/sdk/node/test"
+cp ./*.js ./*.ts ./*.json .npmrc "$repository/examples/sdk/my-set.mjs" "$scratch/node"
+cd "$scratch/node"
+as_user npm ci --silent
+as_user npm install --silent --offline "$packages"/crdtkit-*.tgz
+gate 'node my-set.mjs' npx --no-install crdtkit
+as_user node --test --test-reporter=spec ./*.test.js
+as_user npx --no-install vitest run typescript.spec.ts
