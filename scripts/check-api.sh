@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Fails if the Rust API breaks against the first release, whatever the version number says.
+# Fails if the Rust API breaks against an earlier release, whatever the version number says.
 # With --install it only builds cargo-semver-checks, under target/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-readonly RELEASE=4994051
+readonly RELEASES=(4994051 8935c7e)
 readonly TOOL_VERSION=0.51.0
 readonly TOOL=target/tools/semver-checks-$TOOL_VERSION
 
@@ -13,7 +13,7 @@ case "$*" in
 *) echo "usage: scripts/check-api.sh [--install]" >&2 && exit 2 ;;
 esac
 
-# Unoptimized: the tool runs twice, so optimizing it would cost far more than it saves.
+# Unoptimized: the tool runs a few times, so optimizing it would cost far more than it saves.
 [[ -x $TOOL/bin/cargo-semver-checks ]] ||
     cargo install --quiet --locked --root $TOOL cargo-semver-checks@$TOOL_VERSION \
         --config profile.release.opt-level=0 \
@@ -22,6 +22,8 @@ esac
 [[ $* != --install ]] || exit 0
 
 # A minor release may add but not break. Neither set of features has `unstable-probes`.
-for features in --default-features --only-explicit-features; do
-    $TOOL/bin/cargo-semver-checks semver-checks --baseline-rev $RELEASE --release-type minor $features
+for release in "${RELEASES[@]}"; do
+    for features in --default-features --only-explicit-features; do
+        $TOOL/bin/cargo-semver-checks semver-checks --baseline-rev "$release" --release-type minor $features
+    done
 done

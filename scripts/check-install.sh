@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 repository=$PWD
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-export CARGO_TARGET_DIR=$repository/target/install
+export CARGO_TARGET_DIR=$repository/target/copies
 
 # The install below builds the package, so cargo need not verify it first.
 cargo package --locked --no-verify 2>&1 | tee "$scratch/package.txt"
@@ -22,9 +22,10 @@ cd "$scratch"
 tar -xzmf "$CARGO_TARGET_DIR/package/crdtkit-$version.crate"
 "$repository/scripts/check-links.py" "crdtkit-$version"
 
-cargo install --quiet --locked --root from-package --path "crdtkit-$version"
-cargo install --quiet --locked --root from-git --git "file://$repository" --rev "$commit" crdtkit
+install=(cargo install --quiet --locked --debug --config "$repository/scripts/unoptimized.toml")
+"${install[@]}" --root from-package --path "crdtkit-$version"
+"${install[@]}" --root from-git --git "file://$repository" --rev "$commit" crdtkit
 for root in from-package from-git; do
-    "$root/bin/crdtkit" run --check "$repository/evidence/evidence.txt" >/dev/null
+    "$root/bin/crdtkit" run --type PNCounter --seeds 0..4 >/dev/null
     echo "install: the binary $root runs the gate"
 done

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Runs actionlint on each YAML block of the README and the docs, which must be a whole workflow.
+# Runs actionlint on the workflows, and on each YAML block of the README and the docs, which must be
+# a whole workflow.
 # Needs micromamba, to install actionlint under target/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -18,6 +19,7 @@ git ls-files -z README.md 'docs/*.md' | xargs -0 awk -v scratch="$scratch" '
     /^```/ { out = "" }
     out { print > out }
 '
+cp .github/workflows/*.yml "$scratch"
 cd "$scratch"
 "$TOOL/bin/actionlint" ./*.yml
 echo "workflows: actionlint passes" ./*.yml

@@ -17,17 +17,21 @@ files() {
 python3 -m venv $LINT/.venv
 $BIN/pip install --quiet --disable-pip-version-check \
     -r $LINT/requirements.txt -r examples/libraries/python/requirements-0.14.13.txt \
-    -r bench/faults/requirements.txt
+    -r bench/faults/requirements.txt -r sdk/python/tests/requirements.txt
 npm ci --silent --prefix $LINT
 npm ci --silent --prefix examples/libraries/node
 npm ci --silent --prefix examples/board
 npm ci --silent --prefix bench/faults
+npm ci --silent --prefix sdk/node/test
 
 echo "Python: ruff, mypy"
 files '*.py' | xargs $BIN/ruff check --quiet --no-cache --config $LINT/ruff.toml
 files '*.py' | xargs $BIN/ruff format --quiet --no-cache --diff --config $LINT/ruff.toml
 # One file at a time, since scripts in different folders may share a name.
-files '*.py' ':!tests/' | xargs -n 1 $BIN/mypy --strict --no-error-summary --cache-dir target/lint/mypy
+export MYPYPATH=sdk/python
+mypy=("$BIN/mypy" --strict --no-error-summary --cache-dir target/lint/mypy)
+files '*.py' ':!tests/' ':!sdk/' | xargs -n 1 "${mypy[@]}"
+"${mypy[@]}" sdk/python
 
 echo "JavaScript: eslint, tsc"
 files '*.js' '*.mjs' '*.cjs' |
@@ -35,7 +39,7 @@ files '*.js' '*.mjs' '*.cjs' |
 $LINT/node_modules/.bin/tsc --project $LINT
 
 echo "Shell: shellcheck"
-files '*.sh' .ci/run | xargs $BIN/shellcheck
+files '*.sh' .ci/run .ci/long | xargs $BIN/shellcheck
 
 # The starter is an example target of this package.
 echo "Rust: rustfmt, clippy"
