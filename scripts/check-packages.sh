@@ -46,8 +46,8 @@ mkdir "$scratch/node"
 cd "$repository/sdk/node/test"
 cp ./*.js ./*.ts ./*.json .npmrc "$repository/examples/sdk/my-set.mjs" "$scratch/node"
 cd "$scratch/node"
+as_user npm install --silent --save-dev "$packages"/crdtkit-*.tgz
 as_user npm ci --silent
-as_user npm install --silent --offline "$packages"/crdtkit-*.tgz
 gate 'node my-set.mjs' npx --no-install crdtkit
 as_user node --test --test-reporter=spec ./*.test.js
 as_user npx --no-install vitest run typescript.spec.ts

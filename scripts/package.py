@@ -54,7 +54,7 @@ def npm_pack(folder: Path, manifest: dict[str, object], out: Path) -> None:
     subprocess.check_call([npm, "pack", "--silent", "--pack-destination", out], cwd=folder)
 
 
-def build_npm_packages(wheel: Path, scratch: Path, out: Path) -> None:
+def build_npm_packages(wheel: Path, scratch: Path, out: Path, all_platforms: bool) -> None:
     """They take their binary and their version from the wheel."""
     names = [name for tag, name in PLATFORMS.items() if re.search(rf"{tag}\.whl$", wheel.name)]
     if not names:
@@ -81,7 +81,9 @@ def build_npm_packages(wheel: Path, scratch: Path, out: Path) -> None:
 
     shutil.copytree(ROOT / "sdk/node/src", scratch / "sdk/src")
     shutil.copy(ROOT / "README.md", scratch / "sdk")
-    binaries = {f"@crdtkit/{name}": version for name in PLATFORMS.values()}
+    # `npm ci` fails on an optional dependency that npm cannot find, so by default all are at hand.
+    listed = PLATFORMS.values() if all_platforms else names
+    binaries = {f"@crdtkit/{name}": version for name in listed}
     npm_pack(scratch / "sdk", {**sdk, "version": version, "optionalDependencies": binaries}, out)
 
 
@@ -89,13 +91,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--out", type=Path, default=ROOT / "dist", help="default: dist")
     parser.add_argument("--profile", default="release", help="Cargo's profile; default: release")
+    parser.add_argument(
+        "--all-platforms",
+        action="store_true",
+        help="have the npm launcher depend on the binary of every platform, as a release does",
+    )
     options, flags = parser.parse_known_args()
     out = options.out.resolve()
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         wheel = build_wheel(Path(scratch, "built"), ["--profile", options.profile, *flags])
         shutil.copy(wheel, out)
-        build_npm_packages(wheel, Path(scratch), out)
+        build_npm_packages(wheel, Path(scratch), out, options.all_platforms)
     print(f"The packages are in {out}")
 
 

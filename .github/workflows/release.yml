@@ -31,7 +31,7 @@ jobs:
         with:
           node-version: 20
       - run: rustup default 1.95
-      - run: python scripts/package.py ${{ matrix.flags }}
+      - run: python scripts/package.py --all-platforms ${{ matrix.flags }}
       - name: Gate a subject with the wheel
         run: |
           pip install dist/*.whl
