@@ -94,6 +94,6 @@ mod subject;
 pub use cli::main as cli_main;
 pub use gate::{Gate, check};
 pub use history::{Event, EventId, Update, Value};
-pub use spec::{Expected, Feature, Kind, Profile, Schema, Spec};
+pub use spec::{Expected, Feature, Kind, Link, Profile, Schema, Spec, Topology};
 pub use subject::serve::serve;
 pub use subject::{Crdt, Outcome, Refusal, Replicated};

@@ -76,6 +76,7 @@ pub fn run(title: &str, instance: &Instance, steps: &[Step]) -> Story {
             after: format!("head {}, packmap {}", after.world.head, after.world.packmap),
             arrow_from: previous.filter(|_| takes_message),
             wrong_lane: None,
+            ..Beat::default()
         });
     }
     let pushers = instance

@@ -10,6 +10,7 @@ use crate::spec::{Operation, Profile};
 
 pub struct Coverage {
     pub is_constant: bool,
+    is_slow: bool,
     comparisons: Vec<(Check, u64)>,
     reach: Vec<(Situation, u64)>,
     accepted: BTreeSet<String>,
@@ -20,6 +21,7 @@ impl Coverage {
         let updates = run.history.events.iter().map(|event| event.update());
         Self {
             is_constant: run.history.is_constant(),
+            is_slow: run.is_slow,
             comparisons: run.findings.comparisons.clone(),
             reach: reach(schedule, &run.history, profile),
             accepted: updates.filter_map(Operation::name_of).collect(),
@@ -31,6 +33,7 @@ impl Coverage {
         for &(check, count) in &self.comparisons {
             tally.comparisons.add(check, count);
         }
+        tally.slow_schedules += u64::from(self.is_slow);
         tally.accepted.extend(self.accepted.iter().cloned());
         for &(situation, times) in &self.reach {
             tally.times_met.add(situation, times);

@@ -87,6 +87,9 @@ pub struct SubjectSetup {
     /// Most seeds spare it their longer schedules.
     #[serde(default)]
     pub is_sampled: bool,
+    /// If it makes its own messages, the rounds in which it promises to settle.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rounds: Option<u32>,
     /// Those of its specification, the skipped ones too.
     #[serde(default)]
     pub rules: Vec<Check>,
@@ -220,6 +223,9 @@ pub struct SubjectTally {
     /// Seeds in which no step changed a read.
     #[serde(default)]
     pub constant_seeds: u64,
+    /// Schedules in which a cluster settled only after more rounds than it promises.
+    #[serde(default)]
+    pub slow_schedules: u64,
     /// The updates that an app has accepted.
     #[serde(default)]
     pub accepted: BTreeSet<String>,
@@ -289,6 +295,7 @@ impl Tally {
             ours.times_met.absorb(theirs.times_met);
             ours.accepted.extend(theirs.accepted);
             add(&mut ours.constant_seeds, theirs.constant_seeds);
+            add(&mut ours.slow_schedules, theirs.slow_schedules);
         }
         for (name, theirs) in other.variants {
             let ours = self.variants.entry(name).or_default();

@@ -277,8 +277,7 @@ impl Campaign {
     fn subject_setup(&self, suite: &Suite) -> SubjectSetup {
         let unmet = |needs| Need::unmet(needs, &suite.profile, &self.workload);
         let checks = Check::all().filter(|check| Need::exists(check.needs, &suite.profile));
-        let situations =
-            Situation::all().filter(|situation| Need::exists(situation.needs, &suite.profile));
+        let situations = Situation::all().filter(|situation| situation.exists_for(&suite.profile));
         SubjectSetup {
             label: suite.profile.name.clone(),
             name: suite.name.clone(),
@@ -286,6 +285,7 @@ impl Campaign {
             selector: suite.selector.clone(),
             operations: Operation::names(&suite.profile),
             is_sampled: suite.is_sampled,
+            rounds: suite.profile.terms.as_ref().map(|terms| terms.rounds),
             // Those that exist only for some subjects are worth naming.
             rules: (checks.clone())
                 .filter(|check| matches!(check.needs, [Need::Rule(_) | Need::Subject(_)]))

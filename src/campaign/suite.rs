@@ -1,8 +1,8 @@
 //! What one run of the gate tests: subjects, each with the variants that keep the checks honest.
 
 use crate::check::{Check, Need};
-use crate::schedule::Origin;
-use crate::spec::Profile;
+use crate::schedule::{Fault, Origin};
+use crate::spec::{Feature, Profile};
 use crate::subject::{Factory, Sabotage};
 
 /// A subject that must pass.
@@ -29,9 +29,9 @@ impl Suite {
             is_mutant: false,
             is_sampled: false,
             origin: Origin::Adapter,
+            variants: Variant::sabotage(&profile),
             profile,
             factory,
-            variants: Variant::sabotage(),
             selector: None,
         }
     }
@@ -77,7 +77,7 @@ impl Variant {
         (self.shows()).filter(|check| !profile.skipped.contains(check))
     }
 
-    fn sabotage() -> Vec<Self> {
+    fn sabotage(profile: &Profile) -> Vec<Self> {
         let variant = |sabotage: Sabotage, about, needs| Self {
             name: format!("{sabotage:?}"),
             about,
@@ -85,11 +85,11 @@ impl Variant {
             needs,
             body: Body::Sabotaged(sabotage),
         };
-        vec![
+        let mut all = vec![
             variant(
                 Sabotage::MergeIgnored,
                 "one replica is never told to merge",
-                &[Need::PEERS],
+                &[Need::NoSync, Need::PEERS],
             ),
             variant(
                 Sabotage::UpdateSwallowed,
@@ -99,8 +99,25 @@ impl Variant {
             variant(
                 Sabotage::OlderStateDelivered,
                 "each merge gets an older state of the sender in place of the one sent",
-                &[Need::PEERS],
+                &[Need::NoSync, Need::PEERS],
             ),
-        ]
+            variant(
+                Sabotage::MessagesWithheld,
+                "one replica is never given a message",
+                &[Need::Sync],
+            ),
+            variant(
+                Sabotage::RestartForgets,
+                "a replica that restarts begins anew, without what it saved",
+                &[
+                    Need::Sync,
+                    Need::Oracle,
+                    Need::Feature(Feature::Load),
+                    Need::Faults(&[Fault::Restart]),
+                ],
+            ),
+        ];
+        all.retain(|variant| Need::exists(variant.needs, profile));
+        all
     }
 }

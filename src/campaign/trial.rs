@@ -11,7 +11,7 @@ use super::suite::{Body, Role, Suite, Variant};
 use crate::check::{Check, Finding, Topic};
 use crate::interrupt::Watch;
 use crate::known::{Sifted, Sifter};
-use crate::schedule::{Origin, Schedule, Step, ensemble, hostile, tidy};
+use crate::schedule::{Origin, Schedule, Step, ensemble, hostile, sync_schedules, tidy};
 use crate::sim::{Case, Run};
 use crate::subject::{Sabotage, Sabotaged, Subject, SubjectError};
 
@@ -86,10 +86,18 @@ pub fn schedules<'a>(
     let tidy = once_with(move || (Claim::TidyConvergence, tidy(seed, profile, workload)));
     let ensemble = move || ensemble(seed, profile, workload);
     let ensemble = once_with(move || (Claim::EnsembleConvergence, ensemble()));
-    hostile(seed, profile, workload)
-        .map(|schedule| (Claim::HostileConvergence, schedule))
-        .chain(tidy)
-        .chain(ensemble.take(has_ensemble.into()))
+    let under_faults = |schedule| (Claim::HostileConvergence, schedule);
+    let merging = (!profile.is_sync()).then(|| {
+        let hostile = hostile(seed, profile, workload).map(under_faults);
+        hostile
+            .chain(tidy)
+            .chain(ensemble.take(has_ensemble.into()))
+    });
+    let syncing = (profile.terms.iter())
+        .flat_map(move |terms| sync_schedules(seed, profile, terms, workload));
+    syncing
+        .map(under_faults)
+        .chain(merging.into_iter().flatten())
         .zip(0..)
         .map(move |((claim, schedule), place)| {
             (claim, schedule.mixed(seed, place, profile, workload))
@@ -178,7 +186,7 @@ impl Trial<'_> {
             for case in sifted.new {
                 let check = case.finding.check;
                 failed.extend(refuted(check));
-                has_hung |= check.name == "hang";
+                has_hung |= check.is_dear();
                 let culprit = Culprit::Subject(self.index, check);
                 (self.results.cases.entry(culprit)).or_insert((self.seed, case));
             }

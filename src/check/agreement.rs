@@ -1,6 +1,6 @@
 //! A read depends only on the updates that have been seen.
 
-use super::{Definition, Findings, Topic};
+use super::{Definition, Findings, Need, Topic};
 use crate::history::History;
 use crate::spec::Profile;
 
@@ -8,7 +8,7 @@ pub const CHECK: Definition = Definition {
     name: "agreement",
     promise: "replicas that have seen the same updates read the same",
     topic: Topic::Reference,
-    needs: &[],
+    needs: &[Need::NoSync],
     probes: &[],
     judge,
 };

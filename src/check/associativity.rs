@@ -1,6 +1,6 @@
 //! (a + b) + c reads as a + (b + c).
 
-use super::{Definition, Findings, Topic};
+use super::{Definition, Findings, Need, Topic};
 use crate::history::Term::{Merged, State};
 use crate::history::{History, Probe};
 use crate::spec::Profile;
@@ -9,7 +9,7 @@ pub const CHECK: Definition = Definition {
     name: "associativity",
     promise: "merge is associative",
     topic: Topic::Law,
-    needs: &[],
+    needs: &[Need::States],
     probes: &[&LEFT, &RIGHT],
     judge,
 };

@@ -1,6 +1,6 @@
 //! a + b reads as b + a.
 
-use super::{Definition, Findings, Topic};
+use super::{Definition, Findings, Need, Topic};
 use crate::history::Term::State;
 use crate::history::{History, Probe};
 use crate::spec::Profile;
@@ -9,7 +9,7 @@ pub const CHECK: Definition = Definition {
     name: "commutativity",
     promise: "merge is commutative",
     topic: Topic::Law,
-    needs: &[],
+    needs: &[Need::States],
     probes: &[&A_B, &B_A],
     judge,
 };

@@ -10,7 +10,7 @@ pub const CHECK: Definition = Definition {
     name: "convergence",
     promise: "after gossip, every replica equals the join of all pre-gossip states",
     topic: Topic::Convergence,
-    needs: &[Need::PEERS],
+    needs: &[Need::NoSync, Need::PEERS],
     probes: &[],
     judge,
 };

@@ -60,6 +60,21 @@ pub enum Evidence {
     },
 }
 
+impl Evidence {
+    /// The read at which the fault shows.
+    pub fn read(&self) -> Option<usize> {
+        match *self {
+            Self::Unexpected { read, .. }
+            | Self::Stated { read, .. }
+            | Self::Broken { read, .. }
+            | Self::Differs { read, .. }
+            | Self::Disagree { read, .. }
+            | Self::Rival { read } => Some(read),
+            Self::Breakdown | Self::Plain { .. } => None,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Findings {
     /// The check that is judging.

@@ -1,7 +1,7 @@
 //! a + a reads as a.
 
 use super::round_trip::COPY;
-use super::{Definition, Findings, Topic};
+use super::{Definition, Findings, Need, Topic};
 use crate::history::Term::State;
 use crate::history::{History, Probe};
 use crate::spec::Profile;
@@ -10,7 +10,7 @@ pub const CHECK: Definition = Definition {
     name: "idempotence",
     promise: "merge is idempotent",
     topic: Topic::Law,
-    needs: &[],
+    needs: &[Need::States],
     probes: &[&COPY, &TWICE],
     judge,
 };

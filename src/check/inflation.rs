@@ -1,7 +1,7 @@
 //! The state before an update adds nothing to the state after it.
 
 use super::round_trip::COPY;
-use super::{Definition, Findings, Topic};
+use super::{Definition, Findings, Need, Topic};
 use crate::history::Term::{BeforeUpdate, State};
 use crate::history::{History, Probe};
 use crate::spec::Profile;
@@ -10,7 +10,7 @@ pub const CHECK: Definition = Definition {
     name: "inflation",
     promise: "an update only moves a state up, so the state before it adds nothing",
     topic: Topic::Law,
-    needs: &[],
+    needs: &[Need::States],
     probes: &[&COPY, &RAISED, &KEPT],
     judge,
 };

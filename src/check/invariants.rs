@@ -51,7 +51,7 @@ fn settled(history: &History, profile: &Profile, findings: &mut Findings) {
     for (read, name) in &history.broken {
         let is_final = matches!(history.happenings.get(history.reads[*read].step), Some(Happening::Settled(first)) if first <= read);
         if is_final
-            && history.reads[*read].replica().is_some()
+            && history.reads[*read].owner().is_some()
             && profile.invariants.get(name) == Some(&Due::Settled)
         {
             report(history, *read, name, findings);

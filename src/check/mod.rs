@@ -4,6 +4,7 @@ mod findings;
 mod need;
 mod reach;
 mod reach_deltas;
+mod reach_sync;
 mod table;
 
 mod agreement;
@@ -16,6 +17,7 @@ mod expectation;
 mod idempotence;
 mod inflation;
 mod invariants;
+mod liveness;
 mod oracle;
 mod purity;
 mod round_trip;
@@ -34,7 +36,7 @@ use crate::spec::Profile;
 
 table::entries!(
     /// Ordered by how plainly a finding tells what is wrong.
-    Check, Definition, [&[breakdown::CRASH, breakdown::HANG][..], &rules::checks(), GENERAL].concat()
+    Check, Definition, [&[breakdown::CRASH, breakdown::HANG, breakdown::STORM, breakdown::FLOOD][..], &rules::checks(), GENERAL].concat()
 );
 
 const GENERAL: &[Definition] = &[
@@ -46,6 +48,7 @@ const GENERAL: &[Definition] = &[
     difference::CHECK,
     agreement::CHECK,
     convergence::CHECK,
+    liveness::CHECK,
     commutativity::CHECK,
     associativity::CHECK,
     idempotence::CHECK,

@@ -1,7 +1,7 @@
 //! What a run must have for a check, a mutant or a situation to apply.
 
 use crate::schedule::{Fault, Workload};
-use crate::spec::{DeltaOrder, Feature, Kind, Profile, Rule, Shape};
+use crate::spec::{DeltaOrder, Feature, Kind, Link, Profile, Rule, Shape};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Need {
@@ -24,6 +24,12 @@ pub enum Need {
     Oracle,
     Rule(&'static Rule),
     Shape(&'static Shape),
+    /// States that the harness can merge on the side.
+    States,
+    /// These are as `Subject`.
+    Sync,
+    NoSync,
+    Link(Link),
 }
 
 impl Need {
@@ -35,6 +41,9 @@ impl Need {
         needs.iter().all(|need| match *need {
             Self::Kind(has) => has(profile.kind),
             Self::Subject(has) => has(profile),
+            Self::Sync => profile.is_sync(),
+            Self::NoSync => !profile.is_sync(),
+            Self::Link(link) => profile.has_link(link),
             Self::Rule(rule) => rule.exists_for(profile),
             Self::Shape(shape) => {
                 let shapes = profile.data_type().shapes();
@@ -52,6 +61,7 @@ impl Need {
             | Self::Undo
             | Self::PlainUpdates
             | Self::Deltas
+            | Self::States
             | Self::Oracle => true,
         })
     }
@@ -107,6 +117,15 @@ impl Need {
             Self::PlainUpdates => profile
                 .is_app()
                 .then(|| "updates of the harness's own, and an app has only its own".into()),
+            Self::Sync | Self::NoSync | Self::Link(_) => {
+                (!Self::exists(&[self], profile)).then(|| "another subject".into())
+            }
+            Self::States => profile
+                .is_sync()
+                .then(|| "states to merge, and under `sync` there are none".into()),
+            Self::Rule(rule) if rule.needs_exact_past && profile.is_sync() => {
+                Some("to know which updates are concurrent, which `sync` hides".into())
+            }
             Self::Rule(rule) => lack(Self::Feature(rule.feature?)),
             Self::Shape(shape) => (shape
                 .actions

@@ -2,7 +2,7 @@
 
 use super::{Definition, Evidence, Findings, Need, Topic};
 use crate::history::{History, Reader};
-use crate::spec::{Profile, allows, first_wrong_read};
+use crate::spec::{Profile, allows, bounds, first_wrong_read};
 
 pub const CHECK: Definition = Definition {
     name: "oracle",
@@ -16,10 +16,15 @@ pub const CHECK: Definition = Definition {
 fn judge(history: &History, profile: &Profile, findings: &mut Findings) {
     if profile.oracle().is_some() {
         history
-            .replica_reads()
+            .bounded_reads()
             .for_each(|_| findings.count_comparison());
     }
-    if let Some((read, expected, promise)) = first_wrong_read(history, profile) {
+    let between =
+        bounds::first_fault(history, profile).map(|it| (it.read, it.expected, it.promise));
+    let wrong = first_wrong_read(history, profile)
+        .into_iter()
+        .chain(between);
+    if let Some((read, expected, promise)) = wrong.min() {
         let (path, culprits) = Default::default();
         findings.report(history.reads[read].step, true, || Evidence::Unexpected {
             read,

@@ -9,7 +9,7 @@ pub const CHECK: Definition = Definition {
     name: "purity",
     promise: "merging leaves its argument alone",
     topic: Topic::Law,
-    needs: &[Need::Feature(Feature::LiveMerge)],
+    needs: &[Need::States, Need::Feature(Feature::LiveMerge)],
     probes: &[&LIVE],
     judge,
 };

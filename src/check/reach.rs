@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use hashbrown::HashMap;
 
 use super::Need::{self, Action, Faults, Feature as Has, Kind};
-use super::{reach_deltas, table};
+use super::{reach_deltas, reach_sync, table};
 use crate::history::{Happening, History, Replica, Seen, Update, Value};
-use crate::schedule::{Fault, Reads, Schedule, Step, World};
+use crate::schedule::{Fault, Reads, Schedule, Step, World, network_step};
 use crate::spec::{Feature, Profile};
 
 #[derive(Clone)]
@@ -16,13 +16,29 @@ pub struct Definition {
     /// The name of its row.
     pub title: &'static str,
     pub needs: &'static [Need],
+    /// Why a subject may never meet it, through no fault of the schedules.
+    pub excuse: Option<&'static str>,
 }
 
 table::entries!(
     Situation,
     Definition,
-    [&situations()[..], &reach_deltas::situations(), &shapes()].concat()
+    [
+        &situations()[..],
+        &reach_deltas::situations(),
+        &shapes(),
+        &reach_sync::situations()
+    ]
+    .concat()
 );
+
+impl Situation {
+    /// A cluster has only its own situations.
+    pub fn exists_for(self, profile: &Profile) -> bool {
+        let is_of_cluster = matches!(self.needs, [Need::Sync | Need::Link(_), ..]);
+        is_of_cluster == profile.is_sync() && Need::exists(self.needs, profile)
+    }
+}
 
 /// The situations that only some specifications have.
 fn shapes() -> Vec<Definition> {
@@ -37,6 +53,7 @@ fn shapes() -> Vec<Definition> {
                 name: shape.name,
                 title: shape.title,
                 needs,
+                excuse: None,
             });
         }
     }
@@ -52,7 +69,7 @@ fn situations() -> [Definition; 20] {
     const RESTART: Need = Faults(&[Fault::Restart]);
     const CHANGES: &[Need] = &[Need::Subject(|profile| profile.is_mixed), Has(Feature::Load), RESTART];
     const GAPS: Need = Has(Feature::Delta);
-    let of = |name, title, needs| Definition { name, title, needs };
+    let of = |name, title, needs| Definition { name, title, needs, excuse: None };
     [
         of("concurrent-updates", "concurrent updates", &[PEERS]),
         of("concurrent-add-remove", "concurrent add and remove", REMOVES),
@@ -81,6 +98,10 @@ fn situations() -> [Definition; 20] {
 
 /// How often the schedule met each situation. One that is read only at its end counts for less.
 pub fn reach(schedule: &Schedule, history: &History, profile: &Profile) -> Vec<(Situation, u64)> {
+    if let Some(traffic) = &history.traffic {
+        let met = reach_sync::met(schedule, history, traffic).into_iter();
+        return met.map(|name| (Situation::named(name), 1)).collect();
+    }
     let (mut reach, mut world) = (Reach::default(), World::following(schedule, profile));
     let steps = schedule.steps.iter().zip(&history.happenings);
     for (step, happening) in steps.take_while(|_| schedule.reads == Reads::EveryStep) {
@@ -171,6 +192,7 @@ impl Reach {
             | Step::StaleRestart { .. }
             | Step::Settle {}
             | Step::Expect { .. }
+            | network_step!()
             | Step::Laws { .. } => {}
         }
         if matches!(step, Step::Deliver { .. } | Step::DeliverDelta { .. }) {

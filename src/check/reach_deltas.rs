@@ -14,7 +14,7 @@ pub fn situations() -> [Definition; 8] {
     const STABLE: Need = Subject(|profile| profile.has(Feature::StableCompact));
     const READS: Need = Subject(|profile| profile.has(Feature::ReadInGap));
     const SETS: Need = Kind(|kind| kind.action("remove").is_some());
-    let of = |name, title, needs| Definition { name, title, needs };
+    let of = |name, title, needs| Definition { name, title, needs, excuse: None };
     [
         of("joined-delta", "joined delta", &[JOINS, PEERS]),
         of("joined-overlap", "joined delta that is partly seen", &[JOINS, PEERS]),

@@ -2,7 +2,7 @@
 
 use super::commutativity::A_B;
 use super::purity::LIVE;
-use super::{Definition, Findings, Topic};
+use super::{Definition, Findings, Need, Topic};
 use crate::history::Term::State;
 use crate::history::{Happening, History, Probe};
 use crate::spec::Profile;
@@ -11,7 +11,7 @@ pub const CHECK: Definition = Definition {
     name: "round-trip",
     promise: "a round trip through the saved state changes nothing, now or in later merges",
     topic: Topic::Law,
-    needs: &[],
+    needs: &[Need::States],
     probes: &[&COPY, &A_B, &LIVE],
     judge,
 };

@@ -7,6 +7,7 @@ mod probe;
 mod replica;
 mod seen;
 mod side;
+mod traffic;
 mod update;
 mod value;
 mod values;
@@ -20,6 +21,7 @@ pub use probe::{Probe, Term};
 pub use replica::Replica;
 pub use seen::{Clock, EventId, Seen};
 pub use side::Side;
+pub use traffic::{Fate, Letter, Moment, Passage, Switch, Traffic};
 pub use update::{Fields, Update};
 pub use value::{Json, LONE_SURROGATE, Value};
 pub use values::{ValueId, Values};
@@ -42,6 +44,10 @@ pub struct History {
     /// Each step that told a replica which updates are stable, and those.
     pub told: Vec<(usize, Clock)>,
     pub breakdown: Option<Breakdown>,
+    /// `None` unless the subject makes its own messages.
+    pub traffic: Option<Traffic>,
+    /// Whether this is of the second of two subjects that ran the schedule in turn.
+    pub is_second: bool,
 }
 
 /// What became of a step, as far as a check cares.
@@ -118,7 +124,7 @@ pub enum Reader {
 #[derive(Clone, Copy)]
 pub struct Edit<'a> {
     pub event: usize,
-    /// The read just before it, and what the writer had seen then.
+    /// The read just before it, and what the writer had surely seen then.
     pub before: usize,
     pub past: &'a Clock,
 }
@@ -155,12 +161,18 @@ impl Read {
         }
     }
 
-    /// The replica that read, unless a scratch object did.
-    pub fn owner(&self) -> Option<Replica> {
+    /// The replica that read, with what it had surely seen and what it may have.
+    pub fn bounds(&self) -> Option<(Replica, [View; 2])> {
         match self.reader {
-            Reader::Replica(replica, _) | Reader::Between { replica, .. } => Some(replica),
+            Reader::Replica(replica, view) => Some((replica, [view; 2])),
+            Reader::Between { replica, sure, may } => Some((replica, [sure, may])),
             Reader::Join(_) | Reader::Probe(_) => None,
         }
+    }
+
+    /// The replica that read, unless a scratch object did.
+    pub fn owner(&self) -> Option<Replica> {
+        Some(self.bounds()?.0)
     }
 }
 
@@ -173,9 +185,19 @@ pub struct Breakdown {
     pub handle: usize,
     /// Whether that is the handle of a scratch object, and not of a replica.
     pub is_scratch: bool,
-    pub hung: bool,
+    pub kind: Cause,
     pub cause: String,
     pub stderr: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cause {
+    Crash,
+    Hang,
+    /// Messages that never end.
+    Storm,
+    /// Messages past a limit of size.
+    Flood,
 }
 
 impl History {
@@ -196,10 +218,23 @@ impl History {
         })
     }
 
+    /// As [`Self::replica_reads`], with the reads between bounds too.
+    pub fn bounded_reads(&self) -> impl Iterator<Item = (usize, Replica, [View; 2])> {
+        let reads = self.reads.iter().enumerate();
+        reads.filter_map(|(index, read)| {
+            read.bounds()
+                .map(|(replica, bounds)| (index, replica, bounds))
+        })
+    }
+
+    pub fn has_bounded_reads(&self) -> bool {
+        (self.reads.iter()).any(|read| matches!(read.reader, Reader::Between { .. }))
+    }
+
     pub fn edits(&self) -> impl Iterator<Item = Edit<'_>> {
         self.deeds.iter().enumerate().filter_map(|(event, deed)| {
             let before = deed.before?;
-            let past = &self.views[self.reads.get(before)?.replica()?.1];
+            let past = &self.views[self.reads.get(before)?.bounds()?.1[0]];
             Some(Edit {
                 event,
                 before,

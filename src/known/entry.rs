@@ -62,8 +62,8 @@ impl Entry {
 
     pub(super) fn validate(&self) -> Result<(), &'static str> {
         let says_something = |pattern: &String| pattern.chars().any(|c| c != '*');
-        if self.check.name == "hang" {
-            Err("a hang cannot be known, since each one costs a whole timeout")
+        if self.check.is_dear() {
+            Err("a hang cannot be known, nor can a flood, since each one takes so long")
         } else if self.steps.is_empty() && !self.ending.values().any(says_something) {
             Err("it has neither `steps` nor an `ending`, so it would hide every new fault")
         } else if self.steps.is_empty() && !self.may.is_empty() {
@@ -125,6 +125,14 @@ pub(super) fn kind_of(step: &Step) -> Option<&str> {
         Step::Laws { .. } => "laws",
         Step::Settle {} => "settle",
         Step::Expect { .. } => "expect",
+        Step::LinkDown { .. } => "link-down",
+        Step::Lose(_) => "lose",
+        Step::Repeat(_) => "repeat",
+        Step::LinkUp { .. }
+        | Step::Notice { .. }
+        | Step::Receive(_)
+        | Step::Tick { .. }
+        | Step::Drain {} => return None,
         Step::Bulk(bulk) => return kind_of(bulk.steps.first()?),
         Step::Send { .. } | Step::Cut { .. } | Step::Heal {} | Step::Join { .. } => return None,
     })

@@ -209,5 +209,5 @@ impl<'a> Sifter<'a> {
 }
 
 fn is_hang(case: &Case) -> bool {
-    case.finding.check.name == "hang"
+    case.finding.check.is_dear()
 }

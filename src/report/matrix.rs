@@ -3,7 +3,7 @@
 use super::words::list;
 use super::{
     Block, Commands, Failure, Report, Row, Status, always_declined, constant_read, excuses,
-    failures,
+    failures, too_few_rounds,
 };
 use crate::campaign::measurements::{
     Claim, Culprit, Measurements, Scope, Setup, Stop, SubjectSetup, SubjectTally, VariantSetup,
@@ -130,7 +130,7 @@ fn header(measurements: &Measurements) -> Vec<String> {
     );
     lines.extend(measurements.stop.map(|stop| match stop {
         Stop::Interrupted => format!("interrupted after {ran} seeds"),
-        Stop::Hang => format!("stopped after {ran} seeds, since the subject hangs"),
+        Stop::Hang => format!("stopped after {ran} seeds, since the subject hangs or floods"),
         Stop::FirstFailure => "stopped at the first failure, so no other claim is judged".into(),
     }));
     lines
@@ -151,6 +151,9 @@ impl<'a> Matrix<'a> {
             .iter()
             .any(|subject| subject.origin == Origin::Pair);
         let claim = match section {
+            Section::Convergence if subjects.iter().all(|it| it.rounds.is_some()) => {
+                ": once the cluster has settled, every replica reads the same".into()
+            }
             Section::Convergence => {
                 ": every replica equals the join of all pre-gossip states".into()
             }
@@ -290,6 +293,9 @@ impl<'a> Matrix<'a> {
             if nothing_failed && seeds > 0 && tally.constant_seeds == seeds {
                 self.doubts.push(constant_read(&subject.label));
             }
+            if let Some(rounds) = subject.rounds.filter(|_| tally.slow_schedules > 0) {
+                self.doubts.push(too_few_rounds(&subject.label, rounds));
+            }
             let mut declined = subject.operations.clone();
             declined.retain(|operation| !tally.accepted.contains(operation));
             if nothing_failed && shard.is_none() && stop.is_none() && !declined.is_empty() {
@@ -324,18 +330,38 @@ impl<'a> Matrix<'a> {
                 failed_seeds,
                 known_seeds,
                 comparisons,
+                slow_schedules,
                 ..
             },
         ) in self.subjects()
         {
-            if let Some(reason) = subject.skipped_checks.get(&Check::named("convergence")) {
+            let check = Check::named(if subject.rounds.is_some() {
+                "liveness"
+            } else {
+                "convergence"
+            });
+            if let Some(reason) = subject.skipped_checks.get(&check) {
                 rows.push(Row::skipped(&subject.label, reason));
                 continue;
             }
-            let row = |claim, rest| {
+            let row = |claim, rest: &str| {
                 let counts = [failed_seeds.get(claim), known_seeds.get(claim)];
                 self.seeds_row(&subject.label, counts, rest)
             };
+            if let Some(rounds) = subject.rounds {
+                let mut row = row(
+                    Claim::HostileConvergence,
+                    &format!(" settle within {rounds} rounds, after faults"),
+                );
+                if row.status == Status::Pass && slow_schedules > 0 {
+                    let text = format!(
+                        "{slow_schedules} schedules needed more than {rounds} rounds (inconclusive)"
+                    );
+                    row = Row::new(&subject.label, Status::Inconclusive, text);
+                }
+                rows.push(row);
+                continue;
+            }
             let (mut tidy, hostile) = (
                 row(Claim::TidyConvergence, ""),
                 row(Claim::HostileConvergence, " under faults"),
@@ -483,6 +509,17 @@ impl<'a> Matrix<'a> {
             undeclared.retain(|rule| !self.measurements.setup.switched_off.contains(rule));
             let has_only_peers =
                 is_skipped(&Check::named("oracle")) && subject.origin != Origin::Pair;
+            if has_only_peers
+                && rules.is_empty()
+                && subject.rounds.is_some()
+                && tally.failed_seeds.get(Claim::Reference) == 0
+            {
+                rows.push(Row::skipped(
+                    &subject.label,
+                    "with no oracle, only block [A] judges a cluster",
+                ));
+                continue;
+            }
             let rest = if !rules.is_empty() {
                 format!(" agree; rules: {}", list(rules))
             } else if has_only_peers {
@@ -513,10 +550,15 @@ impl<'a> Matrix<'a> {
                 .filter(|check| check.topic == Topic::Reference && !undeclared.contains(check));
             rows.extend(others.filter_map(|&check| skipped_row(subject, check)));
             if !undeclared.is_empty() {
+                let or_else = if subject.rounds.is_some() {
+                    ", or to know which updates are concurrent"
+                } else {
+                    ""
+                };
                 rows.push(Row::skipped(
                     &subject.label,
                     &format!(
-                        "these rules need the feature of their name: {}",
+                        "these rules need the feature of their name{or_else}: {}",
                         list(undeclared)
                     ),
                 ));
@@ -529,6 +571,13 @@ impl<'a> Matrix<'a> {
         let all = &self.measurements.setup.laws;
         let mut rows = Vec::new();
         for (subject, tally) in self.subjects() {
+            if subject.rounds.is_some() {
+                rows.push(Row::skipped(
+                    &subject.label,
+                    "under `sync` there are no states to merge",
+                ));
+                continue;
+            }
             let laws =
                 (all.iter().copied()).filter(|law| !subject.skipped_checks.contains_key(law));
             let (tried, untried): (Vec<_>, Vec<_>) =
@@ -567,6 +616,7 @@ impl<'a> Matrix<'a> {
                     let is_shape = matches!(situation.needs, [Need::Shape(_)]);
                     (is_shape && !subject.operations.is_empty())
                         .then_some("the app's updates never met so")
+                        .or(situation.excuse)
                 };
                 let reason = subject.situations.get(&situation)?.as_deref();
                 Some((reason.or(excuse), tally))

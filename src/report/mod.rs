@@ -78,6 +78,14 @@ pub fn constant_read(subject: &str) -> String {
     format!("no update ever changed what {subject} reads, so its replicas could not disagree")
 }
 
+/// The doubt about a cluster that settles, but later than it promises.
+pub fn too_few_rounds(subject: &str, rounds: u32) -> String {
+    format!(
+        "{subject} had not settled after its {rounds} rounds, but had after {}; raise `rounds`",
+        4 * rounds
+    )
+}
+
 /// The doubt about an app that never did some of what it lists.
 pub fn always_declined(subject: &str, updates: &[String]) -> String {
     format!(

@@ -7,7 +7,7 @@ use crate::check::{Check, Topic};
 use crate::history::Happening;
 use crate::interrupt::Watch;
 use crate::known::{Entry, Known, Sifter};
-use crate::schedule::{Reads, Schedule, Step, Workload, tidy};
+use crate::schedule::{Reads, Schedule, Step, Workload, sync_schedules, tidy};
 use crate::sim::{Run, Standing};
 use crate::spec::{Kind, Profile};
 use crate::story;
@@ -118,6 +118,15 @@ impl Replay {
                 Status::Known,
                 format!("known failure of {name}: {checks}"),
             )
+        } else if let Some(terms) = profile.terms.as_ref().filter(|_| run.is_slow) {
+            self.report
+                .doubts
+                .push(super::too_few_rounds(name, terms.rounds));
+            Row::new(
+                file,
+                Status::Inconclusive,
+                "needs more rounds to settle (inconclusive)",
+            )
         } else if schedule
             .steps
             .iter()
@@ -187,9 +196,12 @@ fn is_inert(profile: &Profile, subject: &mut dyn Subject) -> Result<bool, Subjec
     if profile.kind != Kind::Custom {
         return Ok(false);
     }
+    let workload = Workload::default();
+    let longest = (profile.terms.iter())
+        .find_map(|terms| sync_schedules(0, profile, terms, &workload).last());
     let schedule = Schedule {
         reads: Reads::EveryStep,
-        ..tidy(0, profile, &Workload::default())
+        ..longest.unwrap_or_else(|| tidy(0, profile, &workload))
     };
     let history = Run::new(&schedule, profile, subject)?.history;
     Ok(history.breakdown.is_none() && history.is_constant())

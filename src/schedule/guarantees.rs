@@ -11,7 +11,7 @@ impl Schedule {
         for (step, number) in self.steps.iter().zip(1..) {
             admit(step, profile, &mut ledger).map_err(|cause| format!("step {number}: {cause}"))?;
         }
-        Ok(())
+        self.validate_cluster(profile)
     }
 }
 

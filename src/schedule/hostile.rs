@@ -147,6 +147,7 @@ impl<'a> Generator<'a> {
         };
         Schedule {
             reads,
+            cluster: None,
             steps: self.steps,
             ..Schedule::default()
         }

@@ -5,6 +5,7 @@
 
 mod absence;
 mod bulk;
+mod cluster;
 mod deltas;
 mod guarantees;
 mod hostile;
@@ -16,17 +17,21 @@ mod shapes;
 mod sides;
 mod stability;
 mod step;
+mod sync;
 mod tidy;
 mod trace;
 mod workload;
 mod world;
 
 pub use bulk::Bulk;
+pub use cluster::{Cluster, Mail};
 pub use hostile::hostile;
 pub use integers::plain_integers;
 pub use seeds::Seeds;
 pub use sides::Sides;
+pub(crate) use step::network_step;
 pub use step::{Reads, Schedule, Step};
+pub use sync::sync_schedules;
 pub use tidy::{ensemble, tidy};
 pub use trace::{Origin, TraceFile, check_format};
 pub use workload::{Fault, Workload};

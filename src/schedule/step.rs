@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::Bulk;
-use super::Sides;
+use super::cluster::is_default;
+use super::{Bulk, Cluster, Mail, Sides};
 use crate::history::{Replica, Side, Update, Value};
 use crate::spec::{Feature, Profile};
 
@@ -72,7 +72,8 @@ pub enum Step {
     Laws {
         replicas: [Replica; 3],
     },
-    /// Heals the network, and has an app merge and repair until nothing is left to do.
+    /// Heals the network and brings every update everywhere. An app then repairs, until nothing is
+    /// left to do.
     Settle {},
     /// Reads the replica, which must read this.
     Expect {
@@ -87,7 +88,60 @@ pub enum Step {
         deltas: Vec<u32>,
         delta: u32,
     },
+    /// The link comes up. Over a connection, `replica` is told first.
+    LinkUp {
+        replica: Replica,
+        peer: Replica,
+    },
+    /// The link breaks, and loses all that is on it.
+    LinkDown {
+        replica: Replica,
+        peer: Replica,
+        /// Neither end of the connection is told yet.
+        #[serde(default, skip_serializing_if = "is_default")]
+        unnoticed: bool,
+    },
+    /// `replica` is told of a break that went unnoticed.
+    Notice {
+        replica: Replica,
+        peer: Replica,
+    },
+    /// A message in flight arrives. On a connection it is the oldest on that one's link.
+    Receive(Mail),
+    Lose(Mail),
+    /// A datagram that has arrived or was lost arrives now.
+    Repeat(Mail),
+    Tick {
+        replica: Replica,
+        #[serde(default = "once", skip_serializing_if = "is_once")]
+        times: u32,
+    },
+    /// Delivers messages in the order sent, until none is in flight.
+    Drain {},
 }
+
+fn once() -> u32 {
+    1
+}
+
+fn is_once(times: &u32) -> bool {
+    *times == 1
+}
+
+/// A pattern for the steps that only a cluster has.
+macro_rules! network_step {
+    () => {
+        Step::LinkUp { .. }
+            | Step::LinkDown { .. }
+            | Step::Notice { .. }
+            | Step::Receive(_)
+            | Step::Lose(_)
+            | Step::Repeat(_)
+            | Step::Tick { .. }
+            | Step::Drain {}
+    };
+}
+pub(crate) use network_step;
 
 /// The places in a step that name a replica, the one that acts first. It serves `&` and `&mut`.
 macro_rules! replicas_in {
@@ -97,7 +151,13 @@ macro_rules! replicas_in {
                 [Some(replica), Some(from), None]
             }
             Self::Cut { from, to } => [Some(from), Some(to), None],
-            Self::Heal {} | Self::Settle {} | Self::Bulk(_) => [None, None, None],
+            Self::Heal {} | Self::Settle {} | Self::Drain {} | Self::Bulk(_) => [None, None, None],
+            Self::LinkUp { replica, peer }
+            | Self::LinkDown { replica, peer, .. }
+            | Self::Notice { replica, peer } => [Some(replica), Some(peer), None],
+            Self::Receive(Mail { from, to, .. })
+            | Self::Lose(Mail { from, to, .. })
+            | Self::Repeat(Mail { from, to, .. }) => [to.into(), from.into(), None],
             Self::Laws {
                 replicas: [a, b, c],
             } => [Some(a), Some(b), Some(c)],
@@ -110,6 +170,7 @@ macro_rules! replicas_in {
             | Self::Restart { replica, .. }
             | Self::StaleRestart { replica, .. }
             | Self::Expect { replica, .. }
+            | Self::Tick { replica, .. }
             | Self::Compact { replica } => [Some(replica), None, None],
         }
     };
@@ -155,6 +216,7 @@ impl Step {
             Self::Restart { .. } | Self::StaleRestart { .. } => Some(Feature::Load),
             Self::Compact { .. } => Some(Feature::Compact),
             Self::Settle {} => Some(Feature::App),
+            network_step!() => Some(Feature::Sync),
             Self::Update { .. }
             | Self::Bulk(_)
             | Self::Expect { .. }
@@ -184,12 +246,19 @@ pub struct Schedule {
     pub reads: Reads,
     /// Where each replica begins.
     pub sides: Sides,
+    /// Only for a subject that makes its own messages.
+    pub cluster: Option<Cluster>,
     pub steps: Vec<Step>,
 }
 
 impl Schedule {
     pub fn replicas(&self) -> BTreeSet<Replica> {
-        self.steps.iter().flat_map(Step::replicas).collect()
+        let members = self.cluster.into_iter().flat_map(Cluster::members);
+        self.steps
+            .iter()
+            .flat_map(Step::replicas)
+            .chain(members)
+            .collect()
     }
 
     /// How many digits every id has for the subject.
@@ -209,6 +278,7 @@ impl Schedule {
         Self {
             reads: self.reads,
             sides: self.sides.clone(),
+            cluster: self.cluster,
             steps,
         }
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Reads, Schedule, Sides, Step};
+use super::{Cluster, Reads, Schedule, Sides, Step};
 use crate::history::Value;
 use crate::spec::Kind;
 
@@ -23,6 +23,8 @@ pub struct TraceFile {
     reads: Reads,
     #[serde(default, skip_serializing_if = "Sides::is_empty")]
     sides: Sides,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    cluster: Option<Cluster>,
     steps: Vec<Step>,
 }
 
@@ -52,7 +54,12 @@ impl TraceFile {
     ) -> Self {
         let (format, version) = (Self::FORMAT.into(), Self::VERSION.into());
         let sides = schedule.first_sides();
-        let Schedule { reads, steps, .. } = schedule;
+        let Schedule {
+            reads,
+            cluster,
+            steps,
+            ..
+        } = schedule;
         Self {
             format,
             version,
@@ -62,6 +69,7 @@ impl TraceFile {
             note,
             reads,
             sides,
+            cluster,
             steps,
         }
     }
@@ -70,6 +78,7 @@ impl TraceFile {
         Schedule {
             reads: self.reads,
             sides: self.sides.clone(),
+            cluster: self.cluster,
             steps: self.steps.clone(),
         }
     }

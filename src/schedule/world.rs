@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Schedule, Step};
-use crate::history::{Clock, Event, Events, Replica, Seen};
+use super::{Cluster, Schedule, Step, network_step};
+use crate::history::{Clock, Event, EventId, Events, Replica, Seen};
 use crate::spec::{DeltaOrder, Feature, Profile};
 
 /// The generator and the driver both follow a schedule with this, so they cannot disagree.
@@ -133,6 +133,7 @@ impl World {
                 .then_some("a replica with a gap is not read"),
             Step::Send { .. }
             | Step::Bulk(_)
+            | network_step!()
             | Step::Settle {}
             | Step::Cut { .. }
             | Step::Heal {}
@@ -140,6 +141,45 @@ impl World {
             | Step::Restart { .. }
             | Step::Compact { .. } => None,
         }
+    }
+
+    /// The name that the replica's next update will have.
+    pub fn next_id(&self, replica: Replica) -> EventId {
+        let author = self.members.get(&replica).and_then(|member| member.author);
+        let author = author.unwrap_or(self.events.authors());
+        let count = self
+            .seen(replica)
+            .without_gap()
+            .map_or(0, |seen| seen.count(author))
+            + 1;
+        EventId { author, count }
+    }
+
+    /// The cluster has settled, so every member has surely seen every update.
+    pub fn gather(&mut self, cluster: Cluster) {
+        let mut everything = Seen::default();
+        self.members
+            .values()
+            .for_each(|member| everything.join(&member.seen));
+        for replica in cluster.members() {
+            member(&mut self.members, replica)
+                .seen
+                .clone_from(&everything);
+        }
+    }
+
+    /// A member of a cluster restarts, and is sure only of what it had at its last own update.
+    pub fn fall_back(&mut self, replica: Replica) {
+        let last = self
+            .events
+            .iter()
+            .rfind(|event| event.replica == u64::from(replica.0));
+        let kept = last
+            .into_iter()
+            .flat_map(|last| self.events.news(&last.clock, &Default::default()));
+        let mut seen = Seen::default();
+        kept.for_each(|event| seen.add(&self.events[event]));
+        member(&mut self.members, replica).seen = seen;
     }
 
     /// Takes a step to which there is no objection.
@@ -198,7 +238,7 @@ impl World {
             Step::Cut { from, to } => _ = self.cuts.insert((from, to)),
             // The driver takes the merges and repairs of settling as steps of their own.
             Step::Heal {} | Step::Settle {} => self.cuts.clear(),
-            Step::Expect { .. } => {}
+            Step::Expect { .. } | network_step!() => {}
             Step::Bulk(_) => {
                 for part in step.parts() {
                     if self.objection(&part).is_none() {

@@ -189,7 +189,7 @@ impl<'a> Memo<'a> {
                 Answer::Saved(Saved { text, value }, effects)
             }
             Err(Halt::Breakdown(breakdown)) => {
-                source.has_hung = breakdown.hung;
+                source.has_hung = breakdown.kind == crate::history::Cause::Hang;
                 Answer::Faulty
             }
             Err(Halt::Error(error)) => {

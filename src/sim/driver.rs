@@ -5,15 +5,18 @@ use std::collections::BTreeMap;
 
 use super::exchange::Exchange;
 use super::probes::Prober;
+use super::sync::Running;
 use crate::history::{Clock, Happening, History, Read, Reader, Replica, Update};
-use crate::schedule::{Reads, Schedule, Step, World};
+use crate::schedule::{Reads, Schedule, Step, World, network_step};
 use crate::spec::{Feature, Profile};
 use crate::subject::{Halt, Op, Slot, Subject, SubjectError};
 
+/// A cluster gets more rounds than it promises when it settles at the step `patient_at`.
 pub fn drive(
     schedule: &Schedule,
     profile: &Profile,
     subject: &mut dyn Subject,
+    patient_at: Option<usize>,
 ) -> Result<History, SubjectError> {
     let steps = schedule.steps.iter().enumerate();
     let parts: Vec<Part> = steps
@@ -33,16 +36,24 @@ pub fn drive(
         marks: Vec::new(),
         before_update: None,
         pre_gossip: Default::default(),
+        running: schedule
+            .cluster
+            .zip(profile.terms.as_ref())
+            .map(|(cluster, terms)| Running::new(cluster, terms, patient_at)),
     };
     driver.exchange.id_width = schedule.id_width();
     driver.exchange.placement.replicas = schedule.sides.clone();
-    let outcome = driver.run(&parts);
+    let outcome = match schedule.cluster {
+        Some(cluster) => driver.run_cluster(cluster),
+        None => driver.run(&parts),
+    };
     let mut history = driver.exchange.close(outcome)?;
     if let Some(breakdown) = &mut history.breakdown {
         breakdown.is_scratch = driver.scratch == Some(breakdown.handle);
     }
     Ok(History {
         events: driver.world.into_events(),
+        traffic: driver.running.map(Running::into_traffic),
         ..history
     })
 }
@@ -108,6 +119,8 @@ pub(super) struct Driver<'a> {
     before_update: Option<Slot>,
     /// Each replica's state after its last update, and what it had seen.
     pre_gossip: Vec<(Slot, Clock)>,
+    /// The network, if the subject makes its own messages.
+    pub running: Option<Running<'a>>,
 }
 
 impl Driver<'_> {
@@ -212,6 +225,7 @@ impl Driver<'_> {
                 self.read(replica, false);
             }
             Step::Bulk(_) => unreachable!("a bulk is taken part by part"),
+            network_step!() => unreachable!("only a cluster takes this step"),
             Step::Join { .. } | Step::Cut { .. } | Step::Heal {} => {}
         }
         self.apply(step);
@@ -221,9 +235,14 @@ impl Driver<'_> {
     /// Only a step's actor can come to see more.
     fn apply(&mut self, step: &Step) {
         self.world.apply(step);
-        if let Some(actor) = step.replicas().next()
-            && let Some(member) = self.members.get_mut(&actor)
-        {
+        step.replicas()
+            .take(1)
+            .for_each(|actor| self.refresh(actor));
+    }
+
+    /// Brings what the member is recorded to have seen up to date with the world.
+    pub(super) fn refresh(&mut self, actor: Replica) {
+        if let Some(member) = self.members.get_mut(&actor) {
             let (seen, history) = (self.world.seen(actor), &mut self.exchange.history);
             member.reader = match seen.without_gap() {
                 Some(seen) => Some(Reader::Replica(actor, history.view_of(seen))),
@@ -301,6 +320,7 @@ impl Driver<'_> {
         let wanted = delta.filter(|delta| self.outlook.deltas.contains_key(delta));
         let slot = wanted.map(|_| self.exchange.take_slot());
         self.deltas.extend(wanted.zip(slot));
+        let may = self.presume_update(replica, &update);
         let mark = self.world.tells_stable.then(|| self.exchange.take_slot());
         self.ask(replica, Op::Update(update.clone(), slot, mark));
         let mut happening = Happening::Declined;
@@ -313,6 +333,9 @@ impl Driver<'_> {
                 update,
                 delta,
             });
+        }
+        if let Some(may) = may {
+            self.confirm_update(replica, may, happening);
         }
         if before.is_some() {
             self.read(replica, false);
@@ -405,7 +428,7 @@ impl Driver<'_> {
         scratch
     }
 
-    fn admit(&mut self, replica: Replica) {
+    pub(super) fn admit(&mut self, replica: Replica) {
         if !self.members.contains_key(&replica) {
             let nothing = self.exchange.history.view_of(&Clock::default());
             let (handle, reader) = (self.handles(), Some(Reader::Replica(replica, nothing)));
@@ -415,11 +438,11 @@ impl Driver<'_> {
         }
     }
 
-    fn ask(&mut self, replica: Replica, op: Op) {
+    pub(super) fn ask(&mut self, replica: Replica, op: Op) {
         self.exchange.ask(self.members[&replica].handle, op);
     }
 
-    fn save(&mut self, replica: Replica) -> Slot {
+    pub(super) fn save(&mut self, replica: Replica) -> Slot {
         self.exchange.save(self.members[&replica].handle)
     }
 
@@ -438,10 +461,10 @@ impl Driver<'_> {
 
     fn reader(&self, replica: Replica) -> Option<(usize, Reader)> {
         let Member { handle, reader } = self.members[&replica];
-        Some((handle, reader?))
+        Some((handle, self.widened(reader?)))
     }
 
-    fn read(&mut self, replica: Replica, with_state: bool) {
+    pub(super) fn read(&mut self, replica: Replica, with_state: bool) {
         if let Some((handle, reader)) = self.reader(replica) {
             self.exchange.read(handle, reader, with_state);
         }
@@ -450,7 +473,7 @@ impl Driver<'_> {
     pub(super) fn read_all(&mut self, with_state: bool, but: Option<Replica>) {
         for (&replica, &Member { handle, reader }) in &self.members {
             if let Some(reader) = reader.filter(|_| but != Some(replica)) {
-                self.exchange.read(handle, reader, with_state);
+                self.exchange.read(handle, self.widened(reader), with_state);
             }
         }
     }

@@ -6,6 +6,7 @@ use std::collections::VecDeque;
 use super::placement::Placement;
 use crate::history::{Deed, History, Read, Reader, Replica, ValueId};
 use crate::spec::Profile;
+use crate::subject::post::{Outbox, Stamp};
 use crate::subject::{
     Halt, Host, Op, Outcome, Reading, Replies, Request, Slot, Subject, SubjectError,
 };
@@ -18,6 +19,9 @@ pub struct Exchange<'a> {
     pub id_width: usize,
     pub placement: Placement,
     pub slots: Vec<String>,
+    /// In a cluster: who has each handle, and what the replies have sent.
+    pub stamps: Vec<Stamp>,
+    pub outbox: Outbox,
     host: Box<dyn Host + 'a>,
     profile: &'a Profile,
     /// What an app said of the last update that was answered.
@@ -46,6 +50,8 @@ impl<'a> Exchange<'a> {
             placement: Placement::default(),
             slots_made: given.len(),
             slots: given,
+            stamps: Vec::new(),
+            outbox: Outbox::default(),
             host: subject.host()?,
             profile,
             outcome: None,
@@ -64,6 +70,7 @@ impl<'a> Exchange<'a> {
             side: self.placement.route(handle, &op),
             handle,
             op,
+            stamp: self.stamps.get(handle).copied(),
         });
     }
 
@@ -127,6 +134,7 @@ impl<'a> Exchange<'a> {
                 slots,
                 on_read,
                 outcome,
+                outbox: &mut self.outbox,
             },
         );
         self.queue.clear();

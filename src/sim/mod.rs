@@ -5,11 +5,15 @@ mod exchange;
 mod leaps;
 #[cfg(all(test, feature = "cli"))]
 mod monitor;
+mod network;
+mod patience;
 mod placement;
 mod probes;
 mod settle;
 mod shrink;
 mod simplify;
+mod simplify_cluster;
+mod sync;
 #[cfg(test)]
 mod tests;
 mod transition;
@@ -30,6 +34,8 @@ use crate::subject::{Subject, SubjectError};
 pub struct Run {
     pub history: History,
     pub findings: Findings,
+    /// Whether a cluster settled only after more rounds than it promises. The history ends there.
+    pub is_slow: bool,
 }
 
 /// A schedule, and one way in which it failed.
@@ -46,9 +52,22 @@ impl Run {
         profile: &Profile,
         subject: &mut dyn Subject,
     ) -> Result<Self, SubjectError> {
-        let history = driver::drive(schedule, profile, subject)?;
+        if schedule.cluster.is_some() {
+            return Self::of_cluster(schedule, profile, subject);
+        }
+        Ok(Self::judged(
+            driver::drive(schedule, profile, subject, None)?,
+            profile,
+        ))
+    }
+
+    fn judged(history: History, profile: &Profile) -> Self {
         let findings = check::judge(&history, profile);
-        Ok(Self { history, findings })
+        Self {
+            history,
+            findings,
+            is_slow: false,
+        }
     }
 
     pub fn breakdown(&self) -> Option<&Finding> {
@@ -57,11 +76,10 @@ impl Run {
             .find(|finding| finding.check.topic == Topic::Breakdown)
     }
 
+    /// A flood is as dear to wait for, and counts too.
     pub fn has_hung(&self) -> bool {
-        self.history
-            .breakdown
-            .as_ref()
-            .is_some_and(|breakdown| breakdown.hung)
+        self.breakdown()
+            .is_some_and(|finding| finding.check.is_dear())
     }
 
     pub fn case(&self, schedule: &Schedule, finding: &Finding) -> Case {

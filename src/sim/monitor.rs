@@ -134,6 +134,7 @@ impl Monitor<'_> {
         };
         ledger.watch_joiner(handle, &request.op);
         match request.op {
+            Op::Signal(_) => unreachable!("it watches no cluster"),
             Op::New(id) => _ = ledger.objects.insert(handle, (id, Set::new())),
             Op::Save(slot) => _ = ledger.slots.insert(slot, ledger.objects[&handle].1.clone()),
             Op::Load(_, slot) | Op::MergeState(slot) => {

@@ -46,6 +46,9 @@ impl Driver<'_> {
 
     /// Brings every update to the first replica, and from there to all.
     fn gather(&mut self, replicas: &[Replica]) -> Result<(), Halt> {
+        if self.running.is_some() {
+            return self.settle_cluster().map(drop);
+        }
         let Some((&hub, others)) = replicas.split_first() else {
             return Ok(());
         };

@@ -66,7 +66,7 @@ pub fn shrink_warm(
 }
 
 fn is_hang(case: &Case) -> bool {
-    case.finding.check.name == "hang"
+    case.finding.check.is_dear()
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -168,7 +168,11 @@ impl<'a> Shrinker<'a> {
     fn reproduce(&mut self) -> Result<bool, Stop> {
         let (causes, whole) = (causes(&self.best), self.schedule().clone());
         let head = whole.with_steps(whole.steps[..=self.best.finding.step].to_vec());
-        self.attempt_any([without_upkeep(&causes), causes, head, whole])
+        // In a cluster the subject decides what reaches whom, so no step can be ruled out.
+        let guesses = [without_upkeep(&causes), causes]
+            .into_iter()
+            .filter(|it| it.cluster.is_none());
+        self.attempt_any(guesses.chain([head, whole]))
     }
 
     fn schedule(&self) -> &Schedule {
@@ -277,6 +281,9 @@ impl<'a> Shrinker<'a> {
         self.spend(weight * candidate.steps.len())?;
         let run = Run::new(&candidate, self.profile, &mut *self.subject).map_err(|_| Stop)?;
         self.hangs_left -= usize::from(run.has_hung());
+        // A cluster makes many requests for one step, and a read follows most of them.
+        let reads = run.history.reads.len() * usize::from(candidate.cluster.is_some());
+        self.steps_left = self.steps_left.saturating_sub(reads / 2);
         let wanted = &self.best.finding;
         let found = run.findings.of(wanted.check);
         let Some(finding) = found

@@ -6,9 +6,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::unjoin::unjoinings;
-use super::{Case, unmix};
+use super::{Case, simplify_cluster as cluster, unmix};
 use crate::history::{Happening, Replica, Update, Value};
-use crate::schedule::{Reads, Schedule, Step};
+use crate::schedule::{Reads, Schedule, Step, network_step};
 use crate::spec::{Profile, is_plain, plainer};
 
 /// A well-founded order, so shrinking ends.
@@ -27,7 +27,15 @@ pub fn complexity(schedule: &Schedule) -> impl Ord + use<> {
         schedule.reads == Reads::AtEnd,
         steps.iter().map(weight).sum::<usize>(),
     );
-    (shape, schedule.replicas().len(), strange, text.len(), text)
+    let topology = schedule.cluster.map(|cluster| cluster.topology);
+    (
+        shape,
+        schedule.replicas().len(),
+        topology,
+        strange,
+        text.len(),
+        text,
+    )
 }
 
 pub fn simplifications<'a>(
@@ -67,11 +75,13 @@ pub fn simplifications<'a>(
         replaced
             .chain(shortcuts(schedule, index))
             .chain(unjoinings(schedule, index))
+            .chain(cluster::gathered(schedule, index))
             .chain(fusion(schedule, index, profile))
     });
     whole
         .into_iter()
         .chain(unmix::simplifications(schedule))
+        .chain(cluster::smaller(schedule))
         .chain(regrouped)
         .chain(renamed)
         .chain(single)
@@ -86,7 +96,7 @@ pub fn pinned(
 ) -> Option<Schedule> {
     let data_type = profile.data_type();
     let mut steps = Vec::new();
-    for (step, happening) in schedule.steps.iter().zip(&history.happenings) {
+    for (index, (step, happening)) in schedule.steps.iter().zip(&history.happenings).enumerate() {
         let mut step = step.clone();
         if let (Step::Update { update: intent, .. }, &Happening::Updated(event)) =
             (&mut step, happening)
@@ -99,11 +109,12 @@ pub fn pinned(
         {
             *intent = pinned;
         }
+        cluster::pin(&mut step, history, index);
         steps.extend((!matches!(happening, Happening::Skipped(_))).then_some(step));
     }
     // A breakdown leaves the last steps with no happening.
     steps.extend_from_slice(&schedule.steps[history.happenings.len()..]);
-    data_type.reads_writer().then(|| schedule.with_steps(steps))
+    (data_type.reads_writer() || schedule.cluster.is_some()).then(|| schedule.with_steps(steps))
 }
 
 pub fn respellings(schedule: &Schedule, profile: &Profile) -> Vec<Schedule> {
@@ -160,6 +171,7 @@ fn plainer_steps(
         | Step::DeliverDelta { replica, .. } => {
             plainer_steps.extend(replicas.iter().map(|&from| Step::Merge { replica, from }));
         }
+        network_step!() => plainer_steps.extend(cluster::plainer(step)),
         Step::Merge { .. }
         | Step::Bulk(_)
         | Step::Send { .. }
@@ -304,6 +316,7 @@ pub fn renumbered(schedule: &Schedule) -> Schedule {
             }
             Step::Update { .. }
             | Step::Bulk(_)
+            | network_step!()
             | Step::Merge { .. }
             | Step::LiveMerge { .. }
             | Step::Cut { .. }

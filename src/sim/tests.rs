@@ -46,11 +46,18 @@ fn profile() -> Profile {
 /// The history of a correct counter, which the judge must accept.
 fn honest(reads: Reads, steps: &[Step]) -> History {
     let schedule = Schedule {
+        cluster: None,
         reads,
         steps: steps.into(),
         ..Schedule::default()
     };
-    let history = drive(&schedule, &profile(), &mut { Behaviour::<PNCounter>::REAL }).unwrap();
+    let history = drive(
+        &schedule,
+        &profile(),
+        &mut { Behaviour::<PNCounter>::REAL },
+        None,
+    )
+    .unwrap();
     assert_eq!(failed(&history), "");
     history
 }

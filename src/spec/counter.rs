@@ -1,5 +1,6 @@
 //! `g-counter` and `pn-counter`.
 
+use super::bounds::{Row, rows};
 use super::{Action, DataType, Effect, Expected, Profile, Spec};
 use crate::history::Event;
 
@@ -14,6 +15,14 @@ pub struct Counter(&'static [Action]);
 impl DataType for Counter {
     fn actions(&self) -> &'static [Action] {
         self.0
+    }
+
+    fn row(&self) -> Option<&'static Row> {
+        Some(if self.0.len() == 1 {
+            &rows::RISING_SUM
+        } else {
+            &rows::SUM
+        })
     }
 
     fn oracle(&self, _: &Profile) -> Option<Box<dyn Spec>> {

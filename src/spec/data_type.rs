@@ -1,5 +1,6 @@
 //! What a specification gives to the rest of the harness.
 
+use super::bounds::Row;
 use super::clocks::SharedClocks;
 use super::pool::Pool;
 use super::{Breaches, Dice, Expected, Ledger, Profile, Rule, Shape, Spec, field};
@@ -12,6 +13,11 @@ pub trait DataType: Sync {
 
     /// The right reads of a replica that has seen nothing yet.
     fn oracle(&self, _profile: &Profile) -> Option<Box<dyn Spec>> {
+        None
+    }
+
+    /// Stands in for the oracle where what a replica has seen is known only between bounds.
+    fn row(&self) -> Option<&'static Row> {
         None
     }
 

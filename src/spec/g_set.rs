@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::bounds::{Row, rows};
 use super::{Action, DataType, Effect, Expected, Profile, Spec};
 use crate::history::{Event, Value};
 
@@ -10,6 +11,10 @@ pub struct GSet;
 impl DataType for GSet {
     fn actions(&self) -> &'static [Action] {
         const { &[Action::new("add", &["element"], Effect::Makes)] }
+    }
+
+    fn row(&self) -> Option<&'static Row> {
+        Some(&rows::GROWING_SET)
     }
 
     fn oracle(&self, _: &Profile) -> Option<Box<dyn Spec>> {

@@ -1,5 +1,6 @@
 //! `lww-register`: the write with the greatest timestamp wins.
 
+use super::bounds::{Layout, Row, rows};
 use super::{Action, DataType, Effect, Expected, Feature, Profile, Spec};
 use crate::history::{Event, Update, Value};
 
@@ -14,6 +15,10 @@ impl DataType for LwwRegister {
                 Effect::Changes,
             )]
         }
+    }
+
+    fn row(&self) -> Option<&'static Row> {
+        Some(const { &rows::latest(Layout::Register) })
     }
 
     fn oracle(&self, profile: &Profile) -> Option<Box<dyn Spec>> {

@@ -1,5 +1,6 @@
 //! `lww-set`: for each element, the add or remove with the greatest timestamp wins.
 
+use super::bounds::{Layout, Row, rows};
 use super::newest::NewestByItem;
 use super::{Action, DataType, Effect, Expected, Profile, Spec};
 use crate::history::{Event, Update, Value};
@@ -13,6 +14,10 @@ impl DataType for LwwSet {
             Action::new("remove", &["element", "timestamp"], Effect::Undoes),
         ];
         ACTIONS
+    }
+
+    fn row(&self) -> Option<&'static Row> {
+        Some(const { &rows::latest(Layout::Set) })
     }
 
     fn oracle(&self, _: &Profile) -> Option<Box<dyn Spec>> {

@@ -4,6 +4,7 @@
 //! faulty merge with the type that it judges.
 
 mod app;
+pub mod bounds;
 mod clocks;
 mod data_type;
 mod deltas;
@@ -18,6 +19,7 @@ mod rule;
 mod schema;
 #[cfg(test)]
 mod script;
+mod sync;
 #[cfg(test)]
 mod tests;
 mod unfollowed;
@@ -52,6 +54,7 @@ pub use profile::{Due, Feature, Profile};
 pub use rule::{Breach, Breaches, Rule, Shape};
 pub use schema::Schema;
 use serde::{Deserialize, Serialize};
+pub use sync::{Link, Terms, Topology};
 
 use crate::history::wire_name;
 

@@ -1,5 +1,6 @@
 //! `mv-register`: a register that keeps every concurrent write.
 
+use super::bounds::{Layout, Overrides, Row, rows};
 use super::unfollowed::{Unfollowed, WRITE};
 use super::{Action, DataType, Expected, Profile, Spec};
 use crate::history::{Event, Value};
@@ -9,6 +10,10 @@ pub struct MvRegister;
 impl DataType for MvRegister {
     fn actions(&self) -> &'static [Action] {
         WRITE
+    }
+
+    fn row(&self) -> Option<&'static Row> {
+        Some(const { &rows::add_wins(Layout::Values, Overrides::All) })
     }
 
     fn oracle(&self, _: &Profile) -> Option<Box<dyn Spec>> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::bounds::{Layout, Overrides, Row, rows};
 use super::or_set::AddWins;
 use super::{Action, DataType, Effect, Expected, Profile, Spec};
 use crate::history::{Event, Json, Value};
@@ -16,6 +17,10 @@ impl DataType for OrMap {
             Action::new("remove-key", &["key"], Effect::UndoesSeen),
         ];
         ACTIONS
+    }
+
+    fn row(&self) -> Option<&'static Row> {
+        Some(const { &rows::add_wins(Layout::Sets, Overrides::Removes) })
     }
 
     fn oracle(&self, _: &Profile) -> Option<Box<dyn Spec>> {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use smallvec::SmallVec;
 
+use super::bounds::{Layout, Overrides, Row, rows};
 use super::{Action, DataType, Effect, Expected, Profile, Spec};
 use crate::history::{Event, EventId, Value};
 
@@ -16,6 +17,10 @@ impl DataType for OrSet {
             Action::new("remove", &["element"], Effect::UndoesSeen),
         ];
         ACTIONS
+    }
+
+    fn row(&self) -> Option<&'static Row> {
+        Some(const { &rows::add_wins(Layout::Set, Overrides::Removes) })
     }
 
     fn oracle(&self, _: &Profile) -> Option<Box<dyn Spec>> {

@@ -94,6 +94,8 @@ pub struct Profile {
     pub(crate) schema: Option<Value>,
     pub(crate) invariants: BTreeMap<String, Due>,
     pub(crate) initial: Vec<Value>,
+    /// Under [`Feature::Sync`].
+    pub(crate) terms: Option<super::Terms>,
     /// What [`Self::bound`] has made of the schema.
     document: Option<Arc<Document>>,
     /// The checks that the user has switched off.
@@ -116,6 +118,7 @@ impl Profile {
             schema: None,
             invariants: BTreeMap::new(),
             initial: Vec::new(),
+            terms: None,
             document: None,
             skipped: Vec::new(),
             is_mixed: false,
@@ -293,7 +296,7 @@ impl Profile {
     /// Says that `what` needs the feature, if the subject lacks it.
     pub(crate) fn require(&self, what: &str, feature: Feature) -> Result<(), String> {
         let has = if feature == Feature::App {
-            self.is_app()
+            self.is_app() || self.is_sync()
         } else {
             self.has(feature)
         };
@@ -320,6 +323,10 @@ impl Profile {
         format!("{} has no such `{action}` update", self.name)
     }
 
+    pub(super) fn has_own_spec(&self) -> bool {
+        self.own_spec.is_some()
+    }
+
     /// The specification of a replica that has seen nothing.
     pub(crate) fn oracle(&self) -> Option<Box<dyn Spec>> {
         let own = self.own_spec.map(|new| new());
@@ -328,6 +335,7 @@ impl Profile {
 
     /// Says why no schedule can be made for this profile.
     pub(crate) fn validate(&self) -> Result<(), String> {
+        self.validate_sync()?;
         self.validate_deltas()?;
         self.data_type().validate(self)
     }

@@ -1,5 +1,6 @@
 //! `register`: one value, from a register that keeps its own time.
 
+use super::bounds::{Layout, Row, rows};
 use super::unfollowed::{Unfollowed, WRITE};
 use super::{Action, DataType, Expected, Profile, Spec};
 use crate::history::{Event, Value};
@@ -9,6 +10,10 @@ pub struct Register;
 impl DataType for Register {
     fn actions(&self) -> &'static [Action] {
         WRITE
+    }
+
+    fn row(&self) -> Option<&'static Row> {
+        Some(const { &rows::any_unfollowed(Layout::Register) })
     }
 
     fn oracle(&self, _: &Profile) -> Option<Box<dyn Spec>> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::bounds::{Layout, Row, rows};
 use super::unfollowed::Unfollowed;
 use super::{Action, DataType, Effect, Expected, Profile, Spec};
 use crate::history::{Event, Update};
@@ -15,6 +16,10 @@ impl DataType for RegisterMap {
             Action::new("delete", &["key"], Effect::Undoes),
         ];
         ACTIONS
+    }
+
+    fn row(&self) -> Option<&'static Row> {
+        Some(const { &rows::any_unfollowed(Layout::Map) })
     }
 
     fn oracle(&self, _: &Profile) -> Option<Box<dyn Spec>> {

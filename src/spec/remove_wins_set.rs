@@ -2,8 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use super::bounds::{Layout, Overrides, Row, Showing, Touch};
 use super::{Action, DataType, Effect, Expected, Profile, Spec};
 use crate::history::{Event, EventId, Update, Value};
+
+const PROMISE: &str = "an element is present if one add has seen all its removes, and absent if it has no add, \
+         or a remove that no add has seen";
 
 pub struct RemoveWinsSet;
 
@@ -14,6 +18,10 @@ impl DataType for RemoveWinsSet {
             Action::new("remove", &["element"], Effect::Undoes),
         ];
         ACTIONS
+    }
+
+    fn row(&self) -> Option<&'static Row> {
+        Some(&BETWEEN_BOUNDS)
     }
 
     fn oracle(&self, _: &Profile) -> Option<Box<dyn Spec>> {
@@ -70,7 +78,34 @@ impl Spec for Elements {
     }
 
     fn promise(&self) -> &'static str {
-        "an element is present if one add has seen all its removes, and absent if it has no add, \
-         or a remove that no add has seen"
+        PROMISE
+    }
+}
+
+const BETWEEN_BOUNDS: Row = Row {
+    layout: Layout::Set,
+    overrides: Overrides::None,
+    rule: judge_between_bounds,
+    promise: PROMISE,
+};
+
+fn judge_between_bounds(item: &mut Showing) -> Result<(), String> {
+    item.expect_sources()?;
+    let (belief, is_add) = (&*item.belief, |touch: &&Touch| touch.value.is_some());
+    let removes = || item.may().filter(|touch| !is_add(touch));
+    let stands = |remove: &Touch| {
+        belief.is_sure(remove.fact)
+            && !item
+                .may()
+                .filter(is_add)
+                .any(|add| belief.may_follow(add.fact, remove.fact))
+    };
+    let wins = |add: &&Touch| removes().all(|remove| belief.surely_follows(add.fact, remove.fact));
+    match item.sure().filter(is_add).find(wins) {
+        Some(add) if item.values.is_empty() && !item.is_excused() => Err(item.keeps(add)),
+        _ if !item.values.is_empty() && removes().any(stands) => {
+            Err("is absent, as it has a remove that no add follows".into())
+        }
+        _ => Ok(()),
     }
 }

@@ -1,7 +1,7 @@
 //! Specifications that allow too many reads to list, and state rules instead.
 
 use super::{Feature, Profile};
-use crate::history::{Clock, History, Replica, ValueId, View};
+use crate::history::{Clock, History, Read, Reader, Replica, ValueId, View};
 
 /// Each is a check of its own, under its name.
 #[derive(Debug, PartialEq)]
@@ -12,6 +12,8 @@ pub struct Rule {
     pub feature: Option<Feature>,
     /// The rule that this one stands in for, where it is declared.
     pub replaces: Option<&'static Rule>,
+    /// Whether it must know just which updates are concurrent, which under `sync` nobody does.
+    pub needs_exact_past: bool,
 }
 
 impl Rule {
@@ -21,12 +23,20 @@ impl Rule {
             promise,
             feature: None,
             replaces: None,
+            needs_exact_past: false,
         }
     }
 
     pub const fn with(self, feature: Feature) -> Self {
         Self {
             feature: Some(feature),
+            ..self
+        }
+    }
+
+    pub const fn with_exact_past(self) -> Self {
+        Self {
+            needs_exact_past: true,
             ..self
         }
     }
@@ -45,6 +55,7 @@ impl Rule {
 
     pub fn is_declared(&self, profile: &Profile) -> bool {
         self.feature.is_none_or(|feature| profile.has(feature))
+            && !(self.needs_exact_past && profile.is_sync())
     }
 }
 
@@ -141,7 +152,7 @@ pub struct Follower<T> {
     pub knowledge: T,
     replica: Option<Replica>,
     seen: Clock,
-    last: Option<(View, ValueId)>,
+    last: Option<(Reader, ValueId)>,
 }
 
 impl<T: Default> Follower<T> {
@@ -159,8 +170,8 @@ impl<T: Default> Follower<T> {
     }
 
     /// Whether this read tells anything that the replica's last one did not.
-    pub fn is_news(&mut self, view: View, value: ValueId) -> bool {
-        self.last.replace((view, value)) != Some((view, value))
+    pub fn is_news(&mut self, &Read { reader, value, .. }: &Read) -> bool {
+        self.last.replace((reader, value)) != Some((reader, value))
     }
 
     /// The events that the knowledge has yet to take in, in causal order.

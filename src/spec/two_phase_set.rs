@@ -2,9 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use super::bounds::{Layout, Overrides, Row, Showing, Touch};
 use super::pool::Pool;
 use super::{Action, Author, DataType, Dice, Effect, Expected, Profile, Spec, Style};
 use crate::history::{Event, EventId, Update, Value};
+
+const PROMISE: &str = "an element is present if it has an add and no remove, and absent if it has no add, or a \
+         remove that has seen one";
 
 pub struct TwoPhaseSet;
 
@@ -15,6 +19,10 @@ impl DataType for TwoPhaseSet {
             Action::new("remove", &["element"], Effect::Undoes),
         ];
         ACTIONS
+    }
+
+    fn row(&self) -> Option<&'static Row> {
+        Some(&BETWEEN_BOUNDS)
     }
 
     fn oracle(&self, _: &Profile) -> Option<Box<dyn Spec>> {
@@ -78,7 +86,36 @@ impl Spec for Elements {
     }
 
     fn promise(&self) -> &'static str {
-        "an element is present if it has an add and no remove, and absent if it has no add, or a \
-         remove that has seen one"
+        PROMISE
+    }
+}
+
+const BETWEEN_BOUNDS: Row = Row {
+    layout: Layout::Set,
+    overrides: Overrides::None,
+    rule: judge_between_bounds,
+    promise: PROMISE,
+};
+
+fn judge_between_bounds(item: &mut Showing) -> Result<(), String> {
+    item.expect_sources()?;
+    let is_add = |touch: &&Touch| touch.value.is_some();
+    let counts = |remove: &Touch| {
+        !is_add(&remove)
+            && item
+                .may()
+                .filter(is_add)
+                .any(|add| item.belief.surely_follows(remove.fact, add.fact))
+    };
+    match item.sure().find(is_add) {
+        Some(add)
+            if item.values.is_empty() && item.may().all(|it| is_add(&it)) && !item.is_excused() =>
+        {
+            Err(item.keeps(add))
+        }
+        _ if !item.values.is_empty() && item.sure().any(counts) => {
+            Err("is absent, as it has been removed after an add".into())
+        }
+        _ => Ok(()),
     }
 }

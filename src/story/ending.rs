@@ -3,10 +3,10 @@
 use super::lens::{Lens, clip};
 use super::{Fact, NONDETERMINISTIC};
 use crate::check::{Evidence, vouches};
-use crate::history::{Reader, Replica};
-use crate::schedule::Step;
+use crate::history::{Cause, Reader, Replica};
+use crate::schedule::{Cluster, Step};
 use crate::sim::{Case, Standing};
-use crate::spec::path_text;
+use crate::spec::{Topology, path_text};
 
 const LONGEST: usize = 2000;
 
@@ -75,6 +75,22 @@ pub fn ending(lens: &Lens, standing: Standing) -> (Vec<Fact>, Option<Replica>) {
     if !lens.path.is_empty() {
         facts.insert(0, Fact::new("at", path_text(&lens.path)));
     }
+    if let Some(Cluster { topology, replicas }) = schedule.cluster {
+        let hub = if topology == Topology::Star {
+            ", with r01 as its hub"
+        } else {
+            ""
+        };
+        facts.push(Fact::new(
+            "cluster",
+            format!("a {topology} of {replicas}{hub}"),
+        ));
+    }
+    facts.extend(
+        history
+            .is_second
+            .then(|| Fact::new("of", "the second adapter")),
+    );
     facts.push(Fact::new("promise", promise));
     facts.extend(match standing {
         Standing::Minimal => None,
@@ -104,10 +120,12 @@ fn breakdown(case: &Case) -> Vec<Fact> {
                 " from a new object, which then merges each replica's state from after its last update"
             }
         };
-        facts.push(Fact::new(
-            "expected",
-            format!("an answer to `{}`{whose}", breakdown.request),
-        ));
+        let expected = match breakdown.kind {
+            Cause::Crash | Cause::Hang => format!("an answer to `{}`{whose}", breakdown.request),
+            Cause::Storm => "the network falls quiet".into(),
+            Cause::Flood => "fewer or smaller messages".into(),
+        };
+        facts.push(Fact::new("expected", expected));
         facts.push(Fact::new("actual", &breakdown.cause));
         facts.extend(
             breakdown

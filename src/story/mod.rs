@@ -5,6 +5,7 @@ mod ending;
 mod lens;
 mod sides;
 mod tell;
+mod traffic;
 
 use serde::{Deserialize, Serialize};
 pub use tell::{describe, tell};
@@ -29,11 +30,15 @@ impl Story {
             let mut lanes = [beat.lane]
                 .into_iter()
                 .chain(beat.wrong_lane)
-                .chain(beat.arrow_from.map(|from| from.lane));
+                .chain(beat.messages.iter().map(|message| message.to))
+                .chain(beat.links.iter().flat_map(|link| link.lanes));
+            let mut origins = beat
+                .messages
+                .iter()
+                .map(|message| message.from)
+                .chain(beat.arrow_from);
             lanes.all(|lane| lane < self.lanes.len())
-                && beat
-                    .arrow_from
-                    .is_none_or(|from| from.beat < self.beats.len())
+                && origins.all(|from| from.lane < self.lanes.len() && from.beat < self.beats.len())
         })
     }
 }
@@ -50,6 +55,34 @@ pub struct Beat {
     pub arrow_from: Option<Point>,
     /// The lane on which the fault shows after this beat.
     pub wrong_lane: Option<usize>,
+    /// In a cluster: the messages that arrive or are lost here, and the links that open or break.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub messages: Vec<Flight>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub links: Vec<Switch>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Flight {
+    pub from: Point,
+    /// A lane.
+    pub to: usize,
+    pub course: Course,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Course {
+    Delivered,
+    Overtaken,
+    Repeated,
+    Lost,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Switch {
+    pub lanes: [usize; 2],
+    pub opens: bool,
 }
 
 /// A place in a story's diagram.

@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use super::ending::ending;
 use super::lens::{Lens, clip};
 use super::sides::name_sides;
+use super::traffic::add_traffic;
 use super::{Beat, Point, Story};
 use crate::history::{Happening, Replica};
-use crate::schedule::{Reads, Step};
+use crate::schedule::{Mail, Reads, Step, network_step};
 use crate::sim::{Case, Standing};
-use crate::spec::{Feature, Profile};
+use crate::spec::Profile;
 
 /// Values beside a step are a guide; the ending has room for more.
 const LONGEST_BESIDE: usize = 60;
@@ -79,6 +80,10 @@ impl Teller<'_> {
             .enumerate()
             .filter(|(_, deed)| deed.step == index);
         let deeds: Vec<_> = deeds.map(|(event, _)| self.deed(event)).collect();
+        let describe = |step| match (step, schedule.cluster) {
+            (&Step::Settle {}, Some(_)) => "all links are up, and the cluster settles".into(),
+            _ => describe(step),
+        };
         let text = match (&deeds[..], step.update()) {
             _ if step.bulk().is_some() => describe(step),
             ([], _) if happening == Some(&Happening::Declined) => {
@@ -91,13 +96,17 @@ impl Teller<'_> {
                 4 * LONGEST_BESIDE,
             ),
         };
-        Beat {
+        let mut beat = Beat {
             lane,
             text,
             after: self.values_after(index, step),
             arrow_from: self.arrow(step, Point { lane, beat: index }),
-            wrong_lane: None,
+            ..Beat::default()
+        };
+        if let Some(traffic) = &history.traffic {
+            add_traffic(&mut beat, traffic, step, index);
         }
+        beat
     }
 
     /// What a compaction at this step was told, if anything.
@@ -160,6 +169,7 @@ impl Teller<'_> {
             | Step::Compact { .. }
             | Step::Settle {}
             | Step::Expect { .. }
+            | network_step!()
             | Step::Laws { .. } => None,
         }
     }
@@ -174,24 +184,35 @@ impl Teller<'_> {
                 .filter(|_| !is_network)
                 .map(|replica| (replica, None)),
         );
-        self.present.values_mut().for_each(|value| *value = None);
-        for read in history.reads_at(index) {
-            if let Some(replica) = history.reads[read].owner() {
-                let mut value = clip(&self.lens.glance(read), LONGEST_BESIDE);
-                if self.lens.profile.has(Feature::ReadInGap)
-                    && history.reads[read].replica().is_none()
-                {
-                    value += "(gap)";
-                }
-                self.present.insert(replica, Some(value));
+        // A cluster's member is read only after a request to it, and a fault may heal within a step.
+        let is_cluster = schedule.cluster.is_some();
+        let wrong = self.case.finding.evidence.read();
+        let is_settled = |read| history.traffic.iter().any(|it| it.is_settled(read));
+        let last = wrong.filter(|&read| is_cluster && !is_settled(read));
+        if !is_cluster || schedule.reads == Reads::AtEnd {
+            self.present.values_mut().for_each(|value| *value = None);
+        }
+        let mut latest = BTreeMap::new();
+        for read in history
+            .reads_at(index)
+            .take_while(|&read| last.is_none_or(|last| read <= last))
+        {
+            latest.extend(history.reads[read].owner().map(|replica| (replica, read)));
+        }
+        for (replica, read) in latest {
+            let mut value = clip(&self.lens.glance(read), LONGEST_BESIDE);
+            if !is_cluster && history.reads[read].replica().is_none() {
+                value += "(gap)";
             }
+            self.present.insert(replica, Some(value));
         }
         // Where all were due to be read, only a gap keeps one from it.
         let broke_down = history
             .breakdown
             .as_ref()
             .is_some_and(|breakdown| breakdown.step == index);
-        let all_due = schedule.reads == Reads::EveryStep && !broke_down && !is_network;
+        let all_due =
+            schedule.reads == Reads::EveryStep && !broke_down && !is_network && !is_cluster;
         let shown = self.present.iter().filter_map(|(replica, value)| {
             Some(format!(
                 "{replica}={}",
@@ -227,6 +248,24 @@ pub fn describe(step: &Step) -> String {
         Step::Bulk(bulk) => super::bulk::describe(bulk),
         Step::Heal {} => "the network heals".into(),
         Step::Settle {} => "all merge and repair".into(),
+        Step::LinkUp { replica, peer } => format!("the link {replica}–{peer} comes up"),
+        Step::LinkDown {
+            replica,
+            peer,
+            unnoticed,
+        } => {
+            format!(
+                "the link {replica}–{peer} breaks{}",
+                if *unnoticed { ", unnoticed" } else { "" }
+            )
+        }
+        Step::Notice { replica, peer } => format!("{replica} notices that {peer} is gone"),
+        Step::Receive(mail) => format!("{} arrives", message(mail)),
+        Step::Lose(mail) => format!("{} is lost", message(mail)),
+        Step::Repeat(mail) => format!("{} arrives again", message(mail)),
+        Step::Tick { replica, times: 1 } => format!("{replica} ticks"),
+        Step::Tick { replica, times } => format!("{replica} ticks {times} times"),
+        Step::Drain {} => "all in flight is delivered".into(),
         Step::Expect { replica, .. } => format!("{replica} is read"),
         Step::Join { replica } => format!("{replica} joins"),
         Step::Restart { replica, on: None } => format!("{replica} restarts from its saved state"),
@@ -245,6 +284,12 @@ pub fn describe(step: &Step) -> String {
             replicas: [a, b, c],
         } => format!("the laws are tried on {a}, {b}, {c}"),
     }
+}
+
+fn message(Mail { from, to, .. }: &Mail) -> String {
+    let end =
+        |word, end: &Option<Replica>| end.map_or(String::new(), |end| format!(" {word} {end}"));
+    format!("a message{}{}", end("from", from), end("to", to))
 }
 
 fn with_delta(deed: &str, delta: Option<u32>) -> String {

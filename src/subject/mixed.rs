@@ -163,6 +163,7 @@ impl Router<'_> {
                     slots,
                     on_read,
                     outcome,
+                    outbox: replies.outbox,
                 },
             ) else {
                 continue;

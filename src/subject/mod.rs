@@ -17,6 +17,7 @@ mod mixed;
 pub mod mutants;
 mod native;
 mod pair;
+pub mod post;
 #[cfg(feature = "cli")]
 #[expect(clippy::wildcard_enum_match_arm, reason = "as for `builtin`")]
 pub mod reference;
@@ -35,7 +36,7 @@ pub use pair::Pair;
 pub use replicated::{Outcome, Replicated};
 pub use sabotage::{Sabotage, Sabotaged};
 
-use crate::history::{Breakdown, Replica, Side, Update, Value};
+use crate::history::{Breakdown, Cause, Replica, Side, Update, Value};
 
 pub trait Subject: Send {
     /// Begins a schedule.
@@ -44,6 +45,11 @@ pub trait Subject: Send {
     /// Whether a process that has replied with an error serves the next schedule too. At first it
     /// does not, since the error may have spoilt it.
     fn outlive_errors(&mut self, _: bool) {}
+
+    /// Those of a [`Pair`], which cannot run in step if each makes its own messages.
+    fn halves(&mut self) -> Option<[&mut dyn Subject; 2]> {
+        None
+    }
 }
 
 /// The objects of one schedule.
@@ -90,6 +96,8 @@ pub struct Request {
     pub side: Side,
     pub handle: usize,
     pub op: Op,
+    /// Only in a cluster.
+    pub stamp: Option<post::Stamp>,
 }
 
 /// A place in [`Replies::slots`].
@@ -114,6 +122,7 @@ pub enum Op {
     CompactStable(Vec<(Replica, Slot)>),
     /// The deltas, and the slot for their join.
     JoinDeltas(Vec<Slot>, Slot),
+    Signal(post::Signal),
 }
 
 impl Op {
@@ -160,19 +169,20 @@ impl Op {
             Self::MergeObject(_) => ("merge", None, None),
             Self::Compact | Self::CompactStable(_) => ("compact", None, None),
             Self::JoinDeltas(_, slot) => ("join-deltas", None, Some(slot)),
+            Self::Signal(ref signal) => (signal.name(), None, None),
         }
     }
 }
 
 impl Request {
-    fn breakdown(&self, hung: bool, cause: String, stderr: Vec<String>) -> Halt {
+    fn breakdown(&self, kind: Cause, cause: String, stderr: Vec<String>) -> Halt {
         let (step, request) = (self.step, self.op.name());
         Halt::Breakdown(Breakdown {
             step,
             request,
             handle: self.handle,
             is_scratch: false,
-            hung,
+            kind,
             cause,
             stderr,
         })
@@ -186,6 +196,7 @@ pub struct Replies<'a> {
     pub on_read: &'a mut dyn FnMut(Reading),
     /// What an app said of the last update.
     pub outcome: &'a mut Option<Outcome>,
+    pub outbox: &'a mut post::Outbox,
 }
 
 impl Replies<'_> {

@@ -12,7 +12,7 @@ use super::replicated::Extension;
 use super::{
     Factory, Halt, Host, Op, Outcome, Reading, Replies, Request, Subject, SubjectError, heartbeat,
 };
-use crate::history::{Update, Value};
+use crate::history::{Cause, Update, Value};
 use crate::interrupt::Watch;
 use crate::spec::{Feature, Profile};
 
@@ -162,7 +162,7 @@ impl<T: Crdt> Host for Objects<T> {
         heartbeat::beat(None);
         match (requests.get(answered), outcome) {
             (None, _) => Ok(()),
-            (Some(request), Err(cause)) => Err(request.breakdown(false, cause, Vec::new())),
+            (Some(request), Err(cause)) => Err(request.breakdown(Cause::Crash, cause, Vec::new())),
             (Some(_), Ok(())) => Err(SubjectError::Interrupted.into()),
         }
     }
@@ -265,6 +265,7 @@ impl<T: Crdt> Objects<T> {
                 };
                 replies.fill(slot, joined);
             }
+            Op::Signal(_) => return Err("a type that syncs implements `Peer`".into()),
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use super::{Halt, Host, Reading, Replies, Request, Subject, SubjectError};
+use crate::history::Cause;
 
 /// The first side's reads wait for the second's, so it may not get far ahead.
 const LEAD: usize = 256;
@@ -22,6 +23,10 @@ impl Subject for Pair {
     fn outlive_errors(&mut self, outlives: bool) {
         self.0.outlive_errors(outlives);
         self.1.outlive_errors(outlives);
+    }
+
+    fn halves(&mut self) -> Option<[&mut dyn Subject; 2]> {
+        Some([&mut *self.0, &mut *self.1])
     }
 }
 
@@ -44,6 +49,7 @@ impl Host for Both<'_> {
                     slots,
                     on_read,
                     outcome: replies.outcome,
+                    outbox: replies.outbox,
                 },
             ) {
                 waiting.into_iter().for_each(&mut replies.on_read);
@@ -63,6 +69,7 @@ impl Host for Both<'_> {
                     slots,
                     on_read,
                     outcome: &mut other,
+                    outbox: replies.outbox,
                 },
             );
             if let Err(Halt::Breakdown(breakdown)) = &mut outcome {
@@ -74,7 +81,7 @@ impl Host for Both<'_> {
                 && first.is_declined != second.is_declined
             {
                 return Err(request.breakdown(
-                    false,
+                    Cause::Crash,
                     "one adapter declined, and the other did not".into(),
                     Vec::new(),
                 ));

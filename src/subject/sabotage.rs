@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::DerefMut;
 
+use super::post::Signal;
 use super::{Halt, Host, Op, Replies, Request, Slot, Subject, SubjectError};
 
 /// The second object to be made: the others stay honest, so there is something to differ from.
@@ -15,6 +16,8 @@ pub enum Sabotage {
     MergeIgnored,
     UpdateSwallowed,
     OlderStateDelivered,
+    MessagesWithheld,
+    RestartForgets,
 }
 
 /// A sabotage, and the honest subject.
@@ -53,6 +56,10 @@ impl Tamperer<'_> {
         let mut is_dropped = false;
         match &mut request.op {
             Op::New(_) => (*last, *outdated) = (None, None),
+            &mut Op::Load(replica, _) if self.sabotage == Sabotage::RestartForgets => {
+                request.op = Op::New(replica)
+            }
+            Op::Signal(Signal::Receive(..)) => is_dropped = drops(Sabotage::MessagesWithheld),
             Op::Load(_, slot) => *slot = self.moved[slot].0,
             Op::Save(slot) => {
                 self.moved.insert(*slot, (self.filled, *outdated));
@@ -74,7 +81,7 @@ impl Tamperer<'_> {
                     .filter(|_| self.sabotage == Sabotage::OlderStateDelivered)
                     .unwrap_or(real);
             }
-            Op::Read { .. } | Op::MergeDelta(_) | Op::Compact => {}
+            Op::Read { .. } | Op::MergeDelta(_) | Op::Compact | Op::Signal(_) => {}
         }
         (!is_dropped).then_some(request)
     }

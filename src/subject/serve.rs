@@ -75,6 +75,7 @@ pub(super) fn answer<T: Crdt>(
             slots: &mut slots,
             on_read,
             outcome: &mut outcome,
+            outbox: &mut Default::default(),
         },
     )?;
 
@@ -154,7 +155,7 @@ fn other_op(request: &RequestLine, slots: &mut Vec<String>) -> Result<Op, Refusa
             }
             Op::JoinDeltas((first..slots.len()).collect(), slots.len())
         }
-        ("merge", Some(from)) => Op::MergeObject(from),
+        ("merge", Some(wire::Source::Handle(from))) => Op::MergeObject(from),
         ("merge" | "load", _) if slots.is_empty() => return Err("`state` is missing".into()),
         ("merge", None) if request.delta.is_some() => Op::MergeDelta(0),
         ("merge", None) => Op::MergeState(0),

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
+use super::post::{Signal, Stamp};
 use super::{Op, Request};
 use crate::history::{Replica, Update, Value, wire_name};
 use crate::spec::{Feature, Kind, Profile};
@@ -21,7 +22,22 @@ pub struct RequestLine<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replica: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub from: Option<usize>,
+    pub from: Option<Source>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub peer: Option<Replica>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub members: Option<Vec<Replica>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub peers: Option<Vec<Replica>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hub: Option<Replica>,
+    #[serde(
+        borrow,
+        default,
+        deserialize_with = "present",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub message: Option<&'a RawValue>,
     /// Which fields belong to it depends on the specification, so `serve` reads them itself.
     #[serde(flatten, skip_deserializing)]
     pub update: Option<&'a Update>,
@@ -44,6 +60,30 @@ pub struct RequestLine<'a> {
     /// A mark for each maker.
     #[serde(borrow, skip_serializing_if = "Option::is_none")]
     pub stable: Option<BTreeMap<String, &'a RawValue>>,
+}
+
+/// The object that is merged, or the sender of a message.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(untagged, expecting = "`from` must be a handle or a replica")]
+pub enum Source {
+    Handle(usize),
+    Sender(Replica),
+}
+
+/// One message in the `send` of a reply.
+#[derive(Serialize, Deserialize)]
+pub struct Sending<'a> {
+    #[serde(borrow)]
+    pub to: &'a RawValue,
+    #[serde(borrow)]
+    pub message: &'a RawValue,
+}
+
+/// What a subject with `sync` adds to a reply. From any other subject it is an unknown field.
+#[derive(Serialize, Deserialize)]
+pub struct SyncFields<'a> {
+    #[serde(borrow)]
+    pub send: Option<Vec<Sending<'a>>>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -125,7 +165,6 @@ impl<'a> RequestLine<'a> {
             Op::Update(ref update, ..) => line.update = Some(update),
             Op::MergeState(slot) => line.state = json(slot),
             Op::MergeDelta(slot) => line.delta = json(slot),
-            Op::MergeObject(from) => line.from = Some(from),
             Op::JoinDeltas(ref parts, _) => {
                 line.deltas = parts.iter().map(|&slot| json(slot)).collect();
             }
@@ -135,7 +174,19 @@ impl<'a> RequestLine<'a> {
                 };
                 line.stable = stable.iter().map(entry).collect();
             }
-            Op::Read { .. } | Op::Save(_) | Op::Compact => {}
+            Op::MergeObject(from) => line.from = Some(Source::Handle(from)),
+            Op::Signal(Signal::Connect(peer) | Signal::Disconnect(peer)) => line.peer = Some(peer),
+            Op::Signal(Signal::Receive(from, ref message)) => {
+                (line.from, line.message) = (Some(Source::Sender(from)), Some(&**message));
+            }
+            Op::Read { .. } | Op::Save(_) | Op::Compact | Op::Signal(Signal::Tick) => {}
+        }
+        if let Some(Stamp {
+            cluster, replica, ..
+        }) = request.stamp.filter(|_| line.replica.is_some())
+        {
+            line.members = Some(cluster.members().collect());
+            (line.peers, line.hub) = (Some(cluster.peers(replica).collect()), cluster.hub());
         }
         line
     }
@@ -150,13 +201,15 @@ pub struct HelloLine {
     actions: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     updates: Option<Vec<Value>>,
-    /// These mean something only to a document or an app, and may be anything otherwise.
+    /// These mean something only to a document, an app or a subject with `sync`, and may be anything otherwise.
     #[serde(skip_serializing_if = "Option::is_none")]
     schema: Option<Box<RawValue>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     invariants: Option<Box<RawValue>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     initial: Option<Box<RawValue>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sync: Option<Box<RawValue>>,
 }
 
 /// What an adapter says about itself.
@@ -181,6 +234,10 @@ impl HelloLine {
             invariants: to_raw_value(&profile.invariants)
                 .ok()
                 .filter(|_| profile.is_app()),
+            sync: profile
+                .terms
+                .as_ref()
+                .and_then(|terms| to_raw_value(terms).ok()),
             initial: to_raw_value(&profile.initial)
                 .ok()
                 .filter(|_| profile.is_app()),
@@ -213,6 +270,12 @@ impl HelloLine {
         if profile.is_app() {
             profile.invariants = parse("invariants", self.invariants)?.unwrap_or_default();
             profile.initial = parse("initial", self.initial)?.unwrap_or_default();
+        }
+        if profile.is_sync() {
+            // By way of a `Value`, so that `10.0` rounds are 10.
+            let terms =
+                parse::<Value>("sync", self.sync)?.and_then(|terms| to_raw_value(&terms).ok());
+            profile.terms = parse("sync", terms)?;
         }
         let profile = profile.bound();
         profile.validate()?;

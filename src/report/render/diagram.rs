@@ -3,7 +3,7 @@
 use unicode_width::UnicodeWidthStr;
 
 use super::{markup, printable};
-use crate::story::{Point, Story};
+use crate::story::{Course, Flight, Point, Story, Switch};
 
 const ROW_HEIGHT: usize = 46;
 const TOP: usize = 52;
@@ -49,7 +49,30 @@ pub fn render(story: &Story) -> String {
         if let Some(Point { lane, beat: sent }) = beat.arrow_from {
             // A message that sets out and arrives within one beat slopes, to show time passing.
             let lead = if sent == index { ROW_HEIGHT / 2 } else { 0 };
-            svg += &arrow((x(lane), y(sent) - lead), (here_x, here_y));
+            svg += &arrow(
+                (x(lane), y(sent) - lead),
+                (here_x, here_y),
+                Course::Delivered,
+            );
+        }
+        for &Switch { lanes, opens } in &beat.links {
+            let ([left, right], y) = (lanes.map(x), here_y - ROW_HEIGHT / 2 - 4);
+            let (class, title) = if opens {
+                ("opens", "a link comes up")
+            } else {
+                ("breaks", "a link breaks")
+            };
+            svg += &format!(
+                "<path class=\"link {class}\" d=\"M{left} {y}H{right}\"><title>{title}</title></path>"
+            );
+        }
+        for &Flight { from, to, course } in &beat.messages {
+            let lead = if from.beat == index {
+                ROW_HEIGHT / 2
+            } else {
+                0
+            };
+            svg += &arrow((x(from.lane), y(from.beat) - lead), (x(to), here_y), course);
         }
         svg += &format!("<circle class=\"step\" cx=\"{here_x}\" cy=\"{here_y}\" r=\"4\"/>");
         if let Some(lane) = beat.wrong_lane {
@@ -76,12 +99,29 @@ pub fn render(story: &Story) -> String {
 }
 
 /// Drawn along the x axis and turned into place, since a shared marker would need a page-wide id.
-fn arrow(from: (usize, usize), to: (usize, usize)) -> String {
+fn arrow(from: (usize, usize), to: (usize, usize), course: Course) -> String {
     let (dx, dy) = (to.0 as f64 - from.0 as f64, to.1 as f64 - from.1 as f64);
-    let (tip, degrees) = (dx.hypot(dy) - 7.0, dy.atan2(dx).to_degrees());
-    format!(
-        "<path class=\"arrow\" transform=\"translate({} {}) rotate({degrees:.1})\" \
-         d=\"M0 0H{tip:.0}l-7 -3v6l7 -3\"/>",
+    let (length, degrees) = (dx.hypot(dy), dy.atan2(dx).to_degrees());
+    let head = format!("M0 0H{:.0}l-7 -3v6l7 -3", length - 7.0);
+    // A lost message stops short, at a cross.
+    let cross = format!("M0 0H{:.0}m-4 -4l8 8m0 -8l-8 8", length * 0.7);
+    let (class, shape) = match course {
+        Course::Delivered => ("", head),
+        Course::Overtaken => (" overtaken", head),
+        Course::Repeated => (" repeated", head),
+        Course::Lost => (" lost", cross),
+    };
+    let path = format!(
+        "<path class=\"arrow{class}\" transform=\"translate({} {}) rotate({degrees:.1})\" d=\"{shape}\"/>",
         from.0, from.1,
+    );
+    if class.is_empty() {
+        return path;
+    }
+    // In words too, since colour and dashes are easy to miss.
+    let (x, y) = ((from.0 + to.0) / 2, (from.1 + to.1) / 2 + 14);
+    format!(
+        "{path}<text class=\"mark{class}\" x=\"{x}\" y=\"{y}\">{}</text>",
+        class.trim()
     )
 }

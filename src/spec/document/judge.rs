@@ -15,7 +15,7 @@ use super::leaf::{Leaf, Occasion};
 use super::node::{Node, split};
 use crate::history::{Clock, Event, EventId, History, Replica, Update, Value};
 use crate::spec::rule::Follower;
-use crate::spec::{Breach, Breaches, Rule};
+use crate::spec::{Breach, Rule};
 
 pub const LEAF: Rule = Rule::new("leaf", "each leaf reads what its own specification says");
 pub const ENTRIES: Rule = Rule::new(
@@ -79,7 +79,7 @@ struct Judge<'a> {
     breaches: Vec<Breach>,
 }
 
-pub fn judge(document: &Document, history: &History) -> Breaches {
+pub fn breaches(document: &Document, history: &History) -> Vec<Breach> {
     let (places, leaves, effects, created, breaches) = Default::default();
     let mut judge = Judge {
         document,
@@ -92,10 +92,7 @@ pub fn judge(document: &Document, history: &History) -> Breaches {
     judge.run(history);
     let mut all = judge.breaches;
     all.extend(judge.leaves.into_values().flat_map(Leaf::breaches));
-    all.sort_by_key(|breach| breach.read);
-    let mut first = Breaches::default();
-    all.into_iter().for_each(|breach| first.push(breach));
-    first
+    all
 }
 
 impl<'a> Judge<'a> {
@@ -124,7 +121,7 @@ impl<'a> Judge<'a> {
         let mut edits = history.edits().peekable();
         for (read, replica, view) in history.replica_reads() {
             let follower = Follower::of(&mut followers, replica);
-            if !follower.is_news(view, history.reads[read].value) {
+            if !follower.is_news(&history.reads[read]) {
                 continue;
             }
             let (occasion, news) = (
@@ -256,7 +253,10 @@ impl<'a> Judge<'a> {
                     event.map_or(0, |event| event.id().author + 1),
                     writer.clocks.get(&place).cloned().unwrap_or_default(),
                 );
-                match self.leaf(place, node)?.update(after, author, &seen, inner) {
+                match self
+                    .leaf(place, node)?
+                    .update(after, author, &seen.into(), inner)
+                {
                     Ok(id) => Does::Edit(place, id),
                     Err((rule, expected)) => {
                         self.breach(rule, after, place, None, expected);
@@ -289,7 +289,7 @@ impl<'a> Judge<'a> {
                     .then(|| self.leaf(place, node))
                     .flatten()
                 {
-                    leaf.read(occasion, seen.unwrap_or(&Clock::default()), value);
+                    leaf.read(occasion, &seen.cloned().unwrap_or_default().into(), value);
                 }
             }
             (_, None) => self.breach(&ENTRIES, occasion, place, None, "an object"),

@@ -18,6 +18,22 @@ pub struct Occasion {
     pub replica: Replica,
 }
 
+/// The updates of a leaf that a replica has surely seen, and those that it may have.
+#[derive(Clone, Default)]
+pub struct Bounds {
+    pub sure: Clock,
+    pub may: Clock,
+}
+
+impl From<Clock> for Bounds {
+    fn from(seen: Clock) -> Self {
+        Self {
+            sure: seen.clone(),
+            may: seen,
+        }
+    }
+}
+
 pub struct Leaf<'a> {
     profile: &'a Profile,
     path: Vec<String>,
@@ -26,7 +42,7 @@ pub struct Leaf<'a> {
     sources: Vec<usize>,
     last_values: BTreeMap<Replica, ValueId>,
     /// What the last update must have left, until a read shows what it did leave.
-    pending: Option<(Occasion, Clock, Value)>,
+    pending: Option<(Occasion, Bounds, Value)>,
     names: Ledger,
 }
 
@@ -50,20 +66,20 @@ impl<'a> Leaf<'a> {
         &mut self,
         after: Occasion,
         author: usize,
-        seen: &Clock,
+        seen: &Bounds,
         update: &Update,
     ) -> Result<EventId, (&'static Rule, String)> {
         let data_type = self.profile.data_type();
         // An initial write loses every tie of timestamps.
         let writer = if author == 0 { 0 } else { after.replica.0 };
-        let event = Event::after(seen, author, writer.into(), update.clone());
+        let event = Event::after(&seen.sure, author, writer.into(), update.clone());
         let mut before = None;
         if data_type.reads_writer() {
             self.settle();
             let last = self
                 .last_values
                 .get(&after.replica)
-                .filter(|_| *seen != Clock::default());
+                .filter(|_| seen.may != Clock::default());
             let value = last.map_or_else(
                 || data_type.empty(self.profile),
                 |&last| self.history.values.get(last).into_owned(),
@@ -84,7 +100,10 @@ impl<'a> Leaf<'a> {
             }
             before = Some(self.history.reads.len());
             self.record(after, seen, value, true);
-            self.pending = Some((after, event.clock.clone(), result));
+            let mut seen = seen.clone();
+            seen.sure.include(event.id());
+            seen.may.include(event.id());
+            self.pending = Some((after, seen, result));
         }
         self.history.deeds.push(Deed {
             step: after.step,
@@ -96,7 +115,7 @@ impl<'a> Leaf<'a> {
         Ok(id)
     }
 
-    pub fn read(&mut self, occasion: Occasion, seen: &Clock, value: &Value) {
+    pub fn read(&mut self, occasion: Occasion, seen: &Bounds, value: &Value) {
         if self.pending.as_ref().is_some_and(|(after, ..)| {
             after.read == occasion.read && after.replica == occasion.replica
         }) {
@@ -121,13 +140,19 @@ impl<'a> Leaf<'a> {
             step,
             replica,
         }: Occasion,
-        seen: &Clock,
+        seen: &Bounds,
         value: Value,
         is_implied: bool,
     ) {
         let last = self.last_values.get(&replica).copied();
         let value = self.history.values.keep(value, last, |_| {});
-        let reader = Reader::Replica(replica, self.history.view_of(seen));
+        let sure = self.history.view_of(&seen.sure);
+        let reader = if seen.sure == seen.may {
+            Reader::Replica(replica, sure)
+        } else {
+            let may = self.history.view_of(&seen.may);
+            Reader::Between { replica, sure, may }
+        };
         // A read that repeats the last is as real as that was.
         let was_real = last == Some(value)
             && !self

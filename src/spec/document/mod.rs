@@ -1,6 +1,7 @@
 //! `document`: records and collections, with another specification at each leaf.
 
 mod author;
+mod between;
 mod intent;
 mod judge;
 mod leaf;
@@ -110,8 +111,15 @@ impl DataType for Document {
         &self.rules
     }
 
-    fn judge(&self, history: &History, _: &Profile) -> Breaches {
-        judge::judge(self, history)
+    fn judge(&self, history: &History, profile: &Profile) -> Breaches {
+        let mut all = judge::breaches(self, history);
+        if history.has_bounded_reads() {
+            all.extend(between::breaches(self, history, profile));
+        }
+        all.sort_by_key(|breach| breach.read);
+        let mut first = Breaches::default();
+        all.into_iter().for_each(|breach| first.push(breach));
+        first
     }
 
     fn normalize(&self, read: &mut Value) {

@@ -131,7 +131,7 @@ impl<'a> Parser<'a> {
                 .and_then(|names| names.iter().map(Value::as_str).collect::<Option<Vec<_>>>());
             leaf = leaf.actions(&names.ok_or("`actions` must be an array of strings")?);
         }
-        leaf.validate()?;
+        leaf.data_type().validate(&leaf)?;
         let empty = leaf.data_type().empty(&leaf);
         Ok(Node::Leaf(leaf.into(), empty))
     }

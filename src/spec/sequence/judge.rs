@@ -8,7 +8,7 @@ use super::marks::{self, LASTING_MARKS, LOCAL_MARKS};
 use super::order::Order;
 use super::runs::Links;
 use super::survey::{Element, Survey};
-use crate::history::{EventId, History};
+use crate::history::{Clock, Event, EventId, History};
 use crate::spec::rule::{EDIT, Follower};
 use crate::spec::{Breaches, Profile, Rule};
 
@@ -17,7 +17,7 @@ pub const MEMBERS: Rule = Rule::new(
     "a replica shows each element once if it has seen its insert and no delete of it, and shows no other",
 );
 
-/// What one replica has seen of each element, and what it read last.
+/// What one replica may have seen of each element, and what it read last.
 #[derive(Default)]
 struct Knowledge {
     fates: Vec<Fate>,
@@ -32,7 +32,8 @@ struct Knowledge {
 struct Fate {
     /// Those that no other follows. None if the insert has not been seen.
     placements: SmallVec<[Placement; 1]>,
-    is_deleted: bool,
+    deletes: SmallVec<[EventId; 1]>,
+    is_moved: bool,
     was_shown: bool,
 }
 
@@ -52,9 +53,9 @@ pub fn judge(form: Form, history: &History, profile: &Profile) -> Breaches {
     let has_marks = |read: usize| !history.reads[read].is_implied;
     let mut followers = Vec::<Follower<Knowledge>>::new();
     let mut edits = history.edits().peekable();
-    for (read, replica, view) in history.replica_reads() {
+    for (read, replica, [sure, may]) in history.bounded_reads() {
         let follower = Follower::of(&mut followers, replica);
-        if !follower.is_news(view, history.reads[read].value) {
+        if !follower.is_news(&history.reads[read]) {
             continue;
         }
         let before = std::mem::take(&mut follower.knowledge.shown);
@@ -63,7 +64,7 @@ pub fn judge(form: Form, history: &History, profile: &Profile) -> Breaches {
             survey.learn(&before, edit.past);
             links.learn(&survey);
         }
-        let (value, news) = (history.value(read), follower.advance(history, view));
+        let (value, news) = (history.value(read), follower.advance(history, may));
         let shown = survey.number(&value);
         let knowledge = &mut follower.knowledge;
         knowledge.observe(&survey, &news);
@@ -75,7 +76,9 @@ pub fn judge(form: Form, history: &History, profile: &Profile) -> Breaches {
         let fault = survey
             .locate(read, &shown)
             .map_err(|twice| ("shown only once", twice));
-        let fault = fault.and_then(|()| knowledge.check_members(&survey, read, &shown));
+        let (is_exact, sure) = (sure == may, &history.views[sure]);
+        let fault =
+            fault.and_then(|()| knowledge.check_members(&survey, read, &shown, sure, is_exact));
         if let Some(edit) = edit {
             check_edit(&survey, edit.event, &before, &shown, read, &mut breaches);
             if has_marks(read) {
@@ -107,10 +110,14 @@ pub fn judge(form: Form, history: &History, profile: &Profile) -> Breaches {
                 shown
                     .iter()
                     .filter_map(|&element| match &*fate(element).placements {
-                        [only] => Some((only.item, element)),
+                        [only] if is_exact || !fate(element).is_moved => Some((only.item, element)),
                         _ => None,
                     }),
             );
+            if !is_exact {
+                knowledge.shown = shown;
+                continue;
+            }
             links.check(
                 &survey,
                 read,
@@ -158,7 +165,8 @@ fn check_edit(
 impl Knowledge {
     fn observe(&mut self, survey: &Survey, news: &[usize]) {
         self.fates.resize(survey.count(), Fate::default());
-        let is_alive = |fate: &Fate| usize::from(!fate.placements.is_empty() && !fate.is_deleted);
+        let is_alive =
+            |fate: &Fate| usize::from(!fate.placements.is_empty() && fate.deletes.is_empty());
         for &index in news {
             let (event, edit) = (survey.event(index), &survey.edits[index]);
             let action = event.update().action();
@@ -169,13 +177,17 @@ impl Knowledge {
             for (&target, item) in edit.targets.iter().zip(edit.first_item..) {
                 let fate = &mut self.fates[target as usize];
                 self.alive -= is_alive(fate);
+                // Whoever names an element has seen it inserted, even where little else is sure.
+                let insert = survey.insert_of(target).map(Event::id);
+                let follows = |old: EventId| Some(old) == insert || event.follows(old);
                 if action == "delete" {
-                    fate.is_deleted = true;
+                    fate.deletes.push(event.id());
                     fate.placements
                         .iter_mut()
-                        .for_each(|old| old.is_undone |= event.follows(old.event));
+                        .for_each(|old| old.is_undone |= follows(old.event));
                 } else {
-                    fate.placements.retain(|old| !event.follows(old.event));
+                    fate.placements.retain(|old| !follows(old.event));
+                    fate.is_moved |= action == "move";
                     fate.placements.push(Placement {
                         event: event.id(),
                         item,
@@ -193,23 +205,31 @@ impl Knowledge {
         survey: &Survey,
         read: usize,
         shown: &[Element],
+        sure: &Clock,
+        is_exact: bool,
     ) -> Result<(), (&'static str, Element)> {
         let mut alive = 0;
         for &element in shown {
             let fate = &self.fates[element as usize];
             if fate.placements.is_empty() {
                 return Err(("not shown, as no insert of it has been seen", element));
-            } else if !fate.is_deleted {
+            } else if fate.deletes.is_empty() {
                 alive += 1;
             // A move that no delete has seen may bring an element back.
-            } else if fate.placements.iter().all(|placement| placement.is_undone) {
+            } else if fate.placements.iter().all(|placement| placement.is_undone)
+                && (is_exact || !fate.is_moved)
+                && fate.deletes.iter().any(|&delete| sure.contains(delete))
+            {
                 return Err(("not shown, as it has been deleted", element));
             }
         }
         let is_lost = |&element: &Element| {
             let fate = &self.fates[element as usize];
             !fate.placements.is_empty()
-                && !fate.is_deleted
+                && fate.deletes.is_empty()
+                && survey
+                    .insert_of(element)
+                    .is_some_and(|insert| sure.contains(insert.id()))
                 && survey.index_in(read, element).is_none()
         };
         match (alive < self.alive)

@@ -18,7 +18,7 @@ pub const LASTING_MARKS: Rule = Rule::new(
     "lasting-marks",
     "a mark stays on its range, and on what is typed inside it, until a later or concurrent one takes its place",
 )
-.with(Feature::LastingMarks);
+.with(Feature::LastingMarks).with_exact_past();
 
 /// The marks of each character.
 fn by_character(read: &Value) -> Vec<&Value> {

@@ -10,17 +10,17 @@ pub const FORWARD_RUNS: Rule = Rule::new(
     "forward-runs",
     "nothing that was typed concurrently comes between elements that were typed one after the other",
 )
-.with(Feature::ForwardRuns);
+.with(Feature::ForwardRuns).with_exact_past();
 pub const BACKWARD_RUNS: Rule = Rule::new(
     "backward-runs",
     "nothing that was typed concurrently comes between elements that one writer typed, each before the last",
 )
-.with(Feature::BackwardRuns);
+.with(Feature::BackwardRuns).with_exact_past();
 pub const SHARED_RUNS: Rule = Rule::new(
     "shared-runs",
     "nothing that was typed concurrently comes between elements that two writers typed, each before the last",
 )
-.with(Feature::SharedRuns);
+.with(Feature::SharedRuns).with_exact_past();
 
 /// Joins an element to one that was typed as its right neighbour.
 #[derive(Clone)]

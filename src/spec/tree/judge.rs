@@ -82,9 +82,9 @@ pub fn judge(history: &History) -> Breaches {
     };
     let mut followers = Vec::<Follower<Knowledge>>::new();
     let mut edits = history.edits().peekable();
-    for (read, replica, view) in history.replica_reads() {
+    for (read, replica, [sure, may]) in history.bounded_reads() {
         let follower = Follower::of(&mut followers, replica);
-        if !follower.is_news(view, history.reads[read].value) {
+        if !follower.is_news(&history.reads[read]) {
             continue;
         }
         let value = history.value(read);
@@ -93,10 +93,10 @@ pub fn judge(history: &History) -> Breaches {
             let before = Forest::of(&before).expect("an intent resolves only against a tree");
             judge.learn(history.events[edit.event].update(), &before, &value, read);
         }
-        let news = follower.advance(history, view);
+        let news = follower.advance(history, may);
         follower.knowledge.observe(&judge, &news);
         match Forest::of(&value) {
-            Ok(forest) => judge.check(&mut follower.knowledge, &forest, read),
+            Ok(forest) => judge.check(&mut follower.knowledge, &forest, read, sure == may),
             Err(flaw) => judge.breaches.add(&SHAPE, read, || flaw),
         }
     }
@@ -149,7 +149,8 @@ impl Judge<'_> {
         }
     }
 
-    fn check(&mut self, knowledge: &mut Knowledge, forest: &Forest, read: usize) {
+    /// The knowledge is of all that the reader may have seen. Only the shape needs no more than that.
+    fn check(&mut self, knowledge: &mut Knowledge, forest: &Forest, read: usize, is_exact: bool) {
         let mut safe = 0;
         for (name, parent) in forest.pairs() {
             let explain = |expected: &str| (format!("{name} {expected}"), vec![name.to_owned()]);
@@ -163,6 +164,9 @@ impl Judge<'_> {
                 });
                 continue;
             };
+            if !is_exact {
+                continue;
+            }
             safe += usize::from(!fate.taints[DOOMED]);
             let parents = fate
                 .latest
@@ -186,7 +190,7 @@ impl Judge<'_> {
                 }
             }
         }
-        if safe < knowledge.safe {
+        if is_exact && safe < knowledge.safe {
             self.breaches.add(&KEPT, read, || {
                 let fates = self.names.iter().zip(&knowledge.fates);
                 let safe =
@@ -217,8 +221,11 @@ impl Knowledge {
                     let fate = &mut self.fates[node];
                     let is_move = !fate.placements.is_empty();
                     self.safe += usize::from(!is_move && !fate.taints[DOOMED]);
-                    fate.latest
-                        .retain(|&(old, _)| !events[event].follows(events[old].id()));
+                    // Whoever moves a node has seen it created, even where little else is sure.
+                    let create = fate.placements.first().map(|&(create, _)| create);
+                    fate.latest.retain(|&(old, _)| {
+                        Some(old) != create && !events[event].follows(events[old].id())
+                    });
                     fate.latest.push((event, parent));
                     fate.placements.push((event, parent));
                     let Some(parent) = parent else { continue };
@@ -273,6 +280,7 @@ impl Knowledge {
             self.fates[node]
                 .placements
                 .iter()
+                .skip(targets.contains(&node).into())
                 .any(|&(event, _)| events[event].is_concurrent(&events[delete]))
         };
         let raced = self.lines((0..self.fates.len()).filter(is_raced));

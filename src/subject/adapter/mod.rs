@@ -10,11 +10,11 @@ use std::time::Duration;
 use hashbrown::HashMap;
 pub use log::Log;
 use process::{GRACE, Process};
-use reply::{Reply, understand};
+use reply::{Reply, sendings, understand};
 
 use super::wire::{self, Hello, HelloLine, RequestLine};
 use super::{Halt, Host, Op, Reading, Replies, Request, Subject, SubjectError};
-use crate::history::Replica;
+use crate::history::{Cause, Replica};
 use crate::interrupt::Watch;
 use crate::spec::Feature;
 
@@ -98,6 +98,7 @@ struct Link {
     is_app: bool,
     /// Beside an adapter that lacks `stable-compact`, it is still told that nothing is stable.
     expects_stable: bool,
+    is_sync: bool,
     watch: Watch,
 }
 
@@ -121,6 +122,7 @@ impl Link {
             last_reads: HashMap::new(),
             is_app: false,
             expects_stable: false,
+            is_sync: false,
             watch,
         };
         let request = wire::encode(&RequestLine::hello());
@@ -135,6 +137,7 @@ impl Link {
         let hello = hello.map_err(|cause| link.misspoke(&request, &line, &cause))?;
         link.is_app = hello.profile.is_app();
         link.expects_stable = hello.profile.has(Feature::StableCompact);
+        link.is_sync = hello.profile.is_sync();
         Ok((link, hello))
     }
 
@@ -155,26 +158,44 @@ impl Link {
     ) -> Result<(), Halt> {
         let is_read = matches!(request.op, Op::Read { .. });
         let last = self.last_reads.get(&request.handle);
-        let reply = if let Some((_, reading)) = last.filter(|(last, _)| is_read && *last == line) {
-            Reply::Read(reading.clone())
-        } else {
-            let reply = understand(&request.op, &line, self.is_app).map_err(|cause| {
-                let request = self.encode(request, replies.slots);
-                self.misspoke(&wire::quote(request.as_bytes()), &line, &cause)
-            })?;
-            if let Reply::Read(reading) = &reply {
-                self.last_reads
-                    .insert(request.handle, (line, reading.clone()));
-            }
-            reply
-        };
-        reply.pass_on(replies).map_err(|cause| {
-            if !(self.outlives_errors && self.clear(request).is_some()) {
-                // Its objects may be spoilt, so the next schedule gets a fresh process.
-                self.process.end();
-            }
-            request.breakdown(false, cause, self.process.stderr_tail())
-        })
+        let (reply, sent) =
+            if let Some((_, reading)) = last.filter(|(last, _)| is_read && *last == line) {
+                (Reply::Read(reading.clone()), Vec::new())
+            } else {
+                let understood = understand(&request.op, &line, self.is_app).and_then(|reply| {
+                    let can_send = self.is_sync && !matches!(reply, Reply::Fault(_));
+                    Ok((
+                        reply,
+                        if can_send {
+                            sendings(&line)?
+                        } else {
+                            Vec::new()
+                        },
+                    ))
+                });
+                let (reply, sent) = understood.map_err(|cause| {
+                    let request = self.encode(request, replies.slots);
+                    self.misspoke(&wire::quote(request.as_bytes()), &line, &cause)
+                })?;
+                if let (Reply::Read(reading), []) = (&reply, &sent[..]) {
+                    self.last_reads
+                        .insert(request.handle, (line, reading.clone()));
+                }
+                (reply, sent)
+            };
+        let passed = reply
+            .pass_on(replies)
+            .map_err(|cause| (Cause::Crash, cause));
+        passed
+            .and_then(|()| replies.outbox.post(request, sent))
+            .map_err(|(kind, cause)| {
+                // The members of a cluster have no scratch objects to make way for.
+                if self.is_sync || !(self.outlives_errors && self.clear(request).is_some()) {
+                    // Its objects may be spoilt, so the next schedule gets a fresh process.
+                    self.process.end();
+                }
+                request.breakdown(kind, cause, self.process.stderr_tail())
+            })
     }
 
     /// Passes over the replies that are still due, and puts an empty object under every handle.
@@ -200,12 +221,11 @@ impl Link {
         self.log('>', line)
     }
 
-    /// The next line. If none comes the process is ended, and this says whether it hung, and how
-    /// it went.
+    /// The next line. If none comes the process is ended, and this says how it went.
     fn receive(
         &mut self,
         timeout: Duration,
-    ) -> Result<Result<Vec<u8>, (bool, String)>, SubjectError> {
+    ) -> Result<Result<Vec<u8>, (Cause, String)>, SubjectError> {
         match self.process.next_line(timeout, self.pending, self.watch) {
             Ok(line) => {
                 self.pending -= 1;
@@ -213,15 +233,22 @@ impl Link {
                 Ok(Ok(line))
             }
             Err(Silence::Ended) => Ok(Err((
-                false,
+                Cause::Crash,
                 format!("the adapter ended ({})", self.process.end()),
             ))),
             Err(Silence::TimedOut) => {
                 self.process.kill();
                 let waited = humantime::format_duration(timeout);
                 Ok(Err((
-                    true,
+                    Cause::Hang,
                     format!("no reply within {waited} (is stdout flushed after each line?)"),
+                )))
+            }
+            Err(Silence::LineTooLong) if self.is_sync => {
+                self.process.kill();
+                Ok(Err((
+                    Cause::Flood,
+                    format!("a reply past the limit of {LONGEST_LINE_MIB} MiB"),
                 )))
             }
             Err(Silence::LineTooLong) => {
@@ -286,8 +313,8 @@ impl Host for &mut Link {
             }
             match self.receive(self.launcher.timeout)? {
                 Ok(line) => self.take_reply(request, line, replies)?,
-                Err((hung, cause)) => {
-                    return Err(request.breakdown(hung, cause, self.process.stderr_tail()));
+                Err((kind, cause)) => {
+                    return Err(request.breakdown(kind, cause, self.process.stderr_tail()));
                 }
             }
         }

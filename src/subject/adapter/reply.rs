@@ -1,7 +1,10 @@
 //! What an adapter's line means as the reply to a request.
 
+use serde_json::value::RawValue;
+
 use crate::history::{LONE_SURROGATE, Value};
-use crate::subject::wire::{AppFields, MarkField, ReplyLine, decode, quote};
+use crate::subject::post::Message;
+use crate::subject::wire::{AppFields, MarkField, ReplyLine, SyncFields, decode, quote};
 use crate::subject::{Op, Outcome, Reading, Replies, Slot};
 
 pub enum Reply {
@@ -73,6 +76,20 @@ pub fn understand(op: &Op, line: &[u8], is_app: bool) -> Result<Reply, String> {
         (None, _) if shape == "{}" => Ok(Reply::Done(kept, outcome)),
         (None, _) => Err(expected("a field is missing")),
     }
+}
+
+/// The messages that a reply sends, each with the id that it is sent to.
+pub fn sendings(line: &[u8]) -> Result<Vec<(String, Message)>, String> {
+    if line.trim_ascii() == b"{}" {
+        return Ok(Vec::new());
+    }
+    let expected = |cause| format!(r#"{cause}; expected "send":[{{"to":"r02","message":…}}]"#);
+    let SyncFields { send } = decode(line).map_err(expected)?;
+    let id = |to: &RawValue| serde_json::from_str(to.get()).unwrap_or_else(|_| to.get().into());
+    let sendings = send.into_iter().flatten();
+    Ok(sendings
+        .map(|it| (id(it.to), it.message.to_owned().into()))
+        .collect())
 }
 
 impl Reply {

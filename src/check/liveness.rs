@@ -1,0 +1,23 @@
+//! A cluster that has settled reads the same everywhere. Whether that read is right is for the
+//! specification to say.
+
+use super::{Definition, Findings, Need, Topic};
+use crate::history::History;
+use crate::spec::Profile;
+
+pub const CHECK: Definition = Definition {
+    name: "liveness",
+    promise: "once the network is sound and its rounds have passed, every replica has every update",
+    topic: Topic::Convergence,
+    needs: &[Need::Sync],
+    probes: &[],
+    judge,
+};
+
+fn judge(history: &History, _: &Profile, findings: &mut Findings) {
+    for reads in history.traffic.iter().flat_map(|traffic| &traffic.settled) {
+        for read in reads.start + 1..reads.end.min(history.reads.len()) {
+            findings.expect_agreement(history, read, reads.start);
+        }
+    }
+}

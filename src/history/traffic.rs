@@ -1,0 +1,79 @@
+//! What happened on the network of a subject that makes its own messages.
+
+use std::ops::Range;
+
+use super::{Replica, View};
+
+/// Here an event follows only what its writer had surely seen.
+#[derive(Clone, Debug, Default)]
+pub struct Traffic {
+    /// Each with the place of the first read that comes after it.
+    pub moments: Vec<(usize, Moment)>,
+    /// The reads of each time that the cluster settled.
+    pub settled: Vec<Range<usize>>,
+    /// In the order sent.
+    pub letters: Vec<Letter>,
+    /// In the order of their steps.
+    pub passages: Vec<Passage>,
+    pub switches: Vec<Switch>,
+}
+
+/// A change in what a replica has seen, which its reads do not tell.
+#[derive(Clone, Copy, Debug)]
+pub enum Moment {
+    /// With all that its writer may have seen before.
+    Update {
+        event: usize,
+        may: View,
+    },
+    Restart(Replica),
+}
+
+#[derive(Clone, Debug)]
+pub struct Letter {
+    pub from: Replica,
+    pub to: Replica,
+    pub step: usize,
+    /// How its message begins.
+    pub gist: Box<str>,
+}
+
+/// One way in which a letter left the network.
+#[derive(Clone, Copy, Debug)]
+pub struct Passage {
+    pub letter: usize,
+    pub step: usize,
+    pub fate: Fate,
+    /// The letter's place among those on its link that the step could have named.
+    pub position: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    Delivered,
+    /// Delivered after one that was sent later on its link.
+    Overtaken,
+    Repeated,
+    Lost,
+    /// Its link was down when it was sent.
+    Unsent,
+}
+
+/// A link that comes up or goes down.
+#[derive(Clone, Copy, Debug)]
+pub struct Switch {
+    pub step: usize,
+    pub ends: [Replica; 2],
+    pub is_up: bool,
+}
+
+impl Traffic {
+    pub fn is_settled(&self, read: usize) -> bool {
+        self.settled.iter().any(|reads| reads.contains(&read))
+    }
+
+    pub fn passages_at(&self, step: usize) -> &[Passage] {
+        let end_of = |step| self.passages.partition_point(|it| it.step < step);
+        &self.passages[end_of(step)..end_of(step + 1)]
+    }
+}

@@ -1,0 +1,221 @@
+//! The links of a cluster and the messages on them. It never talks to the subject.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use hashbrown::HashSet;
+
+use crate::history::{Fate, Letter, Passage, Replica, Switch, Traffic, View};
+use crate::schedule::Mail;
+use crate::spec::Link;
+use crate::subject::post::{Envelope, Message, Outbox};
+
+/// Datagrams are kept for repeats until they weigh this much.
+const ARCHIVE_BYTES: usize = 16 << 20;
+const GIST_BYTES: usize = 120;
+
+#[derive(Clone)]
+pub struct Packet {
+    pub from: Replica,
+    pub to: Replica,
+    pub message: Message,
+    /// All that its sender may have seen.
+    pub may: View,
+    letter: usize,
+}
+
+pub struct Network {
+    pub traffic: Traffic,
+    link: Link,
+    up: BTreeSet<[Replica; 2]>,
+    /// Oldest first.
+    flight: VecDeque<Packet>,
+    /// The weight of those.
+    pub weight: usize,
+    /// Datagrams that have left the network. Equal ones are kept once, or heartbeats would be most
+    /// of the repeats.
+    archive: Vec<Packet>,
+    archived: HashSet<(Replica, Replica, Box<str>)>,
+    archived_bytes: usize,
+    /// The letters that have arrived, and the newest of them in each direction.
+    arrived: HashSet<usize>,
+    newest: BTreeMap<(Replica, Replica), usize>,
+}
+
+fn ordered([one, other]: [Replica; 2]) -> [Replica; 2] {
+    [one.min(other), one.max(other)]
+}
+
+impl Network {
+    pub fn new(link: Link) -> Self {
+        let (traffic, up, flight, archive, archived, arrived, newest) = Default::default();
+        Self {
+            traffic,
+            link,
+            up,
+            flight,
+            weight: 0,
+            archive,
+            archived,
+            archived_bytes: 0,
+            arrived,
+            newest,
+        }
+    }
+
+    pub fn is_up(&self, ends: [Replica; 2]) -> bool {
+        self.up.contains(&ordered(ends))
+    }
+
+    pub fn in_flight(&self) -> usize {
+        self.flight.len()
+    }
+
+    /// A link that goes down loses all that is on it.
+    pub fn switch(&mut self, step: usize, ends: [Replica; 2], is_up: bool) {
+        self.traffic.switches.push(Switch { step, ends, is_up });
+        if is_up {
+            self.up.insert(ordered(ends));
+            return;
+        }
+        self.up.remove(&ordered(ends));
+        for packet in std::mem::take(&mut self.flight) {
+            if ordered([packet.from, packet.to]) == ordered(ends) {
+                self.retire(step, &packet, Fate::Lost, 0);
+            } else {
+                self.flight.push_back(packet);
+            }
+        }
+    }
+
+    pub fn accept(
+        &mut self,
+        Envelope {
+            stamp,
+            step,
+            to,
+            message,
+        }: Envelope,
+    ) {
+        let (from, may, letter) = (stamp.replica, stamp.may, self.traffic.letters.len());
+        let text = message.get();
+        let gist = text[..text.floor_char_boundary(GIST_BYTES)].into();
+        self.traffic.letters.push(Letter {
+            from,
+            to,
+            step,
+            gist,
+        });
+        if self.is_up([from, to]) {
+            self.weight += Outbox::weight(&message);
+            self.flight.push_back(Packet {
+                from,
+                to,
+                message,
+                may,
+                letter,
+            });
+        } else {
+            self.note(step, letter, Fate::Unsent, 0);
+        }
+    }
+
+    pub fn deliver_oldest(&mut self, step: usize) -> Option<Packet> {
+        let packet = self.flight.pop_front()?;
+        let fate = self.arrival(&packet);
+        self.retire(step, &packet, fate, 0);
+        Some(packet)
+    }
+
+    pub fn deliver(&mut self, step: usize, mail: Mail) -> Option<Packet> {
+        let (packet, position) = self.remove(mail)?;
+        let fate = self.arrival(&packet);
+        self.retire(step, &packet, fate, position);
+        Some(packet)
+    }
+
+    pub fn lose(&mut self, step: usize, mail: Mail) -> Option<()> {
+        let (packet, position) = self.remove(mail)?;
+        self.retire(step, &packet, Fate::Lost, position);
+        Some(())
+    }
+
+    /// A datagram that was lost before turns out to be only late.
+    pub fn repeat(&mut self, step: usize, mail: Mail) -> Option<Packet> {
+        let deliverable = self.archive.iter().enumerate();
+        let (index, position) = find(
+            deliverable.filter(|(_, it)| self.is_up([it.from, it.to])),
+            mail,
+        )?;
+        let packet = self.archive[index].clone();
+        let fate = self.arrival(&packet);
+        self.note(step, packet.letter, fate, position);
+        Some(packet)
+    }
+
+    fn remove(&mut self, mail: Mail) -> Option<(Packet, usize)> {
+        let mut found = find(self.flight.iter().enumerate(), mail)?;
+        if self.link == Link::Connection {
+            let Packet { from, to, .. } = self.flight[found.0];
+            found = find(self.flight.iter().enumerate(), Mail::on(from, to, 0))?;
+        }
+        Some((self.flight.remove(found.0)?, found.1))
+    }
+
+    fn arrival(
+        &mut self,
+        &Packet {
+            from, to, letter, ..
+        }: &Packet,
+    ) -> Fate {
+        if self.link == Link::Connection {
+            return Fate::Delivered;
+        }
+        let newest = self.newest.entry((from, to)).or_default();
+        *newest = letter.max(*newest);
+        match self.arrived.insert(letter) {
+            false => Fate::Repeated,
+            true if letter < *newest => Fate::Overtaken,
+            true => Fate::Delivered,
+        }
+    }
+
+    fn retire(&mut self, step: usize, packet: &Packet, fate: Fate, position: usize) {
+        let weight = Outbox::weight(&packet.message);
+        self.weight -= weight;
+        self.note(step, packet.letter, fate, position);
+        if self.link == Link::Datagram
+            && self.archived_bytes < ARCHIVE_BYTES
+            && self
+                .archived
+                .insert((packet.from, packet.to, packet.message.get().into()))
+        {
+            self.archived_bytes += weight;
+            self.archive.push(packet.clone());
+        }
+    }
+
+    fn note(&mut self, step: usize, letter: usize, fate: Fate, position: usize) {
+        self.traffic.passages.push(Passage {
+            letter,
+            step,
+            fate,
+            position,
+        });
+    }
+}
+
+/// The index of the packet that `mail` names, and its position among those with the same ends.
+fn find<'a>(
+    packets: impl Iterator<Item = (usize, &'a Packet)>,
+    mail: Mail,
+) -> Option<(usize, usize)> {
+    let fitting: Vec<_> = packets
+        .filter(|(_, it)| mail.fits(it.from, it.to))
+        .collect();
+    let place = i64::from(mail.position).checked_rem_euclid(fitting.len() as i64)? as usize;
+    let (index, &Packet { from, to, .. }) = fitting[place];
+    let earlier = fitting[..place]
+        .iter()
+        .filter(|(_, it)| (it.from, it.to) == (from, to));
+    Some((index, earlier.count()))
+}

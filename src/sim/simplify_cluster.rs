@@ -1,0 +1,104 @@
+//! Ways to make the schedule of a cluster plainer. As in [`super::simplify`], they only propose.
+
+use crate::history::{Fate, History};
+use crate::schedule::{Cluster, Mail, Schedule, Step};
+use crate::spec::Topology;
+
+/// With a replica less, or in a plainer topology.
+pub fn smaller(schedule: &Schedule) -> impl Iterator<Item = Schedule> {
+    schedule.cluster.into_iter().flat_map(move |cluster| {
+        let replicas = cluster.replicas.saturating_sub(1);
+        let without = cluster.members().map(move |leaver| {
+            let stays = |step: &&Step| step.replicas().all(|replica| replica != leaver);
+            let mut steps: Vec<_> = schedule.steps.iter().filter(stays).cloned().collect();
+            let later = steps
+                .iter_mut()
+                .flat_map(Step::replicas_mut)
+                .filter(|it| **it > leaver);
+            later.for_each(|replica| replica.0 -= 1);
+            (
+                Cluster {
+                    replicas,
+                    ..cluster
+                },
+                steps,
+            )
+        });
+        let reshaped = [Topology::Mesh, Topology::Star].map(|topology| {
+            (
+                Cluster {
+                    topology,
+                    ..cluster
+                },
+                schedule.steps.clone(),
+            )
+        });
+        without.chain(reshaped).map(|(cluster, steps)| Schedule {
+            cluster: Some(cluster),
+            ..schedule.with_steps(steps)
+        })
+    })
+}
+
+/// Steps that might stand in for this one.
+pub fn plainer(step: &Step) -> Vec<Step> {
+    let mut plainer = Vec::new();
+    if let Step::LinkDown {
+        replica,
+        peer,
+        unnoticed: true,
+    } = *step
+    {
+        plainer.push(Step::LinkDown {
+            replica,
+            peer,
+            unnoticed: false,
+        });
+    } else if let Step::Tick { replica, times } = *step {
+        plainer.extend([1, times / 2, times - 1].map(|times| Step::Tick { replica, times }));
+    } else if let Step::Receive(mail) = *step {
+        plainer.push(Step::Receive(Mail {
+            position: 0,
+            ..mail
+        }));
+    }
+    plainer
+}
+
+/// One drain or settling in the place of the steps from `index` on that only move things along.
+pub fn gathered(schedule: &Schedule, index: usize) -> impl Iterator<Item = Schedule> {
+    let is_benign = |step: &&Step| {
+        matches!(
+            step,
+            Step::LinkUp { .. }
+                | Step::Receive(_)
+                | Step::Tick { .. }
+                | Step::Drain {}
+                | Step::Notice { .. }
+        )
+    };
+    let length = schedule.steps[index..].iter().take_while(is_benign).count();
+    let spans = (2..=length).rev().map(move |length| index..index + length);
+    spans.flat_map(move |span| {
+        [Step::Drain {}, Step::Settle {}].map(|whole| {
+            let mut candidate = schedule.clone();
+            candidate.steps.splice(span.clone(), [whole]);
+            candidate
+        })
+    })
+}
+
+/// Has the step name the link and the position that it came to, which last better when other
+/// steps are dropped.
+pub fn pin(step: &mut Step, history: &History, index: usize) {
+    if let Step::Receive(mail) | Step::Lose(mail) | Step::Repeat(mail) = step
+        && let Some(traffic) = &history.traffic
+        && let Some(passage) = traffic
+            .passages_at(index)
+            .iter()
+            .find(|it| it.fate != Fate::Unsent)
+    {
+        let letter = &traffic.letters[passage.letter];
+        *mail = Mail::on(letter.from, letter.to, passage.position as i32);
+    }
+}

@@ -1,0 +1,213 @@
+//! Judges a read by a replica that has seen at least the updates in one set, `sure`, and at most
+//! those in another, `may`. It goes item by item, and never searches over sets of updates.
+
+mod belief;
+mod item;
+pub mod rows;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+
+pub use belief::Belief;
+use belief::{Facts, Mind};
+use indexmap::IndexMap;
+use item::{Item, Name};
+pub use item::{Layout, Overrides, Row, Showing, Touch};
+
+use super::{Feature, Profile};
+use crate::history::{History, Moment, Reader, Replica, Update, Value, ValueId, View};
+
+/// An update, or one effect of an app's update, by its place in the order made.
+pub type Fact = usize;
+/// A place in [`Table::parts`].
+pub type Part = usize;
+
+/// What a read should have been in one part, and the promise that says so.
+pub struct Fault {
+    pub read: usize,
+    pub part: Part,
+    pub expected: String,
+    pub promise: &'static str,
+}
+
+/// The updates of a history, by the items that they concern. A plain data type is one part, and a
+/// document has one for each leaf and collection.
+pub struct Table<'a> {
+    history: &'a History,
+    facts: Facts<'a>,
+    parts: Vec<Items>,
+    /// Whether an item may be absent while one of its updates is on its way.
+    excuses_absence: bool,
+    any_tie: bool,
+}
+
+struct Items {
+    row: &'static Row,
+    by_name: IndexMap<Name, Item, hashbrown::DefaultHashBuilder>,
+    /// The updates of all items under a key.
+    by_key: BTreeMap<Value, Vec<Fact>>,
+}
+
+/// The first read between bounds that the specification of a plain data type rules out.
+pub fn first_fault(history: &History, profile: &Profile) -> Option<Fault> {
+    let row = profile
+        .data_type()
+        .row()
+        .filter(|_| history.has_bounded_reads() && !profile.has_own_spec())?;
+    let mut table = Table::new(history, profile);
+    let part = table.add_part(row);
+    for (event, made) in history.events.iter().enumerate() {
+        table.add(Some(event), Some(part), made.update());
+    }
+    table.judge(|_, read| vec![(part, Some(read))])
+}
+
+impl<'a> Table<'a> {
+    pub fn new(history: &'a History, profile: &Profile) -> Self {
+        let is_causal = profile.terms.as_ref().is_some_and(|terms| terms.causal);
+        Self {
+            history,
+            facts: Facts::new(&history.events, is_causal),
+            parts: Vec::new(),
+            excuses_absence: !is_causal && !profile.has(Feature::WholeUpdates),
+            any_tie: profile.has(Feature::AnyTie),
+        }
+    }
+
+    pub fn add_part(&mut self, row: &'static Row) -> Part {
+        let (by_name, by_key) = Default::default();
+        self.parts.push(Items {
+            row,
+            by_name,
+            by_key,
+        });
+        self.parts.len() - 1
+    }
+
+    /// Facts come in the order made. One with no event is there from the start, and one with no
+    /// part concerns no item.
+    pub fn add(&mut self, event: Option<usize>, part: Option<Part>, update: &'a Update) -> Fact {
+        let fact = self.facts.push(event, update);
+        if let Some(Items {
+            row,
+            by_name,
+            by_key,
+        }) = part.map(|part| &mut self.parts[part])
+        {
+            let name: Name = (update.field("key").into(), update.field("element").into());
+            let under_key = by_key.entry(name.0.clone()).or_default();
+            if row.layout == Layout::Sets && update.field("element").is_none() {
+                under_key.push(fact);
+                let items = by_name.iter_mut().filter(|(own, _)| own.0 == name.0);
+                items.for_each(|(_, item)| item.push(fact, row, update));
+            } else {
+                let earlier = || Item::after(under_key, row, &self.facts);
+                by_name
+                    .entry(name)
+                    .or_insert_with(earlier)
+                    .push(fact, row, update);
+            }
+        }
+        fact
+    }
+
+    /// `split` says which parts of a read are to be judged, and what each shows unless it is left out.
+    pub fn judge(
+        mut self,
+        mut split: impl for<'v> FnMut(&mut Belief, &'v Value) -> Vec<(Part, Option<&'v Value>)>,
+    ) -> Option<Fault> {
+        let history = self.history;
+        let mut minds = BTreeMap::<Replica, Memory>::new();
+        let mut moments = history.traffic.iter().flat_map(|it| &it.moments).peekable();
+        self.facts.begin(history.traffic.is_none());
+        for (index, read) in history.reads.iter().enumerate() {
+            while let Some(&(_, moment)) = moments.next_if(|(before, _)| *before <= index) {
+                self.live_through(moment, &mut minds);
+            }
+            let Reader::Between { replica, sure, may } = read.reader else {
+                continue;
+            };
+            let memory = minds.entry(replica).or_default();
+            // In a gap each read is judged alone. Elsewhere a larger `may` only excuses more.
+            if history.traffic.is_none() {
+                memory.mind = Mind::default();
+            }
+            if memory.last.replace((sure, read.value)) == Some((sure, read.value)) {
+                continue;
+            }
+            let [sure, may] = [sure, may].map(|view| &history.views[view]);
+            let mut belief = self.facts.belief(replica, &mut memory.mind, sure, may);
+            let value = history.value(index);
+            let parts = split(&mut belief, &value);
+            if let Err((part, expected)) = self.judge_parts(&mut belief, &parts) {
+                let promise = self.parts[part].row.promise;
+                return Some(Fault {
+                    read: index,
+                    part,
+                    expected,
+                    promise,
+                });
+            }
+        }
+        None
+    }
+
+    fn live_through(&mut self, moment: Moment, minds: &mut BTreeMap<Replica, Memory>) {
+        match moment {
+            Moment::Update { event, may } => {
+                let writer = Replica(self.history.events[event].replica() as u32);
+                let memory = minds.entry(writer).or_default();
+                self.facts
+                    .make(event, &mut memory.mind, &self.history.views[may]);
+                (memory.saved, memory.last) = (memory.mind.on_disk(), None);
+            }
+            Moment::Restart(replica) => {
+                let memory = minds.entry(replica).or_default();
+                (memory.mind, memory.last) = (memory.saved.clone(), None);
+            }
+        }
+    }
+
+    fn judge_parts(
+        &self,
+        belief: &mut Belief,
+        parts: &[(Part, Option<&Value>)],
+    ) -> Result<(), (Part, String)> {
+        let mut all = Vec::with_capacity(parts.len());
+        for &(part, value) in parts {
+            let Items { row, by_name, .. } = &self.parts[part];
+            let shown = row.layout.split(value, by_name).map_err(|it| (part, it))?;
+            for (item, values) in by_name.values().zip(&shown) {
+                item.infer(row, values, belief);
+            }
+            all.push((part, shown));
+        }
+        for (part, shown) in all {
+            let Items { row, by_name, .. } = &self.parts[part];
+            for (place, ((name, item), values)) in by_name.iter().zip(shown).enumerate() {
+                let mut showing = Showing {
+                    row,
+                    name,
+                    item,
+                    values: &values,
+                    belief,
+                    id: (part, place),
+                    excuses_absence: self.excuses_absence,
+                    any_tie: self.any_tie,
+                };
+                showing.judge().map_err(|expected| (part, expected))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// What the judge keeps for one replica.
+#[derive(Default)]
+struct Memory {
+    mind: Mind,
+    /// What a restart puts back.
+    saved: Mind,
+    last: Option<(View, ValueId)>,
+}

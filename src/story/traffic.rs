@@ -1,0 +1,101 @@
+//! Tells what the network did at one step of a cluster: which messages set out, and what became
+//! of them.
+
+use std::collections::BTreeSet;
+
+use super::lens::clip;
+use super::{Beat, Course, Flight, Point, Switch};
+use crate::history::{Fate, Passage, Traffic};
+use crate::schedule::Step;
+
+/// A step with more messages than this only counts them.
+const MOST_NAMED: usize = 3;
+const LONGEST_GIST: usize = 48;
+
+/// A member's lane is its place in the cluster.
+pub fn add_traffic(beat: &mut Beat, traffic: &Traffic, step: &Step, index: usize) {
+    let passages = traffic.passages_at(index);
+    let sent_before = |step| traffic.letters.partition_point(|it| it.step < step);
+    let sent = sent_before(index)..sent_before(index + 1);
+    let (unsent, passed): (Vec<&Passage>, Vec<_>) =
+        passages.iter().partition(|it| it.fate == Fate::Unsent);
+    let is_whole = matches!(step, Step::Drain {} | Step::Settle {});
+
+    if is_whole {
+        beat.text += &format!(" ({})", messages(passed.len()));
+    } else if let (Step::Receive(_) | Step::Lose(_) | Step::Repeat(_), [passage]) =
+        (step, &passed[..])
+    {
+        let letter = &traffic.letters[passage.letter];
+        let (from, to, name) = (letter.from, letter.to, passage.letter + 1);
+        let what = format!("m{name} {}", clip(&letter.gist, LONGEST_GIST));
+        beat.lane = to.index();
+        beat.text = match passage.fate {
+            Fate::Delivered => format!("{to} receives {what} from {from}"),
+            Fate::Overtaken => {
+                format!("{to} receives {what} from {from}, overtaken by a later one")
+            }
+            Fate::Repeated => format!("{to} receives {what} from {from} again"),
+            Fate::Lost | Fate::Unsent => format!("{what} from {from} to {to} is lost"),
+        };
+    } else if !passed.is_empty() {
+        let names = passed.iter().map(|it| format!("m{}", it.letter + 1));
+        beat.text += &format!("; lost in flight: {}", listed(names));
+    }
+    if !is_whole && !sent.is_empty() {
+        let names = sent.map(|place| {
+            let letter = &traffic.letters[place];
+            let is_unsent = unsent.iter().any(|it| it.letter == place);
+            let end = if is_unsent {
+                " (lost: the link is down)"
+            } else {
+                ""
+            };
+            format!("m{} {}→{}{end}", place + 1, letter.from, letter.to)
+        });
+        beat.text += &format!("; sent: {}", listed(names));
+    }
+
+    // Of the many messages of a drain, those that would be drawn alike are drawn once.
+    let flights = passages.iter().map(|passage| {
+        let letter = &traffic.letters[passage.letter];
+        let course = match passage.fate {
+            Fate::Delivered => Course::Delivered,
+            Fate::Overtaken => Course::Overtaken,
+            Fate::Repeated => Course::Repeated,
+            Fate::Lost | Fate::Unsent => Course::Lost,
+        };
+        (letter.step, letter.from.index(), letter.to.index(), course)
+    });
+    let flight = |(beat, lane, to, course)| Flight {
+        from: Point { lane, beat },
+        to,
+        course,
+    };
+    beat.messages = flights
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .map(flight)
+        .collect();
+    let switches = traffic
+        .switches
+        .iter()
+        .filter(|switch| switch.step == index);
+    beat.links = switches
+        .map(|it| Switch {
+            lanes: it.ends.map(|end| end.index()),
+            opens: it.is_up,
+        })
+        .collect();
+}
+
+fn messages(count: usize) -> String {
+    format!("{count} message{}", if count == 1 { "" } else { "s" })
+}
+
+fn listed(names: impl ExactSizeIterator<Item = String>) -> String {
+    match names.len() {
+        count if count > MOST_NAMED => messages(count),
+        _ => names.collect::<Vec<_>>().join(", "),
+    }
+}
