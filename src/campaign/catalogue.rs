@@ -323,6 +323,9 @@ fn misused_features() -> Vec<BuiltIn> {
             .needs(GAP),
         mutant("StableSetJoinLosesRemoves", stable_sets::JOIN_LOSES_FOREIGN_REMOVES, ORACLE,
             "a joined delta leaves out the removes of other makers' adds"),
+        mutant("StableSetBlankInGap", stable_sets::BLANK_IN_GAP, ORACLE,
+            "the set reads as empty while a remove waits for its add")
+            .needs(GAP),
         mutant("StableSetCollectsByGreatestMark", stable_sets::COLLECTS_BY_GREATEST_MARK, ORACLE,
             "compaction takes the greatest stable mark for that of every maker"),
     ]

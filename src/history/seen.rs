@@ -161,6 +161,25 @@ mod tests {
     }
 
     #[test]
+    fn in_a_gap_only_what_has_nothing_unseen_behind_it_is_sure() {
+        let first = event(&Clock::default(), 0);
+        let missing = event(&first.clock, 0);
+        let own = event(&Clock::default(), 1);
+        let mut past = missing.clock.clone();
+        past.join(&own.clock);
+        let reply = event(&past, 1);
+        let (mut events, mut seen) = (Events::default(), Seen::default());
+        for event in [&first, &missing, &own, &reply] {
+            events.push(event.clone());
+            if *event != missing {
+                seen.add(event);
+            }
+        }
+        assert_eq!(seen.sure(&events), Clock::from_iter([1, 1]));
+        assert_eq!(*seen.may(), Clock::from_iter([2, 2]));
+    }
+
+    #[test]
     fn a_gap_opens_and_closes() {
         let first = event(&Clock::default(), 0);
         let second = event(&first.clock, 0);

@@ -216,7 +216,11 @@ fn watch<T: Crdt>(order: DeltaOrder, workload: &Workload) {
     let mut profile = Behaviour::<T>::profile();
     (profile.features).retain(|&feature| DeltaOrder::ALL.iter().all(|it| it.feature() != feature));
     let features = [order.feature(), Feature::JoinDeltas, Feature::StableCompact];
-    let profile = features.into_iter().fold(profile, Profile::feature);
+    let reads = (order != DeltaOrder::Causal).then_some(Feature::ReadInGap);
+    let profile = features
+        .into_iter()
+        .chain(reads)
+        .fold(profile, Profile::feature);
     let is_stale = workload.faults.contains(&Fault::StaleRestart);
     let mut subject = Monitored {
         behaviour: Behaviour::<T>::REAL,
@@ -273,5 +277,5 @@ fn sets_get_what_the_protocol_guarantees() {
 #[test]
 fn so_do_subjects_whose_updates_may_come_to_nothing() {
     watch::<Text>(DeltaOrder::Ordered, &Workload::default());
-    watch::<Kanban>(DeltaOrder::Causal, &Workload::default());
+    watch::<Kanban>(DeltaOrder::Any, &Workload::default());
 }

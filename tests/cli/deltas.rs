@@ -168,3 +168,21 @@ fn a_gap_is_read_only_on_request() {
         (0, 2)
     );
 }
+
+#[test]
+fn a_read_in_a_gap_must_keep_what_is_sure() {
+    let own = r#"{"update":{"replica":"r03","does":{"action":"add","element":"b"}}}"#;
+    let steps = [
+        ADD,
+        TELL,
+        &REMOVE.replace("r01", "r02"),
+        own,
+        &deliver("r03", 2),
+    ];
+    let features = ["ordered-delta", "read-in-gap"];
+    replay("StableSet", &features, &steps, 0);
+    replay("StableSetBlankInGap", &features[..1], &steps, 0);
+    replay("StableSetBlankInGap", &features, &steps, 1)
+        .0
+        .prints("r03=[](gap)");
+}

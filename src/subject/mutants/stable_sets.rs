@@ -24,6 +24,18 @@ pub const JOIN_LOSES_FOREIGN_REMOVES: Behaviour<StableSet> = Behaviour {
     ..Behaviour::REAL
 };
 
+pub const BLANK_IN_GAP: Behaviour<StableSet> = Behaviour {
+    read: |set| {
+        let is_waiting = set.tombstones.iter().any(|&(_, add)| !set.has_seen(add));
+        if is_waiting {
+            StableSet::default().read()
+        } else {
+            set.read()
+        }
+    },
+    ..Behaviour::REAL
+};
+
 pub const COLLECTS_BY_GREATEST_MARK: Behaviour<StableSet> = Behaviour {
     compact_stable: |set, stable| {
         set.collect(|_| stable.values().filter_map(Value::as_integer).max());
