@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Requires each mutant to show, in the value read, on at least half of 1,000 seeds.
+"""Requires each mutant to show, in the value read or by its storm, on at least half of 1,000 seeds.
 
 usage: scripts/check-catch-rates.py CRDTKIT
 """
@@ -16,7 +16,8 @@ def main(crdtkit: str) -> None:
     measurements = json.loads(output)["measurements"]
     mutants = [v["name"] for v in measurements["setup"]["variants"] if not v["sound"]]
     tallies = measurements["tally"]["variants"]
-    rates = sorted((tallies[name]["caught_in_value"], name) for name in mutants)
+    shown = {name: max(tallies[name]["caught_in_value"], tallies[name]["provoked"]) for name in mutants}
+    rates = sorted((seeds, name) for name, seeds in shown.items())
     for seeds, name in rates:
         print(f"{seeds:5}/{SEEDS}  {name}")
     if rates[0][0] < SEEDS / 2:

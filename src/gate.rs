@@ -17,8 +17,9 @@ use crate::regressions::{self, Regressions};
 use crate::report::render::{printable, text};
 use crate::report::{Commands, Status, matrix};
 use crate::schedule::{Seeds, Workload};
+use crate::spec::Profile;
 use crate::subject::heartbeat::{Monitor, Stall};
-use crate::subject::{Behaviour, Crdt, SubjectError};
+use crate::subject::{Behaviour, Conduct, Crdt, Factory, Peer, SubjectError};
 
 /// After this long on one request, the user is told where the subject is.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -51,7 +52,16 @@ pub struct Gate {
 impl Gate {
     /// Seeds `0..16`, and the sabotage that any subject gets.
     pub fn of<T: Crdt>() -> Self {
-        let suite = Suite::sabotaged(Behaviour::<T>::profile(), Behaviour::<T>::REAL.factory());
+        Self::new(Behaviour::<T>::profile(), Behaviour::<T>::REAL.factory())
+    }
+
+    /// As [`Self::of`], for a type that makes its own messages.
+    pub fn of_peer<P: Peer>() -> Self {
+        Self::new(Conduct::<P>::profile(), Conduct::<P>::REAL.factory())
+    }
+
+    fn new(profile: Profile, factory: Factory) -> Self {
+        let suite = Suite::sabotaged(profile, factory);
         Self {
             regressions: Regressions::beside_manifest(&suite.name),
             known: None,
@@ -112,9 +122,17 @@ impl Gate {
 
     /// Adds a deliberately broken version of the type, which the checks must catch. It meets the
     /// real type's schedules, so only the name in its profile is used.
-    pub fn mutant<M: Crdt>(mut self) -> Self {
-        let body = Body::Own(Behaviour::<M>::REAL.factory());
-        let name = M::profile().name;
+    pub fn mutant<M: Crdt>(self) -> Self {
+        self.with_mutant(M::profile().name, Behaviour::<M>::REAL.factory())
+    }
+
+    /// As [`Self::mutant`], after [`Self::of_peer`].
+    pub fn peer_mutant<M: Peer>(self) -> Self {
+        self.with_mutant(M::profile().name, Conduct::<M>::REAL.factory())
+    }
+
+    fn with_mutant(mut self, name: String, factory: Factory) -> Self {
+        let body = Body::Own(factory);
         self.suite.variants.push(Variant {
             name,
             about: "",

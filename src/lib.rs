@@ -48,6 +48,7 @@
 //!
 //! - [`Gate`] adds seeds and mutants of your own, and [`Spec`] a specification of your own.
 //! - [`document!`] gates a struct of CRDTs, and [`Replicated`] an app or a type with its own deltas.
+//! - [`Peer`] gates a sync layer: a replica that makes its own messages.
 //! - [`serve`] makes the same type an adapter for the `crdtkit` command.
 //! - [`crdt`] has six ready-made data types, and [`explore`] a general model checker.
 //!
@@ -95,5 +96,5 @@ pub use cli::main as cli_main;
 pub use gate::{Gate, check};
 pub use history::{Event, EventId, Update, Value};
 pub use spec::{Expected, Feature, Kind, Link, Profile, Schema, Spec, Topology};
-pub use subject::serve::serve;
-pub use subject::{Crdt, Outcome, Refusal, Replicated};
+pub use subject::serve::{serve, serve_peer};
+pub use subject::{Crdt, Outcome, Peer, Post, Refusal, Replicated, Seat};

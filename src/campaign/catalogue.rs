@@ -8,14 +8,16 @@ use crate::crdt::{LWWRegister, MVRegister, ORMap, ORSet, Orswot, PNCounter, Scal
 use crate::schedule::{Fault, Origin};
 use crate::spec::Profile;
 use crate::subject::mutants::{
-    LogSet, boards, counters, maps, registers, sequences, sets, stable_sets, trees,
+    LogSet, boards, counters, maps, peers, registers, sequences, sets, stable_sets, trees,
 };
 use crate::subject::reference::board::{Board, Kanban};
+use crate::subject::reference::gossip::GossipSet;
+use crate::subject::reference::relay::RelaySet;
 use crate::subject::reference::sequence::{List, MovableList, RichText, Text};
 use crate::subject::reference::stable_set::StableSet;
 use crate::subject::reference::tree::Tree;
-use crate::subject::serve::serve_behaviour;
-use crate::subject::{Behaviour, Crdt, Factory};
+use crate::subject::serve::{serve_behaviour, serve_conduct};
+use crate::subject::{Behaviour, Conduct, Crdt, Factory, Peer};
 
 /// A core type, or a variant of one.
 pub struct BuiltIn {
@@ -33,18 +35,38 @@ pub struct BuiltIn {
 
 impl BuiltIn {
     fn new<T: Crdt>(name: &str, behaviour: Behaviour<T>) -> Self {
-        let profile = Behaviour::<T>::profile();
+        let serve = move |profile: &_| serve_behaviour(behaviour, profile);
+        Self::erased(name, Behaviour::<T>::profile(), behaviour.factory(), serve)
+    }
+
+    fn peer<P: Peer>(name: &str, conduct: Conduct<P>) -> Self {
+        let serve = move |profile: &_| serve_conduct(conduct, profile);
+        Self::erased(name, Conduct::<P>::profile(), conduct.factory(), serve)
+    }
+
+    fn erased(
+        name: &str,
+        profile: Profile,
+        factory: Factory,
+        serve: impl Fn(&Profile) -> io::Result<()> + 'static,
+    ) -> Self {
         let mut served = profile.clone();
         served.name = name.into();
-        let serve = Box::new(move || serve_behaviour(behaviour, &served));
         Self {
             name: name.into(),
             profile,
-            factory: behaviour.factory(),
-            serve,
+            factory,
+            serve: Box::new(move || serve(&served)),
             variant: None,
             source: None,
             is_sampled: false,
+        }
+    }
+
+    fn reference_peer<P: Peer>() -> Self {
+        Self {
+            is_sampled: true,
+            ..Self::peer(&P::profile().name, Conduct::<P>::REAL)
         }
     }
 
@@ -132,6 +154,8 @@ pub fn all() -> Vec<BuiltIn> {
         BuiltIn::reference::<Board>(),
         BuiltIn::reference::<Kanban>(),
         BuiltIn::reference::<StableSet>(),
+        BuiltIn::reference_peer::<RelaySet>(),
+        BuiltIn::reference_peer::<GossipSet>(),
     ];
     let sound = BuiltIn::new("ORSetAsOperationLog", Behaviour::<LogSet>::REAL)
         .variant(
@@ -146,6 +170,7 @@ pub fn all() -> Vec<BuiltIn> {
         other_faults(),
         broken_rules(),
         misused_features(),
+        broken_sync_layers(),
         vec![sound],
     ]
     .into_iter()
@@ -328,5 +353,35 @@ fn misused_features() -> Vec<BuiltIn> {
             .needs(GAP),
         mutant("StableSetCollectsByGreatestMark", stable_sets::COLLECTS_BY_GREATEST_MARK, ORACLE,
             "compaction takes the greatest stable mark for that of every maker"),
+    ]
+}
+
+#[rustfmt::skip]
+fn broken_sync_layers() -> Vec<BuiltIn> {
+    fn mutant<P: Peer>(name: &str, conduct: Conduct<P>, shows: &'static [&'static str], about: &'static str) -> BuiltIn {
+        BuiltIn::peer(name, conduct).variant(Role::Broken(shows), about)
+    }
+    const LIVENESS: &[&str] = &["liveness"];
+    vec![
+        mutant("RelayGreetsOnlyOnce", peers::GREETS_ONLY_ONCE, LIVENESS,
+            "the handshake is not repeated after a reconnect")
+            .needs(&[Need::Faults(&[Fault::Partition, Fault::Restart])]),
+        mutant("RelaySendsOnePage", peers::SENDS_ONE_PAGE, ORACLE,
+            "a handshake brings eight updates at most, and the cursor skips the rest"),
+        mutant("RelaySendsByWriter", peers::SENDS_BY_WRITER, ORACLE,
+            "a backlog is sent writer by writer, so an effect shows before its cause"),
+        mutant("RelayPassesAllOn", peers::PASSES_ALL_ON, &["storm"],
+            "an update is passed on even if it is old, so it goes round a ring for ever")
+            .needs(&[Need::Replicas(3)]),
+        mutant("GossipAcksBeforeDisk", peers::ACKS_BEFORE_DISK, LIVENESS,
+            "a state is acknowledged before it is on disk")
+            .needs(&[RESTART]),
+        mutant("GossipNeverResends", peers::NEVER_RESENDS, LIVENESS,
+            "a state counts as acknowledged once it is sent"),
+        mutant("GossipAckCoversAll", peers::ACK_COVERS_ALL, LIVENESS,
+            "an acknowledgement counts for the newest version, whichever it names"),
+        mutant("GossipRestartResetsVersion", peers::RESTART_RESETS_VERSION, LIVENESS,
+            "versions begin again after a restart, so an old acknowledgement covers a new one")
+            .needs(&[RESTART]),
     ]
 }

@@ -236,7 +236,7 @@ pub struct SubjectTally {
 pub struct VariantTally {
     pub caught: u64,
     pub caught_in_value: u64,
-    /// Where a sabotage made the subject break down, again and again.
+    /// Where a sabotage made the subject break down again and again, or a mutant raised its storm.
     #[serde(default)]
     pub provoked: u64,
     pub caught_by: Counter<Check>,

@@ -224,8 +224,11 @@ impl Trial<'_> {
         let (mut checks, mut in_value) = (BTreeSet::new(), false);
         let (suite, mut is_muted) = (self.suite, false);
         let shows = || variant.shows_under(&suite.profile);
+        // A storm leaves no value to read.
+        let storms =
+            suite.profile.is_sync() && shows().any(|check| check.topic == Topic::Breakdown);
         // A mutant that is there for one rule is told by that rule.
-        let aimed = shows().find(|check| check.topic == Topic::Reference);
+        let aimed = shows().find(|check| storms || check.topic == Topic::Reference);
         for entry @ (_, schedule) in entries
             .iter()
             .filter(|(_, schedule)| schedule.steps.len() <= LONGEST_FOR_VARIANTS)
@@ -258,7 +261,7 @@ impl Trial<'_> {
                     aimed
                         .map_or(visible, |check| run.findings.of(check))
                         .filter(|_| self.setup.tells_stories),
-                    in_value && shows().all(|check| checks.contains(&check)),
+                    (in_value || storms) && shows().all(|check| checks.contains(&check)),
                 ),
             };
             if let Some(finding) = told {
@@ -278,7 +281,8 @@ impl Trial<'_> {
         tally.caught += u64::from(!checks.is_empty());
         tally.muted += u64::from(is_muted);
         tally.caught_in_value += u64::from(in_value);
-        tally.provoked += u64::from(broke_down && matches!(variant.body, Body::Sabotaged(_)));
+        tally.provoked +=
+            u64::from(broke_down && (storms || matches!(variant.body, Body::Sabotaged(_))));
         tally.real_failed += u64::from(real_failed && !checks.is_empty());
         checks
             .into_iter()

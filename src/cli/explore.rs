@@ -96,6 +96,10 @@ pub fn explore(args: ExploreArgs) -> Result<Status> {
             ..
         } = &suite;
         ensure!(
+            !profile.is_sync(),
+            "explore moves states itself, and {name} makes its own messages; gate it with `run`"
+        );
+        ensure!(
             profile.has(Feature::Load),
             "explore forks states, so it needs the `load` feature, which {name} does not declare"
         );
@@ -167,6 +171,8 @@ impl ExploreArgs {
             (name, inject) => builtins::choose(name.as_slice(), inject.as_deref())?,
         };
         chosen.retain(|entry| self.inject.is_none() || entry.is_mutant());
+        let is_named = self.name.is_some() || self.inject.is_some();
+        chosen.retain(|entry| is_named || !entry.profile.is_sync());
         Ok(chosen.iter().map(|entry| entry.suite()).collect())
     }
 }

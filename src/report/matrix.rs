@@ -351,7 +351,7 @@ impl<'a> Matrix<'a> {
             if let Some(rounds) = subject.rounds {
                 let mut row = row(
                     Claim::HostileConvergence,
-                    &format!(" settle within {rounds} rounds, after faults"),
+                    &format!(" settle after faults, with `rounds` at {rounds}"),
                 );
                 if row.status == Status::Pass && slow_schedules > 0 {
                     let text = format!(

@@ -22,25 +22,52 @@ pub fn sync_schedules<'a>(
     // An app's repairs are updates too, and the promise covers only so many.
     let longest = (5 * ops / 2).min(if profile.is_app() { 80 } else { 200 });
     let plots = [
-        (share(36), Plot::Mixed(ops.min(12)), few),
-        (share(8), Plot::Mixed(ops.min(40)), elements.min(8)),
-        (share(3), Plot::Absence(longest.min(24)), many),
+        (share(10), Plot::Accidents, few),
+        (share(10), Plot::Accidents, many),
+        (share(4), Plot::Mixed(ops.min(4)), few),
+        (share(4), Plot::Mixed(ops.min(4)), many),
+        (share(10), Plot::Mixed(ops.min(12)), few),
+        (share(8), Plot::Mixed(ops.min(12)), many),
+        (share(6), Plot::Absence(longest.min(8)), many),
+        (share(4), Plot::Mixed(ops.min(40)), elements.min(8)),
+        (share(2), Plot::Absence(longest.min(40)), many),
         (1, Plot::Absence(longest), many),
     ];
     let plots = plots
         .into_iter()
         .flat_map(|(count, plot, pool)| std::iter::repeat_n((plot, pool), count));
     plots.zip(1..).map(move |((plot, pool), stream)| {
-        Director::new(Dice::new(seed, stream), profile, terms, workload, pool).direct(plot)
+        Director::new(
+            Dice::new(seed, stream),
+            profile,
+            terms,
+            workload,
+            plot,
+            pool,
+        )
+        .direct(plot)
     })
 }
 
 #[derive(Clone, Copy)]
 enum Plot {
+    /// Little else happens, since most faults are healed by any later update.
+    Accidents,
     /// About so many moves.
     Mixed(usize),
     /// One replica misses up to so many updates.
     Absence(usize),
+}
+
+impl Plot {
+    /// A third replica heals many a fault between two, and others take three to show.
+    fn sizes(self) -> &'static [usize] {
+        match self {
+            Self::Accidents => &[2, 2, 2, 2, 3, 3, 4],
+            Self::Mixed(_) => &[2, 2, 3, 3, 3, 4, 4, 5],
+            Self::Absence(_) => &[2, 3, 3, 3, 4, 5],
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -55,11 +82,10 @@ enum Move {
     Lose,
     Repeat,
     Restart,
-    Settle,
     /// A link comes up, and something happens before its ends have caught up.
     Handshake,
-    /// An update reaches a neighbour, which restarts at once.
-    Crash,
+    /// An update gets part of the way to a neighbour, and then something goes wrong.
+    Accident,
     /// Each replica on a walk hears from the last, and makes an update that follows that.
     Relay,
     /// The specification's own meeting of updates.
@@ -92,6 +118,7 @@ impl<'a> Director<'a> {
         profile: &'a Profile,
         terms: &'a Terms,
         workload: &Workload,
+        plot: Plot,
         pool: usize,
     ) -> Self {
         let most = workload
@@ -99,7 +126,7 @@ impl<'a> Director<'a> {
             .clamp(2, Terms::MOST_REPLICAS.into());
         let cluster = Cluster {
             topology: dice.pick(&Vec::from_iter(terms.topologies.iter().copied())),
-            replicas: dice.pick(&[2, 2, 2, 3, 3, 3, 3, 4, 4, 5]).min(most) as u8,
+            replicas: dice.pick(plot.sizes()).min(most) as u8,
         };
         let is_possible = |fault: Fault| {
             let needs_datagrams = [Fault::Loss, Fault::Duplicate, Fault::Reorder].contains(&fault);
@@ -132,7 +159,11 @@ impl<'a> Director<'a> {
                 .collect(),
             unaware: Vec::new(),
             eager: dice.pick(&[0, 20, 50, 80]),
-            ticking: dice.pick(&[0, 30, 80]),
+            ticking: dice.pick(if terms.link == Link::Connection {
+                &[0, 30, 90]
+            } else {
+                &[30, 90, 100]
+            }),
             compacting: dice.pick(&[0, 15, 60]) * u64::from(profile.has(Feature::Compact)),
             actor: Replica::at(dice.below(last + 1)),
             steps: Vec::new(),
@@ -143,13 +174,22 @@ impl<'a> Director<'a> {
     fn direct(mut self, plot: Plot) -> Schedule {
         self.open();
         match plot {
+            Plot::Accidents => {
+                let peer = self.neighbour();
+                let ends = [self.actor, peer];
+                (0..self.dice.pick(&[1, 1, 2, 2, 3])).for_each(|_| self.accident(ends));
+            }
             Plot::Mixed(moves) => self.mingle(moves),
             Plot::Absence(most) => self.absence(most),
         }
         self.settle();
-        // Some faults spoil only what comes after the cluster has caught up.
-        if self.dice.percent(20) {
-            self.mingle(3);
+        // Some faults spoil only what comes after the cluster has caught up, and many are healed by
+        // any later update.
+        while self.dice.percent(35) {
+            self.mishap();
+            if self.dice.percent(50) {
+                self.mingle(2);
+            }
             self.settle();
         }
         Schedule {
@@ -189,6 +229,22 @@ impl<'a> Director<'a> {
         }
     }
 
+    /// One fault, and no update.
+    fn mishap(&mut self) {
+        let kinds = [
+            (Fault::Restart, Move::Restart),
+            (Fault::Partition, Move::LinkDown),
+            (Fault::Duplicate, Move::Repeat),
+        ];
+        let possible = kinds.into_iter().filter(|&(fault, _)| self.has(fault));
+        let possible: Vec<_> = possible.map(|(_, kind)| kind).chain([Move::Tick]).collect();
+        for _ in 0..self.dice.pick(&[1, 1, 2, 3]) {
+            self.actor = self.anyone();
+            let kind = self.dice.pick(&possible);
+            self.make(kind);
+        }
+    }
+
     /// Each call switches some kinds of move off, and weights the rest unevenly.
     fn mingle(&mut self, moves: usize) {
         let (breaks, restarts) = (self.has(Fault::Partition), self.has(Fault::Restart));
@@ -204,9 +260,8 @@ impl<'a> Director<'a> {
             (Move::Lose, self.has(Fault::Loss), 100, 3),
             (Move::Repeat, self.has(Fault::Duplicate), 100, 3),
             (Move::Restart, restarts, 80, 2),
-            (Move::Settle, true, 35, 1),
             (Move::Handshake, breaks, 60, 2),
-            (Move::Crash, restarts, 60, 2),
+            (Move::Accident, true, 60, 2),
             (Move::Relay, true, 40, 1),
             (Move::Scene, self.author.has_scenes(), 30, 1),
         ];
@@ -216,7 +271,7 @@ impl<'a> Director<'a> {
                 mix.push((kind, weight * self.dice.between(1, 3)));
             }
         }
-        let sticky = self.dice.pick(&[0, 40, 70]);
+        let (sticky, checking) = (self.dice.pick(&[0, 40, 70]), self.dice.pick(&[0, 0, 5, 20]));
         for _ in 0..=moves / 2 + self.dice.below(moves) {
             if !self.dice.percent(sticky) {
                 self.actor = self.anyone();
@@ -225,6 +280,9 @@ impl<'a> Director<'a> {
             self.make(mix[choice].0);
             if !self.has(Fault::Delay) && self.dice.percent(30) {
                 self.steps.push(Step::Drain {});
+            }
+            if self.dice.percent(checking) {
+                self.settle();
             }
             if self.dice.percent(self.compacting) {
                 self.steps.push(Step::Compact {
@@ -281,18 +339,8 @@ impl<'a> Director<'a> {
                 self.steps.push(Step::Repeat(mail));
             }
             Move::Restart => self.restart(replica),
-            Move::Settle => self.settle(),
             Move::Handshake => self.handshake(replica, peer),
-            Move::Crash => {
-                self.raise([replica, peer]);
-                self.write(Mood::Usual);
-                self.tell(replica, peer);
-                if self.dice.percent(60) {
-                    self.tell(peer, replica);
-                }
-                let victim = self.dice.pick(&[peer, peer, peer, replica]);
-                self.restart(victim);
-            }
+            Move::Accident => self.accident([replica, peer]),
             Move::Relay => {
                 for _ in 0..self.dice.between(2, 4) {
                     let next = self.neighbour();
@@ -302,6 +350,65 @@ impl<'a> Director<'a> {
                 }
             }
             Move::Scene => self.scene(),
+        }
+    }
+
+    fn accident(&mut self, mut ends: [Replica; 2]) {
+        if self.dice.percent(25) {
+            ends.reverse();
+        }
+        let [writer, peer] = ends;
+        self.raise(ends);
+        self.actor = writer;
+        for _ in 0..self.dice.pick(&[1, 1, 1, 2, 3]) {
+            self.write(Mood::Usual);
+            if self.dice.percent(self.ticking) {
+                self.tick(writer);
+            }
+        }
+        if self.dice.percent(self.ticking / 3) {
+            self.tick(peer);
+        }
+        let mut way = (writer, peer);
+        for _ in 0..self.dice.pick(&[0, 0, 1, 1, 1, 2, 2, 3, 4]) {
+            let position = self.position();
+            self.steps
+                .push(Step::Receive(Mail::on(way.0, way.1, position)));
+            way = (way.1, way.0);
+        }
+        if self.dice.percent(15) {
+            self.steps.push(Step::Drain {});
+        }
+        let faults = [
+            Fault::Restart,
+            Fault::Restart,
+            Fault::Partition,
+            Fault::Loss,
+            Fault::Duplicate,
+        ];
+        let faults: Vec<_> = faults
+            .into_iter()
+            .filter(|&fault| self.has(fault))
+            .map(Some)
+            .chain([None])
+            .collect();
+        let (fault, position) = (self.dice.pick(&faults), self.dice.pick(&[0, -1]));
+        self.actor = self.dice.pick(&ends);
+        let mail = Mail::on(way.0, way.1, position);
+        if fault == Some(Fault::Restart) {
+            self.restart(self.actor);
+        } else if fault == Some(Fault::Partition) {
+            self.cut(ends);
+        } else if fault == Some(Fault::Loss) {
+            self.steps.push(Step::Lose(mail));
+        } else if fault == Some(Fault::Duplicate) {
+            self.make(Move::Repeat);
+        }
+        if self.dice.percent(40) {
+            self.write(Mood::Usual);
+        }
+        if self.has(Fault::Duplicate) && self.dice.percent(30) {
+            self.make(Move::Repeat);
         }
     }
 
@@ -330,7 +437,12 @@ impl<'a> Director<'a> {
 
     /// Code that bounds a log, a page or its tombstones goes wrong only after a long silence.
     fn absence(&mut self, most: usize) {
-        let absent = self.anyone();
+        // The last is at the edge of every topology, so the others go on hearing from one another.
+        let (last, any) = (
+            Replica::at(usize::from(self.cluster.replicas) - 1),
+            self.anyone(),
+        );
+        let absent = self.dice.pick(&[last, any]);
         if self.dice.percent(70) {
             for _ in 0..self.dice.between(1, 6) {
                 self.actor = self.anyone();
@@ -341,9 +453,16 @@ impl<'a> Director<'a> {
         for peer in self.cluster.peers(absent) {
             self.cut([absent, peer]);
         }
-        let missed = self.dice.between(most.div_ceil(4) as u64, most as u64);
+        let missed = self.dice.between(most.div_ceil(2) as u64, most as u64);
         let mood = self.dice.pick(&[Mood::Usual, Mood::Usual, Mood::Making]);
-        let (turns, upkeep) = (self.dice.pick(&[0, 0, 10, 60]), self.dice.pick(&[0, 5, 20]));
+        let (turns, upkeep) = (
+            self.dice.pick(&[0, 10, 100, 100]),
+            self.dice.pick(if missed > 40 {
+                &[0, 5, 20]
+            } else {
+                &[0, 70, 100, 100]
+            }),
+        );
         self.actor = self.anyone();
         for _ in 0..missed {
             if self.dice.percent(turns) {
@@ -351,8 +470,7 @@ impl<'a> Director<'a> {
             }
             self.write(mood);
             if self.dice.percent(upkeep) {
-                self.tick(self.actor);
-                self.steps.push(Step::Drain {});
+                self.spread(self.actor);
             }
         }
         // Timers go on, and may give the absent replica up.
@@ -391,7 +509,12 @@ impl<'a> Director<'a> {
         } else if self.dice.percent(50) {
             self.actor = self.neighbour();
             return self.tell(writer, self.actor);
-        } else if self.dice.percent(self.ticking) {
+        }
+        self.spread(writer);
+    }
+
+    fn spread(&mut self, writer: Replica) {
+        if self.dice.percent(self.ticking) {
             self.tick(writer);
         }
         self.steps.push(Step::Drain {});

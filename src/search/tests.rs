@@ -4,7 +4,10 @@ use crate::campaign::catalogue;
 #[test]
 fn the_reductions_change_no_verdict() {
     let (mut faults, mut savings) = (0, 0);
-    for entry in catalogue::all() {
+    for entry in catalogue::all()
+        .into_iter()
+        .filter(|it| !it.profile.is_sync())
+    {
         for (replicas, updates, merges, stale) in
             [(2, 2, 2, true), (3, 2, 2, false), (2, 3, 1, false)]
         {

@@ -14,6 +14,8 @@ mod shrink;
 mod simplify;
 mod simplify_cluster;
 mod sync;
+#[cfg(all(test, feature = "cli"))]
+mod sync_tests;
 #[cfg(test)]
 mod tests;
 mod transition;

@@ -244,7 +244,7 @@ fn a_shrunk_schedule_fails_keeps_the_guarantees_and_can_lose_no_step() {
 
     let mutants = crate::campaign::catalogue::all()
         .into_iter()
-        .filter(|entry| entry.is_mutant());
+        .filter(|entry| entry.is_mutant() && !entry.profile.is_sync());
     for (entry, first_seed) in mutants.zip((100..).step_by(20)) {
         let (profile, workload) = (&entry.profile, Workload::default());
         let run =

@@ -17,6 +17,7 @@ mod mixed;
 pub mod mutants;
 mod native;
 mod pair;
+mod peer;
 pub mod post;
 #[cfg(feature = "cli")]
 #[expect(clippy::wildcard_enum_match_arm, reason = "as for `builtin`")]
@@ -33,6 +34,7 @@ use std::sync::Arc;
 pub use mixed::Mixed;
 pub use native::{Behaviour, Crdt, Refusal};
 pub use pair::Pair;
+pub use peer::{Conduct, Peer, Post, Seat};
 pub use replicated::{Outcome, Replicated};
 pub use sabotage::{Sabotage, Sabotaged};
 

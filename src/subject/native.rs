@@ -150,21 +150,37 @@ pub struct Objects<T> {
 
 impl<T: Crdt> Host for Objects<T> {
     fn answer(&mut self, requests: &[Request], replies: &mut Replies) -> Result<(), Halt> {
-        let mut answered = 0;
-        let outcome = catch(|| {
-            while let Some(request) = requests.get(answered).filter(|_| !self.watch.is_raised()) {
-                heartbeat::beat(Some(request.step));
-                self.obey(request.handle, &request.op, replies)?;
-                answered += 1;
+        answer_each(requests, self.watch, |request| {
+            self.obey(request.handle, &request.op, replies).map(Ok)
+        })
+    }
+}
+
+/// Answers in process. `obey` fails with the subject's own error, or with what else is wrong.
+pub(super) fn answer_each(
+    requests: &[Request],
+    watch: Watch,
+    mut obey: impl FnMut(&Request) -> Result<Result<(), (Cause, String)>, Refusal>,
+) -> Result<(), Halt> {
+    let mut answered = 0;
+    let outcome = catch(|| {
+        while let Some(request) = requests.get(answered).filter(|_| !watch.is_raised()) {
+            heartbeat::beat(Some(request.step));
+            if let Err(fault) = obey(request)? {
+                return Ok(Err(fault));
             }
-            Ok(())
-        });
-        heartbeat::beat(None);
-        match (requests.get(answered), outcome) {
-            (None, _) => Ok(()),
-            (Some(request), Err(cause)) => Err(request.breakdown(Cause::Crash, cause, Vec::new())),
-            (Some(_), Ok(())) => Err(SubjectError::Interrupted.into()),
+            answered += 1;
         }
+        Ok(Ok(()))
+    });
+    heartbeat::beat(None);
+    match (
+        requests.get(answered),
+        outcome.unwrap_or_else(|cause| Err((Cause::Crash, cause))),
+    ) {
+        (None, _) => Ok(()),
+        (Some(request), Err((kind, cause))) => Err(request.breakdown(kind, cause, Vec::new())),
+        (Some(_), Ok(())) => Err(SubjectError::Interrupted.into()),
     }
 }
 

@@ -11,6 +11,9 @@ use crate::schedule::Cluster;
 /// Exactly as it was sent.
 pub type Message = Arc<RawValue>;
 
+/// The messages of one reply, each with the id that it is sent to.
+pub type Sent = Vec<(String, Message)>;
+
 #[derive(Clone, Debug)]
 pub enum Signal {
     Connect(Replica),
@@ -65,11 +68,7 @@ impl Outbox {
     }
 
     /// Takes the messages of the reply to `request`. Fails with what is wrong with the subject.
-    pub fn post(
-        &mut self,
-        request: &Request,
-        sent: Vec<(String, Message)>,
-    ) -> Result<(), (Cause, String)> {
+    pub fn post(&mut self, request: &Request, sent: Sent) -> Result<(), (Cause, String)> {
         let Some(
             stamp @ Stamp {
                 cluster, replica, ..

@@ -5,7 +5,11 @@ use std::io::{self, BufRead, Write};
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::native::{Behaviour, Crdt, Objects, Refusal, catch};
-use super::wire::{self, AppFields, HelloLine, MarkField, ReplyLine, RequestLine};
+use super::peer::{Conduct, Peer, Peers, Seat};
+use super::post::{Sent, Signal};
+use super::wire::{
+    self, AppFields, HelloLine, MarkField, ReplyLine, RequestLine, Sending, Source, SyncFields,
+};
 use super::{Op, Reading, Replies};
 use crate::history::{Replica, Update, Value};
 use crate::spec::{Feature, Profile};
@@ -24,8 +28,60 @@ pub fn serve<T: Crdt>() -> io::Result<()> {
     serve_behaviour(Behaviour::<T>::REAL, &Behaviour::<T>::profile())
 }
 
+/// As [`serve`], for a type that makes its own messages.
+///
+/// # Errors
+///
+/// If stdin cannot be read or stdout written.
+pub fn serve_peer<P: Peer>() -> io::Result<()> {
+    serve_conduct(Conduct::<P>::REAL, &Conduct::<P>::profile())
+}
+
 pub fn serve_behaviour<T: Crdt>(behaviour: Behaviour<T>, profile: &Profile) -> io::Result<()> {
-    let mut objects = Objects::new(behaviour);
+    serve_objects(Objects::new(behaviour), profile)
+}
+
+pub fn serve_conduct<P: Peer>(conduct: Conduct<P>, profile: &Profile) -> io::Result<()> {
+    serve_objects(Peers::new(conduct), profile)
+}
+
+/// The objects behind the protocol.
+pub(super) trait Served {
+    /// Returns the messages that the object sends.
+    fn serve(
+        &mut self,
+        handle: usize,
+        op: &Op,
+        seat: Option<Seat>,
+        replies: &mut Replies,
+    ) -> Result<Sent, Refusal>;
+}
+
+impl<T: Crdt> Served for Objects<T> {
+    fn serve(
+        &mut self,
+        handle: usize,
+        op: &Op,
+        _: Option<Seat>,
+        replies: &mut Replies,
+    ) -> Result<Sent, Refusal> {
+        self.obey(handle, op, replies).map(|()| Vec::new())
+    }
+}
+
+impl<P: Peer> Served for Peers<P> {
+    fn serve(
+        &mut self,
+        handle: usize,
+        op: &Op,
+        seat: Option<Seat>,
+        replies: &mut Replies,
+    ) -> Result<Sent, Refusal> {
+        self.obey(handle, op, || seat, replies)
+    }
+}
+
+fn serve_objects(mut objects: impl Served, profile: &Profile) -> io::Result<()> {
     let mut stdout = io::stdout().lock();
     for line in io::stdin().lock().split(b'\n') {
         let line = line?;
@@ -42,8 +98,8 @@ pub fn serve_behaviour<T: Crdt>(behaviour: Behaviour<T>, profile: &Profile) -> i
     Ok(())
 }
 
-pub(super) fn answer<T: Crdt>(
-    objects: &mut Objects<T>,
+pub(super) fn answer(
+    objects: &mut impl Served,
     profile: &Profile,
     line: &[u8],
 ) -> Result<String, Refusal> {
@@ -54,7 +110,7 @@ pub(super) fn answer<T: Crdt>(
         handle: Option<usize>,
     }
     let Head { op, handle } = wire::decode(line)?;
-    let mut slots = Vec::new();
+    let (mut slots, mut seat) = (Vec::new(), None);
     let op = match op.as_str() {
         "hello" => return Ok(wire::encode(&HelloLine::new(profile))),
         "update" => Op::Update(
@@ -62,15 +118,20 @@ pub(super) fn answer<T: Crdt>(
             profile.has_deltas().then_some(0),
             profile.has(Feature::StableCompact).then_some(1),
         ),
-        _ => other_op(&wire::decode(line)?, &mut slots)?,
+        _ => {
+            let request = wire::decode(line)?;
+            seat = seat_in(&request);
+            other_op(&request, &mut slots)?
+        }
     };
     let handle = handle.filter(|&handle| handle < MOST_HANDLES);
     let handle = handle.ok_or_else(|| format!("`handle` must be below {MOST_HANDLES}"))?;
     let (mut read, mut outcome) = (None, None);
     let on_read = &mut |reading| read = Some(reading);
-    objects.obey(
+    let sent = objects.serve(
         handle,
         &op,
+        seat,
         &mut Replies {
             slots: &mut slots,
             on_read,
@@ -108,7 +169,23 @@ pub(super) fn answer<T: Crdt>(
     let mark = op.mark_slot().and_then(|slot| slots.get(slot));
     let mark = mark.cloned().map(RawValue::from_string).transpose()?;
     let mark = mark.map(|mark| MarkField { mark });
-    Ok(wire::encode(&Both { reply, more, mark }))
+    let ids: Vec<_> = sent
+        .iter()
+        .map(|(to, _)| to_raw_value(to))
+        .collect::<Result<_, _>>()?;
+    let send = ids
+        .iter()
+        .zip(&sent)
+        .map(|(to, (_, message))| Sending { to, message });
+    let sync = (!sent.is_empty()).then(|| SyncFields {
+        send: Some(send.collect()),
+    });
+    Ok(wire::encode(&Both {
+        reply,
+        more,
+        mark,
+        sync,
+    }))
 }
 
 #[derive(serde::Serialize)]
@@ -119,6 +196,8 @@ struct Both<'a> {
     more: Option<AppFields>,
     #[serde(flatten)]
     mark: Option<MarkField>,
+    #[serde(flatten)]
+    sync: Option<SyncFields<'a>>,
 }
 
 /// An action of the specification ignores the fields that it does not have.
@@ -132,6 +211,7 @@ fn update(profile: &Profile, request: &Value) -> Result<Update, String> {
 
 fn other_op(request: &RequestLine, slots: &mut Vec<String>) -> Result<Op, Refusal> {
     let replica = || replica_named("replica", request.replica.as_deref().unwrap_or_default());
+    let peer = request.peer.ok_or("`peer` is missing");
     if let Some(carried) = request.delta.or(request.state) {
         slots.push(serde_json::from_str(carried.get())?);
     }
@@ -148,6 +228,14 @@ fn other_op(request: &RequestLine, slots: &mut Vec<String>) -> Result<Op, Refusa
             Op::CompactStable(stable)
         }
         ("compact", _) => Op::Compact,
+        ("connect", _) => Op::Signal(Signal::Connect(peer?)),
+        ("disconnect", _) => Op::Signal(Signal::Disconnect(peer?)),
+        ("tick", _) => Op::Signal(Signal::Tick),
+        ("receive", Some(Source::Sender(from))) => {
+            let message = request.message.ok_or("`message` is missing")?;
+            Op::Signal(Signal::Receive(from, message.to_owned().into()))
+        }
+        ("receive", _) => return Err("`from` must be a replica".into()),
         ("join-deltas", _) => {
             let first = slots.len();
             for delta in request.deltas.as_ref().ok_or("`deltas` is missing")? {
@@ -155,13 +243,24 @@ fn other_op(request: &RequestLine, slots: &mut Vec<String>) -> Result<Op, Refusa
             }
             Op::JoinDeltas((first..slots.len()).collect(), slots.len())
         }
-        ("merge", Some(wire::Source::Handle(from))) => Op::MergeObject(from),
+        ("merge", Some(Source::Handle(from))) => Op::MergeObject(from),
+        ("merge", Some(Source::Sender(_))) => return Err("`from` must be a handle".into()),
         ("merge" | "load", _) if slots.is_empty() => return Err("`state` is missing".into()),
         ("merge", None) if request.delta.is_some() => Op::MergeDelta(0),
         ("merge", None) => Op::MergeState(0),
         ("load", _) => Op::Load(replica()?, 0),
         (other, _) => return Err(format!("unknown op `{other}`").into()),
     })
+}
+
+fn seat_in(request: &RequestLine) -> Option<Seat> {
+    let replica = replica_named("replica", request.replica.as_deref()?).ok()?;
+    Some(Seat::new(
+        replica,
+        request.members.clone()?,
+        request.peers.clone()?,
+        request.hub,
+    ))
 }
 
 fn replica_named(field: &str, id: &str) -> Result<Replica, String> {

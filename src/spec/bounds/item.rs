@@ -270,7 +270,7 @@ impl<'s> Showing<'s, '_> {
         };
         let has_come = self.may().any(|touch| touch.value.as_ref() == Some(value));
         let reason = if has_come {
-            "a later update has been seen to undo that"
+            "the replica has seen a later update undo that"
         } else {
             "no update that puts it there can have arrived"
         };
@@ -297,7 +297,7 @@ impl<'s> Showing<'s, '_> {
             0 => "the start".into(),
             number => Replica(number as u32).to_string(),
         };
-        format!("{shows}, as it must have been seen that {writer} {update}")
+        format!("{shows}, as the replica must have seen that {writer} {update}")
     }
 
     fn has_values(&self) -> bool {

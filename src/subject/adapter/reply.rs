@@ -3,7 +3,7 @@
 use serde_json::value::RawValue;
 
 use crate::history::{LONE_SURROGATE, Value};
-use crate::subject::post::Message;
+use crate::subject::post::Sent;
 use crate::subject::wire::{AppFields, MarkField, ReplyLine, SyncFields, decode, quote};
 use crate::subject::{Op, Outcome, Reading, Replies, Slot};
 
@@ -78,8 +78,8 @@ pub fn understand(op: &Op, line: &[u8], is_app: bool) -> Result<Reply, String> {
     }
 }
 
-/// The messages that a reply sends, each with the id that it is sent to.
-pub fn sendings(line: &[u8]) -> Result<Vec<(String, Message)>, String> {
+/// An error says how the line breaks the protocol.
+pub fn sendings(line: &[u8]) -> Result<Sent, String> {
     if line.trim_ascii() == b"{}" {
         return Ok(Vec::new());
     }

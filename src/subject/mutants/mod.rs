@@ -5,6 +5,7 @@ pub mod boards;
 pub mod counters;
 mod log_set;
 pub mod maps;
+pub mod peers;
 pub mod registers;
 pub mod sequences;
 pub mod sets;

@@ -2,6 +2,8 @@
 //! the rules accept a sound design and catch a broken one, and are not fit for other use.
 
 pub mod board;
+pub mod gossip;
+pub mod relay;
 pub mod sequence;
 pub mod stable_set;
 pub mod tree;
