@@ -1,5 +1,6 @@
 //! One seed: its schedules, run on a subject and on each of its variants.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter::once_with;
 
@@ -11,7 +12,7 @@ use super::suite::{Body, Role, Suite, Variant};
 use crate::check::{Check, Finding, Topic};
 use crate::interrupt::Watch;
 use crate::known::{Sifted, Sifter};
-use crate::schedule::{Origin, Schedule, Step, ensemble, hostile, sync_schedules, tidy};
+use crate::schedule::{Origin, Schedule, ensemble, hostile, sync_schedules, tidy};
 use crate::sim::{Case, Run};
 use crate::subject::{Sabotage, Sabotaged, Subject, SubjectError};
 
@@ -233,15 +234,15 @@ impl Trial<'_> {
             .iter()
             .filter(|(_, schedule)| schedule.steps.len() <= LONGEST_FOR_VARIANTS)
         {
-            let has_deltas = || {
-                schedule
-                    .steps
-                    .iter()
-                    .any(|step| matches!(step, Step::DeliverDelta { .. } | Step::JoinDeltas { .. }))
+            let tried = match variant.body {
+                Body::Own(_) => Some(Cow::Borrowed(schedule)),
+                Body::Sabotaged(sabotage) => sabotage.fair_part(schedule),
+            };
+            let Some(schedule) = tried.as_deref() else {
+                continue;
             };
             let run = match variant.body {
                 Body::Own(ref factory) => Run::new(schedule, &self.suite.profile, &mut *factory())?,
-                Body::Sabotaged(_) if has_deltas() => continue,
                 Body::Sabotaged(sabotage) => match self.sabotaged(schedule, sabotage)? {
                     Some(run) => run,
                     None => return Ok(true),

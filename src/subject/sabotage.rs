@@ -1,16 +1,16 @@
 //! Mutants of a subject whose code is out of reach, made by tampering with its requests.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::DerefMut;
 
 use super::post::Signal;
 use super::{Halt, Host, Op, Replies, Request, Slot, Subject, SubjectError};
+use crate::schedule::{Schedule, Step};
 
 /// The second object to be made: the others stay honest, so there is something to differ from.
 const VICTIM: usize = 1;
 
-/// Only for schedules that deliver no deltas. Tampering could deliver one before its causes, or
-/// leave none to deliver, and the subject has not promised to cope with that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sabotage {
     MergeIgnored,
@@ -18,6 +18,26 @@ pub enum Sabotage {
     OlderStateDelivered,
     MessagesWithheld,
     RestartForgets,
+}
+
+impl Sabotage {
+    /// As much of the schedule as can be tampered with, and still ask nothing of the subject that
+    /// it has not promised to cope with.
+    pub fn fair_part(self, schedule: &Schedule) -> Option<Cow<'_, Schedule>> {
+        let moves_delta =
+            |step: &Step| matches!(step, Step::DeliverDelta { .. } | Step::JoinDeltas { .. });
+        if self == Self::RestartForgets {
+            // From then on the replica would write, and be told of writes, under ids that it has forgotten.
+            let restart =
+                (schedule.steps.iter()).position(|step| matches!(step, Step::Restart { .. }))?;
+            return Some(Cow::Owned(
+                schedule.with_steps(schedule.steps[..=restart].into()),
+            ));
+        }
+        // A delta could come before its causes, or there could be none to deliver.
+        let mut steps = schedule.steps.iter().flat_map(Step::first_round);
+        (!steps.any(moves_delta)).then_some(Cow::Borrowed(schedule))
+    }
 }
 
 /// A sabotage, and the honest subject.

@@ -20,6 +20,7 @@ mod processes;
 mod reports;
 mod sequences;
 mod support;
+mod sync;
 mod traces;
 #[cfg(unix)]
 mod verdicts;

@@ -1,74 +1,9 @@
-//! Schedules for a subject that makes its own messages. They cannot know what is in flight, so a
-//! step names a link or a position, and does nothing if it finds no message there.
+//! The shapes in which the faults of a sync layer show.
 
-use super::{Cluster, Fault, Mail, Reads, Schedule, Step, Workload};
-use crate::history::{Replica, Update};
-use crate::spec::{Author, Cue, Dice, Feature, Link, Mood, Profile, Style, Terms, Turn};
-
-/// The schedules of one seed, short ones first.
-pub fn sync_schedules<'a>(
-    seed: u64,
-    profile: &'a Profile,
-    terms: &'a Terms,
-    workload: &'a Workload,
-) -> impl Iterator<Item = Schedule> + 'a {
-    let Workload { ops, elements, .. } = *workload;
-    // Settling is most of a short schedule's cost, so a subject that needs many rounds gets fewer.
-    let share = |count: usize| {
-        (count * 3 * Terms::USUAL_ROUNDS as usize / terms.rounds as usize)
-            .clamp(count.div_ceil(8), count)
-    };
-    let (few, many) = (elements.min(3), (elements * elements).min(64));
-    // An app's repairs are updates too, and the promise covers only so many.
-    let longest = (5 * ops / 2).min(if profile.is_app() { 80 } else { 200 });
-    let plots = [
-        (share(10), Plot::Accidents, few),
-        (share(10), Plot::Accidents, many),
-        (share(4), Plot::Mixed(ops.min(4)), few),
-        (share(4), Plot::Mixed(ops.min(4)), many),
-        (share(10), Plot::Mixed(ops.min(12)), few),
-        (share(8), Plot::Mixed(ops.min(12)), many),
-        (share(6), Plot::Absence(longest.min(8)), many),
-        (share(4), Plot::Mixed(ops.min(40)), elements.min(8)),
-        (share(2), Plot::Absence(longest.min(40)), many),
-        (1, Plot::Absence(longest), many),
-    ];
-    let plots = plots
-        .into_iter()
-        .flat_map(|(count, plot, pool)| std::iter::repeat_n((plot, pool), count));
-    plots.zip(1..).map(move |((plot, pool), stream)| {
-        Director::new(
-            Dice::new(seed, stream),
-            profile,
-            terms,
-            workload,
-            plot,
-            pool,
-        )
-        .direct(plot)
-    })
-}
-
-#[derive(Clone, Copy)]
-enum Plot {
-    /// Little else happens, since most faults are healed by any later update.
-    Accidents,
-    /// About so many moves.
-    Mixed(usize),
-    /// One replica misses up to so many updates.
-    Absence(usize),
-}
-
-impl Plot {
-    /// A third replica heals many a fault between two, and others take three to show.
-    fn sizes(self) -> &'static [usize] {
-        match self {
-            Self::Accidents => &[2, 2, 2, 2, 3, 3, 4],
-            Self::Mixed(_) => &[2, 2, 3, 3, 3, 4, 4, 5],
-            Self::Absence(_) => &[2, 3, 3, 3, 4, 5],
-        }
-    }
-}
+use super::{Director, Plot};
+use crate::history::Replica;
+use crate::schedule::{Fault, Mail, Reads, Schedule, Step};
+use crate::spec::{Cue, Link, Mood};
 
 #[derive(Clone, Copy)]
 enum Move {
@@ -92,86 +27,8 @@ enum Move {
     Scene,
 }
 
-struct Director<'a> {
-    dice: Dice,
-    author: Box<dyn Author + 'a>,
-    cluster: Cluster,
-    terms: &'a Terms,
-    /// Those that this schedule has, and that the subject and its link can.
-    faults: Vec<Fault>,
-    /// The links that are used before the cluster settles, and whether each is up.
-    links: Vec<([Replica; 2], bool)>,
-    /// The ends that may yet notice a break, each with its peer.
-    unaware: Vec<[Replica; 2]>,
-    /// The chances in percent that an update is delivered at once, that its writer then ticks, and
-    /// that the actor compacts after a move.
-    eager: u64,
-    ticking: u64,
-    compacting: u64,
-    actor: Replica,
-    steps: Vec<Step>,
-}
-
-impl<'a> Director<'a> {
-    fn new(
-        mut dice: Dice,
-        profile: &'a Profile,
-        terms: &'a Terms,
-        workload: &Workload,
-        plot: Plot,
-        pool: usize,
-    ) -> Self {
-        let most = workload
-            .most_hostile_replicas()
-            .clamp(2, Terms::MOST_REPLICAS.into());
-        let cluster = Cluster {
-            topology: dice.pick(&Vec::from_iter(terms.topologies.iter().copied())),
-            replicas: dice.pick(plot.sizes()).min(most) as u8,
-        };
-        let is_possible = |fault: Fault| {
-            let needs_datagrams = [Fault::Loss, Fault::Duplicate, Fault::Reorder].contains(&fault);
-            (fault != Fault::Restart || profile.has(Feature::Load))
-                && (!needs_datagrams || terms.link == Link::Datagram)
-        };
-        let faults = workload.faults.iter().copied();
-        let faults = faults
-            .filter(|&fault| is_possible(fault) && dice.percent(65))
-            .collect();
-        // In a ring most updates are passed on, and each comes back to its writer.
-        let is_ring = dice.percent(30);
-        let last = usize::from(cluster.replicas) - 1;
-        let is_on_ring =
-            |[low, high]: &[Replica; 2]| [1, last].contains(&(high.index() - low.index()));
-        let is_used = |ends: &_| !is_ring || cluster.hub().is_some() || is_on_ring(ends);
-        let style = Style {
-            churns: dice.percent(25),
-            ..workload.style(pool)
-        };
-        Self {
-            author: profile.data_type().author(profile, style, &mut dice),
-            cluster,
-            terms,
-            faults,
-            links: cluster
-                .links()
-                .filter(is_used)
-                .map(|ends| (ends, false))
-                .collect(),
-            unaware: Vec::new(),
-            eager: dice.pick(&[0, 20, 50, 80]),
-            ticking: dice.pick(if terms.link == Link::Connection {
-                &[0, 30, 90]
-            } else {
-                &[30, 90, 100]
-            }),
-            compacting: dice.pick(&[0, 15, 60]) * u64::from(profile.has(Feature::Compact)),
-            actor: Replica::at(dice.below(last + 1)),
-            steps: Vec::new(),
-            dice,
-        }
-    }
-
-    fn direct(mut self, plot: Plot) -> Schedule {
+impl Director<'_> {
+    pub(super) fn direct(mut self, plot: Plot) -> Schedule {
         self.open();
         match plot {
             Plot::Accidents => {
@@ -204,13 +61,9 @@ impl<'a> Director<'a> {
         }
     }
 
-    fn has(&self, fault: Fault) -> bool {
-        self.faults.contains(&fault)
-    }
-
     /// Half of the schedules begin with a running cluster, often one that holds something.
     fn open(&mut self) {
-        for _ in 0..self.dice.pick(&[0, 0, 0, 1, 1, 2, 3]) {
+        for _ in 0..self.dice.pick(&[0, 0, 1, 1, 2, 3, 5]) {
             self.actor = self.anyone();
             self.write(Mood::Making);
         }
@@ -376,8 +229,13 @@ impl<'a> Director<'a> {
                 .push(Step::Receive(Mail::on(way.0, way.1, position)));
             way = (way.1, way.0);
         }
-        if self.dice.percent(15) {
+        if self.dice.percent(30) {
             self.steps.push(Step::Drain {});
+            if self.dice.percent(50) {
+                let early = self.dice.pick(&ends);
+                self.tick(early);
+                self.steps.push(Step::Drain {});
+            }
         }
         let faults = [
             Fault::Restart,
@@ -404,8 +262,11 @@ impl<'a> Director<'a> {
         } else if fault == Some(Fault::Duplicate) {
             self.make(Move::Repeat);
         }
-        if self.dice.percent(40) {
-            self.write(Mood::Usual);
+        if self.dice.percent(50) {
+            self.write(Mood::Making);
+        }
+        if self.terms.link == Link::Connection && self.dice.percent(35) {
+            self.reconnect(ends);
         }
         if self.has(Fault::Duplicate) && self.dice.percent(30) {
             self.make(Move::Repeat);
@@ -418,12 +279,20 @@ impl<'a> Director<'a> {
             self.actor = self.dice.pick(&[replica, peer]);
             self.write(Mood::Usual);
         }
+        self.reconnect([replica, peer]);
+    }
+
+    fn reconnect(&mut self, [replica, peer]: [Replica; 2]) {
+        let last = self.actor;
         self.raise([replica, peer]);
-        for _ in 0..self.dice.below(4) {
+        for _ in 0..self.dice.pick(&[0, 0, 1, 2, 3]) {
             let (from, to) = self.dice.pick(&[(replica, peer), (peer, replica)]);
+            if self.dice.percent(self.ticking / 2) {
+                self.tick(from);
+            }
             self.steps.push(Step::Receive(Mail::on(from, to, 0)));
         }
-        self.actor = self.dice.pick(&[replica, peer]);
+        self.actor = self.dice.pick(&[replica, peer, last]);
         match self.dice.below(6) {
             0 | 1 => self.cut([replica, peer]),
             2 if self.has(Fault::Restart) => self.restart(self.actor),
@@ -498,163 +367,6 @@ impl<'a> Director<'a> {
                 Cue::Tell { .. } => self.steps.push(Step::Drain {}),
                 Cue::Gather => self.settle(),
             }
-        }
-    }
-
-    fn update(&mut self) {
-        let writer = self.actor;
-        self.write(Mood::Usual);
-        if !self.dice.percent(self.eager) {
-            return;
-        } else if self.dice.percent(50) {
-            self.actor = self.neighbour();
-            return self.tell(writer, self.actor);
-        }
-        self.spread(writer);
-    }
-
-    fn spread(&mut self, writer: Replica) {
-        if self.dice.percent(self.ticking) {
-            self.tick(writer);
-        }
-        self.steps.push(Step::Drain {});
-    }
-
-    /// What the writer has seen is not known, so it aims at all that has been written.
-    fn write(&mut self, mood: Mood) {
-        let turn = Turn {
-            replica: self.actor,
-            known: &mut self.steps.iter().rev().filter_map(Step::update),
-            mood,
-        };
-        let update = self.author.next(turn, &mut self.dice);
-        self.push_update(self.actor, update);
-    }
-
-    fn push_update(&mut self, replica: Replica, update: Update) {
-        // The rest is for an app's repairs.
-        if self.steps.iter().filter_map(Step::update).count() < Terms::MOST_UPDATES * 5 / 6 {
-            self.steps.push(Step::Update {
-                replica,
-                update,
-                delta: None,
-            });
-        }
-    }
-
-    /// Gives news a fair chance to cross one link, whether it is pushed or asked for.
-    fn tell(&mut self, from: Replica, to: Replica) {
-        if self.dice.percent(self.ticking) {
-            let starter = self.dice.pick(&[from, from, to]);
-            self.tick(starter);
-        }
-        let position = self.position();
-        self.steps.push(Step::Receive(Mail::on(from, to, position)));
-        for _ in 0..self.dice.pick(&[0, 0, 1, 2]) {
-            let there_and_back = [Mail::on(to, from, 0), Mail::on(from, to, 0)];
-            self.steps.extend(there_and_back.map(Step::Receive));
-        }
-    }
-
-    fn tick(&mut self, replica: Replica) {
-        let rounds = self.terms.rounds;
-        let times = self
-            .dice
-            .pick(&[1, 1, 1, 1, 1, 2, 3, rounds.div_ceil(2), rounds]);
-        self.steps.push(Step::Tick { replica, times });
-    }
-
-    fn mail(&mut self) -> Mail {
-        let (from, to) = self.dice.pick(&[
-            (None, None),
-            (None, None),
-            (Some(self.actor), None),
-            (None, Some(self.actor)),
-        ]);
-        // On a connection this chooses only the link.
-        let position = match self.terms.link {
-            Link::Connection => self.dice.pick(&[0, -1, -1, 1, 2, 3]),
-            Link::Datagram => self.position(),
-        };
-        Mail { from, to, position }
-    }
-
-    fn position(&mut self) -> i32 {
-        let positions: &[i32] = if self.has(Fault::Reorder) {
-            &[0, -1, -1, -2, 1, 2]
-        } else {
-            &[0]
-        };
-        self.dice.pick(positions)
-    }
-
-    fn anyone(&mut self) -> Replica {
-        Replica::at(self.dice.below(self.cluster.replicas.into()))
-    }
-
-    fn neighbour(&mut self) -> Replica {
-        let own = self
-            .links
-            .iter()
-            .filter(|(ends, _)| ends.contains(&self.actor));
-        let peers: Vec<_> = own
-            .flat_map(|&(ends, _)| ends)
-            .filter(|&end| end != self.actor)
-            .collect();
-        self.dice.pick(&peers)
-    }
-
-    /// Returns whether that is a change. A link that only settling uses counts as up.
-    fn set(&mut self, [one, other]: [Replica; 2], is_up: bool) -> bool {
-        let ends = [one.min(other), one.max(other)];
-        let link = self.links.iter_mut().find(|(own, _)| *own == ends);
-        link.map_or(!is_up, |(_, state)| {
-            std::mem::replace(state, is_up) != is_up
-        })
-    }
-
-    fn raise(&mut self, mut ends: [Replica; 2]) {
-        if self.set(ends, true) {
-            self.dice.shuffle(&mut ends);
-            let [replica, peer] = ends;
-            self.steps.push(Step::LinkUp { replica, peer });
-        }
-    }
-
-    fn cut(&mut self, [replica, peer]: [Replica; 2]) {
-        if self.set([replica, peer], false) {
-            let unnoticed = self.terms.link == Link::Connection && self.dice.percent(45);
-            if unnoticed {
-                self.unaware.extend([[replica, peer], [peer, replica]]);
-            }
-            self.steps.push(Step::LinkDown {
-                replica,
-                peer,
-                unnoticed,
-            });
-        }
-    }
-
-    fn restart(&mut self, replica: Replica) {
-        if self.terms.link == Link::Connection {
-            // A break just before lets the peers notice late.
-            let is_late = self.dice.percent(20);
-            for peer in self.cluster.peers(replica) {
-                if is_late {
-                    self.cut([replica, peer]);
-                }
-                self.set([replica, peer], false);
-            }
-        }
-        self.actor = replica;
-        self.steps.push(Step::Restart { replica, on: None });
-    }
-
-    fn settle(&mut self) {
-        self.links.iter_mut().for_each(|(_, is_up)| *is_up = true);
-        self.unaware.clear();
-        if self.steps.last() != Some(&Step::Settle {}) {
-            self.steps.push(Step::Settle {});
         }
     }
 }
