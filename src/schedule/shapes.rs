@@ -36,27 +36,26 @@ pub struct Shapes {
 }
 
 impl Shapes {
-    /// It also gives the mix the deltas or the compaction that its shapes are there for.
+    /// It also gives the mix the compaction that its shapes are there for.
     pub fn draw(dice: &mut Dice, profile: &Profile, mix: &mut Mix, moves: usize) -> Self {
-        let has_disorder = mix.has(Fault::Reorder) || mix.has(Fault::Loss);
-        let minds_gaps = profile.has(Feature::OrderedDelta) || profile.has(Feature::ReadInGap);
+        let longest = (if profile.waits_for_updates() { 1 } else { 2 } * moves).min(400);
         let joins = profile.has(Feature::JoinDeltas);
+        let minds_deltas =
+            joins || profile.has(Feature::OrderedDelta) || profile.has(Feature::ReadInGap);
+        // Long runs need deltas. The short schedules keep their share with none, which a sabotage needs.
+        mix.deltas |= minds_deltas && dice.percent(long_run_chance(longest));
+        let has_gaps =
+            profile.tolerates_gaps() && (mix.has(Fault::Reorder) || mix.has(Fault::Loss));
         let kinds = [
-            (
-                Shape::Gap,
-                (minds_gaps || joins) && profile.tolerates_gaps() && has_disorder,
-            ),
-            (Shape::Batch, joins),
-            (Shape::Lag, profile.has(Feature::StableCompact)),
+            (Shape::Gap, minds_deltas && mix.deltas && has_gaps, 75),
+            (Shape::Batch, joins && mix.deltas, 75),
+            (Shape::Lag, profile.has(Feature::StableCompact), 60),
         ];
-        let kinds = kinds
-            .into_iter()
-            .filter(|&(_, is_on)| is_on && dice.percent(65));
-        let kinds: Vec<_> = kinds.map(|(kind, _)| kind).collect();
+        let kinds = (kinds.into_iter()).filter(|&(_, is_on, chance)| is_on && dice.percent(chance));
+        let kinds: Vec<_> = kinds.map(|(kind, ..)| kind).collect();
         if kinds.is_empty() {
             return Self::default();
         }
-        mix.deltas |= kinds != [Shape::Lag];
         if kinds.contains(&Shape::Lag) {
             mix.compact = dice.pick(&[0, 15, 70]);
         }
@@ -65,7 +64,7 @@ impl Shapes {
             // About one to three in a schedule of any length.
             chance: (dice.pick(&[100, 200, 300]) / moves as u64).clamp(2, 50),
             joining: if joins { dice.pick(&[50, 80, 100]) } else { 0 },
-            longest: (if profile.waits_for_updates() { 1 } else { 2 } * moves).min(400),
+            longest,
             joins: 0,
         }
     }
@@ -74,6 +73,11 @@ impl Shapes {
     pub fn want_a_trio(&self) -> bool {
         self.kinds.contains(&Shape::Gap)
     }
+}
+
+/// A long run fills buffers and batches. The longer it may be, the likelier a schedule has one.
+fn long_run_chance(longest: usize) -> u64 {
+    longest as u64 / 4
 }
 
 impl Generator<'_> {
@@ -89,9 +93,8 @@ impl Generator<'_> {
         }
         let mut cast = self.members.clone();
         self.dice.shuffle(&mut cast);
-        // A long run fills buffers and batches. The longer the schedule, the likelier it has one.
         let longest = self.shapes.longest;
-        let length = if self.dice.percent(longest as u64 / 4) {
+        let length = if self.dice.percent(long_run_chance(longest)) {
             self.shapes.longest = 0;
             longest - self.dice.below(longest) * 3 / 4
         } else {

@@ -283,3 +283,15 @@ fn a_few_seeds_have_a_long_join_and_a_long_gap_of_ordered_deltas() {
         "{longest_join} {longest_gap}"
     );
 }
+
+/// A sabotage runs only on those.
+#[test]
+fn every_feature_of_deltas_leaves_many_schedules_without_them() {
+    let profile = or_set()
+        .feature(Feature::JoinDeltas)
+        .feature(Feature::ReadInGap);
+    let has_none = |schedule: &Schedule| schedule.steps.iter().all(|step| step.delta().is_none());
+    let workload = Workload::default();
+    let short = (0..4).flat_map(|seed| hostile(seed, &profile, &workload).take(28));
+    assert!(short.filter(has_none).count() > 28);
+}
