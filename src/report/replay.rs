@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Block, Failure, Report, Row, Status, constant_read, excuses};
+use super::{Block, Failure, Report, Row, Status, constant_read, excuses, too_few_rounds};
 use crate::check::{Check, Topic};
 use crate::history::Happening;
 use crate::interrupt::Watch;
@@ -118,52 +118,10 @@ impl Replay {
                 Status::Known,
                 format!("known failure of {name}: {checks}"),
             )
-        } else if let Some(terms) = profile.terms.as_ref().filter(|_| run.is_slow) {
-            self.report
-                .doubts
-                .push(super::too_few_rounds(name, terms.rounds));
-            Row::new(
-                file,
-                Status::Inconclusive,
-                "needs more rounds to settle (inconclusive)",
-            )
-        } else if schedule
-            .steps
-            .iter()
-            .zip(&run.history.happenings)
-            .any(|pair| matches!(pair, (Step::Expect { .. }, Happening::Skipped(_))))
-        {
-            self.report
-                .doubts
-                .push(format!("an `expect` of {file} was skipped"));
-            Row::new(
-                file,
-                Status::Inconclusive,
-                format!("not all was judged{skipped}"),
-            )
-        } else if run.findings.comparisons.is_empty() {
-            self.report
-                .doubts
-                .push(format!("no step of {file} could be judged"));
-            Row::new(
-                file,
-                Status::Inconclusive,
-                format!("nothing to judge{skipped}"),
-            )
-        } else if run.history.is_constant()
-            && !schedule
-                .steps
-                .iter()
-                .any(|step| matches!(step, Step::Expect { .. }))
-            && is_inert(profile, subject)?
-        {
-            self.report.doubts.push(constant_read(name));
+        } else if let Some((doubt, text)) = doubt(file, name, &schedule, &run, profile, subject)? {
+            self.report.doubts.push(doubt);
             self.report.doubts.dedup();
-            Row::new(
-                file,
-                Status::Inconclusive,
-                format!("the read never changes{skipped}"),
-            )
+            Row::new(file, Status::Inconclusive, format!("{text}{skipped}"))
         } else {
             let steps = schedule.steps.len();
             Row::new(
@@ -188,6 +146,42 @@ impl Replay {
         }
         self.report
     }
+}
+
+/// Why a trace that fails nothing is no pass: for the end of the report, and for its row.
+fn doubt(
+    file: &str,
+    name: &str,
+    schedule: &Schedule,
+    run: &Run,
+    profile: &Profile,
+    subject: &mut dyn Subject,
+) -> Result<Option<(String, &'static str)>, SubjectError> {
+    let steps = schedule.steps.iter().zip(&run.history.happenings);
+    let expects = steps.filter(|(step, _)| matches!(step, Step::Expect { .. }));
+    let expects: Vec<_> = expects.map(|(_, happening)| happening).collect();
+    Ok(Some(
+        if let Some(terms) = profile.terms.as_ref().filter(|_| run.is_slow) {
+            (
+                too_few_rounds(name, terms.rounds),
+                "needs more rounds to settle",
+            )
+        } else if expects.iter().any(|it| matches!(it, Happening::Skipped(_))) {
+            (
+                format!("an `expect` of {file} was skipped"),
+                "not all was judged",
+            )
+        } else if run.findings.comparisons.is_empty() {
+            (
+                format!("no step of {file} could be judged"),
+                "nothing to judge",
+            )
+        } else if run.history.is_constant() && expects.is_empty() && is_inert(profile, subject)? {
+            (constant_read(name), "the read never changes")
+        } else {
+            return Ok(None);
+        },
+    ))
 }
 
 /// A mended subject may well read the same all through a short trace. With no oracle to vouch for

@@ -34,9 +34,7 @@ impl<'a> Director<'a> {
         plot: Plot,
         pool: usize,
     ) -> Self {
-        let most = workload
-            .most_hostile_replicas()
-            .clamp(2, Terms::MOST_REPLICAS.into());
+        let most = workload.most_in_cluster();
         let cluster = Cluster {
             topology: dice.pick(&Vec::from_iter(terms.topologies.iter().copied())),
             replicas: dice.pick(plot.sizes()).min(most) as u8,
