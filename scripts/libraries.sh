@@ -272,6 +272,10 @@ starters() {
     "$CRDTKIT" init "$1" --spec text >"$2"
     sound run 16 "crdtkit init" "$1, text" "$3"
     [[ $1 != node ]] || runs_as_module "$2"
+    [[ $1 != rust ]] || cargo add --quiet serde_json serde --features serde/derive
+    "$CRDTKIT" init "$1" --sync >"$2"
+    sound run 2 "crdtkit init" "$1, sync" "$3"
+    [[ $1 != node ]] || runs_as_module "$2"
 }
 
 runs_as_module() {

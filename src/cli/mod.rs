@@ -82,7 +82,8 @@ enum Command {
     /// Print a working starter adapter
     #[command(after_help = "Examples:
   crdtkit init python > adapter.py
-  crdtkit init node --spec text > adapter.js")]
+  crdtkit init node --spec text > adapter.js
+  crdtkit init rust --sync > src/main.rs")]
     Init(init::InitArgs),
     /// Act as an adapter for a built-in type or mutant
     #[command(after_help = "Example:\n  crdtkit run --adapter 'crdtkit serve ORSet'")]

@@ -19,6 +19,7 @@ mod outputs;
 mod processes;
 mod reports;
 mod sequences;
+mod starters;
 mod support;
 mod sync;
 mod traces;
