@@ -21,3 +21,8 @@ export function declare(/** @type {string} */ name, /** @type {string[]} */ feat
   if (name === "map") return { spec: "register-map", features: [...features, "scalars"] };
   return { spec: name, features };
 }
+
+/** The same for a library whose updates travel as deltas, or by the protocol that `sync` describes. */
+export function declareWith(/** @type {string} */ name, /** @type {string[]} */ features, /** @type {object=} */ sync) {
+  return { ...declare(name, ["load", sync ? "sync" : "delta", ...features]), sync };
+}

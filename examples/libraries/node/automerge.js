@@ -1,11 +1,12 @@
-// Automerge. Usage: node automerge.js map|list|text|rich-text [FEATURE...] [--fresh-view]
+// Automerge. Usage: node automerge.js map|list|text|rich-text [FEATURE...] [--sync] [--fresh-view]
 //
 // A document is a JavaScript object that Automerge patches after each merge. `--fresh-view` reads
 // a view built from the history instead, which tells a wrong patch from a wrong history.
 
 import * as Automerge from "@automerge/automerge";
-import { declare, readArguments } from "./arguments.js";
+import { declareWith, readArguments } from "./arguments.js";
 import { fromBase64, serve, toBase64 } from "./protocol.js";
+import { SYNC, startSync } from "./sync/automerge.js";
 import { utf16Range } from "./utf16.js";
 
 /**
@@ -57,14 +58,14 @@ const TYPES = {
   },
 };
 
-const { name, type, features, flags } = readArguments(TYPES, "fresh-view");
+const { name, type, features, flags } = readArguments(TYPES, "fresh-view", "sync");
 const fresh = flags["fresh-view"];
 
 // No live-merge: `Automerge.merge` passes on the applied changes only, not those that wait for a
 // dependency, and its docs forbid further changes to the source.
 const hello = {
   name: fresh ? `Automerge ${name}, fresh view` : `Automerge ${name}`,
-  ...declare(name, ["load", "delta", ...features]),
+  ...declareWith(name, features, flags.sync ? SYNC : undefined),
 };
 
 // The time is part of a change's hash, and defaults to the wall clock.
@@ -75,7 +76,7 @@ const START = Automerge.save(
   Automerge.change(Automerge.init({ actor: "00" }), TIMELESS, (root) => Object.assign(root, type.empty)),
 );
 
-await serve(hello, (id, state) => {
+await serve(hello, (id, state, network) => {
   const options = { actor: id.toString(16).padStart(8, "0"), allowMissingChanges: true };
   /** @type {Automerge.Doc<Root>} */
   let doc = Automerge.load(state ? fromBase64(state) : START, options);
@@ -90,6 +91,7 @@ await serve(hello, (id, state) => {
     merge(bytes) {
       doc = Automerge.loadIncremental(doc, fromBase64(bytes));
     },
+    sync: flags.sync ? startSync({ get: () => doc, set: (next) => (doc = next) }, network) : undefined,
     free: () => Automerge.free(doc),
   };
 });

@@ -1,10 +1,11 @@
-// Loro. Usage: node loro.js map|list|text|movable-list|rich-text|tree [FEATURE...] [--no-snapshots]
+// Loro. Usage: node loro.js map|list|text|movable-list|rich-text|tree [FEATURE...] [--sync] [--no-snapshots]
 //
 // A saved state is a snapshot, or with `--no-snapshots` the whole history as one update.
 
 import { LoroDoc } from "loro-crdt";
-import { declare, readArguments } from "./arguments.js";
+import { declareWith, readArguments } from "./arguments.js";
 import { fromBase64, serve, toBase64 } from "./protocol.js";
+import { SYNC, startSync } from "./sync/loro.js";
 import { utf16Range } from "./utf16.js";
 
 /**
@@ -89,15 +90,15 @@ const TYPES = {
   },
 };
 
-const { name, type, features, flags } = readArguments(TYPES, "no-snapshots");
+const { name, type, features, flags } = readArguments(TYPES, "no-snapshots", "sync");
 const noSnapshots = flags["no-snapshots"];
 const mode = noSnapshots ? "update" : "snapshot";
 const hello = {
   name: noSnapshots ? `Loro ${name}, no snapshots` : `Loro ${name}`,
-  ...declare(name, ["load", "delta", ...features]),
+  ...declareWith(name, features, flags.sync ? SYNC : undefined),
 };
 
-await serve(hello, (id, state) => {
+await serve(hello, (id, state, network) => {
   const doc = new LoroDoc();
   const { root, edit, read } = type(doc);
   /** @param {string} blobs */
@@ -119,6 +120,7 @@ await serve(hello, (id, state) => {
       return blobs.filter((blob) => blob !== undefined).map(toBase64).join(" ");
     },
     merge,
+    sync: flags.sync ? startSync(doc, network) : undefined,
     free() {
       root.free();
       doc.free();

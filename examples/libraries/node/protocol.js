@@ -26,18 +26,35 @@ import { createInterface } from "node:readline";
  * @property {() => string} save
  * @property {(stateOrDelta: string) => void} merge
  * @property {() => void} [free] Releases what the garbage collector does not see.
+ * @property {Sync} [sync]
  */
+
+/**
+ * A replica's end of its library's sync protocol.
+ * @typedef {object} Sync
+ * @property {(peer: string) => void} connect
+ * @property {(peer: string) => void} disconnect
+ * @property {(peer: string, message: Uint8Array) => void} receive
+ * @property {() => void} [updated] Called after each own update.
+ */
+
+/** @typedef {{send: (peer: string, message: Uint8Array) => void, isHub: boolean}} Network */
 
 /**
  * Answers requests until the input ends.
  * @template {Replica} R
  * @param {object} hello The reply to `hello`.
- * @param {(id: number, state?: string) => R} open Makes a replica, empty or from its saved state.
+ * @param {(id: number, state: string | undefined, network: Network) => R} open Makes a replica, empty or from
+ *   its saved state.
  * @param {(target: R, source: R) => void} [liveMerge]
  */
 export async function serve(hello, open, liveMerge) {
   /** @type {R[]} */
   const objects = [];
+  /** @type {{to: string, message: string}[]} */
+  const outbox = [];
+  /** @type {Network["send"]} */
+  const send = (to, message) => outbox.push({ to, message: toBase64(message) });
 
   /** @param {any} request */
   function answer(request) {
@@ -46,12 +63,17 @@ export async function serve(hello, open, liveMerge) {
       case "hello":
         return hello;
       case "new":
-      case "load":
-        objects[request.handle] = open(Number(request.replica.slice(1)), request.state);
+      case "load": {
+        const { replica, state, hub } = request;
+        objects[request.handle] = open(Number(replica.slice(1)), state, { send, isHub: replica === hub });
         target?.free?.();
         return {};
-      case "update":
-        return { delta: target.update(request) };
+      }
+      case "update": {
+        const delta = target.update(request);
+        target.sync?.updated?.();
+        return target.sync ? {} : { delta };
+      }
       case "read":
         return { value: target.read() };
       case "save":
@@ -60,6 +82,17 @@ export async function serve(hello, open, liveMerge) {
         if (liveMerge && "from" in request) liveMerge(target, objects[request.from]);
         else target.merge(request.state ?? request.delta);
         return {};
+      case "connect":
+        target.sync?.connect(request.peer);
+        return {};
+      case "disconnect":
+        target.sync?.disconnect(request.peer);
+        return {};
+      case "receive":
+        target.sync?.receive(request.from, fromBase64(request.message));
+        return {};
+      case "tick":
+        return {};
       default:
         throw new Error(`unknown op ${request.op}`);
     }
@@ -67,7 +100,8 @@ export async function serve(hello, open, liveMerge) {
 
   try {
     for await (const line of createInterface({ input: process.stdin })) {
-      process.stdout.write(JSON.stringify(answer(JSON.parse(line))) + "\n");
+      const reply = answer(JSON.parse(line));
+      process.stdout.write(JSON.stringify(outbox.length > 0 ? { ...reply, send: outbox.splice(0) } : reply) + "\n");
     }
   } catch (error) {
     // End, not reply: after a panic, a wasm library is unfit for the next schedule.

@@ -1,11 +1,12 @@
-// Yjs. Usage: node yjs.js map|list|text|rich-text [FEATURE...] [--load-first] [--no-cleanup]
+// Yjs. Usage: node yjs.js map|list|text|rich-text [FEATURE...] [--sync] [--load-first] [--no-cleanup]
 //
 // `--load-first` applies a saved state before the document is asked for its shared type.
 // `--no-cleanup` keeps a merge from deleting format markers. Yjs has no public switch for that.
 
 import * as Y from "yjs";
-import { declare, readArguments } from "./arguments.js";
+import { declareWith, readArguments } from "./arguments.js";
 import { fromBase64, serve, toBase64 } from "./protocol.js";
+import { SYNC, startSync } from "./sync/yjs.js";
 import { utf16Range } from "./utf16.js";
 
 /** @typedef {import("./protocol.js").Update} Update */
@@ -51,12 +52,12 @@ const TYPES = {
   },
 };
 
-const { name, type, features, flags } = readArguments(TYPES, "load-first", "no-cleanup");
-const hello = { name: `Yjs ${name}`, ...declare(name, ["load", "delta", ...features]) };
+const { name, type, features, flags } = readArguments(TYPES, "load-first", "no-cleanup", "sync");
+const hello = { name: `Yjs ${name}`, ...declareWith(name, features, flags.sync ? SYNC : undefined) };
 
 const NO_CHANGE = Y.encodeStateAsUpdate(new Y.Doc());
 
-await serve(hello, (id, state) => {
+await serve(hello, (id, state, network) => {
   const doc = new Y.Doc();
   if (flags["no-cleanup"]) doc.on("afterTransaction", (done) => (done._needFormattingCleanup = false));
   if (!flags["load-first"]) type(doc);
@@ -76,5 +77,6 @@ await serve(hello, (id, state) => {
     read,
     save: () => toBase64(Y.encodeStateAsUpdate(doc)),
     merge: (bytes) => Y.applyUpdate(doc, fromBase64(bytes)),
+    sync: flags.sync ? startSync(doc, network) : undefined,
   };
 });

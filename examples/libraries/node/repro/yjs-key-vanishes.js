@@ -1,0 +1,27 @@
+// Yjs and y-protocols alone: on a sound connection, a key that nobody deleted vanishes at the server.
+
+import assert from "node:assert/strict";
+import { createDecoder } from "lib0/decoding";
+import { createEncoder, encode } from "lib0/encoding";
+import { readSyncMessage, writeSyncStep1, writeSyncStep2, writeUpdate } from "y-protocols/sync";
+import * as Y from "yjs";
+
+const [client, server] = [new Y.Doc(), new Y.Doc()];
+const map = client.getMap("m");
+map.set("k", 1);
+Y.applyUpdate(server, Y.encodeStateAsUpdate(client));
+
+map.set("other", 2); // while offline
+
+// The client reconnects, and writes before the server's first message has come.
+const sent = [encode((encoder) => writeSyncStep1(encoder, client))];
+client.on("update", (update) => sent.push(encode((encoder) => writeUpdate(encoder, update))));
+map.set("k", 3);
+
+const deliver = (/** @type {Uint8Array} */ bytes) => readSyncMessage(createDecoder(bytes), createEncoder(), server, null);
+sent.forEach(deliver);
+assert.equal(server.getMap("m").get("k"), undefined); // should be 1 or 3
+
+// The end of the handshake mends it.
+deliver(encode((encoder) => writeSyncStep2(encoder, client, Y.encodeStateVector(server))));
+assert.equal(server.getMap("m").get("k"), 3);

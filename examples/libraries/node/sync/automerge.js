@@ -1,0 +1,46 @@
+// Automerge's sync protocol: a sync state for each peer, and a chance to send after every change.
+
+import * as Automerge from "@automerge/automerge";
+
+export const SYNC = { link: "connection", topologies: ["mesh", "star", "chain"], causal: true, rounds: 1 };
+
+/**
+ * @template T
+ * @param {{get: () => Automerge.Doc<T>, set: (doc: Automerge.Doc<T>) => void}} doc
+ * @param {import("../protocol.js").Network} network
+ * @returns {import("../protocol.js").Sync}
+ */
+export function startSync(doc, { send }) {
+  /** @type {Map<string, Automerge.SyncState>} */
+  const open = new Map();
+  /** @type {Map<string, Uint8Array>} The encoding keeps just what a later connection may reuse. */
+  const closed = new Map();
+  const stateOf = (/** @type {string} */ peer) => /** @type {Automerge.SyncState} */ (open.get(peer));
+
+  function offer() {
+    for (const [peer, before] of open) {
+      const [state, message] = Automerge.generateSyncMessage(doc.get(), before);
+      open.set(peer, state);
+      if (message) send(peer, message);
+    }
+  }
+
+  return {
+    connect(peer) {
+      const kept = closed.get(peer);
+      open.set(peer, kept ? Automerge.decodeSyncState(kept) : Automerge.initSyncState());
+      offer();
+    },
+    disconnect(peer) {
+      closed.set(peer, Automerge.encodeSyncState(stateOf(peer)));
+      open.delete(peer);
+    },
+    receive(peer, message) {
+      const [next, state] = Automerge.receiveSyncMessage(doc.get(), stateOf(peer), message);
+      doc.set(next);
+      open.set(peer, state);
+      offer();
+    },
+    updated: offer,
+  };
+}

@@ -1,0 +1,47 @@
+// y-protocols, driven as y-websocket 2.1.0 drives it: the hub is the server, and the others are clients.
+
+import { createDecoder } from "lib0/decoding";
+import { createEncoder, toUint8Array } from "lib0/encoding";
+import { readSyncMessage, writeSyncStep1, writeUpdate } from "y-protocols/sync";
+
+// Not causal: Yjs applies an update's deletes at once, even while its inserts wait for earlier ones.
+export const SYNC = { link: "connection", topologies: ["star"], rounds: 1 };
+
+/**
+ * @param {import("yjs").Doc} doc
+ * @param {import("../protocol.js").Network} network
+ * @returns {import("../protocol.js").Sync}
+ */
+export function startSync(doc, { send, isHub }) {
+  /** @type {Set<string>} */
+  const sockets = new Set();
+
+  /** @param {string} peer @param {(encoder: import("lib0/encoding").Encoder) => void} write */
+  function sendIfWritten(peer, write) {
+    const encoder = createEncoder();
+    write(encoder);
+    const bytes = toUint8Array(encoder);
+    if (bytes.length > 0) send(peer, bytes);
+  }
+
+  // A client sends its own updates. The server sends each to all, its maker included.
+  doc.on("update", (update, origin) => {
+    if (origin && !isHub) return;
+    for (const peer of sockets) sendIfWritten(peer, (encoder) => writeUpdate(encoder, update));
+  });
+
+  return {
+    connect(peer) {
+      sockets.add(peer);
+      sendIfWritten(peer, (encoder) => writeSyncStep1(encoder, doc));
+    },
+    disconnect: (peer) => sockets.delete(peer),
+    receive: (peer, bytes) =>
+      sendIfWritten(peer, (reply) => readSyncMessage(createDecoder(bytes), reply, doc, peer, rethrow)),
+  };
+}
+
+/** y-protocols would only log an update that it cannot apply. */
+function rethrow(/** @type {Error} */ error) {
+  throw error;
+}
