@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times the crdtkit command against itself and against its adapter. Needs Linux.
 
-usage: bench/harness.py CRDTKIT [growth|adapter|scaling|text]...
+usage: bench/harness.py CRDTKIT [growth|adapter|sync|scaling|text]...
 
 `text` also needs node and npm.
 """
@@ -65,17 +65,35 @@ def growth(crdtkit: str) -> None:
         print(f"{larger}: {fastest(crdtkit, f'run --jobs 1 {larger}') / usual:.1f}x as long")
 
 
+def python_starter(crdtkit: str, folder: str, *options: str) -> str:
+    """Writes the starter into the folder, and returns the flag that runs it."""
+    starter = Path(folder) / "adapter.py"
+    starter.write_bytes(subprocess.check_output([crdtkit, "init", "python", *options]))
+    return f"--adapter {shlex.quote(shlex.join([sys.executable, str(starter)]))}"
+
+
 def adapter(crdtkit: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        starter = Path(folder) / "adapter.py"
-        starter.write_bytes(subprocess.check_output([crdtkit, "init", "python"]))
-        flag = f"--adapter {shlex.quote(shlex.join([sys.executable, str(starter)]))}"
+        flag = python_starter(crdtkit, folder)
         for jobs in (2, 1):
             cost = measure(crdtkit, f"run --seeds 0..64 --jobs {jobs} {flag}")
             share = cost.own_cpu / cost.children_cpu
             print(f"--jobs {jobs}: the harness uses {share:.2f} of the adapter's CPU time")
         print(f"the default run with the Python starter: {fastest(crdtkit, f'run {flag}'):.1f} s")
         print(f"explore with it: {measure(crdtkit, f'explore {flag}').wall:.1f} s")
+
+
+def sync(crdtkit: str) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        flag = python_starter(crdtkit, folder, "--sync")
+        for jobs in (2, 1):
+            costs = [measure(crdtkit, f"run --jobs {jobs} {flag}") for _ in range(3)]
+            median = sorted(costs, key=lambda cost: cost.own_cpu / cost.children_cpu)[1]
+            print(
+                f"the sync starter, --jobs {jobs}: crdtkit {median.own_cpu:.2f} s of CPU, "
+                f"Python {median.children_cpu:.2f} s, "
+                f"a ratio of {median.own_cpu / median.children_cpu:.2f}"
+            )
 
 
 def writing(characters: int) -> list[object]:
@@ -130,7 +148,7 @@ def text(crdtkit: str) -> None:
             )
 
 
-GROUPS = {"growth": growth, "adapter": adapter, "scaling": scaling, "text": text}
+GROUPS = {"growth": growth, "adapter": adapter, "sync": sync, "scaling": scaling, "text": text}
 
 if __name__ == "__main__":
     for name in sys.argv[2:] or GROUPS:
