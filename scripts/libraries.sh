@@ -198,6 +198,21 @@ check_automerge() {
     job lacks 2 "$name" text "$adapter text" automerge-differences backward-runs shared-runs
 }
 
+check_sync_protocols() {
+    local name yjs="node $NODE/yjs.js --sync" loro="node $NODE/loro.js --sync --no-snapshots"
+    local automerge="node $NODE/automerge.js --sync"
+    name=$(npm_package y-protocols)
+    job sound diff 4 "$name" "text behind a relay" "$yjs text astral"
+    job sound diff 4 "$name" "map behind a relay" "$yjs map"
+    job known "$name" "map, with whole-updates" "$yjs map whole-updates" yjs-key-vanishes oracle "$yjs map"
+    name=$(npm_package loro-crdt)
+    job sound diff 2 "$name" "map, version exchange" "$loro map whole-updates"
+    job sound diff 2 "$name" "text, version exchange" "$loro text astral"
+    name=$(npm_package @automerge/automerge)
+    job sound diff 1 "$name" "map, sync protocol" "$automerge map whole-updates --fresh-view"
+    job sound diff 1 "$name" "text, sync protocol" "$automerge text astral"
+}
+
 check_yrs() {
     local name runs="forward-runs backward-runs"
     local rich="$BIN/yrs rich-text causal-delta"
@@ -308,6 +323,7 @@ job reproduce
 check_yjs
 check_loro
 check_automerge
+check_sync_protocols
 check_yrs
 check_diamond_types
 check_fractional_indexes

@@ -9,3 +9,16 @@ fn init_has_a_sync_starter_in_each_language() {
     }
     run("init python --sync --spec text", 2).complains("there is no sync starter for text");
 }
+
+#[cfg(unix)]
+#[test]
+fn the_python_sync_starter_passes_until_it_skips_its_handshake() {
+    let folder = crate::support::Folder::new();
+    let starter = folder.run("init python --sync", 0).stdout;
+    let gate = "run --seeds 0..1 --fail-fast --adapter 'python3 adapter.py'";
+    folder.write("adapter.py", &starter);
+    folder.run(gate, 0);
+    let catch_up = r#"lacking(message["have"], self.log)"#;
+    folder.write("adapter.py", starter.replace(catch_up, "[]"));
+    folder.run(gate, 1).prints("oracle");
+}
