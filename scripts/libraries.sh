@@ -163,6 +163,8 @@ check_yjs() {
     local rich="$adapter rich-text --no-cleanup"
     name=$(npm_package yjs)
     job sound run 8 "$name" map "$adapter map"
+    job faulty diff 1 "yjs 13.5.32" "map, large numbers" "$adapter map large-numbers --old" \
+        yjs-large-numbers oracle 3 "$adapter map large-numbers"
     job sound diff 4 "$name" list "$adapter list $runs"
     job sound run 8 "$name" text "$adapter text astral $runs"
     job faulty diff 8 "$name" rich-text "$adapter rich-text" yjs-cleanup agreement 20 "$rich"
@@ -180,6 +182,7 @@ check_loro() {
     job known "$name" map "$adapter map" loro-restart-panic crash "$updates map"
     job known "$name" rich-text "$adapter rich-text" loro-merge-panic crash "$updates rich-text"
     job sound run 4 "$name" "map, no snapshots" "$updates map"
+    job faulty diff 1 "$name" "counter, fractions" "$updates counter fractional-amounts" loro-fractions agreement 9
     job sound diff 2 "$name" "list, no snapshots" "$updates list $runs"
     job sound diff 2 "$name" "text, no snapshots" "$updates text astral $runs"
     job sound diff 2 "$name" "movable-list, no snapshots" "$updates movable-list"
@@ -241,6 +244,8 @@ check_delta_crdts() {
     local name adapter="node $NODE/delta-crdts.js"
     name=$(npm_package delta-crdts)
     job faulty diff 2 "$name" "aworset, deltas" "$adapter aworset-deltas" delta-crdts oracle 7
+    job faulty diff 1 "$name" "aworset, its own codec" "$adapter aworset --own-codec" \
+        delta-crdts-growth growth 4 "$adapter aworset"
     job sound run 4 "$name" "aworset, whole states" "$adapter aworset"
     job sound run 4 "$name" "pncounter, whole states" "$adapter pncounter"
 }

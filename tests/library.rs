@@ -1,5 +1,7 @@
 //! The gate as a library, on the specifications that no built-in type has.
 
+#[path = "library/data.rs"]
+mod data;
 #[path = "library/sets.rs"]
 mod sets;
 

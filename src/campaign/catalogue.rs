@@ -270,6 +270,8 @@ fn other_faults() -> Vec<BuiltIn> {
         mutant("PNCounterPanicsOnOverflow", counters::PANICS_ON_OVERFLOW, &["crash"],
             "the sum wraps, and a replica's own total panics past 64 bits")
             .needs(&[]),
+        mutant("PNCounterAppendsOnMerge", Behaviour::<counters::Appending>::REAL, &["growth"],
+            "a merge appends the other side's log, so the state doubles with no new update"),
         mutant("LWWLocalWriteWins", registers::LOCAL_WRITE_WINS, ORACLE,
             "a write replaces the held one even if its timestamp is lower")
             .needs(&[Need::PEERS, Need::Faults(&[Fault::Skew, Fault::Tie])]),

@@ -12,7 +12,7 @@ use super::suite::{Body, Role, Suite, Variant};
 use crate::check::{Check, Finding, Topic};
 use crate::interrupt::Watch;
 use crate::known::{Sifted, Sifter};
-use crate::schedule::{Origin, Schedule, ensemble, hostile, sync_schedules, tidy};
+use crate::schedule::{Origin, Schedule, Step, ensemble, hostile, idle, sync_schedules, tidy};
 use crate::sim::{Case, Run};
 use crate::subject::{Sabotage, Sabotaged, Subject, SubjectError};
 
@@ -89,7 +89,9 @@ pub fn schedules<'a>(
     let ensemble = once_with(move || (Claim::EnsembleConvergence, ensemble()));
     let under_faults = |schedule| (Claim::HostileConvergence, schedule);
     let merging = (!profile.is_sync()).then(|| {
-        let hostile = hostile(seed, profile, workload).map(under_faults);
+        let hostile = once_with(move || idle(seed, profile, workload))
+            .chain(hostile(seed, profile, workload))
+            .map(under_faults);
         hostile
             .chain(tidy)
             .chain(ensemble.take(has_ensemble.into()))
@@ -118,7 +120,16 @@ impl Trial<'_> {
         let mut failed = BTreeSet::new();
         let mut broke_down = self.run_subject(&mut entries, &mut failed)?;
         let real_failed = broke_down || !failed.is_empty();
-        for (index, listed) in self.setup.variants.iter().enumerate() {
+        // A state that doubles would never finish the variants' schedules.
+        let growth = Culprit::Subject(self.index, Check::named("growth"));
+        let has_grown = self.results.cases.contains_key(&growth);
+        for (index, listed) in self
+            .setup
+            .variants
+            .iter()
+            .enumerate()
+            .filter(|_| !has_grown)
+        {
             let variant = self
                 .suite
                 .variants
@@ -234,6 +245,12 @@ impl Trial<'_> {
             .iter()
             .filter(|(_, schedule)| schedule.steps.len() <= LONGEST_FOR_VARIANTS)
         {
+            // Other faults have plainer stories elsewhere, and a sabotage hides the size of a state.
+            let is_idle = matches!(schedule.steps.last(), Some(Step::Idle { .. }));
+            if is_idle && matches!(variant.role, Role::Broken(names) if !names.contains(&"growth"))
+            {
+                continue;
+            }
             let tried = match variant.body {
                 Body::Own(_) => Some(Cow::Borrowed(schedule)),
                 Body::Sabotaged(sabotage) => sabotage.fair_part(schedule),

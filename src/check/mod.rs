@@ -14,6 +14,7 @@ mod commutativity;
 mod convergence;
 mod difference;
 mod expectation;
+mod growth;
 mod idempotence;
 mod inflation;
 mod invariants;
@@ -27,6 +28,7 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 pub use findings::{Evidence, Finding, Findings};
+pub use growth::{Trend, trend};
 pub use need::Need;
 pub use oracle::vouches;
 pub use reach::{Situation, reach};
@@ -36,7 +38,7 @@ use crate::spec::Profile;
 
 table::entries!(
     /// Ordered by how plainly a finding tells what is wrong.
-    Check, Definition, [&[breakdown::CRASH, breakdown::HANG, breakdown::STORM, breakdown::FLOOD][..], &rules::checks(), GENERAL].concat()
+    Check, Definition, [&[breakdown::CRASH, breakdown::HANG, growth::CHECK, breakdown::STORM, breakdown::FLOOD][..], &rules::checks(), GENERAL].concat()
 );
 
 const GENERAL: &[Definition] = &[

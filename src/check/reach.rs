@@ -191,6 +191,7 @@ impl Reach {
             | Step::Cut { .. }
             | Step::StaleRestart { .. }
             | Step::Settle {}
+            | Step::Idle { .. }
             | Step::Expect { .. }
             | network_step!()
             | Step::Laws { .. } => {}

@@ -3,6 +3,7 @@
 //! Nothing here says what should have happened.
 
 mod event;
+mod floats;
 mod probe;
 mod replica;
 mod seen;
@@ -16,6 +17,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 pub use event::{Event, Events};
+pub use floats::LARGEST_EXACT;
 use indexmap::IndexSet;
 pub use probe::{Probe, Term};
 pub use replica::Replica;
@@ -44,10 +46,20 @@ pub struct History {
     /// Each step that told a replica which updates are stable, and those.
     pub told: Vec<(usize, Clock)>,
     pub breakdown: Option<Breakdown>,
+    pub idles: Vec<Idle>,
     /// `None` unless the subject makes its own messages.
     pub traffic: Option<Traffic>,
     /// Whether this is of the second of two subjects that ran the schedule in turn.
     pub is_second: bool,
+}
+
+/// The sizes of a replica's saved state, after each round of an `idle` step.
+#[derive(Clone, Debug)]
+pub struct Idle {
+    pub step: usize,
+    /// The most that the step allows.
+    pub rounds: usize,
+    pub sizes: Vec<usize>,
 }
 
 /// What became of a step, as far as a check cares.

@@ -6,6 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use smallvec::{SmallVec, smallvec};
 
 use super::value::{Json, Value};
+use crate::crdt::{Float, Scalar};
 
 /// Names and values, `action` first.
 pub type Fields<'a> = SmallVec<[(&'a str, Value); 4]>;
@@ -93,13 +94,19 @@ macro_rules! updates {
             /// The update with this action and these other fields.
             pub(crate) fn new(action: &str, fields: &[(&str, Value)]) -> Result<Self, String> {
                 let has = |name| fields.iter().any(|(field, _)| *field == name);
+                let mut complaint = None;
                 $(
                     let names = [$(stringify!($field)),*];
                     if action == $action && names.len() == fields.len() && names.into_iter().all(has) {
-                        return Ok(Self::$variant { $($field: take(fields, stringify!($field))?),* });
+                        let typed = || Ok::<_, String>(Self::$variant { $($field: take(fields, stringify!($field))?),* });
+                        // A later variant may have the same fields, of other types.
+                        match typed() {
+                            Ok(update) => return Ok(update),
+                            Err(cause) => _ = complaint.get_or_insert(cause),
+                        }
                     }
                 )*
-                Self::untyped(action, fields)
+                complaint.map_or_else(|| Self::untyped(action, fields), Err)
             }
         }
 
@@ -172,6 +179,10 @@ updates! {
     PutAt "put" { key: String, value: Value, timestamp: i64 } "puts {value} under {key:?} at time {timestamp}";
     /// Deletes a key of a last-writer-wins map. The key may be absent.
     DeleteAt "delete" { key: String, timestamp: i64 } "deletes the key {key:?} at time {timestamp}";
+    /// Raises a counter by an amount that is not whole.
+    IncrementFraction "increment" { amount: Float } "increments by {}", amount.get();
+    /// Lowers a counter by an amount that is not whole.
+    DecrementFraction "decrement" { amount: Float } "decrements by {}", amount.get();
 }
 
 fn below(parent: Option<&str>) -> String {
@@ -277,6 +288,20 @@ impl FieldType for Value {
 
     fn from_value(value: &Value) -> Result<Self, &'static str> {
         Ok(value.clone())
+    }
+}
+
+impl FieldType for Float {
+    fn to_value(&self) -> Value {
+        self.get().into()
+    }
+
+    fn from_value(value: &Value) -> Result<Self, &'static str> {
+        let fraction = value.as_f64().filter(|float| float.fract() != 0.0);
+        let Some(Ok(Scalar::Float(float))) = fraction.map(Scalar::try_from) else {
+            return Err("must be a fraction");
+        };
+        Ok(float)
     }
 }
 

@@ -124,6 +124,7 @@ pub(super) fn kind_of(step: &Step) -> Option<&str> {
         Step::Compact { .. } => "compact",
         Step::Laws { .. } => "laws",
         Step::Settle {} => "settle",
+        Step::Idle { .. } => "idle",
         Step::Expect { .. } => "expect",
         Step::LinkDown { .. } => "link-down",
         Step::Lose(_) => "lose",

@@ -1,6 +1,7 @@
 //! What every schedule guarantees to a subject. A shrunk or edited schedule that broke one of
 //! these could make a correct subject look faulty.
 
+use super::idle::MOST_ROUNDS;
 use super::{Schedule, Step};
 use crate::spec::{Ledger, Profile};
 
@@ -22,6 +23,17 @@ fn admit(step: &Step, profile: &Profile, ledger: &mut Ledger) -> Result<(), Stri
     }
     if let Some(feature) = step.feature() {
         profile.require("this step", feature)?;
+    }
+    if let Step::Idle {
+        replica,
+        by,
+        rounds,
+    } = *step
+    {
+        if !(1..=MOST_ROUNDS).contains(&rounds) {
+            return Err(format!("`rounds` goes from 1 to {MOST_ROUNDS}"));
+        }
+        return (by.round(replica).iter()).try_for_each(|step| admit(step, profile, ledger));
     }
     if let Step::Send { snapshot, .. } = step {
         ledger.claim("snapshot", snapshot)?;

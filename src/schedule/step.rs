@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::cluster::is_default;
-use super::{Bulk, Cluster, Mail, Sides};
+use super::{Bulk, Cluster, Idling, Mail, Sides};
 use crate::history::{Replica, Side, Update, Value};
 use crate::spec::{Feature, Profile};
 
@@ -118,6 +118,12 @@ pub enum Step {
     },
     /// Delivers messages in the order sent, until none is in flight.
     Drain {},
+    /// Repeats a round that brings nothing new, while the replica's state grows and `rounds` last.
+    Idle {
+        replica: Replica,
+        by: Idling,
+        rounds: u32,
+    },
 }
 
 fn once() -> u32 {
@@ -150,6 +156,11 @@ macro_rules! replicas_in {
             Self::Merge { replica, from } | Self::LiveMerge { replica, from } => {
                 [Some(replica), Some(from), None]
             }
+            Self::Idle {
+                replica,
+                by: Idling::Merge(peer) | Idling::LiveMerge(peer),
+                ..
+            } => [Some(replica), Some(peer), None],
             Self::Cut { from, to } => [Some(from), Some(to), None],
             Self::Heal {} | Self::Settle {} | Self::Drain {} | Self::Bulk(_) => [None, None, None],
             Self::LinkUp { replica, peer }
@@ -162,6 +173,7 @@ macro_rules! replicas_in {
                 replicas: [a, b, c],
             } => [Some(a), Some(b), Some(c)],
             Self::Update { replica, .. }
+            | Self::Idle { replica, .. }
             | Self::Send { replica, .. }
             | Self::Deliver { replica, .. }
             | Self::DeliverDelta { replica, .. }
@@ -216,6 +228,7 @@ impl Step {
             Self::Restart { .. } | Self::StaleRestart { .. } => Some(Feature::Load),
             Self::Compact { .. } => Some(Feature::Compact),
             Self::Settle {} => Some(Feature::App),
+            Self::Idle { replica, by, .. } => by.round(*replica)[0].feature(),
             network_step!() => Some(Feature::Sync),
             Self::Update { .. }
             | Self::Bulk(_)

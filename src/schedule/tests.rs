@@ -11,7 +11,7 @@ fn profiles() -> Vec<Profile> {
     let features: [&[Feature]; 3] = [
         &[],
         &[Load, LiveMerge, Compact, Delta, Scalars, LargeAmounts],
-        &[CausalDelta],
+        &[CausalDelta, LargeNumbers, SpecialKeys, FractionalAmounts],
     ];
     let profile = |kind, features: &[Feature]| {
         let bare = if kind == Kind::Custom {
@@ -174,7 +174,7 @@ fn the_schedules_of_a_few_seeds_are_pinned() {
     };
     assert_eq!(
         [0, 1, u64::MAX].map(digest),
-        ["60c66820822cfaae", "6e220d6ec4f45512", "edac4ed45cdaa7b8"]
+        ["89144882c1a32f95", "c1f5b305b911f3d0", "04d4fc2362de7d77"]
     );
 }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Cluster, Schedule, Step, network_step};
+use super::{Cluster, Idling, Schedule, Step, network_step};
 use crate::history::{Clock, Event, EventId, Events, Replica, Seen};
 use crate::spec::{DeltaOrder, Feature, Profile};
 
@@ -129,6 +129,14 @@ impl World {
                     .is_some_and(|(from, _)| *from == replica);
                 (!is_own).then_some("the replica has not sent that snapshot")
             }
+            Step::Idle {
+                replica,
+                by: Idling::Merge(peer),
+                ..
+            } if replica == peer => Some("it takes two to merge back and forth"),
+            Step::Idle { replica, by, .. } => {
+                (by.round(replica).iter()).find_map(|step| self.objection(step))
+            }
             Step::Expect { replica, .. } => (has_gap(replica) && !self.reads_in_gap)
                 .then_some("a replica with a gap is not read"),
             Step::Send { .. }
@@ -239,6 +247,9 @@ impl World {
             // The driver takes the merges and repairs of settling as steps of their own.
             Step::Heal {} | Step::Settle {} => self.cuts.clear(),
             Step::Expect { .. } | network_step!() => {}
+            Step::Idle { replica, by, .. } => {
+                by.round(replica).iter().for_each(|step| self.apply(step));
+            }
             Step::Bulk(_) => {
                 for part in step.parts() {
                     if self.objection(&part).is_none() {

@@ -7,7 +7,7 @@ use super::exchange::Exchange;
 use super::probes::Prober;
 use super::sync::Running;
 use crate::history::{Clock, Happening, History, Read, Reader, Replica, Update};
-use crate::schedule::{Reads, Schedule, Step, World, network_step};
+use crate::schedule::{Idling, Reads, Schedule, Step, World, network_step};
 use crate::spec::{Feature, Profile};
 use crate::subject::{Halt, Op, Slot, Subject, SubjectError};
 
@@ -81,7 +81,12 @@ impl Outlook {
             let step = &**step;
             if let Step::Deliver { snapshot, .. } | Step::StaleRestart { snapshot, .. } = *step {
                 last.snapshots.insert(snapshot, index);
-            } else if let Step::DeliverDelta { delta, .. } = *step {
+            } else if let Step::DeliverDelta { delta, .. }
+            | Step::Idle {
+                by: Idling::DeliverDelta(delta),
+                ..
+            } = *step
+            {
                 last.deltas.insert(delta, index);
             } else if let Step::JoinDeltas { deltas, .. } = step {
                 last.deltas
@@ -153,7 +158,7 @@ impl Driver<'_> {
     }
 
     /// Takes the step, unless it has lost its meaning.
-    fn attempt(&mut self, step: &Step) -> Result<Happening, Halt> {
+    pub(super) fn attempt(&mut self, step: &Step) -> Result<Happening, Halt> {
         let split = self.exchange.placement.replicas.objection(step);
         if let Some(objection) = self.world.objection(step).or(split) {
             return Ok(Happening::Skipped(objection));
@@ -214,8 +219,13 @@ impl Driver<'_> {
                 self.probe(replicas);
             }
             Step::Settle {} => return self.settle(),
+            Step::Idle {
+                replica,
+                by,
+                rounds,
+            } => return self.idle(replica, by, rounds as usize),
             Step::Expect { replica, ref value } => {
-                let normalize = |value: &mut _| self.profile.data_type().normalize(value);
+                let normalize = |value: &mut _| self.profile.normalize(value);
                 let value = self
                     .exchange
                     .history

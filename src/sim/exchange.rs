@@ -106,13 +106,13 @@ impl<'a> Exchange<'a> {
 
     /// Waits for the replies to all that is queued.
     pub fn flush(&mut self) -> Result<(), Halt> {
-        let (data_type, known) = (self.profile.data_type(), self.history.broken.len());
+        let (profile, known) = (self.profile, self.history.broken.len());
         let on_read = &mut |reading: Reading| {
             let (step, handle, reader) = self.due.pop_front().expect("a reply has its request");
             let mut keep = |value, likely| {
                 self.history
                     .values
-                    .keep(value, likely, |value| data_type.normalize(value))
+                    .keep(value, likely, |value| profile.normalize(value))
             };
             let value = keep(reading.value, self.last_values[handle]);
             let rival = reading.rival.map(|rival| keep(rival, Some(value)));

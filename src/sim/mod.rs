@@ -2,6 +2,7 @@
 
 mod driver;
 mod exchange;
+mod idle;
 mod leaps;
 #[cfg(all(test, feature = "cli"))]
 mod monitor;

@@ -121,6 +121,8 @@ impl<'a> Shrinker<'a> {
         let standing = self.shrink(Depth::Whole).unwrap_or(Standing::Unfinished);
         let repeats = match standing {
             _ if is_hang(&self.best) => return standing,
+            // One run has shown it in each of up to a thousand rounds.
+            _ if self.best.finding.check.name == "growth" => 1,
             Standing::Nondeterministic => return standing,
             Standing::Minimal => CONFIRMATIONS - 1,
             Standing::Unfinished => 0,

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::unjoin::unjoinings;
 use super::{Case, simplify_cluster as cluster, unmix};
 use crate::history::{Happening, Replica, Update, Value};
-use crate::schedule::{Reads, Schedule, Step, network_step};
+use crate::schedule::{Idling, Reads, Schedule, Step, network_step};
 use crate::spec::{Profile, is_plain, plainer};
 
 /// A well-founded order, so shrinking ends.
@@ -163,6 +163,7 @@ fn plainer_steps(
                 delta,
             }));
         }
+        Step::Idle { replica, by, .. } => plainer_steps.extend(by.round(replica)),
         Step::Laws {
             replicas: [replica, from, _],
         } => plainer_steps.push(Step::Merge { replica, from }),
@@ -310,6 +311,10 @@ pub fn renumbered(schedule: &Schedule) -> Schedule {
             Step::Update {
                 delta: Some(delta), ..
             }
+            | Step::Idle {
+                by: Idling::DeliverDelta(delta),
+                ..
+            }
             | Step::DeliverDelta { delta, .. } => renumber(1, delta),
             Step::JoinDeltas { deltas, delta, .. } => {
                 (deltas.iter_mut().chain([delta])).for_each(|delta| renumber(1, delta));
@@ -322,6 +327,7 @@ pub fn renumbered(schedule: &Schedule) -> Schedule {
             | Step::Cut { .. }
             | Step::Heal {}
             | Step::Settle {}
+            | Step::Idle { .. }
             | Step::Expect { .. }
             | Step::Join { .. }
             | Step::Restart { .. }

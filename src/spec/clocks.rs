@@ -7,6 +7,10 @@ use std::rc::Rc;
 use super::{Dice, Style};
 use crate::history::Replica;
 
+/// In milliseconds.
+const MONTH: u64 = 30 * 24 * 3600 * 1000;
+const WALL_CLOCK: u64 = 1_700_000_000_000;
+
 /// A replica has one clock for all the leaves of a document.
 pub type SharedClocks = Rc<RefCell<Clocks>>;
 
@@ -15,6 +19,8 @@ pub struct Clocks {
     skew: bool,
     ties: bool,
     epoch: u64,
+    /// Whether a clock may leap months ahead, and leave the others behind if they are skewed.
+    leaps: bool,
     last: BTreeMap<Replica, u64>,
     used: BTreeSet<u64>,
 }
@@ -40,8 +46,10 @@ impl Clocks {
             96,
             (1 << 31) - 4,
             (1 << 32) - 4,
-            1_700_000_000_000,
+            WALL_CLOCK,
+            WALL_CLOCK,
         ]);
+        self.leaps = self.epoch == WALL_CLOCK && dice.percent(70);
     }
 
     fn own(&self, replica: Replica) -> u64 {
@@ -59,7 +67,9 @@ impl Clocks {
 
     pub fn next(&mut self, replica: Replica, dice: &mut Dice) -> u64 {
         let (own, newest) = (self.own(replica), self.newest());
-        let mut time = if self.can_tie(replica, newest) && dice.percent(40) {
+        let mut time = if self.leaps && newest < WALL_CLOCK + 30 * MONTH && dice.percent(20) {
+            newest + dice.between(MONTH, 14 * MONTH) / dice.pick(&[1, 4])
+        } else if self.can_tie(replica, newest) && dice.percent(40) {
             newest
         } else if self.skew && dice.percent(60) {
             own + dice.between(1, 3)

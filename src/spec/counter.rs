@@ -1,8 +1,8 @@
 //! `g-counter` and `pn-counter`.
 
 use super::bounds::{Row, rows};
-use super::{Action, DataType, Effect, Expected, Profile, Spec};
-use crate::history::Event;
+use super::{Action, DataType, Effect, Expected, Feature, Profile, Spec};
+use crate::history::{Event, Update, Value};
 
 const INCREMENT: Action = Action::new("increment", &["amount"], Effect::Changes);
 const DECREMENT: Action = Action::new("decrement", &["amount"], Effect::Changes);
@@ -25,29 +25,79 @@ impl DataType for Counter {
         })
     }
 
-    fn oracle(&self, _: &Profile) -> Option<Box<dyn Spec>> {
-        Some(Box::new(Sum(0)))
+    fn oracle(&self, profile: &Profile) -> Option<Box<dyn Spec>> {
+        Some(Box::new(Total(
+            Sum::default(),
+            profile.has(Feature::FractionalAmounts),
+        )))
     }
 }
 
-struct Sum(i128);
+#[derive(Clone, Copy, Default)]
+pub struct Sum {
+    whole: i128,
+    /// That of the amounts which are fractions, if there are any.
+    fractional: Option<f64>,
+    count: u32,
+    /// The sum of all amounts, without their signs.
+    magnitude: f64,
+}
 
-impl Spec for Sum {
-    fn observe(&mut self, event: &Event) {
-        let update = event.update();
+impl Sum {
+    pub fn with(mut self, update: &Update) -> Self {
         let sign = if update.action() == DECREMENT.name {
             -1
         } else {
             1
         };
-        self.0 += sign * update.integer("amount").unwrap_or(0);
+        let amount = Value::from(update.field("amount"));
+        let float = amount.as_f64().unwrap_or(0.0);
+        match amount.as_integer() {
+            Some(whole) => self.whole += i128::from(sign) * whole,
+            None => *self.fractional.get_or_insert(0.0) += f64::from(sign) * float,
+        }
+        self.count += 1;
+        self.magnitude += float;
+        self
+    }
+
+    pub fn value(self) -> Value {
+        let inexact = self.fractional.map(|it| (self.whole as f64 + it).into());
+        inexact.unwrap_or_else(|| self.whole.into())
+    }
+
+    /// How far rounding may take a read from the value. `None` if all amounts are whole.
+    pub fn tolerance(self) -> Option<f64> {
+        /// Room for a subject that shows only a dozen digits.
+        const FEWEST_ROUNDINGS: u32 = 32_768;
+        // In any order of adding, an amount costs the subject one rounding at most, and this sum another.
+        let roundings = f64::from(self.count.max(FEWEST_ROUNDINGS));
+        self.fractional
+            .map(|_| roundings * f64::EPSILON * self.magnitude)
+    }
+}
+
+/// With whether there may be fractions.
+struct Total(Sum, bool);
+
+impl Spec for Total {
+    fn observe(&mut self, event: &Event) {
+        self.0 = self.0.with(event.update());
     }
 
     fn expected(&self) -> Expected {
-        Expected::Exactly(self.0.into())
+        let value = self.0.value();
+        match self.0.tolerance().map(Value::from) {
+            Some(tolerance) => Expected::Near { value, tolerance },
+            None => Expected::Exactly(value),
+        }
     }
 
     fn promise(&self) -> &'static str {
-        "a counter reads exactly the increments minus the decrements that it has seen"
+        if self.1 {
+            "a counter reads the increments minus the decrements that it has seen, but for rounding of fractions"
+        } else {
+            "a counter reads exactly the increments minus the decrements that it has seen"
+        }
     }
 }

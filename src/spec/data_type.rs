@@ -33,7 +33,7 @@ pub trait DataType: Sync {
     /// The read of a replica that has seen nothing, for a leaf that a document leaves out.
     fn empty(&self, profile: &Profile) -> Value {
         match self.oracle(profile).map(|oracle| oracle.expected()) {
-            Some(Expected::Exactly(value)) => value,
+            Some(Expected::Exactly(value) | Expected::Near { value, .. }) => value,
             Some(Expected::PerKey(_)) => Value::object([("", 0); 0]),
             Some(Expected::AnyOf(_) | Expected::PerMember { .. }) | None => {
                 Value::from_iter([0; 0])

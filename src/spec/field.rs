@@ -5,11 +5,9 @@ use std::collections::BTreeMap;
 
 use hashbrown::HashSet;
 
+use super::awkward::SPECIAL_KEYS;
 use super::{Feature, Profile, Slot};
-use crate::history::{Fields, Json, Replica, Update, Value};
-
-/// Every JSON parser reads integers exactly up to here.
-const LARGEST_EXACT: i128 = 1 << 53;
+use crate::history::{Fields, Json, LARGEST_EXACT, Replica, Update, Value};
 
 pub fn element_name(index: usize) -> String {
     let letter = char::from(b'a' + (index % 26) as u8);
@@ -64,6 +62,7 @@ pub fn admit(
             ("key", _) if !is_short_text(content) => {
                 return Err("a key must be a short ASCII string".into());
             }
+            ("key", _) => admit_special_key(content.as_str().unwrap_or_default(), profile)?,
             ("element", _) => admit_scalar(content, profile)?,
             ("value", _) if *content == Value::NULL => {
                 return Err("a written value cannot be null".into());
@@ -74,6 +73,12 @@ pub fn admit(
             ("amount", Some(1..=1000)) => {}
             ("amount", Some(1001..0x8000_0000_0000_0000)) => {
                 profile.require("an amount over 1000", Feature::LargeAmounts)?
+            }
+            ("amount", None) if content.as_f64().is_some_and(|it| it > 0.0 && it < 1000.0) => {
+                profile.require("an amount that is not whole", Feature::FractionalAmounts)?
+            }
+            ("amount", None) => {
+                return Err("an amount that is not whole lies between 0 and 1000".into());
             }
             ("amount", _) => return Err(format!("an amount goes from 1 to {}", i64::MAX)),
             ("timestamp", Some(time @ 1..=LARGEST_EXACT)) => {
@@ -100,29 +105,64 @@ pub fn is_short_text(content: &Value) -> bool {
         .is_some_and(|text| text.is_ascii() && !text.is_empty())
 }
 
+pub fn admit_special_key(key: &str, profile: &Profile) -> Result<(), String> {
+    if SPECIAL_KEYS.contains(&key) {
+        profile.require(&format!("the key {key:?}"), Feature::SpecialKeys)?;
+    }
+    Ok(())
+}
+
 fn admit_scalar(content: &Value, profile: &Profile) -> Result<(), String> {
-    let survives = |float: f64| Value::from(float) == *content && float.fract() != 0.0;
+    let is_large = match content.as_integer() {
+        Some(integer) => !(-LARGEST_EXACT..=LARGEST_EXACT).contains(&integer),
+        None => content
+            .as_f64()
+            .is_some_and(|it| it.abs() > LARGEST_EXACT as f64),
+    };
+    let survives = || {
+        content
+            .as_spelled_float()
+            .is_some_and(|float| is_large || Value::from(float) == *content)
+    };
     match &content.0 {
         Json::Text(_) if is_short_text(content) => Ok(()),
         Json::Array(_) | Json::Object(_) => Err("an element or value must be a JSON scalar".into()),
-        Json::Integer(integer) if !(-LARGEST_EXACT..=LARGEST_EXACT).contains(integer) => Err(
-            format!("an integer element or value cannot be past {LARGEST_EXACT}"),
-        ),
-        Json::Decimal(digits) if !digits.parse().is_ok_and(survives) => {
+        _ if is_large && !profile.has(Feature::LargeNumbers) => Err(format!(
+            "an element or value cannot be past {LARGEST_EXACT} without the `large-numbers` feature"
+        )),
+        Json::Integer(_) | Json::Decimal(_) if !survives() => {
             Err(format!("{content} would not survive as a 64-bit float"))
         }
+        _ if is_large || profile.has(Feature::Scalars) => Ok(()),
         Json::Null | Json::Bool(_) | Json::Integer(_) | Json::Decimal(_) | Json::Text(_) => {
             profile.require(&content.to_string(), Feature::Scalars)
         }
     }
 }
 
+/// A long text with parts left out, the most first.
+fn shorter(old: &Value) -> impl Iterator<Item = Value> {
+    let text = old
+        .as_str()
+        .filter(|text| text.len() > 32)
+        .unwrap_or_default();
+    let cuts = std::iter::successors(Some(text.chars().count() / 2), |cut| Some(cut / 2));
+    cuts.take_while(|&cut| cut > 0)
+        .map(|cut| text.chars().skip(cut).collect::<String>().into())
+}
+
 /// Values that might stand in for `old` in this field.
 pub fn plainer(field: &str, old: &Value) -> Vec<Value> {
     let number = old.as_integer().unwrap_or(0);
     match field {
-        "element" | "value" => (0..4).map(|index| element_name(index).into()).collect(),
+        "element" | "value" => (0..4)
+            .map(|index| element_name(index).into())
+            .chain(shorter(old))
+            .collect(),
         "key" => (0..3).map(|index| key_name(index).into()).collect(),
+        "amount" if old.as_integer().is_none() => {
+            [1.0, 2.0, 0.1, 0.2, 0.3, 0.5, 0.7].map(Value::from).into()
+        }
         "amount" | "timestamp" => [1, 2, 3, 4, number / 2].map(Value::from).into(),
         "pick" => [0, 1, 2, 3, number / 2].map(Value::from).into(),
         _ => Vec::new(),
@@ -170,6 +210,9 @@ pub fn enumerate(profile: &Profile, slot: Slot) -> Vec<Update> {
                     "key" => key_name(key).into(),
                     "element" => element_name(variant).into(),
                     "value" => value.as_str().into(),
+                    "amount" if variant == 0 && profile.has(Feature::FractionalAmounts) => {
+                        ((slot.replica.index() + slot.made + 1) as f64 / 10.0).into()
+                    }
                     "amount" => (variant as u64 + 1).into(),
                     "timestamp" => (time as u64).into(),
                     _ => {

@@ -4,6 +4,7 @@
 //! faulty merge with the type that it judges.
 
 mod app;
+mod awkward;
 pub mod bounds;
 mod clocks;
 mod data_type;

@@ -3,7 +3,8 @@
 
 use hashbrown::HashMap;
 
-use super::{Dice, Feature, Profile, element_name};
+use super::awkward::SPECIAL_KEYS;
+use super::{Dice, Feature, Profile, Style, element_name, key_name};
 use crate::history::{Fields, Update, Value};
 
 const ASCII: &[u8; 62] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
@@ -37,6 +38,12 @@ pub fn admit_character(c: char, profile: &Profile) -> Result<(), String> {
     }
 }
 
+/// Each goes before a number that is new. The first few leave a name of letters and digits alone.
+const AWKWARD_STARTS: [&str; 16] = [
+    "", "0", "1e", "0x", "-", "0.", "a:", "a,", "a.", "a/", "a|", "a ", "\"", "'", "\\", "<",
+];
+const ALPHANUMERIC_STARTS: usize = 4;
+
 /// Fresh names, which sort in no relation to the order in which they were drawn.
 pub struct Names {
     ascii: Vec<u8>,
@@ -45,10 +52,13 @@ pub struct Names {
     ideographs_used: usize,
     astrals_used: usize,
     words_used: usize,
+    is_awkward: bool,
+    /// Those that are yet to be given as keys.
+    special_keys: Vec<&'static str>,
 }
 
 impl Names {
-    pub fn new(profile: &Profile, dice: &mut Dice) -> Self {
+    pub fn new(profile: &Profile, style: Style, dice: &mut Dice) -> Self {
         let mut ascii = ASCII.to_vec();
         dice.shuffle(&mut ascii);
         let astral = if profile.has(Feature::Astral) {
@@ -56,7 +66,16 @@ impl Names {
         } else {
             0
         };
+        let mut special_keys = Vec::new();
+        if style.is_varied && profile.has(Feature::SpecialKeys) && dice.percent(30) {
+            special_keys.extend(SPECIAL_KEYS.iter().rev());
+            if dice.percent(60) {
+                dice.shuffle(&mut special_keys);
+            }
+        }
         Self {
+            is_awkward: style.is_varied && dice.percent(25),
+            special_keys,
             ascii,
             astral,
             ideographs_used: 0,
@@ -80,8 +99,40 @@ impl Names {
     }
 
     pub fn word(&mut self, dice: &mut Dice) -> String {
+        self.numbered(&AWKWARD_STARTS, dice)
+    }
+
+    /// For an entry of a collection.
+    pub fn key(&mut self, dice: &mut Dice) -> String {
+        let special = self.special_keys.pop().map(String::from);
+        special.unwrap_or_else(|| self.numbered(&AWKWARD_STARTS[..ALPHANUMERIC_STARTS], dice))
+    }
+
+    /// The keys that replicas come up with apart.
+    pub fn shared_keys(&self, count: usize, dice: &mut Dice) -> Vec<String> {
+        let mut odd: Vec<_> = self.special_keys.iter().rev().copied().collect();
+        if self.is_awkward {
+            odd.extend(dice.pick(&[
+                ["1", "01", "10", "2"],
+                ["0", "00", "1e1", "10"],
+                ["k1", "k10", "K1", "k"],
+            ]));
+        }
+        let plain = (odd.len()..).map(key_name);
+        odd.into_iter()
+            .map(String::from)
+            .chain(plain)
+            .take(count)
+            .collect()
+    }
+
+    fn numbered(&mut self, awkward_starts: &[&str], dice: &mut Dice) -> String {
         self.words_used += 1;
-        format!("{}{}", char::from(ASCII[dice.below(52)]), self.words_used)
+        if self.is_awkward {
+            format!("{}{}", dice.pick(awkward_starts), self.words_used)
+        } else {
+            format!("{}{}", char::from(ASCII[dice.below(52)]), self.words_used)
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use hashbrown::HashSet;
 
 use super::rule::Follower;
-use super::{Kind, Profile};
+use super::{Feature, Profile};
 use crate::history::{Event, History, Value, ValueId, View};
 
 /// The value that one replica must read, computed from the updates that it has seen.
@@ -41,6 +41,13 @@ pub enum Expected {
         /// It may have any of these too, and has no other.
         optional: Vec<Value>,
     },
+    /// A number that is near this one.
+    Near {
+        /// The number.
+        value: Value,
+        /// The greatest distance from it.
+        tolerance: Value,
+    },
 }
 
 impl Expected {
@@ -62,13 +69,23 @@ impl Expected {
     }
 
     /// So that a user's specification, like a subject, may list a set in any order.
-    pub(crate) fn normalized(mut self, kind: Kind) -> Self {
+    pub(crate) fn normalized(mut self, profile: &Profile) -> Self {
+        let normalize = |value| profile.normalize(value);
         match &mut self {
-            Self::Exactly(value) => kind.data_type().normalize(value),
-            Self::AnyOf(values) => values
-                .iter_mut()
-                .for_each(|value| kind.data_type().normalize(value)),
-            Self::PerKey(_) | Self::PerMember { .. } => {}
+            Self::Exactly(value) => normalize(value),
+            Self::AnyOf(values) => values.iter_mut().for_each(normalize),
+            // Only a trace can spell a number in another way than a read is made to.
+            Self::PerKey(_) | Self::PerMember { .. }
+                if !profile.has(Feature::LargeNumbers) || profile.has(Feature::App) => {}
+            Self::PerKey(keys) => {
+                let values = keys.iter_mut().flat_map(|(_, choices)| choices).flatten();
+                values.for_each(|value| value.round_to_floats(true));
+            }
+            Self::PerMember { required, optional } => {
+                (required.iter_mut().chain(optional))
+                    .for_each(|member| member.round_to_floats(true));
+            }
+            Self::Near { .. } => {}
         }
         self
     }
@@ -77,6 +94,10 @@ impl Expected {
         match self {
             Self::Exactly(value) => value == read,
             Self::AnyOf(values) => values.contains(read),
+            Self::Near { value, tolerance } => matches!(
+                [read, value, tolerance].map(Value::as_f64),
+                [Some(read), Some(value), Some(tolerance)] if (read - value).abs() <= tolerance
+            ),
             Self::PerKey(keys) => read.fields().is_some_and(|fields| {
                 // Counting catches both a stray key and a repeated one.
                 let present = keys
@@ -110,6 +131,10 @@ impl std::fmt::Display for Expected {
         }
         match self {
             Self::Exactly(value) => value.fmt(f),
+            Self::Near { value, tolerance } => {
+                let tolerance = tolerance.as_f64().unwrap_or_default();
+                write!(f, "{value}, give or take {tolerance:.0e}")
+            }
             Self::AnyOf(values) => f.write_str(&either(values.iter().map(Value::to_string))),
             Self::PerKey(keys) => {
                 let show = |choice: &Option<Value>| {
@@ -172,5 +197,5 @@ fn expected(
     let spec = oracle.knowledge.as_mut()?;
     news.into_iter()
         .for_each(|event| spec.observe(&history.events[event]));
-    Some(spec.expected().normalized(profile.kind))
+    Some(spec.expected().normalized(profile))
 }

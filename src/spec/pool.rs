@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use super::awkward::{LONGEST_CHEAP, Supply};
 use super::clocks::{Clocks, SharedClocks};
 use super::field::build;
 use super::{
@@ -9,57 +10,8 @@ use super::{
 };
 use crate::history::{Replica, Update, Value};
 
-/// Scalars in families that careless code confuses with one another.
-fn look_alike_scalars() -> Vec<Vec<Value>> {
-    const LARGEST_EXACT: i64 = (1 << 53) - 1;
-    vec![
-        vec![
-            "1".into(),
-            1.into(),
-            true.into(),
-            "true".into(),
-            1.5.into(),
-            "1.5".into(),
-        ],
-        vec![
-            "0".into(),
-            0.into(),
-            false.into(),
-            "".into(),
-            Value::NULL,
-            "null".into(),
-        ],
-        vec![
-            "\"a\\\n".into(),
-            "\u{e9}".into(),
-            "e\u{301}".into(),
-            "日本".into(),
-            "🙂".into(),
-            " a".into(),
-        ],
-        vec![
-            LARGEST_EXACT.into(),
-            (LARGEST_EXACT - 1).into(),
-            (-2).into(),
-            "-2".into(),
-            (-2.25).into(),
-        ],
-        vec![
-            "a:b".into(),
-            "a".into(),
-            "a,b".into(),
-            "__proto__".into(),
-            "constructor".into(),
-        ],
-        // Floats are sums of powers of two, so that every correct printer spells them alike.
-        vec![
-            16_777_216.5.into(),
-            1.000_244_140_625.into(),
-            "x".repeat(300).into(),
-            "x".repeat(301).into(),
-        ],
-    ]
-}
+/// So many updates of a schedule may carry a huge text.
+const EARLY_UPDATES: u32 = 16;
 
 #[derive(Clone, Copy)]
 enum Amounts {
@@ -67,6 +19,7 @@ enum Amounts {
     Ones,
     Ordinary,
     Huge,
+    Fractions,
 }
 
 pub struct Pool<'a> {
@@ -83,8 +36,8 @@ pub struct Pool<'a> {
     last: (Value, Value),
     /// The chance in percent that a remove names something which its replica has seen added.
     aim: u64,
-    /// Odd scalars not yet written, if values are to be of mixed types.
-    odd_values: Option<Vec<Value>>,
+    /// Where new elements and values come from, if they are to be awkward.
+    supply: Option<Supply>,
     amounts: Amounts,
     clocks: SharedClocks,
     /// The last few updates, the latest first, if a make and an undo can tie.
@@ -124,7 +77,7 @@ impl<'a> Pool<'a> {
             repeat: 0,
             last: (Value::NULL, Value::NULL),
             aim: 0,
-            odd_values: None,
+            supply: None,
             amounts: Amounts::Ordinary,
             clocks: SharedClocks::new(Clocks::new(style).into()),
             recent: (profile.kind.has_field("timestamp") && choices > 1).then(VecDeque::new),
@@ -133,7 +86,7 @@ impl<'a> Pool<'a> {
         };
         if style.is_varied {
             pool.vary_mix(maker, dice);
-            pool.vary_contents(dice);
+            pool.vary_contents(style, dice);
         }
         if style.churns {
             pool.weights.fill(1);
@@ -152,34 +105,36 @@ impl<'a> Pool<'a> {
         self.weights[self.maker] += 2;
     }
 
-    fn vary_contents(&mut self, dice: &mut Dice) {
-        let mut disguises = Vec::new();
-        if self.profile.has(Feature::Scalars) && dice.percent(50) {
-            let mut families = look_alike_scalars();
-            dice.shuffle(&mut families);
-            disguises = families.concat();
-            // Neighbours in a family are the closest look-alikes, and a small pool gets a few.
-            disguises.rotate_left(dice.below(4));
-            let values = disguises
-                .iter()
-                .rev()
-                .filter(|&value| *value != Value::NULL);
-            self.odd_values = Some(values.cloned().collect());
-        } else if dice.percent(20) {
-            disguises = ["A", "aa", "a", "ab"].map(Value::from).into();
-            self.keys
-                .iter_mut()
-                .skip(1)
-                .zip(["k10", "K1"])
-                .for_each(|(key, name)| *key = name.into());
+    fn vary_contents(&mut self, style: Style, dice: &mut Dice) {
+        let disguise = |names: &mut Vec<Value>, supply: &mut Supply, dice: &mut Dice| {
+            let count = names.len();
+            let awkward: Vec<_> = std::iter::from_fn(|| supply.next(dice))
+                .take(count)
+                .collect();
+            names.retain(|name| !awkward.contains(name));
+            *names = awkward
+                .into_iter()
+                .chain(names.drain(..))
+                .take(count)
+                .collect();
+        };
+        let has = |field| self.profile.kind.has_field(field);
+        if has("key")
+            && let Some(mut supply) = Supply::of_keys(self.profile, dice)
+        {
+            disguise(&mut self.keys, &mut supply, dice);
         }
-        let pool = self.elements.len();
-        disguises.append(&mut self.elements);
-        self.elements = disguises.into_iter().take(pool).collect();
+        if has("element") || has("value") {
+            self.supply = Supply::of_contents(self.profile, style, dice);
+        }
+        if let Some(supply) = self.supply.as_mut().filter(|_| has("element")) {
+            disguise(&mut self.elements, supply, dice);
+        }
 
         self.amounts = match dice.below(4) {
             0 => Amounts::Ones,
             1 if self.profile.has(Feature::LargeAmounts) => Amounts::Huge,
+            2 | 3 if self.profile.has(Feature::FractionalAmounts) => Amounts::Fractions,
             _ => Amounts::Ordinary,
         };
         self.clocks.borrow_mut().vary(dice);
@@ -193,7 +148,15 @@ impl<'a> Pool<'a> {
         }
     }
 
-    fn any_element(&self, dice: &mut Dice) -> Value {
+    fn any_element(&mut self, mood: Mood, dice: &mut Dice) -> Value {
+        // A long run of adds has room for far more awkward elements than the pool has.
+        if mood == Mood::Making
+            && self.serial > EARLY_UPDATES
+            && self.profile.kind.has_field("element")
+            && let Some(fresh) = self.supply.as_mut().and_then(|supply| supply.next(dice))
+        {
+            return fresh;
+        }
         let replaced = self.replaced.as_ref();
         let old = replaced.filter(|old| !old.is_empty() && dice.percent(20));
         dice.pick(old.unwrap_or(&self.elements))
@@ -227,27 +190,50 @@ impl<'a> Pool<'a> {
         dice.weighted(self.weights.iter().copied())
     }
 
-    fn amount(&self, dice: &mut Dice) -> u64 {
+    fn amount(&self, dice: &mut Dice) -> Value {
         const MOST: u64 = i64::MAX as u64;
         match self.amounts {
-            Amounts::Ones => 1,
-            Amounts::Ordinary => dice.between(1, 1000),
+            Amounts::Ones => 1.into(),
+            Amounts::Ordinary => dice.between(1, 1000).into(),
             Amounts::Huge => {
                 let any = dice.between(1, MOST);
                 dice.pick(&[MOST, MOST, MOST, any, (1 << 53) + 1, 1 << 32, 1])
+                    .into()
+            }
+            Amounts::Fractions => {
+                let (most, parts) = dice.pick(&[
+                    (9, 10.0),
+                    (9, 10.0),
+                    (99_999, 100.0),
+                    (8, 3.0),
+                    (9, 1e7),
+                    (9, 1.0),
+                ]);
+                (dice.between(1, most) as f64 / parts).into()
             }
         }
     }
 
     fn new_value(&mut self, dice: &mut Dice) -> Value {
-        let number = 100 + self.serial;
-        match self.odd_values.as_mut().map(Vec::pop) {
-            Some(Some(odd)) => odd,
-            Some(None) => dice.pick(&[number.into(), (f64::from(number) + 0.5).into()]),
-            // The random letter keeps the order of values apart from the order of writes.
-            None => format!("{}{}", element_name(dice.below(26)), self.serial).into(),
-        }
+        let is_fit = |value: &Value| {
+            *value != Value::NULL && (self.serial <= EARLY_UPDATES || !is_huge(value))
+        };
+        let supply = self.supply.as_mut();
+        let awkward =
+            supply.and_then(|supply| std::iter::from_fn(|| supply.next(dice)).find(is_fit));
+        // The random letter keeps the order of values apart from the order of writes. The second
+        // keeps them apart from every awkward one.
+        let mark = if self.supply.is_some() { "z" } else { "" };
+        awkward.unwrap_or_else(|| {
+            format!("{}{mark}{}", element_name(dice.below(26)), self.serial).into()
+        })
     }
+}
+
+fn is_huge(value: &Value) -> bool {
+    value
+        .as_str()
+        .is_some_and(|text| text.len() > LONGEST_CHEAP)
 }
 
 impl Author for Pool<'_> {
@@ -277,13 +263,16 @@ impl Author for Pool<'_> {
         {
             self.last = (target.field("key").into(), target.field("element").into());
         } else if self.serial == 1 || !(mood == Mood::Echoing || dice.percent(self.repeat)) {
-            self.last = (dice.pick(&self.keys), self.any_element(dice));
+            self.last = (dice.pick(&self.keys), self.any_element(mood, dice));
         }
         let mut fill = |field: &str| match field {
             "key" => self.last.0.clone(),
+            "element" if self.serial > EARLY_UPDATES && is_huge(&self.last.1) => {
+                element_name(0).into()
+            }
             "element" => self.last.1.clone(),
             "value" => self.new_value(dice),
-            "amount" => self.amount(dice).into(),
+            "amount" => self.amount(dice),
             "timestamp" => match rival {
                 Some((_, time)) => self.clocks.borrow_mut().set(replica, time).into(),
                 None => self.clocks.borrow_mut().next(replica, dice).into(),

@@ -60,6 +60,13 @@ pub enum Feature {
     ReadInGap,
     /// As `Compact`, and it is told which updates are stable.
     StableCompact,
+    /// Elements and values may be whole numbers past 2⁵³. Each is a 64-bit float, and may be read
+    /// in any spelling of that.
+    LargeNumbers,
+    /// Keys, and the elements of sets, may be names that are special in JavaScript, such as `__proto__`.
+    SpecialKeys,
+    /// Amounts may be fractions. Replicas agree exactly, and are within rounding error of the sum.
+    FractionalAmounts,
 }
 
 impl fmt::Display for Feature {
@@ -153,6 +160,9 @@ impl Profile {
         let promises = [
             Scalars,
             LargeAmounts,
+            Feature::LargeNumbers,
+            Feature::SpecialKeys,
+            Feature::FractionalAmounts,
             Astral,
             ForwardRuns,
             BackwardRuns,
@@ -176,14 +186,18 @@ impl Profile {
     fn is_concerned_by(&self, feature: Feature) -> bool {
         let concerns = |leaf: &Self| {
             let (has, rules) = (|field| leaf.kind.has_field(field), leaf.data_type().rules());
-            (feature == Feature::Scalars && !has("index") && (has("element") || has("value")))
-                || (feature == Feature::LargeAmounts && has("amount"))
+            (matches!(feature, Feature::Scalars | Feature::LargeNumbers) && leaf.has_scalar_field())
+                || (feature == Feature::SpecialKeys
+                    && !has("index")
+                    && (has("key") || has("element")))
+                || (matches!(feature, Feature::LargeAmounts | Feature::FractionalAmounts)
+                    && has("amount"))
                 || (feature == Feature::Astral && has("text"))
                 || rules.iter().any(|rule| rule.feature == Some(feature))
         };
         self.document.as_ref().map_or_else(
             || concerns(self),
-            |document| document.leaves().any(concerns),
+            |document| feature == Feature::SpecialKeys || document.leaves().any(concerns),
         )
     }
 
@@ -274,6 +288,25 @@ impl Profile {
             None if self.kind == Kind::Custom && self.is_app() => &app::App,
             None => self.kind.data_type(),
         }
+    }
+
+    /// Whether its elements or values are those that [`Feature::Scalars`] widens.
+    fn has_scalar_field(&self) -> bool {
+        let has = |field| self.kind.has_field(field);
+        !has("index") && (has("element") || has("value"))
+    }
+
+    /// Gives one form to the reads that mean the same, however a language spells a float.
+    pub(crate) fn normalize(&self, read: &mut Value) {
+        let large = self.has(Feature::LargeNumbers);
+        // An app writes what it likes, and that is compared exactly.
+        if (large || self.has(Feature::Scalars))
+            && !self.has(Feature::App)
+            && self.has_scalar_field()
+        {
+            read.round_to_floats(large);
+        }
+        self.data_type().normalize(read);
     }
 
     pub(crate) fn is_app(&self) -> bool {

@@ -29,8 +29,8 @@ fn normalizing_sorts_sets_and_drops_empty_keys_but_keeps_repeats() {
         (Kind::Custom, "[2,1]", "[2,1]"),
     ] {
         let (given, normal): (Value, Value) = (parse(given), parse(normal));
-        let exactly = Expected::Exactly(given.clone()).normalized(kind);
-        let any_of = Expected::AnyOf(vec![given]).normalized(kind);
+        let exactly = Expected::Exactly(given.clone()).normalized(&Profile::new("", kind));
+        let any_of = Expected::AnyOf(vec![given]).normalized(&Profile::new("", kind));
         for expected in [exactly, any_of] {
             assert!(expected.allows(&normal), "{kind}: {expected}");
             assert!(!expected.allows(&parse("[1]")), "{kind}: {expected}");

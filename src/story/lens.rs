@@ -82,9 +82,21 @@ impl<'a> Lens<'a> {
     }
 }
 
+/// With a count for each long run of one character, so that two long texts are seen to differ.
+fn squeezed(characters: &[char]) -> Vec<char> {
+    let runs = characters.chunk_by(char::eq).map(|run| match run.len() {
+        ..=32 => run.to_vec(),
+        count => format!("⟨{count} × {}⟩", run[0]).chars().collect(),
+    });
+    runs.flatten().collect()
+}
+
 /// At most `longest` characters: the first ones, or those around what is marked as at fault.
 pub fn clip(text: &str, longest: usize) -> String {
-    let characters: Vec<_> = text.chars().collect();
+    let mut characters: Vec<_> = text.chars().collect();
+    if characters.len() > longest {
+        characters = squeezed(&characters);
+    }
     let fault = characters
         .iter()
         .position(|&c| c == '«')

@@ -8,7 +8,7 @@ use super::sides::name_sides;
 use super::traffic::add_traffic;
 use super::{Beat, Point, Story};
 use crate::history::{Happening, Replica};
-use crate::schedule::{Mail, Reads, Step, network_step};
+use crate::schedule::{Idling, Mail, Reads, Step, network_step};
 use crate::sim::{Case, Standing};
 use crate::spec::Profile;
 
@@ -168,6 +168,7 @@ impl Teller<'_> {
             | Step::Restart { .. }
             | Step::Compact { .. }
             | Step::Settle {}
+            | Step::Idle { .. }
             | Step::Expect { .. }
             | network_step!()
             | Step::Laws { .. } => None,
@@ -246,6 +247,16 @@ pub fn describe(step: &Step) -> String {
         }
         Step::Cut { from, to } => format!("the link from {from} to {to} is cut"),
         Step::Bulk(bulk) => super::bulk::describe(bulk),
+        Step::Idle { replica, by, .. } => match by {
+            Idling::Merge(peer) => format!("{replica} and {peer} merge back and forth"),
+            Idling::LiveMerge(peer) => {
+                format!("{replica} and {peer} merge back and forth, as live objects")
+            }
+            Idling::Restart => format!("{replica} restarts again and again"),
+            Idling::DeliverDelta(delta) => {
+                format!("{replica} applies delta {delta} again and again")
+            }
+        },
         Step::Heal {} => "the network heals".into(),
         Step::Settle {} => "all merge and repair".into(),
         Step::LinkUp { replica, peer } => format!("the link {replica}–{peer} comes up"),

@@ -71,3 +71,17 @@ fn no_step_of_a_shrunk_trace_can_be_dropped() {
         folder.run("replay shorter.json", 0);
     }
 }
+
+#[test]
+fn a_state_that_doubles_is_named_and_its_trace_replays() {
+    let folder = Folder::new();
+    folder
+        .run(
+            "run --type PNCounter --inject PNCounterAppendsOnMerge --seeds 0",
+            1,
+        )
+        .prints("growth: PNCounterAppendsOnMerge")
+        .prints(" merge back and forth");
+    folder.run("replay crdtkit-traces", 1).prints("it grows: ");
+    folder.run("replay crdtkit-traces --type PNCounter", 0);
+}

@@ -176,7 +176,7 @@ impl<const DESIGN: u8> Crdt for TwoPhase<DESIGN> {
 }
 
 fn gate<T: Crdt>() -> Gate {
-    Gate::of::<T>().seeds(0..2).no_regressions()
+    Gate::of::<T>().seeds(0..3).no_regressions()
 }
 
 #[test]

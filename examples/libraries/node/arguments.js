@@ -16,9 +16,10 @@ export function readArguments(types, ...known) {
   return { name, type: types[name], features, flags };
 }
 
-/** The spec and features of a type. Each is named after its spec, but for `map`. */
+/** The spec and features of a type. Each is named after its spec, but for `map` and `counter`. */
 export function declare(/** @type {string} */ name, /** @type {string[]} */ features) {
   if (name === "map") return { spec: "register-map", features: [...features, "scalars"] };
+  if (name === "counter") return { spec: "pn-counter", features };
   return { spec: name, features };
 }
 

@@ -1,14 +1,17 @@
-// The delta-crdts package. Usage: node delta-crdts.js aworset-deltas|aworset|pncounter
+// The delta-crdts package. Usage: node delta-crdts.js aworset-deltas|aworset|pncounter [--own-codec]
 
 import CRDT from "delta-crdts";
-import { serve } from "./protocol.js";
+import * as msgpack from "delta-crdts-msgpack-codec";
+import { fromBase64, serve, toBase64 } from "./protocol.js";
 
-// The package's own msgpack codec cannot carry a long run: with it, an aworset that has removed
-// anything doubles in size at each merge (repro/delta-crdts-growth.js). This codec compares the
-// keys of a Map by value, which keeps one copy of each.
+// With the package's own msgpack codec, an aworset that has removed anything doubles in size at
+// each merge (repro/delta-crdts-growth.js). The other codec compares the keys of a Map by value,
+// which keeps one copy of each.
+const ownCodec = process.argv[3] === "--own-codec";
 
 /** @param {unknown} state */
 function encode(state) {
+  if (ownCodec) return toBase64(msgpack.encode(state));
   return JSON.stringify(state, (_, value) => {
     if (!(value instanceof Map)) return value;
     const byText = new Map([...value].map((entry) => [JSON.stringify(entry[0]), entry]));
@@ -18,6 +21,7 @@ function encode(state) {
 
 /** @param {string} text */
 function decode(text) {
+  if (ownCodec) return msgpack.decode(fromBase64(text));
   return JSON.parse(text, (_, value) => (Array.isArray(value?.entries) ? new Map(value.entries) : value));
 }
 

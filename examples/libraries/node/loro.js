@@ -1,4 +1,4 @@
-// Loro. Usage: node loro.js map|list|text|movable-list|rich-text|tree [FEATURE...] [--sync] [--no-snapshots]
+// Loro. Usage: node loro.js map|counter|list|text|movable-list|rich-text|tree [FEATURE...] [--sync] [--no-snapshots]
 //
 // A saved state is a snapshot, or with `--no-snapshots` the whole history as one update.
 
@@ -47,6 +47,14 @@ const TYPES = {
       root,
       edit: ({ action, key, value }) => (action === "put" ? root.set(key, value) : root.delete(key)),
       read: () => root.toJSON(),
+    };
+  },
+  counter(doc) {
+    const root = doc.getCounter("root");
+    return {
+      root,
+      edit: ({ action, amount }) => (action === "increment" ? root.increment(amount) : root.decrement(amount)),
+      read: () => root.value,
     };
   },
   list(doc) {

@@ -1,17 +1,20 @@
-// Yjs. Usage: node yjs.js map|list|text|rich-text [FEATURE...] [--sync] [--load-first] [--no-cleanup]
+// Yjs. Usage: node yjs.js map|list|text|rich-text [FEATURE...] [--sync] [--load-first] [--no-cleanup] [--old]
 //
 // `--load-first` applies a saved state before the document is asked for its shared type.
 // `--no-cleanup` keeps a merge from deleting format markers. Yjs has no public switch for that.
+// `--old` runs Yjs 13.5.32.
 
-import * as Y from "yjs";
 import { declareWith, readArguments } from "./arguments.js";
 import { fromBase64, serve, toBase64 } from "./protocol.js";
 import { SYNC, startSync } from "./sync/yjs.js";
 import { utf16Range } from "./utf16.js";
 
-/** @typedef {import("./protocol.js").Update} Update */
+/**
+ * @typedef {import("./protocol.js").Update} Update
+ * @typedef {import("yjs").Doc} Doc
+ */
 
-/** @param {Y.Text} root @param {Update} update */
+/** @param {import("yjs").Text} root @param {Update} update */
 function editText(root, update) {
   const { action, text, key, value } = update;
   // Only when needed, as the benchmark compares crdtkit with the time that Yjs takes.
@@ -23,7 +26,7 @@ function editText(root, update) {
   else root.format(start, length, { [key]: action === "mark" ? value : null });
 }
 
-/** @type {Record<string, (doc: Y.Doc) => {edit: (update: Update) => unknown, read: () => unknown}>} */
+/** @type {Record<string, (doc: Doc) => {edit: (update: Update) => unknown, read: () => unknown}>} */
 const TYPES = {
   map(doc) {
     const root = doc.getMap("root");
@@ -52,7 +55,9 @@ const TYPES = {
   },
 };
 
-const { name, type, features, flags } = readArguments(TYPES, "load-first", "no-cleanup", "sync");
+const { name, type, features, flags } = readArguments(TYPES, "load-first", "no-cleanup", "sync", "old");
+/** @type {typeof import("yjs")} */
+const Y = await import(flags.old ? "yjs-13.5.32" : "yjs");
 const hello = { name: `Yjs ${name}`, ...declareWith(name, features, flags.sync ? SYNC : undefined) };
 
 const NO_CHANGE = Y.encodeStateAsUpdate(new Y.Doc());

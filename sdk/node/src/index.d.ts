@@ -37,6 +37,7 @@ export type Feature =
   | "app"
   | "scalars"
   | "large-numbers"
+  | "special-keys"
   | "large-amounts"
   | "fractional-amounts"
   | "any-tie"

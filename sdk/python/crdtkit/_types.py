@@ -42,6 +42,7 @@ Feature = Literal[
     "app",
     "scalars",
     "large-numbers",
+    "special-keys",
     "large-amounts",
     "fractional-amounts",
     "any-tie",

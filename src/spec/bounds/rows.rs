@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use super::Fact;
 use super::item::{Layout, Overrides, Row, Showing, Touch};
 use crate::history::Value;
+use crate::spec::counter::Sum;
 
 const KEPT: &str = "all that is shown was put there, and what a replica has seen stays until a later update undoes it";
 const LATEST: &str =
@@ -145,22 +146,35 @@ fn keep_entry(item: &mut Showing) -> Result<(), String> {
     }
 }
 
+/// The sum of the updates that have been seen, and of those in doubt that have one of these actions.
+fn sum_with(item: &Showing, actions: &[&str]) -> Sum {
+    let update = |touch: &Touch| item.belief.update(touch.fact);
+    let doubtful = item
+        .unsure()
+        .map(update)
+        .filter(|it| actions.contains(&it.action()));
+    item.sure()
+        .map(update)
+        .chain(doubtful)
+        .fold(Sum::default(), Sum::with)
+}
+
+/// Whether these are numbers in rising order, but for the rounding that the item's fractions allow.
+fn are_in_order(item: &Showing, numbers: &[&Value]) -> bool {
+    let tolerance = sum_with(item, &["increment", "decrement"]).tolerance();
+    numbers.windows(2).all(|pair| match tolerance {
+        Some(tolerance) => (pair[0].as_f64().zip(pair[1].as_f64()))
+            .is_some_and(|(low, high)| low <= high + tolerance),
+        None => {
+            (pair[0].as_integer().zip(pair[1].as_integer())).is_some_and(|(low, high)| low <= high)
+        }
+    })
+}
+
 fn sum(item: &mut Showing) -> Result<(), String> {
-    let amount = |touch: &Touch| {
-        let update = item.belief.update(touch.fact);
-        let sign = if update.action() == "decrement" {
-            -1
-        } else {
-            1
-        };
-        sign * update.integer("amount").unwrap_or(0)
-    };
-    let sure: i128 = item.sure().map(amount).sum();
-    let unsure = item.unsure().map(amount);
-    let least = sure + unsure.clone().map(|it| it.min(0)).sum::<i128>();
-    let most = sure + unsure.map(|it| it.max(0)).sum::<i128>();
-    match item.values.first().and_then(|it| it.as_integer()) {
-        Some(read) if (least..=most).contains(&read) => Ok(()),
+    let [least, most] = ["decrement", "increment"].map(|action| sum_with(item, &[action]).value());
+    match item.values.first() {
+        Some(read) if are_in_order(item, &[&least, read, &most]) => Ok(()),
         _ if least == most => Err(format!("is {least}")),
         _ => Err(format!("is from {least} to {most}")),
     }
@@ -169,10 +183,13 @@ fn sum(item: &mut Showing) -> Result<(), String> {
 fn rise(item: &mut Showing) -> Result<(), String> {
     sum(item)?;
     let read = item.values[0];
-    match item.belief.last(item.id) {
-        Some(last) if last.as_integer() > read.as_integer() => {
-            Err(format!("is at least {last}, as in the last read"))
-        }
-        Some(_) | None => Ok(item.belief.set_last(item.id, read.clone())),
+    if let Some(last) = item
+        .belief
+        .last(item.id)
+        .filter(|last| !are_in_order(item, &[last, read]))
+    {
+        return Err(format!("is at least {last}, as in the last read"));
     }
+    item.belief.set_last(item.id, read.clone());
+    Ok(())
 }

@@ -6,10 +6,11 @@ use super::intent::{admit, entry_action};
 use super::node::{Node, at, split};
 use crate::history::{Replica, Update};
 use crate::spec::names::Names;
-use crate::spec::{Author, Cue, Dice, Ledger, Mood, Profile, Style, Turn, key_name};
+use crate::spec::{Author, Cue, Dice, Ledger, Mood, Profile, Style, Turn};
 
 pub struct Editor<'a> {
     root: &'a Node,
+    profile: &'a Profile,
     /// Leaves of one spec share an author, and all share one set of clocks.
     authors: Vec<(&'a Profile, Box<dyn Author + 'a>)>,
     /// What the authors have used between them, since none may repeat another's values.
@@ -17,7 +18,8 @@ pub struct Editor<'a> {
     names: Names,
     /// By the name of a field. Updates meet more often where a few fields get most of them.
     weights: HashMap<&'a str, u64>,
-    shared_keys: usize,
+    /// The last is only for scenes.
+    shared_keys: Vec<String>,
     /// The chances in percent that an update at a collection creates, and deletes.
     creates: u64,
     deletes: u64,
@@ -25,14 +27,17 @@ pub struct Editor<'a> {
 }
 
 impl<'a> Editor<'a> {
-    pub fn new(root: &'a Node, profile: &Profile, style: Style, dice: &mut Dice) -> Self {
+    pub fn new(root: &'a Node, profile: &'a Profile, style: Style, dice: &mut Dice) -> Self {
+        let names = Names::new(profile, style, dice);
+        let shared_keys = names.shared_keys(2 + dice.below(style.pool.min(3)), dice);
         let mut editor = Self {
             root,
+            profile,
             authors: Vec::new(),
             ledger: Ledger::default(),
-            names: Names::new(profile, dice),
+            names,
             weights: HashMap::new(),
-            shared_keys: 1 + dice.below(style.pool.min(3)),
+            shared_keys,
             creates: dice.pick(&[8, 15, 30]),
             deletes: dice.pick(&[3, 12, 25]),
             last_path: Vec::new(),
@@ -65,7 +70,7 @@ impl<'a> Editor<'a> {
     }
 
     fn is_new(&mut self, writer: Replica, intent: &Update) -> bool {
-        admit(self.root, writer, intent, &mut self.ledger).is_ok()
+        admit(self.root, self.profile, writer, intent, &mut self.ledger).is_ok()
     }
 
     fn any_field(&self, fields: &'a [(String, Node)], dice: &mut Dice) -> &'a (String, Node) {
@@ -117,9 +122,12 @@ impl<'a> Editor<'a> {
                     is_shared,
                     deletes,
                 } => {
-                    let mut present: Vec<_> = (0..if *is_shared { self.shared_keys } else { 0 })
-                        .map(key_name)
-                        .collect();
+                    let count = if *is_shared {
+                        self.shared_keys.len() - 1
+                    } else {
+                        0
+                    };
+                    let mut present = self.shared_keys[..count].to_vec();
                     for (creates, key) in here.rev().filter_map(entry_action).filter(|_| !is_shared)
                     {
                         present.retain(|other| other != key);
@@ -134,7 +142,7 @@ impl<'a> Editor<'a> {
                         return at(
                             &path,
                             Update::CreateEntry {
-                                key: self.names.word(dice),
+                                key: self.names.key(dice),
                             },
                         );
                     }
@@ -171,9 +179,9 @@ impl<'a> Editor<'a> {
                     entry,
                     is_shared: true,
                     ..
-                } => (key_name(dice.below(self.shared_keys + 1)), &**entry),
+                } => (dice.pick(&self.shared_keys), &**entry),
                 Node::Entries { entry, .. } => {
-                    let key = self.names.word(dice);
+                    let key = self.names.key(dice);
                     creates.push(at(&path, Update::CreateEntry { key: key.clone() }));
                     (key, &**entry)
                 }

@@ -4,7 +4,8 @@ use hashbrown::HashMap;
 
 use super::node::{Node, at, path_text, split};
 use crate::history::{Clock, Event, Events, Replica, Update, Value};
-use crate::spec::{Ledger, Slot, key_name};
+use crate::spec::field::admit_special_key;
+use crate::spec::{Feature, Ledger, Profile, Slot, key_name};
 
 /// The action of an update at a collection, and its key.
 pub fn entry_action(update: &Update) -> Option<(bool, &String)> {
@@ -39,20 +40,31 @@ fn target<'a>(root: &'a Node, path: &[String]) -> Result<&'a Node, String> {
 
 pub fn admit(
     root: &Node,
+    profile: &Profile,
     replica: Replica,
     intent: &Update,
     ledger: &mut Ledger,
 ) -> Result<(), String> {
     let (path, inner) = split(intent)
         .ok_or("under document, an update has a `path`, which is an array of strings")?;
-    let is_key =
-        |key: &String| !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric());
-    let mut admit = || match (target(root, path)?, entry_action(inner)) {
-        _ if !root.entries_on(path).all(|(key, _)| is_key(&path[key])) => {
-            Err("a key is ASCII letters and digits".into())
+    let admit_key = |key: &String| {
+        let is_word = !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        if !is_word && key != "__proto__" {
+            return Err("a key is ASCII letters and digits".into());
         }
+        admit_special_key(key, profile)
+    };
+    let admit_keys = || {
+        let node = target(root, path)?;
+        let own = entry_action(inner).filter(|_| node.leaf().is_none());
+        let on_the_way = root.entries_on(path).map(|(key, _)| &path[key]);
+        on_the_way
+            .chain(own.map(|(_, key)| key))
+            .try_for_each(admit_key)?;
+        Ok::<_, String>(node)
+    };
+    let mut admit = || match (admit_keys()?, entry_action(inner)) {
         (Node::Leaf(leaf, _), _) => leaf.data_type().admit(leaf, replica, inner, ledger),
-        (_, Some((_, key))) if !is_key(key) => Err("a key is ASCII letters and digits".into()),
         (
             Node::Entries {
                 is_shared: false, ..
@@ -105,7 +117,17 @@ pub fn effects<'a>(
         }
         let inner = Update::from_object(effect, |field| !fields.contains(&field))?;
         let elements = inner.field("elements");
-        if inner.integer("amount") == Some(0) {
+        let amount = inner.field("amount").and_then(|amount| amount.as_f64());
+        if let Some(leaf) = node
+            .leaf()
+            .filter(|_| amount.is_some_and(|it| it.fract() != 0.0))
+        {
+            leaf.require(
+                "an `amount` that is not an integer",
+                Feature::FractionalAmounts,
+            )?;
+        }
+        if amount.is_some_and(|amount| amount <= 0.0) {
             Err("`amount` must be positive".into())
         } else if elements
             .iter()

@@ -157,7 +157,7 @@ impl DataType for Document {
         if self.is_app {
             return App.admit(profile, replica, intent, ledger);
         }
-        intent::admit(&self.root, replica, intent, ledger)
+        intent::admit(&self.root, profile, replica, intent, ledger)
     }
 
     fn reads_writer(&self) -> bool {

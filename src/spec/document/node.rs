@@ -235,7 +235,7 @@ impl Node {
         match (self, &mut read.0) {
             (_, Json::Null) => *read = self.empty(),
             (Self::Leaf(leaf, _), _) => {
-                leaf.data_type().normalize(read);
+                leaf.normalize(read);
                 // An app may write one value twice, and either way of showing that is fair.
                 if let (Json::Array(values), true) =
                     (&mut read.0, is_app && leaf.kind == Kind::MvRegister)

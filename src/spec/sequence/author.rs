@@ -26,7 +26,6 @@ pub struct Typist<'a> {
     cursors: BTreeMap<Replica, [String; 2]>,
     /// The last intent's action and place, for those who echo it.
     last: Option<(&'static str, Place)>,
-    marks_made: u32,
 }
 
 impl<'a> Typist<'a> {
@@ -40,12 +39,11 @@ impl<'a> Typist<'a> {
             profile,
             form,
             weights: profile.actions.iter().map(weight).collect(),
-            names: Names::new(profile, dice),
+            names: Names::new(profile, style, dice),
             length: 0,
             usual_length: 3 + dice.below(style.pool.min(32) + 4),
             cursors: BTreeMap::new(),
             last: None,
-            marks_made: 0,
         }
     }
 
@@ -91,8 +89,7 @@ impl<'a> Typist<'a> {
             place.push(("key", MARK_KEYS[usize::from(dice.percent(25))].into()));
         }
         if action == "mark" {
-            self.marks_made += 1;
-            place.push(("value", format!("v{}", self.marks_made).into()));
+            place.push(("value", self.names.word(dice).into()));
         }
         intent(action, &place)
     }

@@ -32,7 +32,7 @@ impl<'a> Planter<'a> {
         Self {
             profile,
             weights: profile.actions.iter().map(weight).collect(),
-            names: Names::new(profile, dice),
+            names: Names::new(profile, style, dice),
             size: 0,
             usual_size: 3 + dice.below(style.pool.min(16) + 3),
             spree: (20 + dice.below(50), dice.pick(&[0, 90, 100])),

@@ -1,7 +1,11 @@
 //! Broken counters.
 
+use serde::{Deserialize, Serialize};
+
 use crate::crdt::PNCounter;
-use crate::subject::{Behaviour, Crdt};
+use crate::history::{Update, Value};
+use crate::spec::Profile;
+use crate::subject::{Behaviour, Crdt, Refusal};
 
 pub const DROPS_DECREMENTS: Behaviour<PNCounter> = Behaviour {
     merge: |ours, theirs| {
@@ -52,3 +56,42 @@ pub const ROUNDS_TO_FLOAT: Behaviour<PNCounter> = Behaviour {
     read: |counter| (counter.value() as f64).into(),
     ..Behaviour::REAL
 };
+
+/// The replica, action and amount of each update, as often as it has arrived.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Appending(Vec<(u64, String, u64)>);
+
+impl Crdt for Appending {
+    fn profile() -> Profile {
+        PNCounter::profile()
+    }
+
+    fn new(_: u64) -> Self {
+        Self::default()
+    }
+
+    fn update(&mut self, replica: u64, update: &Update) -> Result<Option<Self>, Refusal> {
+        let amount = update.integer("amount").ok_or("no amount")?.try_into()?;
+        let delta = Self(vec![(replica, update.action().into(), amount)]);
+        self.merge(&delta)?;
+        Ok(Some(delta))
+    }
+
+    fn merge(&mut self, other: &Self) -> Result<(), Refusal> {
+        // It must not fill the memory where the growth check is switched off.
+        const LONGEST: usize = 1 << 15;
+        self.0.extend_from_slice(&other.0);
+        (self.0.len() < LONGEST)
+            .then_some(())
+            .ok_or("the log is full".into())
+    }
+
+    fn read(&self) -> Value {
+        let sign = |action| if action == "decrement" { -1 } else { 1 };
+        let signed = self
+            .0
+            .iter()
+            .map(|(_, action, amount)| sign(action) * i128::from(*amount));
+        signed.sum::<i128>().into()
+    }
+}
