@@ -41,9 +41,16 @@ pub struct ExploreArgs {
     /// Values of each pick of a custom type or an app, at most 1000 [default: as --elements]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1000))]
     picks: Option<u16>,
-    /// Merges in a schedule, at most 20
-    #[arg(long, value_name = "N", default_value_t = 4, value_parser = value_parser!(u8).range(..=20))]
-    merges: u8,
+    /// Merges in a schedule, at most 20 [default: 4, or as --deltas if that is more]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(..=20))]
+    merges: Option<u8>,
+    /// How many of the merges may be of a delta, in any order that the subject takes
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u8).range(..=20))]
+    deltas: u8,
+    /// Search again with replicas that keep running between steps, and restart at most N times in
+    /// all. That search's defaults are one update fewer, and 2 merges
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u8).range(..=20))]
+    restarts: u8,
     /// Old snapshots that may be held back at a time: 0 or 1
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u8).range(..=1))]
     stale: u8,
@@ -66,6 +73,11 @@ pub struct ExploreArgs {
 }
 
 pub fn explore(args: ExploreArgs) -> Result<Status> {
+    ensure!(
+        args.merges.is_none_or(|merges| args.deltas <= merges),
+        "deltas count among the merges, so --deltas {0} needs --merges {0} or more",
+        args.deltas
+    );
     let excuses = args.excuses.open()?;
     let output = args.output.open()?;
     args.traces.check()?;
@@ -78,16 +90,22 @@ pub fn explore(args: ExploreArgs) -> Result<Status> {
             .unwrap_or(suite.profile.data_type().searched_updates()),
         elements,
         picks: args.picks.map_or(elements, usize::from),
-        merges: args.merges,
+        merges: args.merges.unwrap_or(args.deltas.max(4)),
+        deltas: args.deltas,
+        restarts: 0,
         stale: args.stale > 0,
     };
     let watch = Watch::start();
     let suites = args.suites()?;
-    let mut exploration = Exploration::new(bounds_of(&suites[0]), advice);
+    let stated = bounds_of(&suites[0]);
+    let mut exploration = Exploration::new(stated, args.running(stated), advice);
     let mut learnt = Vec::new();
     for mut suite in suites {
         suite.profile.skipped.clone_from(&excuses.skipped);
-        let bounds = bounds_of(&suite);
+        let mut bounds = bounds_of(&suite);
+        if !suite.profile.has_deltas() {
+            bounds.deltas = 0;
+        }
         let Suite {
             name,
             profile,
@@ -109,6 +127,7 @@ pub fn explore(args: ExploreArgs) -> Result<Status> {
             profile,
             factory,
             bounds,
+            running: args.running(bounds),
             // A mutant or an adapter may well treat one name unlike another.
             reductions: Reductions {
                 pruning: true,
@@ -162,6 +181,16 @@ pub fn advice(why: Coverage) -> &'static str {
 }
 
 impl ExploreArgs {
+    /// Running replicas are never known to be in one state, so their search is far larger.
+    fn running(&self, bounds: Bounds) -> Option<Bounds> {
+        (self.restarts > 0).then(|| Bounds {
+            restarts: self.restarts,
+            updates: self.updates.unwrap_or(bounds.updates - 1),
+            merges: self.merges.unwrap_or(bounds.deltas.max(2)),
+            ..bounds
+        })
+    }
+
     fn suites(&self) -> Result<Vec<Suite>> {
         if let Some(suite) = self.adapter.suite(None, None)? {
             return Ok(vec![suite]);

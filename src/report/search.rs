@@ -8,7 +8,7 @@ use crate::explore::Coverage;
 use crate::known::Known;
 use crate::schedule::{TraceFile, Workload};
 use crate::search::{Bounds, Conclusion};
-use crate::spec::{Due, Kind, Profile};
+use crate::spec::{Due, Feature, Kind, Profile};
 use crate::story;
 use crate::story::Fact;
 use crate::story::Story;
@@ -24,7 +24,7 @@ pub struct Exploration {
 }
 
 impl Exploration {
-    pub fn new(bounds: Bounds, advice: Advice) -> Self {
+    pub fn new(bounds: Bounds, running: Option<Bounds>, advice: Advice) -> Self {
         let stale = if bounds.stale {
             "one stale snapshot held at a time"
         } else {
@@ -36,13 +36,36 @@ impl Exploration {
             counted(bounds.elements as u64, "element"),
             counted(bounds.merges.into(), "merge"),
         ];
+        let payloads = match bounds.deltas {
+            0 => "whole states only".into(),
+            deltas => format!(
+                "at most {} among the merges",
+                counted(deltas.into(), "delta")
+            ),
+        };
+        let running = running.map(
+            |Bounds {
+                 restarts,
+                 updates,
+                 merges,
+                 ..
+             }| {
+                let sizes = [
+                    (restarts, "restart"),
+                    (updates, "update"),
+                    (merges, "merge"),
+                ];
+                let sizes = sizes.map(|(count, unit)| counted(count.into(), unit));
+                format!("then replicas keep running, with {}", list(sizes))
+            },
+        );
         let claim =
             "exhaustive search: every read is right, in every schedule within these bounds".into();
-        let report = Report {
+        let mut report = Report {
             title: "crdtkit explore".into(),
             header: vec![
                 format!("bounds: {}, {stale}", list(sizes)),
-                "whole states only; a replica is loaded from its saved state for each step".into(),
+                format!("{payloads}; a replica is loaded from its saved state for each step"),
             ],
             blocks: vec![Block {
                 id: 'X',
@@ -51,6 +74,7 @@ impl Exploration {
             }],
             ..Report::default()
         };
+        report.header.extend(running);
         Self {
             report,
             advice,
@@ -94,8 +118,12 @@ impl Exploration {
                 } else {
                     ""
                 };
-                let deltas = if suite.profile.has_deltas() {
+                let deltas = if suite.profile.has_deltas() && bounds.deltas == 0 {
                     "; deltas skipped"
+                } else if bounds.deltas < self.bounds.deltas {
+                    "; it has no deltas"
+                } else if suite.profile.has(Feature::ReadInGap) {
+                    "; reads in a gap skipped"
                 } else {
                     ""
                 };

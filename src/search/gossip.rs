@@ -1,9 +1,9 @@
-//! Replicas that update and merge, as a [`Model`].
+//! Replicas that update, merge and restart, as a [`Model`].
 //!
 //! A read depends only on the steps that lead into it, and those steps alone are a schedule too.
 //! So it is enough to judge the replicas that have seen every update made, and to follow the
-//! schedules that can still bring every update to one replica. Two more reductions are noted
-//! where they are made.
+//! schedules that can still bring every update to one replica, or at least into its gap, where it
+//! may crash. Two more reductions are noted where they are made.
 
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -11,23 +11,20 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::alphabet::{Alphabet, Choice};
-use super::memo::{Answer, ENTRY_BYTES, Memo, Saved, Table, Transition};
-use super::pasts::{Counts, Made, Past, Pasts};
+use super::knowledge::{Counts, Knowledge, join};
+use super::memo::{Answer, Done, ENTRY_BYTES, Memo, Saved, Table, Transition};
+use super::pasts::{Made, Past, Pasts};
 use super::{Bounds, Reductions};
 use crate::explore::{Model, Property};
 use crate::history::Replica;
 use crate::schedule::{Schedule, Step};
-use crate::spec::{DataType, Profile};
-
-fn join(ours: Counts, theirs: Counts) -> Counts {
-    std::array::from_fn(|replica| ours[replica].max(theirs[replica]))
-}
+use crate::spec::{DataType, DeltaOrder, Profile};
 
 /// A replica, or a snapshot of one.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 struct Local {
     saved: Saved,
-    seen: Counts,
+    seen: Knowledge,
 }
 
 #[derive(Clone, Default)]
@@ -36,6 +33,9 @@ pub struct State {
     locals: SmallVec<[Local; 4]>,
     past: Past,
     is_wrong: bool,
+    /// How many of the merges were of deltas, and how many restarts there were.
+    deltas: u8,
+    restarts: u8,
     /// The rest is no part of a state's identity. `names` follows from the past. The search meets
     /// a state first by its shortest way, which has the fewest merges and so the most left.
     merges: u8,
@@ -43,13 +43,19 @@ pub struct State {
 }
 
 impl State {
-    fn identity(&self) -> (&[Local], Past, bool) {
-        (&self.locals, self.past, self.is_wrong)
+    fn identity(&self) -> (&[Local], Past, bool, u8, u8) {
+        (
+            &self.locals,
+            self.past,
+            self.is_wrong,
+            self.deltas,
+            self.restarts,
+        )
     }
 
     /// Every update made so far.
     fn everything(&self) -> Counts {
-        let seen = self.locals.iter().map(|local| local.seen);
+        let seen = self.locals.iter().map(|local| local.seen.implied);
         seen.fold(Counts::default(), join)
     }
 }
@@ -81,6 +87,13 @@ enum Act {
     Update(Choice),
     /// An index into the state's locals.
     Merge(usize),
+    Delta {
+        maker: usize,
+        /// What it had seen.
+        past: Counts,
+        text: u32,
+    },
+    Restart,
 }
 
 pub struct Gossip<'a> {
@@ -88,6 +101,7 @@ pub struct Gossip<'a> {
     bounds: Bounds,
     reductions: Reductions,
     has_timestamps: bool,
+    delta_order: Option<DeltaOrder>,
     pub alphabet: Alphabet,
     /// By a value, a replica and its count of updates: the choices that resolve against that value.
     fitting: Table<(u32, usize, u8), Arc<[Choice]>>,
@@ -114,6 +128,7 @@ impl<'a> Gossip<'a> {
             bounds,
             reductions,
             has_timestamps,
+            delta_order: profile.delta_order(),
             alphabet,
             pasts,
             memo,
@@ -124,16 +139,21 @@ impl<'a> Gossip<'a> {
         // A replica may be wrong before it has done anything.
         let replicas = (0..self.bounds.replicas).map(Replica::at);
         let mut steps: Vec<_> = replicas.map(|replica| Step::Join { replica }).collect();
-        let mut snapshot = 0;
+        let (mut snapshot, mut made) = (0, Counts::default());
+        let number = |maker: usize, earlier: u8| {
+            u32::from(earlier) * self.bounds.replicas as u32 + maker as u32 + 1
+        };
         for &Move { actor, act, holds } in moves {
             let replica = Replica::at(actor);
             let step = match act {
                 Act::Update(choice) => {
                     let update = self.alphabet.updates[choice.update as usize].clone();
+                    let delta = (self.bounds.deltas > 0).then(|| number(actor, made[actor]));
+                    made[actor] += 1;
                     Step::Update {
                         replica,
                         update,
-                        delta: None,
+                        delta,
                     }
                 }
                 Act::Merge(from) if from < self.bounds.replicas => Step::Merge {
@@ -141,6 +161,11 @@ impl<'a> Gossip<'a> {
                     from: Replica::at(from),
                 },
                 Act::Merge(_) => Step::Deliver { replica, snapshot },
+                Act::Delta { maker, past, .. } => Step::DeliverDelta {
+                    replica,
+                    delta: number(maker, past[maker]),
+                },
+                Act::Restart => Step::Restart { replica, on: None },
             };
             if holds {
                 snapshot += 1;
@@ -164,31 +189,31 @@ impl<'a> Gossip<'a> {
     fn is_wrong(&self, past: Past, [earlier, local]: [Local; 2], peers: &[Local]) -> bool {
         let differs =
             |peer: &&Local| peer.seen == local.seen && peer.saved.value != local.saved.value;
-        let other = peers
-            .iter()
-            .find(differs)
-            .unwrap_or(if self.data_type.reads_writer() {
+        let other = peers.iter().find(differs).unwrap_or(
+            if self.data_type.reads_writer() && !earlier.seen.has_gap() {
                 &earlier
             } else {
                 &local
-            });
-        let sights = [other, &local].map(|local| (local.seen, local.saved.value));
+            },
+        );
+        let sights = [other, &local].map(|local| (local.seen.implied, local.saved.value));
         !self
             .pasts
             .pass(past, sights, &self.memo, &self.alphabet.updates)
     }
 
-    /// Whether the merges that are left might bring every update to one replica.
+    /// Whether the merges that are left might bring every update to one replica. No delta implies
+    /// more than its maker's state does.
     fn can_gather(&self, state: &State) -> bool {
         let all = state.everything();
         let mut replicas = state.locals[..self.bounds.replicas].iter();
         match self.bounds.merges - state.merges {
-            0 => replicas.any(|replica| replica.seen == all),
+            0 => replicas.any(|replica| replica.seen.implied == all),
             1 => replicas.any(|replica| {
                 state
                     .locals
                     .iter()
-                    .any(|other| join(replica.seen, other.seen) == all)
+                    .any(|other| join(replica.seen.implied, other.seen.implied) == all)
             }),
             _ => true,
         }
@@ -199,7 +224,7 @@ impl<'a> Gossip<'a> {
         let (value, made) = self
             .data_type
             .reads_writer()
-            .then_some((local.saved.value, local.seen[actor]))?;
+            .then_some((local.saved.value, local.seen.implied[actor]))?;
         let fitting = self.fitting.entry((value, actor, made)).or_insert_with(|| {
             let (read, _) = self.memo.value(value);
             let fits = |choice: &&Choice| {
@@ -236,7 +261,7 @@ impl<'a> Gossip<'a> {
         let used = state.names;
         let choices = fitting.unwrap_or_else(|| {
             self.alphabet
-                .choices(actor, state.locals[actor].seen[actor])
+                .choices(actor, state.locals[actor].seen.implied[actor])
         });
         choices.iter().filter(move |choice| {
             // Where all names are alike, one that is still unused stands for all that are.
@@ -249,26 +274,44 @@ impl<'a> Gossip<'a> {
     /// The state after a move, judged, and whether the move meant nothing.
     fn after(&self, state: &State, actor: usize, act: Act) -> Option<(State, bool)> {
         let (before, mut after) = (state.locals[actor], state.clone());
+        let merge = |after: &mut State, news, text, is_delta| {
+            let seen = before.seen.join(news);
+            after.locals[actor].seen = seen;
+            after.merges += 1;
+            after.deltas += u8::from(is_delta);
+            Transition::Merge {
+                into: before.saved,
+                text,
+                is_delta,
+                leaves_gap: seen.has_gap(),
+            }
+        };
         let transition = match act {
             Act::Update(choice) => {
-                after.locals[actor].seen[actor] += 1;
+                after.locals[actor].seen.implied[actor] += 1;
                 after.names = [0, 1].map(|part| state.names[part].max(choice.names[part]));
                 Transition::Update(before.saved, choice.update)
             }
             Act::Merge(from) => {
-                after.locals[actor].seen = join(before.seen, state.locals[from].seen);
-                after.merges += 1;
-                Transition::Merge(before.saved, state.locals[from].saved)
+                let Local { saved, seen } = state.locals[from];
+                merge(&mut after, seen, saved.text, false)
+            }
+            Act::Delta { maker, past, text } => {
+                merge(&mut after, Knowledge::of_delta(maker, past), text, true)
+            }
+            Act::Restart => {
+                after.restarts += 1;
+                Transition::Restart(before.saved.at_rest())
             }
         };
         let prunes = self.reductions.pruning;
         if prunes && !self.can_gather(&after) {
             return None;
         }
-        let effects = match self.answer(actor, transition) {
-            Answer::Saved(saved, effects) => {
+        let done = match self.answer(actor, transition) {
+            Answer::Saved(saved, done) => {
                 after.locals[actor].saved = saved;
-                effects
+                done
             }
             Answer::Faulty => {
                 return Some((
@@ -281,7 +324,7 @@ impl<'a> Gossip<'a> {
             }
             Answer::Unknown => return None,
         };
-        if let (Act::Update(_), None) = (act, effects) {
+        if let (Act::Update(_), None) = (act, done) {
             // A declined update is no update, and must change no read.
             let saved = after.locals[actor].saved;
             let is_wrong = self.is_wrong(
@@ -292,12 +335,16 @@ impl<'a> Gossip<'a> {
             return is_wrong.then(|| (State { is_wrong, ..after }, false));
         }
         let local = after.locals[actor];
-        let is_judged = !prunes || local.seen == after.everything();
+        let is_judged =
+            !local.seen.has_gap() && (!prunes || local.seen.implied == after.everything());
         // A remove that found nothing changes neither the subject nor what is expected of it.
+        // Its delta may yet do harm.
         let is_void = prunes
             && match act {
-                Act::Update(choice) => choice.may_be_void && local.saved == before.saved,
-                Act::Merge(_) => local == before,
+                Act::Update(choice) => {
+                    choice.may_be_void && self.bounds.deltas == 0 && local.saved == before.saved
+                }
+                Act::Merge(_) | Act::Delta { .. } | Act::Restart => local == before,
             };
         if is_void && !is_judged {
             return None;
@@ -306,13 +353,14 @@ impl<'a> Gossip<'a> {
             update, timestamp, ..
         }) = act
         {
-            let (height, seen) = (before.seen.iter().sum(), before.seen);
+            let (seen, Done { effects, delta }) = (before.seen.implied, done?);
             let made = Made {
-                height,
+                height: seen.iter().sum(),
                 replica: actor,
                 seen,
                 update,
-                effects: effects?,
+                effects,
+                delta,
                 timestamp,
                 around: self
                     .data_type
@@ -331,7 +379,8 @@ impl<'a> Gossip<'a> {
             return;
         };
         let merges_left = after.merges < self.bounds.merges;
-        let goes_on = !is_void && (merges_left || self.may_update(&after));
+        let goes_on =
+            !is_void && (merges_left || self.may_update(&after) || self.may_restart(&after));
         if !merges_left {
             after.locals.truncate(self.bounds.replicas);
         }
@@ -347,7 +396,11 @@ impl<'a> Gossip<'a> {
         }
         if !after.is_wrong && goes_on && merges_left && self.bounds.stale {
             after.locals.truncate(self.bounds.replicas);
-            after.locals.push(state.locals[actor]);
+            let Local { saved, seen } = state.locals[actor];
+            after.locals.push(Local {
+                saved: saved.at_rest(),
+                seen,
+            });
             next(
                 Move {
                     actor,
@@ -357,6 +410,19 @@ impl<'a> Gossip<'a> {
                 after,
             );
         }
+    }
+
+    /// The updates whose deltas might be delivered next.
+    fn with_deltas(&self, state: &State) -> Vec<Made> {
+        if state.deltas < self.bounds.deltas && state.merges < self.bounds.merges {
+            self.pasts.list(state.past)
+        } else {
+            Vec::new()
+        }
+    }
+
+    fn may_restart(&self, state: &State) -> bool {
+        state.restarts < self.bounds.restarts
     }
 
     fn may_update(&self, state: &State) -> bool {
@@ -396,22 +462,34 @@ impl Model for Gossip<'_> {
         }
         // Ties between timestamps go by the replica's id, so there ids are not alike.
         let ids_are_alike = self.reductions.symmetry && !self.has_timestamps;
+        let with_deltas = self.with_deltas(state);
         for actor in 0..self.bounds.replicas {
             let local = state.locals[actor];
             // Of the replicas that have seen nothing and are in one state, the first stands for all.
             if ids_are_alike
-                && local.seen == Counts::default()
+                && local.seen == Knowledge::default()
                 && state.locals[..actor].contains(&local)
             {
                 continue;
             }
-            if self.may_update(state) {
+            if self.may_update(state) && !local.seen.has_gap() {
                 for &choice in self.choices(state, actor, self.fitting(local, actor).as_deref()) {
                     self.make(state, actor, Act::Update(choice), &mut next);
                 }
             }
             for from in (0..state.locals.len()).filter(|_| state.merges < self.bounds.merges) {
                 self.make(state, actor, Act::Merge(from), &mut next);
+            }
+            for made in &with_deltas {
+                let (maker, past) = (made.replica, made.seen);
+                if let Some((text, order)) = made.delta.zip(self.delta_order)
+                    && local.seen.takes(maker, past, order)
+                {
+                    self.make(state, actor, Act::Delta { maker, past, text }, &mut next);
+                }
+            }
+            if self.may_restart(state) {
+                self.make(state, actor, Act::Restart, &mut next);
             }
         }
     }

@@ -5,6 +5,7 @@
 
 mod alphabet;
 mod gossip;
+mod knowledge;
 mod memo;
 mod pasts;
 #[cfg(test)]
@@ -30,6 +31,10 @@ pub struct Bounds {
     /// Values of each pick of a custom type's or an app's update.
     pub picks: usize,
     pub merges: u8,
+    /// How many of the merges may be of a delta.
+    pub deltas: u8,
+    /// At 0, a replica is loaded for each step. Otherwise replicas keep running but for so many restarts.
+    pub restarts: u8,
     /// Whether one old snapshot at a time may be held back and delivered later.
     pub stale: bool,
 }
@@ -51,6 +56,8 @@ pub struct Search<'a> {
     pub profile: &'a Profile,
     pub factory: &'a Factory,
     pub bounds: Bounds,
+    /// Those of a second search, with restarts, if the first finds nothing.
+    pub running: Option<Bounds>,
     pub reductions: Reductions,
     pub jobs: usize,
     pub max_states: u64,
@@ -81,6 +88,14 @@ pub enum Conclusion {
 }
 
 impl Conclusion {
+    /// Whether the search came to its end, and nothing failed.
+    fn holds(&self) -> bool {
+        matches!(
+            self,
+            Self::Holds { .. } | Self::Constant | Self::Isolated | Self::Declined { .. }
+        )
+    }
+
     fn story_length(&self) -> Option<usize> {
         let Self::Fails(case, Standing::Minimal) = self else {
             return None;
@@ -92,41 +107,43 @@ impl Conclusion {
 impl Search<'_> {
     pub fn run(&self) -> Result<Conclusion, SubjectError> {
         let watch = Watch::start();
+        let first = self.widening(self.bounds, watch)?;
+        let (&Conclusion::Holds { states: earlier }, Some(running)) = (&first, self.running) else {
+            return Ok(first);
+        };
+        let mut second = self.widening(running, watch)?;
+        // The first search has made every update, though the second may be too small for that.
+        if let Conclusion::Holds { states } | Conclusion::Declined { states, .. } = second {
+            second = Conclusion::Holds {
+                states: earlier + states,
+            };
+        }
+        Ok(second)
+    }
+
+    /// With one element first, since most faults need no more.
+    fn widening(&self, bounds: Bounds, watch: Watch) -> Result<Conclusion, SubjectError> {
         let narrow = Bounds {
             elements: 1,
             picks: 1,
-            ..self.bounds
+            ..bounds
         };
         let size = |bounds| Alphabet::new(self.profile, bounds).updates.len();
         let mut conclusion = self.pass(narrow, None, watch)?;
-        let holds = matches!(
-            conclusion,
-            Conclusion::Holds { .. }
-                | Conclusion::Constant
-                | Conclusion::Isolated
-                | Conclusion::Declined { .. }
-        );
-        if holds && size(narrow) < size(self.bounds) {
-            conclusion = self.pass(self.bounds, None, watch)?;
+        if conclusion.holds() && size(narrow) < size(bounds) {
+            conclusion = self.pass(bounds, None, watch)?;
         }
         // More elements may give a shorter story. So may doing without a stale snapshot, whose
         // sending is a step in a story but not in the search.
         for stale in [false, true]
             .into_iter()
-            .filter(|&stale| stale <= self.bounds.stale)
+            .filter(|&stale| stale <= bounds.stale)
         {
             let Some(length) = conclusion.story_length() else {
                 break;
             };
             let depth = length.saturating_sub(1 + usize::from(stale)) as u32;
-            let other = self.pass(
-                Bounds {
-                    stale,
-                    ..self.bounds
-                },
-                Some(depth),
-                watch,
-            )?;
+            let other = self.pass(Bounds { stale, ..bounds }, Some(depth), watch)?;
             if other.story_length().is_some_and(|shorter| shorter < length) {
                 conclusion = other;
             }
@@ -142,7 +159,7 @@ impl Search<'_> {
     ) -> Result<Conclusion, SubjectError> {
         // The subject's states and transitions get half of the memory, and the search the rest.
         let memory = self.max_memory / 2;
-        let memo = Memo::new(self.profile, (self.factory)(), memory);
+        let memo = Memo::new(self.profile, (self.factory)(), bounds, memory);
         let model = Gossip::new(self.profile, memo, bounds, self.reductions);
         let is_full = || model.memo.is_full();
         let mut checker = Checker::new(&model)
@@ -205,7 +222,8 @@ impl Search<'_> {
         names
     }
 
-    /// The search loads a replica afresh for every step, so the fault may lie in the loading.
+    /// The search loads a replica afresh for every step, so the fault may lie in the loading. It also
+    /// saves after every step, which may change a replica that keeps running.
     fn confirm(&self, schedule: Schedule, watch: Watch) -> Result<Conclusion, SubjectError> {
         let with_restarts = schedule.steps.iter().flat_map(|step| {
             let restart = step
@@ -214,9 +232,18 @@ impl Search<'_> {
                 .map(|replica| Step::Restart { replica, on: None });
             restart.into_iter().chain([step.clone()])
         });
+        let numbered = schedule.steps.iter().zip(schedule.steps.len() as u32..);
+        let with_saves = numbered.flat_map(|(step, snapshot)| {
+            let save = step
+                .replicas()
+                .next()
+                .map(|replica| Step::Send { replica, snapshot });
+            [step.clone()].into_iter().chain(save)
+        });
         for candidate in [
             schedule.clone(),
             schedule.with_steps(with_restarts.collect()),
+            schedule.with_steps(with_saves.collect()),
         ] {
             let run = Run::new(&candidate, self.profile, &mut *(self.factory)())?;
             if let Some(finding) = run.findings.iter().next() {

@@ -4,14 +4,11 @@ use std::sync::{PoisonError, RwLock};
 
 use indexmap::IndexSet;
 
-use super::Bounds;
+use super::knowledge::Counts;
 use super::memo::{ENTRY_BYTES, Memo, Table};
 use crate::check;
 use crate::history::{Clock, Deed, Event, History, Read, Reader, Replica, Update};
 use crate::spec::Profile;
-
-/// How many updates of each replica have been seen.
-pub type Counts = [u8; Bounds::MOST_REPLICAS];
 
 /// Names a list of updates, which is sorted so that it does not record the interleaving.
 pub type Past = u32;
@@ -24,6 +21,8 @@ pub struct Made {
     pub seen: Counts,
     pub update: u32,
     pub effects: u32,
+    /// Names the text of its delta, if deltas are searched.
+    pub delta: Option<u32>,
     pub timestamp: Option<u8>,
     /// The values that the writer read around it, if its specification wants them.
     pub around: Option<[u32; 2]>,

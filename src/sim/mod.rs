@@ -24,7 +24,7 @@ mod unjoin;
 mod unmix;
 
 pub use shrink::{Depth, Standing, shrink, shrink_on, shrink_warm};
-pub use transition::{Change, Changed, Shown, transition};
+pub use transition::{Change, Changed, Shown, Stage, transition};
 
 use crate::check::{self, Finding, Findings, Topic};
 use crate::history::History;

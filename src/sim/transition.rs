@@ -1,72 +1,97 @@
-//! One step from saved states, for a search that forks them.
+//! One replica taken through a few changes, for a search that forks its state.
 
 use super::exchange::Exchange;
 use crate::history::{Deed, Reader, Replica, Update, Value};
 use crate::spec::Profile;
 use crate::subject::{Halt, Op, Subject};
 
-/// Each but the first begins with the saved state of the replica that acts.
+#[derive(Clone, Copy)]
 pub enum Change<'a> {
     New,
-    Update(&'a str, &'a Update),
-    Merge(&'a str, &'a str),
+    Load(&'a str),
+    Update {
+        update: &'a Update,
+        keeps_delta: bool,
+    },
+    Merge(&'a str),
+    MergeDelta(&'a str),
+}
+
+/// A change, and what is asked of the replica after it.
+#[derive(Clone, Copy)]
+pub struct Stage<'a> {
+    pub change: Change<'a>,
+    pub is_read: bool,
+    pub is_saved: bool,
 }
 
 /// A value, and the invariants that were called broken with it.
 pub type Shown = (Value, Vec<String>);
 
+/// What came of a stage.
 pub struct Changed {
-    /// What the replica read once it was loaded.
-    pub loaded: Option<Shown>,
     /// `None` unless it made an update.
     pub deed: Option<Deed>,
-    pub after: Shown,
-    pub state: String,
+    pub delta: Option<String>,
+    pub shown: Option<Shown>,
+    pub state: Option<String>,
 }
 
+/// The first stage makes or loads the replica.
 pub fn transition(
     profile: &Profile,
     subject: &mut dyn Subject,
     replica: Replica,
-    change: Change,
-) -> Result<Changed, Halt> {
-    let (given, op) = match change {
-        Change::New => (vec![], Op::New(replica)),
-        Change::Update(state, update) => {
-            (vec![state.into()], Op::Update(update.clone(), None, None))
-        }
-        Change::Merge(state, other) => (vec![state.into(), other.into()], Op::MergeState(1)),
+    stages: &[Stage],
+) -> Result<Vec<Changed>, Halt> {
+    let carried = |stage: &Stage| match stage.change {
+        Change::Load(text) | Change::Merge(text) | Change::MergeDelta(text) => text.into(),
+        Change::New | Change::Update { .. } => String::new(),
     };
     // The caller knows what the replica has seen, and files the read in a history of its own.
     let (handle, reader) = (replica.index(), Reader::Replica(replica, 0));
-    let mut exchange = Exchange::new(profile, subject, given)?;
-    if !exchange.slots.is_empty() {
-        exchange.ask(handle, Op::Load(replica, 0));
-        // This read also fills any cache that the step may then fail to refresh.
-        exchange.read(handle, reader, false);
+    let mut exchange = Exchange::new(profile, subject, stages.iter().map(carried).collect())?;
+    let mut asked = Vec::new();
+    for (slot, stage) in stages.iter().enumerate() {
+        let (mut deed, mut delta) = (None, None);
+        match stage.change {
+            Change::New => exchange.ask(handle, Op::New(replica)),
+            Change::Load(_) => exchange.ask(handle, Op::Load(replica, slot)),
+            Change::Merge(_) => exchange.ask(handle, Op::MergeState(slot)),
+            Change::MergeDelta(_) => exchange.ask(handle, Op::MergeDelta(slot)),
+            Change::Update {
+                update,
+                keeps_delta,
+            } => {
+                delta = keeps_delta.then_some(slot);
+                exchange.ask(handle, Op::Update(update.clone(), delta, None));
+                deed = exchange.deed(None)?;
+            }
+        }
+        let read = stage.is_read.then(|| exchange.next_read());
+        if stage.is_read {
+            exchange.read(handle, reader, false);
+        }
+        asked.push((
+            deed,
+            delta,
+            read,
+            stage.is_saved.then(|| exchange.save(handle)),
+        ));
     }
-    exchange.ask(handle, op);
-    let deed = if matches!(change, Change::Update(..)) {
-        exchange.deed(None)?
-    } else {
-        None
-    };
-    let after = exchange.next_read();
-    exchange.read(handle, reader, false);
-    let saved = exchange.save(handle);
     exchange.flush()?;
+    let (history, slots) = (&exchange.history, &mut exchange.slots);
     let shown = |read| {
-        let broken = exchange.history.broken.iter().filter(|(at, _)| *at == read);
-        (
-            exchange.history.value(read).into_owned(),
-            broken.map(|(_, name)| name.clone()).collect(),
-        )
+        let broken = history.broken.iter().filter(|(at, _)| *at == read);
+        let broken = broken.map(|(_, name)| name.clone());
+        (history.value(read).into_owned(), broken.collect())
     };
-    let (loaded, after) = (after.checked_sub(1).map(shown), shown(after));
-    Ok(Changed {
-        loaded,
+    let mut text = |slot: usize| std::mem::take(&mut slots[slot]);
+    let changed = asked.into_iter().map(|(deed, delta, read, state)| Changed {
         deed,
-        after,
-        state: exchange.slots.swap_remove(saved),
-    })
+        delta: delta.map(&mut text),
+        shown: read.map(shown),
+        state: state.map(&mut text),
+    });
+    Ok(changed.collect())
 }

@@ -120,3 +120,60 @@ fn an_adapter_is_searched_with_no_symmetry() {
     let outcome = folder.run("explore --adapter 'crdtkit serve ORSetSkipsRepeatedAdd'", 1);
     folder.run(outcome.commands("replay")[0], 1);
 }
+
+#[test]
+fn a_fault_in_deltas_needs_the_bound_on_them() {
+    for (mutant, steps) in [
+        ("ORMapKeyRemoveHasNoDelta", 4),
+        ("OrswotRestartDropsEarlyDots", 5),
+        ("MVRegisterTrustsFirstState", 3),
+        ("OrswotClockIgnoresGaps", 4),
+        ("StableSetDropsEarlyRemoves", 5),
+    ] {
+        let (folder, bounds) = (Folder::new(), "--updates 2 --merges 3 --stale 0");
+        folder.run(&format!("explore {mutant} {bounds}"), 3);
+        let outcome = folder.run(&format!("explore {mutant} {bounds} --deltas 2"), 1);
+        assert!(outcome.story_lengths() <= vec![steps], "{}", outcome.stdout);
+        folder.run(outcome.commands("replay")[0], 1);
+    }
+    run("explore --deltas 3 --merges 2", 2).complains("needs --merges 3");
+}
+
+#[test]
+fn correct_types_hold_with_deltas_and_restarts() {
+    run("explore --replicas 2 --updates 2 --merges 2 --elements 1 --picks 1 --stale 0 --deltas 2 --restarts 1 Orswot", 0)
+        .prints("at most 2 deltas among the merges")
+        .prints("then replicas keep running, with 1 restart, 2 updates, 2 merges");
+    run(
+        "explore --replicas 2 --updates 3 --merges 2 --stale 0 --deltas 2",
+        0,
+    );
+}
+
+/// A set of one element, whose second merge in one life forgets it.
+#[cfg(unix)]
+#[test]
+fn a_fault_in_unsaved_memory_needs_running_replicas() {
+    let folder = Folder::new();
+    folder.write(
+        "set.sh",
+        r#"
+        read -r line; echo '{"name":"set","spec":"g-set","features":["load"]}'
+        while read -r line; do
+            h=${line#*\"handle\":}; h=${h%%[,\}]*}; eval "has=\$has$h merges=\$merges$h"; reply={}
+            case $line in *'"new"'*|*'"load"'*) has= merges=;; esac
+            case $line in *'"update"'*|*'"state":["a"]'*) has='"a"';; esac
+            case $line in
+                *'"merge"'*) merges=I$merges; [ $merges = II ] && has=;;
+                *'"read"'*) reply="{\"value\":[$has]}";;
+                *'"save"'*) reply="{\"state\":[$has]}";;
+            esac
+            eval "has$h=\$has merges$h=\$merges"; echo "$reply"
+        done"#,
+    );
+    let line = "explore --adapter 'sh set.sh' --replicas 2 --updates 1 --merges 2 --elements 1";
+    folder.run(line, 0);
+    let outcome = folder.run(&format!("{line} --restarts 1"), 1);
+    assert_eq!(outcome.story_lengths(), [3]);
+    folder.run(outcome.commands("replay")[0], 1);
+}
