@@ -12,6 +12,8 @@ mod explore;
 mod fail_fast;
 mod gate;
 mod known;
+#[cfg(unix)]
+mod mixed;
 mod mutants;
 #[cfg(unix)]
 mod outputs;
