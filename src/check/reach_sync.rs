@@ -83,7 +83,8 @@ pub fn met(schedule: &Schedule, history: &History, traffic: &Traffic) -> Vec<&'s
             note("handshake-break", is_greeting(replica) && has(Fate::Lost));
             note("lost-in-break", has(Fate::Lost));
             unaware.extend([replica, peer].into_iter().filter(|_| unnoticed));
-        } else if let Step::Restart { replica, .. } = *step {
+        } else if let Step::Restart { replica, on } = *step {
+            on.into_iter().for_each(|side| note(side.arrival(), true));
             note("restart-on-delivery", receivers.contains(&replica));
             restarted.insert(replica);
             unaware.remove(&replica);

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Result, ensure};
 
 use crate::spec::Feature::{AnyTie, JoinDeltas, ReadInGap, WeakOrder};
-use crate::spec::{DeltaOrder, Due, Feature, Operation, Profile};
+use crate::spec::{DeltaOrder, Due, Feature, Operation, Profile, Terms};
 
 /// For `--against`.
 pub fn compared(ours: &Profile, theirs: &Profile) -> Result<Profile> {
@@ -60,6 +60,7 @@ fn common_ground(ours: &Profile, theirs: &Profile) -> Result<Profile> {
         "only one of the adapters is an app"
     );
     let mut common = ours.clone();
+    common.terms = terms(ours, theirs)?;
     common.features = features(ours, theirs);
     common
         .actions
@@ -73,6 +74,33 @@ fn common_ground(ours: &Profile, theirs: &Profile) -> Result<Profile> {
         "the adapters have no update in common"
     );
     Ok(common)
+}
+
+fn terms(ours: &Profile, theirs: &Profile) -> Result<Option<Terms>> {
+    ensure!(
+        ours.is_sync() == theirs.is_sync(),
+        "only one of the adapters has the `sync` feature"
+    );
+    let Some((ours, theirs)) = ours.terms.as_ref().zip(theirs.terms.as_ref()) else {
+        return Ok(None);
+    };
+    ensure!(
+        ours.link == theirs.link,
+        "the adapters have different links: {} and {}",
+        ours.link,
+        theirs.link
+    );
+    let topologies = &ours.topologies & &theirs.topologies;
+    ensure!(
+        !topologies.is_empty(),
+        "the adapters have no topology in common"
+    );
+    Ok(Some(Terms {
+        link: ours.link,
+        topologies,
+        causal: ours.causal && theirs.causal,
+        rounds: ours.rounds.max(theirs.rounds),
+    }))
 }
 
 fn features(ours: &Profile, theirs: &Profile) -> BTreeSet<Feature> {

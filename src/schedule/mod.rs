@@ -21,6 +21,7 @@ mod step;
 mod sync;
 mod tidy;
 mod trace;
+mod upgrades;
 mod workload;
 mod world;
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::upgrades::with_changes;
 use super::{Fault, Schedule, Step, Workload};
 use crate::history::{Replica, Side};
 use crate::spec::{Dice, Feature, Profile};
@@ -41,6 +42,17 @@ impl Sides {
             return None;
         };
         (self.of(replica) != self.of(from)).then_some("a live merge stays within a side")
+    }
+
+    /// Those after the leaver move up by one.
+    pub fn without(&self, leaver: Replica) -> Self {
+        let others = self.0.iter().filter(|&(&replica, _)| replica != leaver);
+        let moved = |replica: Replica| Replica(replica.0 - u32::from(replica > leaver));
+        Self(
+            others
+                .map(|(&replica, &side)| (moved(replica), side))
+                .collect(),
+        )
     }
 
     /// A replica takes its side to its new name, unless one that stays has that name.
@@ -118,7 +130,7 @@ impl Schedule {
         }
         self.sides = deal(self.replicas().into_iter().collect(), dice);
         if profile.has(Feature::Load) && workload.faults.contains(&Fault::Restart) {
-            self.steps = with_changes(self.steps, self.sides.clone(), dice);
+            self.steps = with_changes(&self, profile, dice);
         }
         self.with_sides_kept()
     }
@@ -147,47 +159,4 @@ fn deal(mut replicas: Vec<Replica>, dice: &mut Dice) -> Sides {
     let count = dice.pick(&[1, any]);
     let side_at = |place| if place < count { side } else { side.other() };
     Sides(replicas.into_iter().zip((0..).map(side_at)).collect())
-}
-
-/// Has some of the restarts change sides, and adds some that do. Those come just after a replica
-/// has acted, when what it saves is fresh and mail from its former side is on its way.
-fn with_changes(steps: Vec<Step>, mut sides: Sides, dice: &mut Dice) -> Vec<Step> {
-    let (own_share, added) = dice.pick(&[(0, 0), (0, 1), (100, 1), (50, 2), (50, 4), (100, 8)]);
-    // The laws judge the update just before them, so nothing comes between the two.
-    let openings = (steps.windows(2).enumerate())
-        .filter(|(_, pair)| !matches!(pair[1], Step::Laws { .. }))
-        .filter_map(|(index, pair)| Some((index, pair[0].parts().last()?.replicas().next()?)));
-    let openings: Vec<_> = openings.collect();
-    let mut changes = Vec::new();
-    for _ in 0..added.min(openings.len()) {
-        let at = dice.below(openings.len());
-        let (index, replica) = openings[at];
-        changes.push((index, replica));
-        // Much is lost only there and back: at once, or after a little work on the other side.
-        if dice.percent(50) {
-            let own = openings[at..].iter().filter(|(_, actor)| *actor == replica);
-            changes.extend(own.take(dice.pick(&[1, 2, 2, 3, 5])).last());
-        }
-    }
-    let mut changed = Vec::with_capacity(steps.len() + changes.len());
-    let mut change = |replica| {
-        let on = Some(sides.of(replica).other());
-        let step = Step::Restart { replica, on };
-        sides.follow(&step);
-        step
-    };
-    for (index, step) in steps.into_iter().enumerate() {
-        changed.push(
-            if let Step::Restart { replica, .. } = step
-                && dice.percent(own_share)
-            {
-                change(replica)
-            } else {
-                step
-            },
-        );
-        let due = changes.iter().filter(|(after, _)| *after == index);
-        changed.extend(due.map(|&(_, replica)| change(replica)));
-    }
-    changed
 }

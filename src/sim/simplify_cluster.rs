@@ -21,6 +21,7 @@ pub fn smaller(schedule: &Schedule) -> impl Iterator<Item = Schedule> {
                     replicas,
                     ..cluster
                 },
+                schedule.sides.without(leaver),
                 steps,
             )
         });
@@ -30,13 +31,17 @@ pub fn smaller(schedule: &Schedule) -> impl Iterator<Item = Schedule> {
                     topology,
                     ..cluster
                 },
+                schedule.sides.clone(),
                 schedule.steps.clone(),
             )
         });
-        without.chain(reshaped).map(|(cluster, steps)| Schedule {
-            cluster: Some(cluster),
-            ..schedule.with_steps(steps)
-        })
+        without
+            .chain(reshaped)
+            .map(|(cluster, sides, steps)| Schedule {
+                sides,
+                cluster: Some(cluster),
+                ..schedule.with_steps(steps)
+            })
     })
 }
 

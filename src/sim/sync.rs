@@ -64,6 +64,7 @@ impl<'a> Driver<'a> {
             cluster,
             replica,
             may,
+            turn: 0,
         };
         self.exchange.stamps = cluster.members().map(stamp).collect();
         cluster.members().for_each(|replica| self.admit(replica));

@@ -18,17 +18,16 @@ pub fn name_sides(story: &mut Story, case: &Case) {
     let mut careers: BTreeMap<_, _> = first.map(|(&it, side)| (it, side.to_string())).collect();
     let steps = &case.schedule.steps[..=case.finding.step];
     for (index, (step, beat)) in steps.iter().zip(&mut story.beats).enumerate() {
-        // The harness's own words for a step with two replicas hold no text of the subject's.
-        let is_plain = step.update().is_none() && step.bulk().is_none();
-        let mut named: Vec<_> = step.replicas().take(if is_plain { 3 } else { 1 }).collect();
-        named.sort();
-        named.dedup();
-        for replica in named {
-            let id = replica.to_string();
-            if let Some(end) = word_end(&beat.text, &id).filter(|&end| is_plain || end == id.len())
-            {
-                (beat.text).insert_str(end, &format!(" ({})", sides.of(replica)));
-            }
+        // Only where the harness has written an id: the rest may be the subject's own text.
+        if let Step::Merge { from, .. } = *step {
+            beat.text += &format!(" ({})", sides.of(from));
+        }
+        if let Some(actor) = story.lanes.get(beat.lane)
+            && let Ok(replica) = Replica::try_from(actor.clone())
+            && let Some(rest) = beat.text.strip_prefix(actor)
+            && rest.starts_with([' ', ':'])
+        {
+            beat.text = format!("{actor} ({}){rest}", sides.of(replica));
         }
         let is_skipped = matches!(
             case.history.happenings.get(index),
@@ -50,15 +49,11 @@ pub fn name_sides(story: &mut Story, case: &Case) {
     }
     let scratch = match (case.finding.check.topic, &steps[case.finding.step]) {
         (Topic::Law, Step::Laws { replicas }) => Some(("laws are tried", replicas[0])),
-        (Topic::Convergence, _) => sides.0.keys().next().map(|&first| ("join is made", first)),
+        (Topic::Convergence, _) if case.schedule.cluster.is_none() => {
+            sides.0.keys().next().map(|&first| ("join is made", first))
+        }
         _ => None,
     };
     told.extend(scratch.map(|(what, host)| format!("the {what} on the {} side", sides.of(host))));
     story.ending.insert(0, Fact::new("sides", told.join("; ")));
-}
-
-/// Where the id first ends in the text, not counting longer ids that begin alike.
-fn word_end(text: &str, id: &str) -> Option<usize> {
-    let mut ends = text.match_indices(id).map(|(start, _)| start + id.len());
-    ends.find(|&end| !text[end..].starts_with(|next: char| next.is_ascii_digit() || next == '\''))
 }

@@ -52,6 +52,10 @@ impl Subject for Mixed {
             homes: HashMap::new(),
         }))
     }
+
+    fn outlive_errors(&mut self, outlives: bool) {
+        (self.releases.iter_mut()).for_each(|release| release.subject.outlive_errors(outlives));
+    }
 }
 
 struct Half<'a> {
@@ -68,12 +72,23 @@ impl Half<'_> {
         })
     }
 
-    fn translate(&mut self, request: &Request) -> Request {
+    /// After a breakdown of the other side. The next schedule may put these ids under other handles.
+    fn clear(&mut self, side: Side, like: &Request, replies: &mut Replies) {
+        let vacancies: Vec<_> = (0..self.handles.len())
+            .map(|it| vacate(like, it, side))
+            .collect();
+        if self.host.answer(&vacancies, replies).is_err() {
+            self.handles.clear();
+        }
+    }
+
+    fn translate(&mut self, request: &Request, turn: usize) -> Request {
         let mut own = request.clone();
         own.handle = self.own_handle(request.handle);
         if let Op::MergeObject(from) = &mut own.op {
             *from = self.own_handle(*from);
         }
+        own.stamp.iter_mut().for_each(|stamp| stamp.turn = turn);
         own
     }
 }
@@ -109,7 +124,8 @@ impl Router<'_> {
         let mut uses = HashMap::<_, [usize; 2]>::new();
         for (turn, request) in requests.iter().enumerate() {
             let former = self.homes.insert(request.handle, request.side);
-            let former = former.filter(|&side| side != request.side);
+            // In a cluster there are no scratch ids, and an id always has the same handle.
+            let former = former.filter(|&side| side != request.side && request.stamp.is_none());
             let vacancy = former.map(|side| vacate(request, request.handle, side));
             for request in vacancy.iter().chain([request]) {
                 let (own, other) = (request.side as usize, request.side.other() as usize);
@@ -121,7 +137,7 @@ impl Router<'_> {
                 }
                 shares[own]
                     .requests
-                    .push(self.halves[own].translate(request));
+                    .push(self.halves[own].translate(request, turn));
                 shares[own].turns.push((turn, needs));
             }
         }
@@ -131,6 +147,8 @@ impl Router<'_> {
     /// The sides take turns, and each goes as far as it can. What comes of it is what would have
     /// come of answering in order.
     fn answer_part(&mut self, requests: &[Request], replies: &mut Replies) -> Result<(), Halt> {
+        let handles_known = self.halves.each_ref().map(|half| half.handles.len());
+        let envelopes_known = replies.outbox.envelopes.len();
         let mut shares = self.split(requests);
         let mut readings = Vec::new();
         // The first request that failed, and how. All before it are still answered.
@@ -195,6 +213,10 @@ impl Router<'_> {
             reading.broken.retain(|name| !self.unshared.contains(name));
             (replies.on_read)(reading);
         }
+        let mut sent = replies.outbox.envelopes.split_off(envelopes_known);
+        sent.retain(|envelope| envelope.stamp.turn < end);
+        sent.sort_by_key(|envelope| envelope.stamp.turn);
+        replies.outbox.envelopes.append(&mut sent);
         let Some(breakdown) = failure else {
             return Ok(());
         };
@@ -202,20 +224,18 @@ impl Router<'_> {
             .into_iter()
             .filter(|&side| !is_broken[side as usize])
         {
-            self.clear(side, &requests[end], replies);
+            let share = &shares[side as usize];
+            let used = share.requests[..share.answered]
+                .iter()
+                .map(|it| it.handle + 1);
+            let half = &mut self.halves[side as usize];
+            half.handles
+                .truncate(used.fold(handles_known[side as usize], usize::max));
+            if requests[end].stamp.is_none() {
+                half.clear(side, &requests[end], replies);
+            }
         }
         Err(Halt::Breakdown(breakdown))
-    }
-
-    /// The next schedule may put the ids of this side's objects under other handles.
-    fn clear(&mut self, side: Side, like: &Request, replies: &mut Replies) {
-        let half = &mut self.halves[side as usize];
-        let vacancies: Vec<_> = (0..half.handles.len())
-            .map(|it| vacate(like, it, side))
-            .collect();
-        if half.host.answer(&vacancies, replies).is_err() {
-            half.handles.clear();
-        }
     }
 }
 

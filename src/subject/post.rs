@@ -40,6 +40,8 @@ pub struct Stamp {
     pub replica: Replica,
     /// All that it may have seen by then.
     pub may: View,
+    /// Puts the messages of a mixed cluster's two sides back in the order of their requests.
+    pub turn: usize,
 }
 
 pub struct Envelope {
