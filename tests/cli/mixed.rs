@@ -212,3 +212,44 @@ fn shards_combine_to_the_whole_run() {
         folder.run(&line, 0).stdout
     );
 }
+
+fn relay(sync: &Value) -> Value {
+    json!({"name": "relay", "spec": "or-set", "features": ["load", "sync"], "sync": sync})
+}
+
+#[test]
+fn sync_subjects_mix_on_the_terms_that_both_keep() {
+    let new = relay(&json!({"link": "connection", "topologies": ["mesh", "star"], "rounds": 1}));
+    let old = relay(&json!({"link": "connection", "topologies": ["star", "chain"], "rounds": 2}));
+    let folder = disguised("RelaySet", &new, &old);
+    folder
+        .run(&format!("diff {SCRIPTS} {SMALL} --log-protocol log"), 0);
+    for requests in requests(&folder).into_values() {
+        let mut ids = Vec::new();
+        for request in requests.iter().filter(|it| it["replica"].is_string()) {
+            let handle = request["handle"].as_u64().unwrap() as usize;
+            if !ids.contains(&&request["replica"]) {
+                ids.push(&request["replica"]);
+            }
+            assert_eq!((ids[handle], &request["hub"]), (&request["replica"], &json!("r01")));
+        }
+        assert!(requests.iter().any(|request| request["op"] == "load"));
+    }
+    for (old, cause) in [
+        (relay(&json!({"link": "datagram"})), "different links: connection and datagram"),
+        (relay(&json!({"link": "connection", "topologies": ["chain"]})), "no topology in common"),
+        (set(&["load"]), "only one of the adapters has the `sync` feature"),
+    ] {
+        let folder = disguised("RelaySet", &new, &old);
+        folder.run(&format!("run {SCRIPTS}"), 2).complains(cause);
+    }
+}
+
+#[test]
+fn a_fault_in_one_sync_layer_names_every_member() {
+    let folder = Folder::new();
+    let adapters = "--adapter 'crdtkit serve GossipSet' --mixed-with 'crdtkit serve GossipNeverResends'";
+    let outcome = folder.run(&format!("run {adapters} --seeds 0..4 --jobs 1 --fail-fast"), 1);
+    outcome.prints("sides: r01 old; r02 old");
+    replays(&folder, &outcome);
+}
