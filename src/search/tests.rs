@@ -61,6 +61,7 @@ fn the_reductions_change_no_verdict() {
             };
             let (reduced, whole) = (states(true), states(false));
             assert_eq!(reduced.is_some(), whole.is_some(), "{}", entry.name);
+            assert!(entry.is_mutant() || whole.is_some(), "{}", entry.name);
             faults += usize::from(whole.is_none());
             savings += usize::from(reduced < whole);
         }

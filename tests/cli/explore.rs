@@ -144,10 +144,12 @@ fn correct_types_hold_with_deltas_and_restarts() {
     run("explore --replicas 2 --updates 2 --merges 2 --elements 1 --picks 1 --stale 0 --deltas 2 --restarts 1 Orswot", 0)
         .prints("at most 2 deltas among the merges")
         .prints("then replicas keep running, with 1 restart, 2 updates, 2 merges");
-    run(
-        "explore --replicas 2 --updates 3 --merges 2 --stale 0 --deltas 2",
-        0,
-    );
+    for name in ["ORMap", "Text", "StableSet"] {
+        run(
+            &format!("explore {name} --replicas 2 --updates 2 --merges 2 --deltas 2"),
+            0,
+        );
+    }
 }
 
 /// A set of one element, whose second merge in one life forgets it.

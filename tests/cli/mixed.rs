@@ -222,8 +222,7 @@ fn sync_subjects_mix_on_the_terms_that_both_keep() {
     let new = relay(&json!({"link": "connection", "topologies": ["mesh", "star"], "rounds": 1}));
     let old = relay(&json!({"link": "connection", "topologies": ["star", "chain"], "rounds": 2}));
     let folder = disguised("RelaySet", &new, &old);
-    folder
-        .run(&format!("diff {SCRIPTS} {SMALL} --log-protocol log"), 0);
+    folder.run(&format!("diff {SCRIPTS} {SMALL} --log-protocol log"), 0);
     for requests in requests(&folder).into_values() {
         let mut ids = Vec::new();
         for request in requests.iter().filter(|it| it["replica"].is_string()) {
@@ -231,14 +230,26 @@ fn sync_subjects_mix_on_the_terms_that_both_keep() {
             if !ids.contains(&&request["replica"]) {
                 ids.push(&request["replica"]);
             }
-            assert_eq!((ids[handle], &request["hub"]), (&request["replica"], &json!("r01")));
+            assert_eq!(
+                (ids[handle], &request["hub"]),
+                (&request["replica"], &json!("r01"))
+            );
         }
         assert!(requests.iter().any(|request| request["op"] == "load"));
     }
     for (old, cause) in [
-        (relay(&json!({"link": "datagram"})), "different links: connection and datagram"),
-        (relay(&json!({"link": "connection", "topologies": ["chain"]})), "no topology in common"),
-        (set(&["load"]), "only one of the adapters has the `sync` feature"),
+        (
+            relay(&json!({"link": "datagram"})),
+            "different links: connection and datagram",
+        ),
+        (
+            relay(&json!({"link": "connection", "topologies": ["chain"]})),
+            "no topology in common",
+        ),
+        (
+            set(&["load"]),
+            "only one of the adapters has the `sync` feature",
+        ),
     ] {
         let folder = disguised("RelaySet", &new, &old);
         folder.run(&format!("run {SCRIPTS}"), 2).complains(cause);
@@ -248,8 +259,12 @@ fn sync_subjects_mix_on_the_terms_that_both_keep() {
 #[test]
 fn a_fault_in_one_sync_layer_names_every_member() {
     let folder = Folder::new();
-    let adapters = "--adapter 'crdtkit serve GossipSet' --mixed-with 'crdtkit serve GossipNeverResends'";
-    let outcome = folder.run(&format!("run {adapters} --seeds 0..4 --jobs 1 --fail-fast"), 1);
+    let adapters =
+        "--adapter 'crdtkit serve GossipSet' --mixed-with 'crdtkit serve GossipNeverResends'";
+    let outcome = folder.run(
+        &format!("run {adapters} --seeds 0..4 --jobs 1 --fail-fast"),
+        1,
+    );
     outcome.prints("sides: r01 old; r02 old");
     replays(&folder, &outcome);
 }
