@@ -35,7 +35,8 @@ table::entries!(
 impl Situation {
     /// A cluster has only its own situations.
     pub fn exists_for(self, profile: &Profile) -> bool {
-        let is_of_cluster = matches!(self.needs, [Need::Sync | Need::Link(_), ..]);
+        let is_of_cluster =
+            (self.needs.iter()).any(|need| matches!(need, Need::Sync | Need::Link(_)));
         is_of_cluster == profile.is_sync() && Need::exists(self.needs, profile)
     }
 }

@@ -22,7 +22,7 @@ pub fn situations() -> [Definition; 12] {
     [
         of("unheard-updates", "updates made unaware of others", &[Need::Sync]),
         of("running-cluster", "update after settling", &[Need::Sync]),
-        of("long-absence", "20 updates behind a broken link", &[Need::Sync]),
+        of("long-absence", "20 updates behind a broken link", &[Need::Sync, BREAKS]),
         of("restart-and-write", "write after a restart in a cluster", &[Need::Sync, Has(Feature::Load), RESTARTS]),
         of("late-disconnect", "write before a break is noticed", &[CONNECTION, BREAKS]),
         by_chance("handshake-write", "write in mid-handshake", &[CONNECTION]),
@@ -66,10 +66,13 @@ pub fn met(schedule: &Schedule, history: &History, traffic: &Traffic) -> Vec<&'s
         let is_greeting = |replica| in_flight > 0 && greeting.contains(&replica);
         let passages = traffic.passages_at(index);
         let has = |fate| passages.iter().any(|passage| passage.fate == fate);
-        if matches!(happening, Happening::Skipped(_) | Happening::Declined) {
-        } else if let Step::Update { replica, .. } = *step {
+        // An app may decline most of them, and that is not the schedule's fault.
+        if step.update().is_some() {
             missed = if up < links { missed + 1 } else { 0 };
             note("long-absence", missed == LONG_ABSENCE);
+        }
+        if matches!(happening, Happening::Skipped(_) | Happening::Declined) {
+        } else if let Step::Update { replica, .. } = *step {
             note("running-cluster", has_settled);
             note("restart-and-write", restarted.remove(&replica));
             note("late-disconnect", unaware.contains(&replica));

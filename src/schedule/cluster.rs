@@ -6,6 +6,8 @@ use super::{Schedule, Step};
 use crate::history::Replica;
 use crate::spec::{Link, Profile, Terms, Topology};
 
+const MOST_TICKS: u64 = 500_000;
+
 /// The replicas are the first so many, in a chain in that order, and the first is a star's hub.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -99,7 +101,17 @@ impl Schedule {
             .filter(|part| part.update().is_some())
             .take(Terms::MOST_UPDATES + 1)
             .count();
-        if !terms.topologies.contains(&topology) {
+        let ticks = self.steps.iter().map(|step| {
+            if let Step::Tick { times, .. } = *step {
+                return u64::from(times);
+            }
+            u64::from(*step == Step::Settle {}) * u64::from(terms.rounds) * u64::from(replicas)
+        });
+        if ticks.sum::<u64>() > MOST_TICKS {
+            return Err(format!(
+                "its ticks, with those of settling, are past the limit of {MOST_TICKS}"
+            ));
+        } else if !terms.topologies.contains(&topology) {
             return Err(format!(
                 "the subject does not declare the topology {topology}"
             ));

@@ -5,18 +5,17 @@ use std::collections::BTreeMap;
 
 use super::exchange::Exchange;
 use super::probes::Prober;
-use super::sync::Running;
+use super::sync::{Rounds, Running};
 use crate::history::{Clock, Happening, History, Read, Reader, Replica, Update};
 use crate::schedule::{Idling, Reads, Schedule, Step, World, network_step};
 use crate::spec::{Feature, Profile};
 use crate::subject::{Halt, Op, Slot, Subject, SubjectError};
 
-/// A cluster gets more rounds than it promises when it settles at the step `patient_at`.
 pub fn drive(
     schedule: &Schedule,
     profile: &Profile,
     subject: &mut dyn Subject,
-    patient_at: Option<usize>,
+    rounds: Rounds,
 ) -> Result<History, SubjectError> {
     let steps = schedule.steps.iter().enumerate();
     let parts: Vec<Part> = steps
@@ -39,7 +38,7 @@ pub fn drive(
         running: schedule
             .cluster
             .zip(profile.terms.as_ref())
-            .map(|(cluster, terms)| Running::new(cluster, terms, patient_at)),
+            .map(|(cluster, terms)| Running::new(cluster, terms, rounds)),
     };
     driver.exchange.id_width = schedule.id_width();
     driver.exchange.placement.replicas = schedule.sides.clone();

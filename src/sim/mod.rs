@@ -10,6 +10,7 @@ mod network;
 mod patience;
 mod placement;
 mod probes;
+mod rivals;
 mod settle;
 mod shrink;
 mod simplify;
@@ -59,7 +60,7 @@ impl Run {
             return Self::of_cluster(schedule, profile, subject);
         }
         Ok(Self::judged(
-            driver::drive(schedule, profile, subject, None)?,
+            driver::drive(schedule, profile, subject, sync::Rounds::Promised)?,
             profile,
         ))
     }

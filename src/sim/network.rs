@@ -12,6 +12,8 @@ use crate::subject::post::{Envelope, Message, Outbox};
 /// Datagrams are kept for repeats until they weigh this much.
 const ARCHIVE_BYTES: usize = 16 << 20;
 const GIST_BYTES: usize = 120;
+/// No story gets as far as to quote a later one.
+const MOST_GISTS: usize = 10_000;
 
 #[derive(Clone)]
 pub struct Packet {
@@ -98,7 +100,9 @@ impl Network {
     ) {
         let (from, may, letter) = (stamp.replica, stamp.may, self.traffic.letters.len());
         let text = message.get();
-        let gist = text[..text.floor_char_boundary(GIST_BYTES)].into();
+        let gist = text
+            [..text.floor_char_boundary(if letter < MOST_GISTS { GIST_BYTES } else { 0 })]
+            .into();
         self.traffic.letters.push(Letter {
             from,
             to,

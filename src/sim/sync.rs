@@ -1,6 +1,7 @@
 //! The driver's part for a subject that makes its own messages. The harness is only its network
-//! and its clock, so what a replica has seen is known only between bounds: the world keeps what is
-//! sure, and each message carries what its sender may have seen.
+//! and its clock, so what a replica has seen is known only between bounds: each message carries what
+//! its sender may have seen, and the world keeps what is sure whatever anyone reads. The judge adds
+//! what reads reveal.
 
 use std::collections::BTreeSet;
 
@@ -18,35 +19,36 @@ const BATCH: usize = 64;
 const HEAVY_STORM_BYTES: usize = 32 << 20;
 const NO_MAIL: Happening = Happening::Skipped("there is no such message");
 
+/// How long a cluster is given to settle.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Rounds {
+    Promised,
+    Fourfold,
+}
+
 pub(super) struct Running<'a> {
     cluster: Cluster,
     terms: &'a Terms,
     network: Network,
     /// The ends that have yet to be told of a break, each with its peer.
     unaware: BTreeSet<[Replica; 2]>,
-    /// The step whose settling gets three times as many rounds more.
-    patient_at: Option<usize>,
+    rounds: Rounds,
 }
 
 impl<'a> Running<'a> {
-    pub fn new(cluster: Cluster, terms: &'a Terms, patient_at: Option<usize>) -> Self {
+    pub fn new(cluster: Cluster, terms: &'a Terms, rounds: Rounds) -> Self {
         let (network, unaware) = (Network::new(terms.link), BTreeSet::new());
         Self {
             cluster,
             terms,
             network,
             unaware,
-            patient_at,
+            rounds,
         }
     }
 
     pub fn into_traffic(self) -> Traffic {
         self.network.traffic
-    }
-
-    /// The weight of the messages that a schedule may send for so many bytes of its own.
-    fn allowance(&self, bytes: usize) -> usize {
-        bytes * self.terms.rounds.div_ceil(Terms::USUAL_ROUNDS) as usize
     }
 }
 
@@ -58,7 +60,6 @@ impl<'a> Driver<'a> {
     }
 
     pub(super) fn run_cluster(&mut self, cluster: Cluster) -> Result<(), Halt> {
-        self.exchange.outbox.allowance = self.running().allowance(64 << 20);
         let may = self.exchange.history.view_of(&Default::default());
         let stamp = |replica| Stamp {
             cluster,
@@ -86,7 +87,7 @@ impl<'a> Driver<'a> {
     )]
     fn take_in_cluster(&mut self, step: &Step) -> Result<Happening, Halt> {
         let index = self.exchange.step;
-        if !matches!(step, Step::Update { .. } | Step::Tick { .. }) {
+        if !matches!(step, Step::Update { .. } | Step::Tick { times: 1, .. }) {
             self.collect()?;
         }
         let Running {
@@ -160,7 +161,7 @@ impl<'a> Driver<'a> {
         let Running {
             cluster,
             terms,
-            patient_at,
+            rounds,
             ..
         } = *self.running();
         self.collect()?;
@@ -171,7 +172,7 @@ impl<'a> Driver<'a> {
         }
         self.drain()?;
         self.tick_rounds(cluster, terms.rounds)?;
-        if patient_at == Some(self.exchange.step) {
+        if rounds == Rounds::Fourfold {
             self.read_all(false, None);
             self.tick_rounds(cluster, 3 * terms.rounds)?;
         }
@@ -228,7 +229,7 @@ impl<'a> Driver<'a> {
     }
 
     fn storm(&mut self, deliveries: usize) -> Halt {
-        let is_heavy = self.exchange.outbox.sent > HEAVY_STORM_BYTES;
+        let is_heavy = self.exchange.outbox.sent.bytes > HEAVY_STORM_BYTES;
         let left = self.running().network.in_flight();
         Halt::Breakdown(Breakdown {
             step: self.exchange.step,
@@ -329,6 +330,9 @@ impl<'a> Driver<'a> {
     }
 
     fn signal(&mut self, replica: Replica, signal: Signal) {
+        if matches!(signal, Signal::Tick) {
+            self.exchange.outbox.allow_for_tick();
+        }
         self.ask(replica, Op::Signal(signal));
         self.glance(replica);
     }
@@ -348,10 +352,8 @@ impl<'a> Driver<'a> {
     /// Its reply may send the update, so a member is taken to have made it before it is asked.
     /// Returns what it may have seen until then.
     pub(super) fn presume_update(&mut self, writer: Replica, update: &Update) -> Option<View> {
-        // Long content may be sent many times over.
-        let running = self.running.as_ref()?;
-        let bytes = serde_json::to_string(update).map_or(0, |json| json.len());
-        self.exchange.outbox.allowance += running.allowance((bytes << 12).max(1 << 20));
+        self.running.as_ref()?;
+        self.exchange.outbox.allow_for_update(update);
         let (history, stamp) = (
             &mut self.exchange.history,
             &mut self.exchange.stamps[writer.index()],

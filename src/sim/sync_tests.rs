@@ -123,7 +123,7 @@ fn failures<P: Peer>(
     for schedule in short_schedules(seeds, &profile) {
         schedule.validate(&profile).unwrap();
         let run = Run::new(&schedule, &profile, &mut { conduct }).unwrap();
-        assert!(!run.is_slow, "{}: {schedule:?}", profile.name);
+        failed.extend(run.is_slow.then(|| ("slow", schedule.clone())));
         for finding in run.findings.iter() {
             failed
                 .entry(finding.check.definition().name)
@@ -179,7 +179,7 @@ fn every_spec_passes_a_sound_layer_and_fails_one_that_forgets() {
         assert!(
             forgetful
                 .iter()
-                .any(|&check| check != "liveness" && check != "crash"),
+                .any(|&check| !["liveness", "crash", "slow"].contains(&check)),
             "{name}: {forgetful:?}"
         );
     });
@@ -188,7 +188,8 @@ fn every_spec_passes_a_sound_layer_and_fails_one_that_forgets() {
 #[test]
 fn a_layer_that_needs_more_rounds_is_slow_and_not_faulty() {
     let profile = Conduct::<Gossip<ORSet<Scalar>, true>>::profile().rounds(1);
-    let runs = short_schedules(0..1, &profile).into_iter().map(|schedule| {
+    // Some of these settle too soon with all reads right, and go wrong only later.
+    let runs = short_schedules(0..8, &profile).into_iter().map(|schedule| {
         Run::new(&schedule, &profile, &mut {
             Conduct::<Gossip<ORSet<Scalar>, true>>::REAL
         })

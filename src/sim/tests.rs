@@ -55,7 +55,7 @@ fn honest(reads: Reads, steps: &[Step]) -> History {
         &schedule,
         &profile(),
         &mut { Behaviour::<PNCounter>::REAL },
-        None,
+        super::sync::Rounds::Promised,
     )
     .unwrap();
     assert_eq!(failed(&history), "");

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::value::RawValue;
 
 use super::Request;
-use crate::history::{Cause, Replica, View};
+use crate::history::{Cause, Replica, Update, View};
 use crate::schedule::Cluster;
 
 /// Exactly as it was sent.
@@ -55,16 +55,58 @@ pub struct Envelope {
 #[derive(Default)]
 pub struct Outbox {
     pub envelopes: Vec<Envelope>,
-    /// The weight of all that the schedule may send, of all that it has, and of what is in flight.
-    pub allowance: usize,
-    pub sent: usize,
+    pub sent: Volume,
+    /// What updates and ticks have added to the limits.
+    earned: Volume,
+    updates: usize,
+    /// A weight.
     pub in_flight: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Volume {
+    pub bytes: usize,
+    messages: usize,
 }
 
 impl Outbox {
     const MOST_IN_FLIGHT: usize = 256 << 20;
+    const FIRST_ALLOWANCE: Volume = Volume {
+        bytes: 64 << 20,
+        messages: 100_000,
+    };
+    /// Each leaves a few hundred bytes in the history.
+    const MOST_MESSAGES: usize = 2_000_000;
 
-    /// In bytes. Each message costs some memory and time, however short it is.
+    /// Long content may be sent many times over.
+    pub fn allow_for_update(&mut self, update: &Update) {
+        let bytes = serde_json::to_string(update).map_or(0, |json| json.len());
+        self.earned.bytes += (bytes << 12).max(1 << 20);
+        self.earned.messages += 1000;
+        self.updates += 1;
+    }
+
+    /// A tick may send each neighbour a large state, or each update by itself.
+    pub fn allow_for_tick(&mut self) {
+        self.earned.bytes += 1 << 20;
+        self.earned.messages += 20 + 4 * self.updates;
+    }
+
+    fn limit_passed(&self) -> Option<String> {
+        let bytes = Self::FIRST_ALLOWANCE.bytes + self.earned.bytes;
+        let messages =
+            (Self::FIRST_ALLOWANCE.messages + self.earned.messages).min(Self::MOST_MESSAGES);
+        if self.sent.bytes > bytes {
+            Some(format!("{} MiB in this schedule", bytes >> 20))
+        } else if self.sent.messages > messages {
+            Some(format!("{messages} in this schedule"))
+        } else {
+            (self.in_flight > Self::MOST_IN_FLIGHT)
+                .then(|| format!("{} MiB in flight", Self::MOST_IN_FLIGHT >> 20))
+        }
+    }
+
+    /// In bytes. Each message takes some memory, however short it is.
     pub fn weight(message: &RawValue) -> usize {
         message.get().len() + 256
     }
@@ -90,18 +132,11 @@ impl Outbox {
                     format!("{replica} sends to `{to}`, which is not among its `peers`"),
                 )
             })?;
-            self.sent += Self::weight(&message);
+            self.sent.bytes += message.get().len();
+            self.sent.messages += 1;
             self.in_flight += Self::weight(&message);
-            let limits = [
-                (self.sent, self.allowance, "in this schedule"),
-                (self.in_flight, Self::MOST_IN_FLIGHT, "in flight"),
-            ];
-            if let Some((_, limit, place)) = limits.iter().find(|(weight, limit, _)| weight > limit)
-            {
-                return Err((
-                    Cause::Flood,
-                    format!("messages past the limit of {} MiB {place}", limit >> 20),
-                ));
+            if let Some(limit) = self.limit_passed() {
+                return Err((Cause::Flood, format!("messages past the limit of {limit}")));
             }
             let step = request.step;
             self.envelopes.push(Envelope {

@@ -139,7 +139,7 @@ fn messages_without_end_and_huge_ones_get_a_verdict() {
     folder()
         .run(&diff(MESH, many), 1)
         .prints("[C] flood")
-        .prints("MiB in this schedule");
+        .prints("in this schedule");
 }
 
 #[test]

@@ -251,7 +251,10 @@ impl<'a> Matrix<'a> {
             if nothing_failed && seeds > 0 && tally.constant_seeds == seeds {
                 self.doubts.push(constant_read(&subject.label));
             }
-            if let Some(rounds) = subject.rounds.filter(|_| tally.slow_schedules > 0) {
+            if let Some(rounds) = subject
+                .rounds
+                .filter(|_| nothing_failed && tally.slow_schedules > 0)
+            {
                 self.doubts.push(too_few_rounds(&subject.label, rounds));
             }
             let mut declined = subject.operations.clone();

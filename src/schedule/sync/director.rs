@@ -12,6 +12,8 @@ pub struct Director<'a> {
     pub terms: &'a Terms,
     /// Those that this schedule has, and that the subject and its link can.
     pub faults: Vec<Fault>,
+    /// Whether the run has partitions at all. Some plots need one, whatever this schedule has.
+    can_cut: bool,
     /// The links that are used before the cluster settles, and whether each is up.
     pub links: Vec<([Replica; 2], bool)>,
     /// The ends that may yet notice a break, each with its peer.
@@ -63,6 +65,7 @@ impl<'a> Director<'a> {
             cluster,
             terms,
             faults,
+            can_cut: workload.faults.contains(&Fault::Partition),
             links: cluster
                 .links()
                 .filter(is_used)
@@ -207,7 +210,7 @@ impl<'a> Director<'a> {
     }
 
     pub(super) fn cut(&mut self, [replica, peer]: [Replica; 2]) {
-        if self.set([replica, peer], false) {
+        if self.can_cut && self.set([replica, peer], false) {
             let unnoticed = self.terms.link == Link::Connection && self.dice.percent(45);
             if unnoticed {
                 self.unaware.extend([[replica, peer], [peer, replica]]);
@@ -217,6 +220,15 @@ impl<'a> Director<'a> {
                 peer,
                 unnoticed,
             });
+        }
+    }
+
+    /// Settling brings up the links that a ring leaves out, too.
+    pub(super) fn cut_unused(&mut self) {
+        for ends in self.cluster.links() {
+            if self.links.iter().all(|(used, _)| *used != ends) {
+                self.cut(ends);
+            }
         }
     }
 

@@ -68,7 +68,8 @@ impl Director<'_> {
             self.write(Mood::Making);
         }
         if self.dice.percent(50) {
-            return self.settle();
+            self.settle();
+            return self.cut_unused();
         }
         let joiner = (self.has(Fault::Join) && self.dice.percent(50)).then(|| self.anyone());
         let chance = self.dice.pick(&[30, 100, 100]);

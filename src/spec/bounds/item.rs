@@ -63,7 +63,11 @@ impl Layout {
         let mut show = |key: Option<&str>, element: &Value, value: &'v Value| {
             let name = (key.into(), element.clone());
             let complaint = |words| format!("{} {words}", self.describe(&name));
-            match items.get_index_of(&name).map(|place| &mut shown[place]) {
+            let place = items.get_index_of(&name);
+            if place.is_some_and(|place| shown[place].len() > items[place].0.len()) {
+                return Err(complaint("holds no more values than were written"));
+            }
+            match place.map(|place| &mut shown[place]) {
                 None if self == Self::Number && value == ZERO => Ok(()),
                 None => Err(complaint("is not shown, as no update has put it there")),
                 Some(values)

@@ -120,7 +120,9 @@ impl<'a> Table<'a> {
         let history = self.history;
         let mut minds = BTreeMap::<Replica, Memory>::new();
         let mut moments = history.traffic.iter().flat_map(|it| &it.moments).peekable();
-        self.facts.begin(history.traffic.is_none());
+        // Outside a cluster, only a gap leaves it open what a replica has seen.
+        let is_gap = history.traffic.is_none();
+        self.facts.begin(is_gap);
         for (index, read) in history.reads.iter().enumerate() {
             while let Some(&(_, moment)) = moments.next_if(|(before, _)| *before <= index) {
                 self.live_through(moment, &mut minds);
@@ -130,7 +132,7 @@ impl<'a> Table<'a> {
             };
             let memory = minds.entry(replica).or_default();
             // In a gap each read is judged alone. Elsewhere a larger `may` only excuses more.
-            if history.traffic.is_none() {
+            if is_gap {
                 memory.mind = Mind::default();
             }
             if memory.last.replace((sure, read.value)) == Some((sure, read.value)) {

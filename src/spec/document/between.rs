@@ -29,7 +29,9 @@ struct Place<'a> {
     leaf: Option<Leaf<'a>>,
     /// Its updates, each by its name in the whole history and in its own.
     updates: Vec<(Option<EventId>, EventId)>,
-    /// Set once it is not known what an update in here was made on.
+    /// Of a shared entry: the updates that delete it. What is typed after one may start from nothing.
+    deleters: Vec<Option<EventId>>,
+    /// Of a unique entry: whether an app has edited it unseen, so that no read tells on what.
     is_given_up: bool,
 }
 
@@ -142,7 +144,7 @@ impl<'a> Judge<'a> {
             Node::Record(_) => None,
         };
         let with_rules = node.leaf().filter(|leaf| leaf.data_type().reads_writer());
-        let (children, edits, deletes, updates) = Default::default();
+        let (children, edits, deletes, deleters, updates) = Default::default();
         self.places.push(Place {
             node,
             part: row.map(|row| self.table.add_part(row)),
@@ -152,6 +154,7 @@ impl<'a> Judge<'a> {
             children,
             edits,
             deletes,
+            deleters,
             updates,
         });
         self.places.len() - 1
@@ -218,7 +221,8 @@ impl<'a> Judge<'a> {
         let place = way[way.len() - 1];
         let fact = self.table.add(event, self.places[place].part, inner);
         way.iter().for_each(|&on| self.places[on].edits.push(fact));
-        let is_given_up = way.iter().any(|&on| self.places[on].is_given_up);
+        let is_obscure = way.iter().any(|&on| self.places[on].is_obscure(bounds));
+        let id = event.map(|event| self.history.events[event].id());
         let complaint =
             match entry_action(inner).filter(|_| self.places[place].node.leaf().is_none()) {
                 Some((true, key)) if !created.insert(update) => Err((
@@ -228,14 +232,10 @@ impl<'a> Judge<'a> {
                 Some((false, key)) if self.places[place].part.is_none() => {
                     let entry = self.child(place, key)?;
                     self.places[entry].deletes.push(fact);
-                    // What is typed into the entry after this may start from nothing.
-                    self.places[entry].is_given_up = true;
+                    self.places[entry].deleters.push(id);
                     Ok(())
                 }
-                None if !is_given_up => {
-                    let id = event.map(|event| self.history.events[event].id());
-                    self.places[place].update(id, inner, after, bounds)
-                }
+                None if !is_obscure => self.places[place].update(id, inner, after, bounds),
                 Some(_) | None => Ok(()),
             };
         let breach = |(rule, expected)| Breach {
@@ -248,7 +248,7 @@ impl<'a> Judge<'a> {
     /// Makes a place for all that the read shows, and passes it on to the leaves with rules.
     fn walk(&mut self, place: usize, value: &Value, occasion: Occasion, bounds: [&Clock; 2]) {
         let here = &mut self.places[place];
-        if here.is_given_up {
+        if here.is_obscure(&bounds) {
             return;
         } else if here.leaf.is_some() {
             let seen = here.project(&bounds);
@@ -296,6 +296,12 @@ impl<'a> Judge<'a> {
 }
 
 impl Place<'_> {
+    /// Whether a replica within these bounds tells nothing about the leaves with rules in here.
+    fn is_obscure(&self, bounds: &[&Clock]) -> bool {
+        let may_have = |id: EventId| bounds.last().is_some_and(|may| may.contains(id));
+        self.is_given_up || self.deleters.iter().any(|id| id.is_none_or(may_have))
+    }
+
     /// The leaf's own updates within each of the bounds. With none, all are initial.
     fn project(&self, bounds: &[&Clock]) -> Bounds {
         let within = |side: usize| {

@@ -1,0 +1,60 @@
+//! Compares two subjects that each make their own messages, and so have run a schedule in turn.
+
+use super::Run;
+use crate::check;
+use crate::history::{History, Moment};
+use crate::spec::Profile;
+
+impl Run {
+    /// Two protocols may bring an update at different times, and so differ on what follows what.
+    /// Their settled reads are compared for as long as that is certain in both.
+    pub(super) fn against(mut self, mut second: Self, profile: &Profile) -> Self {
+        if self.is_slow || self.findings.iter().next().is_some() {
+            return self;
+        } else if second.is_slow || second.findings.iter().next().is_some() {
+            second.history.is_second = true;
+            return second;
+        }
+        let rivals = certain_reads(&second.history);
+        for ((read, events), (rival, theirs)) in
+            certain_reads(&self.history).into_iter().zip(rivals)
+        {
+            if self.history.events[..events] == second.history.events[..theirs] {
+                let value = second.history.value(rival).into_owned();
+                self.history.reads[read].rival =
+                    Some(self.history.values.keep(value, None, |_| {}));
+            }
+        }
+        self.findings = check::judge(&self.history, profile);
+        self
+    }
+}
+
+/// The settled reads before the first update whose past is in doubt, each with the number of
+/// updates before it.
+fn certain_reads(history: &History) -> Vec<(usize, usize)> {
+    let Some(traffic) = &history.traffic else {
+        return Vec::new();
+    };
+    let updates = traffic
+        .moments
+        .iter()
+        .filter_map(|&(read, moment)| match moment {
+            Moment::Update { event, may } => Some((
+                read,
+                history.events[event].clock.covers(&history.views[may]),
+            )),
+            Moment::Restart(_) => None,
+        });
+    let doubt = updates.clone().find(|(_, is_certain)| !is_certain);
+    let reads = traffic.settled.iter().cloned().flatten();
+    let reads = reads.take_while(|&read| doubt.is_none_or(|(first, _)| read < first));
+    reads
+        .map(|read| {
+            (
+                read,
+                updates.clone().filter(|(after, _)| *after <= read).count(),
+            )
+        })
+        .collect()
+}
