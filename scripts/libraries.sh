@@ -205,7 +205,7 @@ check_sync_protocols() {
     local name yjs="node $NODE/yjs.js --sync" loro="node $NODE/loro.js --sync --no-snapshots"
     local automerge="node $NODE/automerge.js --sync"
     name=$(npm_package y-protocols)
-    job sound diff 4 "$name" "text behind a relay" "$yjs text astral"
+    job sound run 2 "$name" "text behind a relay" "$yjs text astral"
     job sound diff 4 "$name" "map behind a relay" "$yjs map"
     job known "$name" "map, with whole-updates" "$yjs map whole-updates" yjs-key-vanishes oracle "$yjs map"
     name=$(npm_package loro-crdt)

@@ -49,8 +49,6 @@ import { createInterface } from "node:readline";
  * @param {(target: R, source: R) => void} [liveMerge]
  */
 export async function serve(hello, open, liveMerge) {
-  // Stdout carries the protocol, and Yjs logs there when it meets writes of its own that it has lost.
-  console.log = console.error;
   /** @type {R[]} */
   const objects = [];
   /** @type {{to: string, message: string}[]} */
