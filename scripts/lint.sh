@@ -9,7 +9,7 @@ RUSTDOCFLAGS='-D warnings' cargo doc --locked --no-deps
 scripts/check-targets.sh
 
 crates=$(cargo tree --locked --no-default-features --edges normal --prefix none)
-if grep -E '^(clap|anyhow|owo-colors|indicatif|anstream|quick-junit|schemars) ' <<<"$crates"; then
+if grep -E '^(clap|anyhow|owo-colors|indicatif|anstream|quick-junit) ' <<<"$crates"; then
     echo "lint: the library depends on these crates of the command line" >&2
     exit 1
 fi

@@ -17,7 +17,7 @@ trap 'rm -rf "$copy"' EXIT
 # Apart from the real build, which a broken binary must never replace.
 export CARGO_TARGET_DIR=$PWD/target/copies
 unoptimized=(--config "$PWD/scripts/unoptimized.toml")
-cp -R Cargo.toml Cargo.lock README.md src tests examples/own_type.rs evidence "$copy"
+cp -R Cargo.toml Cargo.lock README.md schemas src tests examples/own_type.rs evidence "$copy"
 cd "$copy"
 mkdir examples && mv own_type.rs examples/
 

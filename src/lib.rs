@@ -73,6 +73,8 @@ mod cli;
 mod gate;
 mod history;
 mod interrupt;
+#[cfg(test)]
+mod json_schemas;
 mod known;
 mod names;
 #[cfg(feature = "unstable-probes")]

@@ -14,6 +14,7 @@ mod names;
 mod output;
 mod paths;
 mod replay;
+mod schema;
 mod terminal;
 mod traces;
 mod units;
@@ -85,6 +86,9 @@ enum Command {
   crdtkit init node --spec text > adapter.js
   crdtkit init rust --sync > src/main.rs")]
     Init(init::InitArgs),
+    /// Print the JSON Schema of traces, or of the adapter protocol
+    #[command(after_help = "Example:\n  crdtkit schema trace > trace.schema.json")]
+    Schema { of: schema::Format },
     /// Act as an adapter for a built-in type or mutant
     #[command(after_help = "Example:\n  crdtkit run --adapter 'crdtkit serve ORSet'")]
     Serve {
@@ -151,6 +155,7 @@ fn execute(command: Command) -> Result<Status> {
         Command::Replay(args) => replay::replay(args),
         Command::Combine(args) => combine::combine(args),
         Command::Init(args) => print(args.starter()?),
+        Command::Schema { of } => print(of.schema()),
         Command::Serve { name } => match (builtins::any(&name)?.serve)() {
             Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
             _ => Ok(Status::Pass),

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// Which release a replica runs. Outside a mixed cluster, all run the new one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Side {
     #[default]

@@ -91,6 +91,14 @@ macro_rules! updates {
                 all
             }
 
+            /// The name and the type of each field of each typed variant.
+            #[cfg(test)]
+            pub(crate) fn field_schemas(
+                generator: &mut schemars::SchemaGenerator,
+            ) -> Vec<(&'static str, schemars::Schema)> {
+                vec![$($((stringify!($field), generator.subschema_for::<$type>()),)*)*]
+            }
+
             /// The update with this action and these other fields.
             pub(crate) fn new(action: &str, fields: &[(&str, Value)]) -> Result<Self, String> {
                 let has = |name| fields.iter().any(|(field, _)| *field == name);

@@ -10,6 +10,7 @@ use super::{Schedule, Step};
 use crate::history::{Replica, Value};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Bulk {
     /// Of rounds.

@@ -10,6 +10,7 @@ const MOST_TICKS: u64 = 500_000;
 
 /// The replicas are the first so many, in a chain in that order, and the first is a star's hub.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Cluster {
     pub topology: Topology,
@@ -51,6 +52,7 @@ impl Cluster {
 
 /// Names a message by where it is, and never by its content.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Mail {
     /// An end that is left out may be any.

@@ -15,6 +15,7 @@ const FIRST_STREAM: u64 = 1 << 48;
 
 /// The side of each replica. Empty unless the cluster is mixed.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Sides(pub BTreeMap<Replica, Side>);
 
 impl Sides {

@@ -11,6 +11,7 @@ use crate::spec::{Feature, Profile};
 
 /// One thing that happens. A replica exists from the first step that names it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub enum Step {
     Update {
@@ -246,6 +247,7 @@ impl Step {
 
 /// When every replica is read and judged.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Reads {
     #[default]

@@ -8,9 +8,15 @@ use crate::spec::Kind;
 
 /// It holds the steps themselves, and no seed, so it outlives changes to the generator.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct TraceFile {
+    /// Where an editor finds the JSON Schema; never interpreted.
+    #[serde(rename = "$schema", default, skip_serializing_if = "Option::is_none")]
+    json_schema: Option<String>,
+    #[cfg_attr(test, schemars(extend("const" = TraceFile::FORMAT)))]
     format: String,
+    #[cfg_attr(test, schemars(extend("const" = TraceFile::VERSION)))]
     version: Value,
     /// The name of a built-in type or mutant, or the name that an adapter gave itself.
     pub subject: String,
@@ -30,6 +36,7 @@ pub struct TraceFile {
 
 /// What a trace must be replayed on. It never names a command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Origin {
     BuiltIn,
@@ -61,6 +68,7 @@ impl TraceFile {
             ..
         } = schedule;
         Self {
+            json_schema: None,
             format,
             version,
             subject: subject.into(),

@@ -63,6 +63,7 @@ macro_rules! kinds {
     ($($(#[$doc:meta])* $kind:ident => $data_type:expr,)*) => {
         /// Which data type a subject claims to be: the `spec` of the adapter protocol.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[cfg_attr(test, derive(schemars::JsonSchema))]
         #[serde(rename_all = "kebab-case")]
         #[non_exhaustive]
         pub enum Kind {

@@ -12,6 +12,7 @@ use crate::history::{Update, Value, wire_name};
 
 /// Something more that a subject can do, which switches on more checks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Feature {
@@ -77,6 +78,7 @@ impl fmt::Display for Feature {
 
 /// When an app's invariant must hold.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Due {
     Always,

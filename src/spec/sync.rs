@@ -10,6 +10,7 @@ use crate::history::wire_name;
 
 /// How the messages of a [`Peer`](crate::Peer) travel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Link {
@@ -21,6 +22,7 @@ pub enum Link {
 
 /// Which replicas are neighbours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Topology {
@@ -34,6 +36,7 @@ pub enum Topology {
 
 /// The `sync` field of `hello`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Terms {
     pub link: Link,
     #[serde(default = "only_mesh")]

@@ -12,6 +12,7 @@ use crate::history::{Replica, Update, Value, wire_name};
 use crate::spec::{Feature, Kind, Profile};
 
 #[derive(Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct RequestLine<'a> {
     #[serde(borrow)]
     pub op: Cow<'a, str>,
@@ -20,6 +21,7 @@ pub struct RequestLine<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub handle: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, schemars(with = "Option<Replica>"))]
     pub replica: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<Source>,
@@ -40,6 +42,7 @@ pub struct RequestLine<'a> {
     pub message: Option<&'a RawValue>,
     /// Which fields belong to it depends on the specification, so `serve` reads them itself.
     #[serde(flatten, skip_deserializing)]
+    #[cfg_attr(test, schemars(skip))]
     pub update: Option<&'a Update>,
     #[serde(
         borrow,
@@ -64,6 +67,7 @@ pub struct RequestLine<'a> {
 
 /// The object that is merged, or the sender of a message.
 #[derive(Clone, Copy, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged, expecting = "`from` must be a handle or a replica")]
 pub enum Source {
     Handle(usize),
@@ -72,8 +76,10 @@ pub enum Source {
 
 /// One message in the `send` of a reply.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Sending<'a> {
     #[serde(borrow)]
+    #[cfg_attr(test, schemars(with = "Replica"))]
     pub to: &'a RawValue,
     #[serde(borrow)]
     pub message: &'a RawValue,
@@ -81,12 +87,14 @@ pub struct Sending<'a> {
 
 /// What a subject with `sync` adds to a reply. From any other subject it is an unknown field.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SyncFields<'a> {
     #[serde(borrow)]
     pub send: Option<Vec<Sending<'a>>>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ReplyLine<'a> {
     #[serde(
         borrow,
@@ -115,18 +123,21 @@ pub struct ReplyLine<'a> {
 
 /// What a subject with `stable-compact` adds to the reply to an update.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct MarkField {
     pub mark: Box<RawValue>,
 }
 
 /// What an app adds to a reply. From any other subject these are unknown fields.
 #[derive(Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct AppFields {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub declined: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub did: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, schemars(with = "Option<Vec<Update>>"))]
     pub effects: Option<Vec<Value>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub broken: Option<Vec<String>>,
@@ -193,9 +204,11 @@ impl<'a> RequestLine<'a> {
 }
 
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct HelloLine {
     name: String,
     spec: Kind,
+    #[cfg_attr(test, schemars(with = "Option<Vec<Feature>>"))]
     features: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     actions: Option<Vec<String>>,
@@ -205,10 +218,13 @@ pub struct HelloLine {
     #[serde(skip_serializing_if = "Option::is_none")]
     schema: Option<Box<RawValue>>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, schemars(with = "Option<BTreeMap<String, crate::spec::Due>>"))]
     invariants: Option<Box<RawValue>>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, schemars(with = "Option<Vec<Update>>"))]
     initial: Option<Box<RawValue>>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, schemars(with = "Option<crate::spec::Terms>"))]
     sync: Option<Box<RawValue>>,
 }
 
