@@ -43,13 +43,14 @@ check_macos() {
     echo "other systems: the macOS wheel links; it was not run"
 }
 
-# Programs want pipes, not whatever this script has for its standard streams.
+# Under Wine, Node cannot write to a pipe or a terminal of this system.
 windows() {
-    : | wine "$@" 2>&1 | cat >output
+    wine "$@" </dev/null >output 2>&1
 }
 
 set_up_windows() {
     conda_install "$WORK/python" --platform win-64 python=3.10
+    rm -rf "$WORK/python/lib" # It holds only pip, and Wine would take it for Lib.
     conda_install "$WORK/node" --platform win-64 nodejs=20
     windows winecfg -v win10
     "$REPOSITORY/target/tools/maturin/bin/python" -m ziglang cc -target x86_64-windows-gnu -shared \
@@ -93,6 +94,7 @@ check_windows() {
     wine crdtkit.exe run --duration 10m --jobs 1 --adapter "$adapter" </dev/null >output 2>&1 &
     eventually has_child
     kill -KILL $!
+    wait $! 2>/dev/null || true
     eventually has_no_child
     echo "other systems: under Wine, it also ends when crdtkit is killed"
 

@@ -17,7 +17,12 @@ from typing import Any
 from jsonschema import Draft202012Validator  # type: ignore[import-untyped]
 
 ROOT = Path(__file__).resolve().parent.parent
-TRACES = ("tests/samples/traces", "tests/release/samples/traces", "evidence/traces", "examples/libraries/traces")
+TRACES = (
+    "tests/samples/traces",
+    "tests/release/samples/traces",
+    "evidence/traces",
+    "examples/libraries/traces",
+)
 SAMPLE = ROOT / "tests/samples/traces/v1-mutant.json"
 SUBJECTS = ("ORSet", "PNCounter", "RichText", "Tree", "Kanban")
 SPOILT_TRACES: list[dict[str, object]] = [
@@ -67,7 +72,11 @@ def check_traces(crdtkit: str, scratch: Path) -> None:
 def one_line_of_each_shape(crdtkit: str, adapter: list[str], log: Path) -> list[tuple[str, Any]]:
     """Each with the name of its definition."""
     flags = ["--seeds=0", "--ops=5", "--jobs=1", f"--log-protocol={log}"]
-    subprocess.run([crdtkit, "diff", *flags, "--adapter", shlex.join(adapter)], stdout=subprocess.DEVNULL, check=True)
+    subprocess.run(
+        [crdtkit, "diff", *flags, "--adapter", shlex.join(adapter)],
+        stdout=subprocess.DEVNULL,
+        check=True,
+    )
     lines = {}
     for entry in log.read_bytes().splitlines():
         _, direction, text = entry.split(maxsplit=2)
@@ -85,7 +94,9 @@ def check_protocol(crdtkit: str, schema: Any, scratch: Path) -> None:
     starter = scratch / "sync.py"
     starter.write_bytes(subprocess.check_output([crdtkit, "init", "python", "--sync"]))
     adapters = [[sys.executable, str(starter)], *([crdtkit, "serve", name] for name in SUBJECTS)]
-    lines = [line for it in adapters for line in one_line_of_each_shape(crdtkit, it, scratch / "log")]
+    lines = [
+        line for it in adapters for line in one_line_of_each_shape(crdtkit, it, scratch / "log")
+    ]
     for name, line in lines:
         require(validator(name).is_valid(line), f"this is no {name}: {line}")
     ops = {line["op"] for name, line in lines if name == "Request"}
@@ -104,7 +115,10 @@ def check_sdk_types(schema: Any) -> None:
     for alias, definition in (("Spec", "Kind"), ("Feature", "Feature")):
         names = {variant["const"] for variant in schema["$defs"][definition]["oneOf"]}
         [union] = re.findall(rf"type {alias} =([^;]*);", declarations)
-        for language, listed in (("Python", typing.get_args(getattr(sdk, alias))), ("Node", re.findall('"(.*)"', union))):
+        for language, listed in (
+            ("Python", typing.get_args(getattr(sdk, alias))),
+            ("Node", re.findall('"(.*)"', union)),
+        ):
             require(names == set(listed), f"{language}'s {alias} differs in {names ^ set(listed)}")
     print("schemas: the SDKs name each spec and feature")
 

@@ -8,7 +8,12 @@ import subprocess
 import sys
 
 child = subprocess.Popen(
-    [sys.executable, "-c", "import time; print(flush=True); time.sleep(600)", f"{sys.argv[1]}-child"],
+    [
+        sys.executable,
+        "-c",
+        "import time; print(flush=True); time.sleep(600)",
+        f"{sys.argv[1]}-child",
+    ],
     stdin=subprocess.DEVNULL,
     stdout=subprocess.PIPE,
 )

@@ -7,7 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterEach, beforeEach, test } from "node:test";
 import { check, CheckFailed } from "crdtkit";
-import { Counter, Likes, SlowSet } from "./subjects.js";
+import { Batched, Counter, Gossip, Likes, SlowSet } from "./subjects.js";
 
 /** @import { CheckOptions, CrdtClass } from "crdtkit" */
 
@@ -27,12 +27,16 @@ async function failure(Type, options) {
   return error;
 }
 
-for (const Type of [Counter, Likes, SlowSet]) {
+for (const Type of [Counter, Batched, Likes, SlowSet]) {
   test(`${Type.name} passes, and leaves no file`, async () => {
     assert.match(await check(Type, SMALL), new RegExp(`${Type.name}  `));
     assert.deepEqual(readdirSync("."), []);
   });
 }
+
+test("a sync layer passes", async () => {
+  assert.match(await check(Gossip, { seeds: "0" }), /1\/1 seeds settle/);
+});
 
 test("a fault is told and saved, and runs first until it is mended", async (t) => {
   t.mock.method(Counter.prototype, "mergeLive", () => {});

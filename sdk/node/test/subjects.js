@@ -1,5 +1,6 @@
 // Correct types that between them use each method of the SDK.
 
+import assert from "node:assert/strict";
 import { setImmediate } from "node:timers/promises";
 
 /** @import { Network, Outcome, Profile, Update } from "crdtkit" */
@@ -41,6 +42,30 @@ export class Counter {
   /** @param {Counter} other */
   mergeLive(other) {
     this.merge(other.totals);
+  }
+}
+
+/** Its mark is its own total, so a stable mark is never ahead of what it has seen. */
+export class Batched extends Counter {
+  /** @type {Profile} */
+  static profile = {
+    spec: "g-counter",
+    features: ["ordered-delta", "join-deltas", "stable-compact", "large-amounts"],
+  };
+
+  /** @param {Update<bigint>} update */
+  update(update) {
+    return { ...super.update(update), mark: this.totals[this.replica] };
+  }
+
+  /** @param {object[]} deltas */
+  joinDeltas(deltas) {
+    return deltas.at(-1);
+  }
+
+  /** @param {Record<string, bigint>} stable */
+  compact(stable) {
+    for (const [maker, mark] of Object.entries(stable)) assert.ok(mark <= this.totals[maker]);
   }
 }
 

@@ -40,6 +40,21 @@ class Counter:
             self.totals[replica] = max(total, self.totals.get(replica, 0))
 
 
+class Batched(Counter):
+    """Its mark is its own total, so a stable mark is never ahead of what it has seen."""
+
+    profile = Profile(spec="g-counter", features=["ordered-delta", "join-deltas", "stable-compact"])
+
+    def update(self, update: Update) -> Outcome:
+        return Outcome(delta=super().update(update)["delta"], mark=self.totals[self.replica])
+
+    def join_deltas(self, deltas: list[object]) -> object:
+        return deltas[-1]
+
+    def compact(self, stable: dict[str, int]) -> None:
+        assert all(mark <= self.totals[maker] for maker, mark in stable.items())
+
+
 class Likes(Counter):
     """An app that declines one like in four."""
 

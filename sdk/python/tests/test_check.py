@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import pytest
 from crdtkit import CheckFailed, Crdt, Outcome, Profile, Update, check
-from subjects import Counter, Likes
+from subjects import Batched, Counter, Gossip, Likes
 
 SMALL = ["--ops=5", "--faults=none"]
 
@@ -23,10 +23,14 @@ def failure(cls: type[Crdt], **options: Any) -> CheckFailed:
     return caught.value
 
 
-@pytest.mark.parametrize("cls", [Counter, Likes])
+@pytest.mark.parametrize("cls", [Counter, Batched, Likes])
 def test_a_correct_type_passes_and_leaves_no_file(cls: type[Crdt]) -> None:
     assert f"{cls.__name__}  " in check(cls, seeds="0", flags=SMALL)
     assert not any(Path().iterdir())
+
+
+def test_a_sync_layer_passes() -> None:
+    assert "1/1 seeds settle" in check(Gossip, seeds="0")
 
 
 def test_a_local_class_may_use_what_belongs_to_the_thread_of_its_test() -> None:
