@@ -43,16 +43,11 @@ check_macos() {
     echo "other systems: the macOS wheel links; it was not run"
 }
 
-# Under Wine, Node cannot write to a pipe or a terminal of this system.
-windows() {
-    wine "$@" </dev/null >output 2>&1
-}
-
 set_up_windows() {
     conda_install "$WORK/python" --platform win-64 python=3.10
     rm -rf "$WORK/python/lib" # It holds only pip, and Wine would take it for Lib.
     conda_install "$WORK/node" --platform win-64 nodejs=20
-    windows winecfg -v win10
+    wine winecfg -v win10 </dev/null >output 2>&1
     "$REPOSITORY/target/tools/maturin/bin/python" -m ziglang cc -target x86_64-windows-gnu -shared \
         "$REPOSITORY/scripts/windows/bcryptprimitives.c" -ladvapi32 \
         -o "$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll"
@@ -62,10 +57,13 @@ set_up_windows() {
     npm install --silent --offline --force --prefix . "$WORK"/windows/*.tgz
 }
 
-# passes WHAT COMMAND...
-passes() {
-    windows "${@:2}" || { cat output && die "this fails under Wine: $1"; }
-    echo "other systems: under Wine, $1"
+# expect CODE WHAT LINE: cmd opens the streams, since Python and Node refuse some of this system's.
+expect() {
+    local code=0
+    printf '@%s <NUL >output 2>&1\r\n@exit %%ERRORLEVEL%%\r\n' "$3" >step.bat
+    wine cmd /c step.bat </dev/null >/dev/null 2>&1 || code=$?
+    ((code == $1)) || { cat output && die "exit $code, not $1, from: $3"; }
+    echo "other systems: under Wine, $2"
 }
 
 # Wine's processes are this system's, so pgrep sees them.
@@ -86,8 +84,9 @@ eventually() {
 }
 
 check_windows() {
-    local small=(--seeds 0 --ops 5 --faults none --jobs 1) adapter="python .\\with_a_child.py $WORD"
-    passes "a Python adapter is gated" crdtkit.exe run "${small[@]}" --adapter "$adapter"
+    local small='--seeds 0 --ops 5 --faults none --jobs 1' adapter="python .\\with_a_child.py $WORD"
+    expect 1 "a mutant is caught" "crdtkit.exe run $small --type ORSet --inject ORSetNoOpMerge"
+    expect 0 "a Python adapter is gated" "crdtkit.exe run $small --adapter \"$adapter\""
     eventually has_no_child
     echo "other systems: under Wine, the child of an adapter ends with the run"
 
@@ -98,14 +97,15 @@ check_windows() {
     eventually has_no_child
     echo "other systems: under Wine, it also ends when crdtkit is killed"
 
-    passes "the npm launcher gates a Node adapter" \
-        node.exe node_modules/crdtkit/src/launcher.js run "${small[@]}" --adapter 'node my-set.mjs'
-    CRDTKIT=crdtkit.exe passes "Python's check passes" python.exe -c \
-        "import crdtkit, my_set; crdtkit.check(my_set.MySet, seeds='0', flags=['--ops=5', '--faults=none'])"
+    expect 0 "the npm launcher gates a Node adapter" \
+        "node node_modules/crdtkit/src/launcher.js run $small --adapter \"node my-set.mjs\""
+    local flags="['--ops=5', '--faults=none']"
+    echo "import crdtkit, my_set; crdtkit.check(my_set.MySet, seeds='0', flags=$flags)" >test.py
+    CRDTKIT=crdtkit.exe expect 0 "Python's check passes" "python test.py"
     cp "$REPOSITORY/sdk/node/test/subjects.js" subjects.mjs
-    passes "Node's check passes" node.exe --input-type=module -e \
-        "import { check } from 'crdtkit'; import { Counter } from './subjects.mjs';
-        await check(Counter, { seeds: '0', flags: ['--ops=5', '--faults=none'] })"
+    echo "import { check } from 'crdtkit'; import { Counter } from './subjects.mjs';
+        await check(Counter, { seeds: '0', flags: $flags })" >test.mjs
+    expect 0 "Node's check passes" "node test.mjs"
 }
 
 command -v wine >/dev/null || die "wine is not on the PATH; on Debian, install wine and wine64"

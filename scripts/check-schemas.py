@@ -83,7 +83,7 @@ def one_line_of_each_shape(crdtkit: str, adapter: list[str], log: Path) -> list[
         line = json.loads(text)
         name = "Request" if direction == b">" else "HelloLine" if "spec" in line else "Reply"
         types = [(field, type(value)) for field, value in line.items()]
-        lines[name, line.get("op"), line.get("action"), *types] = name, line
+        lines[name, line.get("op"), line.get("action"), tuple(types)] = name, line
     return list(lines.values())
 
 
