@@ -6,7 +6,7 @@
 import { performance } from "node:perf_hooks";
 import { setImmediate } from "node:timers/promises";
 import { hello, requireMethods } from "./profile.js";
-import { decode, decodeExactly, judged, opaque, record } from "./wire.js";
+import { decode, exactAmount, judged, opaque, record } from "./wire.js";
 
 /** @import { CrdtClass } from "./index.js" */
 /** @template T @typedef {Generator<unknown, T, any>} Work */
@@ -107,27 +107,19 @@ export class Adapter {
   *#reply(line) {
     const { op, handle, ...request } = decode(line);
     if (op === "hello") return judged(this.hello);
+    // Small amounts too, since the two kinds of number do not mix.
+    if (this.features.has("large-amounts") && op === "update" && Number.isInteger(request.amount)) {
+      request.amount = exactAmount(line) ?? request.amount;
+    }
     const fields = yield* op === "new" || op === "load"
       ? this.#open(handle, request)
-      : this.#call(this.#objects.get(handle), op, op === "update" ? this.#update(line) : request);
+      : this.#call(this.#objects.get(handle), op, request);
     if (this.features.has("sync")) {
       yield setImmediate(); // Many layers send from a promise that they do not return.
       const sent = this.#outboxes.get(handle)?.splice(0);
       if (sent?.length) fields.send = `[${sent}]`;
     }
     return record(fields);
-  }
-
-  /** @param {string} line */
-  #update(line) {
-    const update = decodeExactly(line);
-    delete update.op;
-    delete update.handle;
-    // Small amounts too, since the two kinds of number do not mix.
-    if (this.features.has("large-amounts") && Number.isInteger(update.amount)) {
-      update.amount = BigInt(update.amount);
-    }
-    return update;
   }
 
   /** @param {number} handle @param {any} request @returns {Work<Record<string, string>>} */

@@ -6,7 +6,8 @@ import { types } from "node:util";
 const BYTES = "crdtkit:base64";
 const BIGINT = "crdtkit:bigint";
 const TAGGED_BIGINT = /\{"crdtkit:bigint":"(-?\d+)"\}/g;
-const STRING_OR_NUMBER = /"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g;
+// No string can hold this, as its quotes would be escaped.
+const AMOUNT = /[{,]"amount":(\d+)[,}]/;
 
 /** Refuses what JSON.stringify would lose without a word. @param {unknown} value */
 function plain(value) {
@@ -45,11 +46,10 @@ export function decode(line) {
   });
 }
 
-/** As `decode`, but an integer that a number would round is a bigint. @param {string} line */
-export function decodeExactly(line) {
-  const tag = (/** @type {string} */ token) =>
-    /^-?\d{16,}$/.test(token) && BigInt(token) !== BigInt(Number(token)) ? opaque(BigInt(token)) : token;
-  return decode(line.replace(STRING_OR_NUMBER, tag));
+/** The integer `amount` of a request, which JSON.parse would round. @param {string} line */
+export function exactAmount(line) {
+  const digits = AMOUNT.exec(line)?.[1];
+  return digits === undefined ? undefined : BigInt(digits);
 }
 
 /** An object of fields that are JSON already. @param {Record<string, string>} fields */

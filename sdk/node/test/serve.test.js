@@ -29,16 +29,16 @@ test("stray output goes to stderr", () => {
   assert.equal(stderr, "a log\na write");
 });
 
-test("large integers stay exact, and text that looks like one stays text", () => {
+test("large amounts stay exact, and text that looks like one stays text", () => {
   const source = `class T extends Counter {
-    update(update) { this.read = () => [update, typeof update.amount, typeof update.value]; }
+    update(update) { this.read = () => [update, typeof update.amount]; }
   }`;
-  const key = String.raw`"key":"\":9223372036854775807"`;
-  const updates = [`"amount":9223372036854775807,${key},"value":1.5e+300`, '"amount":1,"value":-9007199254740993'];
+  const key = JSON.stringify(',"amount":5,');
+  const updates = [`"key":${key},"amount":9223372036854775807`, '"amount":1', '"amount":0.1'];
   const requests = updates.flatMap((fields) => [`"op":"update",${fields}`, '"op":"read"']);
-  const { replies } = converse(source, NEW, ...requests);
-  assert.equal(replies[2], `{"value":[{${updates[0]}},"bigint","number"]}`);
-  assert.equal(replies[4], `{"value":[{${updates[1]}},"bigint","bigint"]}`);
+  const reads = converse(source, NEW, ...requests).replies.filter((reply) => reply !== "{}");
+  const types = ["bigint", "bigint", "number"];
+  assert.deepEqual(reads, updates.map((fields, index) => `{"value":[{${fields}},"${types[index]}"]}`));
 });
 
 test("bytes travel anywhere in marks and deltas", () => {
