@@ -24,7 +24,7 @@ TRACES = (
     "examples/libraries/traces",
 )
 SAMPLE = ROOT / "tests/samples/traces/v1-mutant.json"
-SUBJECTS = ("ORSet", "PNCounter", "RichText", "Tree", "Kanban")
+SUBJECTS = ("ORSet", "PNCounter", "RichText", "Tree", "Kanban", "RelaySet", "GossipSet")
 SPOILT_TRACES: list[dict[str, object]] = [
     {"version": 2},
     {"spec": "orset"},
@@ -69,14 +69,11 @@ def check_traces(crdtkit: str, scratch: Path) -> None:
     print(f"schemas: {len(traces)} traces fit, and {len(SPOILT_TRACES)} spoilt ones do not")
 
 
-def one_line_of_each_shape(crdtkit: str, adapter: list[str], log: Path) -> list[tuple[str, Any]]:
+def one_line_of_each_shape(crdtkit: str, subject: str, log: Path) -> list[tuple[str, Any]]:
     """Each with the name of its definition."""
-    flags = ["--seeds=0", "--ops=5", "--jobs=1", f"--log-protocol={log}"]
-    subprocess.run(
-        [crdtkit, "diff", *flags, "--adapter", shlex.join(adapter)],
-        stdout=subprocess.DEVNULL,
-        check=True,
-    )
+    adapter = shlex.join([crdtkit, "serve", subject])
+    flags = ["--seeds=0", "--ops=5", "--jobs=1", f"--log-protocol={log}", f"--adapter={adapter}"]
+    subprocess.run([crdtkit, "diff", *flags], stdout=subprocess.DEVNULL, check=True)
     lines = {}
     for entry in log.read_bytes().splitlines():
         _, direction, text = entry.split(maxsplit=2)
@@ -91,12 +88,8 @@ def check_protocol(crdtkit: str, schema: Any, scratch: Path) -> None:
     def validator(name: str) -> Any:
         return Draft202012Validator({"$defs": schema["$defs"], "$ref": f"#/$defs/{name}"})
 
-    starter = scratch / "sync.py"
-    starter.write_bytes(subprocess.check_output([crdtkit, "init", "python", "--sync"]))
-    adapters = [[sys.executable, str(starter)], *([crdtkit, "serve", name] for name in SUBJECTS)]
-    lines = [
-        line for it in adapters for line in one_line_of_each_shape(crdtkit, it, scratch / "log")
-    ]
+    log = scratch / "log"
+    lines = [line for subject in SUBJECTS for line in one_line_of_each_shape(crdtkit, subject, log)]
     for name, line in lines:
         require(validator(name).is_valid(line), f"this is no {name}: {line}")
     ops = {line["op"] for name, line in lines if name == "Request"}
