@@ -9,6 +9,7 @@ use std::{env, fs};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema, schema_for};
 use serde_json::{Map, Value as Json, json};
 
+use crate::crdt::Float;
 use crate::history::{Replica, Update, Value};
 use crate::schedule::TraceFile;
 use crate::subject::wire::{AppFields, HelloLine, MarkField, ReplyLine, RequestLine, SyncFields};
@@ -98,10 +99,10 @@ impl JsonSchema for Update {
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
         let mut fields = json!({ "path": generator.subschema_for::<Vec<String>>() });
+        // Of the two types of `amount`, the later is the wider.
         for (name, schema) in Self::field_schemas(generator) {
             fields[name] = schema.into();
         }
-        fields["amount"] = json!({ "type": "number" });
         let own = json!({
             "serial": generator.subschema_for::<u32>(),
             "pick": generator.subschema_for::<u32>(),
@@ -126,6 +127,20 @@ impl JsonSchema for Replica {
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
         json_schema!({ "description": "A replica's id, such as r01.", "type": "string", "pattern": "^r[0-9]+$" })
+    }
+}
+
+impl JsonSchema for Float {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        "Float".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "type": "number" })
     }
 }
 

@@ -13,6 +13,7 @@ const FEW_ROUNDS: u32 = 40;
 
 /// What a replica does over and over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Idling {
     /// Back and forth with this replica.
