@@ -160,14 +160,15 @@ known() {
 
 check_yjs() {
     local name adapter="node $NODE/yjs.js" runs="forward-runs backward-runs"
-    local rich="$adapter rich-text --no-cleanup"
+    local rich="$adapter rich-text causal-delta --no-cleanup"
     name=$(npm_package yjs)
-    job sound run 8 "$name" map "$adapter map"
+    job known "$name" "map, deltas in any order" "$adapter map" yjs-early-updates oracle
+    job sound run 8 "$name" map "$adapter map causal-delta"
     job faulty diff 1 "yjs 13.5.32" "map, large numbers" "$adapter map large-numbers --old" \
         yjs-large-numbers oracle 3 "$adapter map large-numbers"
-    job sound diff 4 "$name" list "$adapter list $runs"
-    job sound run 8 "$name" text "$adapter text astral $runs"
-    job faulty diff 8 "$name" rich-text "$adapter rich-text" yjs-cleanup agreement 20 "$rich"
+    job sound diff 4 "$name" list "$adapter list causal-delta $runs"
+    job sound run 8 "$name" text "$adapter text causal-delta astral $runs"
+    job faulty diff 8 "$name" rich-text "$adapter rich-text causal-delta" yjs-cleanup agreement 20 "$rich"
     job sound diff 4 "$name" "rich-text, no cleanup" "$rich astral $runs local-marks"
     job lacks 4 "$name" "rich-text, no cleanup" "$rich" yjs-differences shared-runs lasting-marks
     job faulty diff 4 "$name" "rich-text, loaded first" "$rich local-marks --load-first" \

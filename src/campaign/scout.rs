@@ -87,7 +87,7 @@ impl<'a> Scout<'a> {
             && !self.watch.is_raised()
             && let Some((turn, place, schedule)) = self.draw()
         {
-            steps_left = steps_left.saturating_sub(schedule.length());
+            steps_left = steps_left.saturating_sub(schedule.cost());
             (self.campaign.monitor.iter()).for_each(|monitor| monitor.enter(place.seed));
             let profile = &self.campaign.suites[place.suite].profile;
             let ending = match Run::new(&schedule, profile, &mut *crew[place.suite]) {
@@ -194,9 +194,9 @@ impl<'a> Board<'a> {
         while steps < STEPS_AHEAD
             && let Some((place, schedule)) = schedules.next()
         {
-            steps += schedule.length().max(1);
+            steps += schedule.cost().max(1);
             self.waiting
-                .insert((schedule.length() * *weight, place), (stream, schedule));
+                .insert((schedule.cost() * *weight, place), (stream, schedule));
         }
         self.streams_ended += usize::from(steps == 0);
     }

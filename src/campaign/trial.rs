@@ -110,7 +110,7 @@ pub fn schedules<'a>(
 pub fn is_spared(setup: &Setup, suite: &Suite, seed: u64, (claim, schedule): &Entry) -> bool {
     suite.is_sampled
         && *claim == Claim::HostileConvergence
-        && schedule.steps.len() > LONGEST_FOR_SAMPLED
+        && schedule.length() > LONGEST_FOR_SAMPLED
         && (0..FULL_SEEDS).all(|place| setup.seeds.nth(place) != Some(seed))
 }
 
@@ -241,9 +241,16 @@ impl Trial<'_> {
             suite.profile.is_sync() && shows().any(|check| check.topic == Topic::Breakdown);
         // A mutant that is there for one rule is told by that rule.
         let aimed = shows().find(|check| storms || check.topic == Topic::Reference);
+        // A mutant may be there for a fault of scale, so to it a bulk is one step.
+        let length = |schedule: &Schedule| match (&variant.body, &variant.role) {
+            (Body::Own(_), Role::Broken(_)) if !suite.profile.waits_for_updates() => {
+                schedule.steps.len()
+            }
+            _ => schedule.length(),
+        };
         for entry @ (_, schedule) in entries
             .iter()
-            .filter(|(_, schedule)| schedule.steps.len() <= LONGEST_FOR_VARIANTS)
+            .filter(|(_, schedule)| length(schedule) <= LONGEST_FOR_VARIANTS)
         {
             // Other faults have plainer stories elsewhere, and a sabotage hides the size of a state.
             let is_idle = matches!(schedule.steps.last(), Some(Step::Idle { .. }));

@@ -1,5 +1,6 @@
 //! The judge. Each check is one file, and a plain function of a [`History`].
 
+mod extremes;
 mod findings;
 mod need;
 mod reach;

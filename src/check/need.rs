@@ -7,6 +7,8 @@ use crate::spec::{DeltaOrder, Feature, Kind, Link, Profile, Rule, Shape};
 pub enum Need {
     Replicas(usize),
     Elements(usize),
+    /// No fewer replicas, updates or elements than by default.
+    FullSizes,
     /// Any one of these.
     Faults(&'static [Fault]),
     Feature(Feature),
@@ -55,6 +57,7 @@ impl Need {
             }
             Self::Replicas(_)
             | Self::Elements(_)
+            | Self::FullSizes
             | Self::Faults(_)
             | Self::Feature(_)
             | Self::Action(_)
@@ -79,6 +82,9 @@ impl Need {
         match self {
             Self::Replicas(least) => at_least(least, workload.replicas, "replicas"),
             Self::Elements(least) => at_least(least, workload.elements, "elements"),
+            Self::FullSizes => {
+                (!workload.has_full_sizes()).then(|| "the default sizes or more".into())
+            }
             Self::Faults(faults) => {
                 let names: Vec<_> = faults.iter().map(|fault| format!("`{fault}`")).collect();
                 let is_met = faults.iter().any(|fault| workload.faults.contains(fault));

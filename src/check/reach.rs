@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use hashbrown::HashMap;
 
 use super::Need::{self, Action, Faults, Feature as Has, Kind};
-use super::{reach_deltas, reach_sync, table};
+use super::{extremes, reach_deltas, reach_sync, table};
 use crate::history::{Happening, History, Replica, Seen, Update, Value};
 use crate::schedule::{Fault, Reads, Schedule, Step, World, network_step};
 use crate::spec::{Feature, Profile};
@@ -27,6 +27,7 @@ table::entries!(
         &situations()[..],
         &reach_deltas::situations(),
         &shapes(),
+        &extremes::situations(),
         &reach_sync::situations()
     ]
     .concat()
@@ -105,8 +106,13 @@ pub fn reach(schedule: &Schedule, history: &History, profile: &Profile) -> Vec<(
     }
     let (mut reach, mut world) = (Reach::default(), World::following(schedule, profile));
     let steps = schedule.steps.iter().zip(&history.happenings);
-    for (step, happening) in steps.take_while(|_| schedule.reads == Reads::EveryStep) {
+    let mut orders = extremes::Orders::default();
+    // A bulk counts for its scale alone.
+    let is_counted = |step: &Step| schedule.reads != Reads::AtEnd && step.bulk().is_none();
+    for (step, happening) in steps.take_while(|(step, _)| is_counted(step)) {
         if !matches!(happening, Happening::Skipped(_) | Happening::Declined) {
+            let order = orders.observe(step, &world);
+            order.into_iter().for_each(|name| reach.note(name, true));
             reach.observe(step, &world);
             reach_deltas::observe(step, &world, |name, is_met| reach.note(name, is_met));
             world.apply(step);
@@ -119,6 +125,9 @@ pub fn reach(schedule: &Schedule, history: &History, profile: &Profile) -> Vec<(
     }
     for shape in profile.data_type().shapes_met(history) {
         reach.note(shape.name, true);
+    }
+    for name in extremes::met(schedule, history, profile) {
+        reach.note(name, true);
     }
     let counts = reach.counts.into_iter();
     counts

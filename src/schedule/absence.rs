@@ -96,7 +96,11 @@ fn merge(replica: Replica, from: Replica) -> Step {
 }
 
 /// The steps that must change nothing, and in which a replica is likeliest to trim its state.
-fn upkeep(replica: Replica, profile: &Profile, workload: &Workload) -> impl Iterator<Item = Step> {
+pub(super) fn upkeep(
+    replica: Replica,
+    profile: &Profile,
+    workload: &Workload,
+) -> impl Iterator<Item = Step> {
     let compacts = profile.has(Feature::Compact);
     let restarts = profile.has(Feature::Load) && workload.faults.contains(&Fault::Restart);
     let compact = compacts.then_some(Step::Compact { replica });

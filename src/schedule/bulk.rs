@@ -56,15 +56,37 @@ impl Bulk {
         } else if !self.steps.iter().all(may_repeat) {
             return Err("a `bulk` holds only `update`, `merge`, `live-merge`, `deliver-delta`, `restart` and `compact`".into());
         }
-        let changes = |field: &str, step: &Step| {
-            let mut changed = step.clone();
-            advance(&mut changed, field, 1).is_none() || changed != *step
-        };
-        let is_idle = |field: &&String| !self.steps.iter().any(|step| changes(field, step));
-        if let Some(field) = self.by.keys().find(is_idle) {
+        if let Some(field) = self.by.keys().find(|field| !self.has(field)) {
             return Err(format!("`by` names `{field}`, which none of its steps has"));
         }
         (0..self.count).try_for_each(|round| self.round(round).map(drop))
+    }
+
+    fn has(&self, field: &str) -> bool {
+        self.steps.iter().any(|step| {
+            let mut changed = step.clone();
+            advance(&mut changed, field, 1).is_none() || changed != *step
+        })
+    }
+
+    /// Without the fields of `by` that none of its steps has.
+    pub fn tidied(mut self) -> Self {
+        let by = std::mem::take(&mut self.by).into_iter();
+        self.by = by.filter(|(field, _)| self.has(field)).collect();
+        self
+    }
+
+    pub(super) fn rename(&mut self, rename: impl Fn(Replica) -> Replica) {
+        for (place, field) in ["replica", "from"].into_iter().enumerate() {
+            let first = self.steps.iter().find_map(|it| it.replicas().nth(place));
+            if let Some((first, stride)) = first.zip(self.by.get_mut(field))
+                && let Some(second) = Replica::numbered(i64::from(first.0) + i64::from(*stride))
+            {
+                *stride = rename(second).0 as i32 - rename(first).0 as i32;
+            }
+        }
+        let replicas = self.steps.iter_mut().flat_map(Step::replicas_mut);
+        replicas.for_each(|old| *old = rename(*old));
     }
 
     /// Every replica that some round names, with repeats.
@@ -159,5 +181,10 @@ impl Schedule {
     pub fn length(&self) -> usize {
         let lengths = self.steps.iter().map(Step::length);
         lengths.fold(0, usize::saturating_add)
+    }
+
+    /// About how many ordinary steps would take as long. Nothing is read after a part of a bulk.
+    pub fn cost(&self) -> usize {
+        self.steps.len() + (self.length() - self.steps.len().min(self.length())) / 8
     }
 }

@@ -1,17 +1,22 @@
 //! Schedules that mix updates with a bad network, restarts and late joiners, and then heal.
 
+use std::iter::once_with;
+use std::ops::Range;
+
 use super::absence::absence;
 use super::mix::{Mix, Move};
+use super::scale::at_scale;
 use super::shapes::Shapes;
+use super::steered::steered;
 use super::{Fault, Reads, Schedule, Step, Workload, World};
 use crate::history::{Event, Replica, Update};
 use crate::spec::{Author, Dice, Feature, Mood, Profile, Turn};
 
 /// The hostile schedules of one seed, short ones first: most faults need only a few steps.
-pub fn hostile(
+pub fn hostile<'a>(
     seed: u64,
-    profile: &Profile,
-    workload: &Workload,
+    profile: &'a Profile,
+    workload: &'a Workload,
 ) -> impl Iterator<Item = Schedule> {
     let Workload { ops, elements, .. } = *workload;
     let (short, medium, long) = (ops.min(16), ops.min(48), (2 * ops).min(2000));
@@ -21,25 +26,24 @@ pub fn hostile(
     let has_turn = |turn| !is_dear || seed % 2 == turn;
     let spree = (if is_dear { 2 } else { 5 } * ops).min(1000);
     let size = |moves, pool, spree| Size { moves, pool, spree };
-    let sizes = [
-        (28, size(short, elements.min(3), 0)),
-        (6, size(medium, elements.min(8), 0)),
-        (
-            usize::from(has_turn(0)),
-            size(long, elements.pow(2).min(64), 0),
-        ),
-        (1, size(short, (elements.pow(2) * 4).min(128), spree)),
-    ];
-    let sizes = sizes
-        .into_iter()
-        .flat_map(|(count, size)| std::iter::repeat_n(size, count));
-    let mixed = sizes.zip(1..).map(move |(size, stream)| {
-        Generator::new(Dice::new(seed, stream), profile, workload, size).run(size)
-    });
-    let dice = &mut Dice::new(seed, u64::MAX);
-    let absence = (workload.replicas > 1 && has_turn(1)).then(|| absence(dice, profile, workload));
-    mixed
-        .chain(absence)
+    let mixed = move |streams: Range<u64>, size| {
+        streams.map(move |stream| {
+            let generator = Generator::new(Dice::new(seed, stream), profile, workload, size);
+            generator.run(size, stream as usize - 1)
+        })
+    };
+    let absence = move || absence(&mut Dice::new(seed, u64::MAX), profile, workload);
+    // A fault of scale has a shorter story in bulk steps, so those go before the long schedules.
+    mixed(1..29, size(short, elements.min(3), 0))
+        .chain(steered(seed, profile, workload))
+        .chain(mixed(29..35, size(medium, elements.min(8), 0)))
+        .chain(at_scale(seed, profile, workload))
+        .chain(mixed(35..36, size(long, elements.pow(2).min(64), 0)).take(has_turn(0).into()))
+        .chain(mixed(
+            36..37,
+            size(short, (elements.pow(2) * 4).min(128), spree),
+        ))
+        .chain(once_with(absence).take((workload.replicas > 1 && has_turn(1)).into()))
         .map(|schedule| schedule.closed(profile))
 }
 
@@ -104,7 +108,7 @@ impl<'a> Generator<'a> {
         }
     }
 
-    fn run(mut self, Size { moves, spree, .. }: Size) -> Schedule {
+    fn run(mut self, Size { moves, spree, .. }: Size, turn: usize) -> Schedule {
         if spree > 0 && !self.play_scene(true) {
             self.mood = Mood::Making;
             let count = spree - self.dice.below(spree) / 2;
@@ -137,20 +141,18 @@ impl<'a> Generator<'a> {
             self.make(Move::Laws);
         }
         self.heal();
-        if self.dice.percent(30) {
-            self.spread_ids();
-        }
         let reads = if self.dice.percent(10) {
             Reads::AtEnd
         } else {
             Reads::EveryStep
         };
-        Schedule {
+        let schedule = Schedule {
             reads,
             cluster: None,
             steps: self.steps,
             ..Schedule::default()
-        }
+        };
+        schedule.with_ids(turn, &mut self.dice)
     }
 
     pub(super) fn maintain(&mut self, replica: Replica) {
@@ -322,16 +324,6 @@ impl<'a> Generator<'a> {
         }
         self.maintain(listener);
         self.update();
-    }
-
-    /// Ids that share a last digit, or agree modulo 8, catch code that keeps only part of an id.
-    fn spread_ids(&mut self) {
-        let room = (*Replica::SCRATCH.start() as usize - 1) / self.members.len();
-        let stride = self.dice.pick(&[1, 8, 10, 16]).min(room);
-        let first = self.dice.below(room);
-        for replica in self.steps.iter_mut().flat_map(Step::replicas_mut) {
-            *replica = Replica::at(first + stride * replica.index());
-        }
     }
 
     /// Asks for one of the deltas that the replica's gap lacks. Returns whether it has a gap.

@@ -245,7 +245,7 @@ impl Step {
     }
 }
 
-/// When every replica is read and judged.
+/// When replicas are read and judged.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
@@ -254,6 +254,8 @@ pub enum Reads {
     EveryStep,
     /// A read can flush a buffer or refresh a cache, and so hide a fault.
     AtEnd,
+    /// After each step, only the replicas that it names. This keeps a schedule with many cheap.
+    Involved,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

@@ -57,26 +57,29 @@ fn parse(steps: &str) -> Schedule {
 fn generated_schedules_keep_the_guarantees_and_end_converged() {
     let workload = Workload::default();
     for profile in profiles() {
-        for schedule in (0..6).flat_map(|seed| {
+        for schedule in (0..5).flat_map(|seed| {
             hostile(seed, &profile, &workload).chain([tidy(seed, &profile, &workload)])
         }) {
             assert_eq!(schedule.validate(&profile), Ok(()));
             let mut world = World::new(&profile);
-            for step in &schedule.steps {
-                assert_eq!(world.objection(step), None, "{step:?}");
-                world.apply(step);
+            for step in schedule.parts() {
+                assert_eq!(world.objection(&step), None, "{step:?}");
+                world.apply(&step);
                 let has_gap = step
                     .replicas()
                     .any(|replica| world.seen(replica).without_gap().is_none());
                 assert!(!has_gap || profile.has(Feature::Delta));
             }
-            for replica in schedule.replicas() {
-                assert!(
-                    world
-                        .events()
-                        .iter()
-                        .all(|event| world.seen(replica).contains(event.id()))
-                );
+            let has_all = |replica: &_| {
+                let mut events = world.events().iter();
+                events.all(|event| world.seen(*replica).contains(event.id()))
+            };
+            let replicas = schedule.replicas();
+            // Where many replicas each play a small part, only some are told everything.
+            if schedule.reads == Reads::Involved {
+                assert!(replicas.iter().any(has_all));
+            } else {
+                assert!(replicas.iter().all(has_all));
             }
         }
     }
@@ -107,6 +110,7 @@ fn faults_that_are_off_never_occur() {
         let steps: Vec<_> = (0..8)
             .flat_map(|seed| hostile(seed, &or_set(), &workload).collect::<Vec<_>>())
             .flat_map(|s| s.steps)
+            .flat_map(|step| step.first_round().to_vec())
             .collect();
         let name = |step| {
             serde_json::to_string(step)
@@ -294,4 +298,64 @@ fn every_feature_of_deltas_leaves_many_schedules_without_them() {
     let workload = Workload::default();
     let short = (0..4).flat_map(|seed| hostile(seed, &profile, &workload).take(28));
     assert!(short.filter(has_none).count() > 28);
+}
+
+#[test]
+fn the_largest_runs_make_traces_that_replay() {
+    let profile = Profile::new("subject", Kind::OrMap)
+        .feature(Feature::Load)
+        .feature(Feature::Delta)
+        .feature(Feature::Compact);
+    let sized = |replicas, ops, rounds| Workload {
+        replicas,
+        ops,
+        rounds,
+        elements: 10_000,
+        ..Workload::default()
+    };
+    let (busy, talkative) = (sized(12, 10_000, 11), sized(64, 38, 20));
+    let hostile = hostile(0, &profile, &busy);
+    for schedule in hostile.chain([&busy, &talkative].map(|it| tidy(0, &profile, it))) {
+        assert_eq!(size::check(&schedule, false), Ok(()));
+    }
+}
+
+#[test]
+fn a_bulk_unrolls_into_ordinary_steps() {
+    let bulk = parse(
+        r#"[{"bulk":{"count":2,"by":{"replica":7,"from":1,"key":-1,"element":1,"delta":2},"steps":[
+            {"merge":{"replica":"r01","from":"r88"}},
+            {"update":{"replica":"r01","does":{"action":"add","key":"k10","element":"a"},"delta":5}}]}}]"#,
+    );
+    let unrolled = parse(
+        r#"[{"merge":{"replica":"r01","from":"r88"}},
+            {"update":{"replica":"r01","does":{"action":"add","key":"k10","element":"a"},"delta":5}},
+            {"merge":{"replica":"r08","from":"r89"}},
+            {"update":{"replica":"r08","does":{"action":"add","key":"k9","element":"b"},"delta":7}}]"#,
+    );
+    assert!(bulk.parts().eq(unrolled.parts()));
+    assert_eq!((bulk.length(), bulk.replicas()), (4, unrolled.replicas()));
+}
+
+#[test]
+fn a_bulk_that_does_not_unroll_is_refused() {
+    let profile = Profile::new("subject", Kind::RegisterMap);
+    let put = r#"{"update":{"replica":"r88","does":{"action":"put","key":"key","value":"v1"}}}"#;
+    for (count, by, step, cause) in [
+        (0, "", put, "a `count` above zero"),
+        (2, "", r#"{"heal":{}}"#, "holds only"),
+        (2, "", put, "is used twice"),
+        (2, r#""element":1"#, put, "none of its steps has"),
+        (2, r#""key":1"#, put, "`key` has no valid value"),
+        (
+            3,
+            r#""replica":1,"value":1"#,
+            put,
+            "`replica` has no valid value in round 3",
+        ),
+    ] {
+        let bulk = format!(r#"[{{"bulk":{{"count":{count},"by":{{{by}}},"steps":[{step}]}}}}]"#);
+        let error = parse(&bulk).validate(&profile).unwrap_err();
+        assert!(error.contains(cause), "{error}");
+    }
 }

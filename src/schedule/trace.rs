@@ -50,7 +50,7 @@ pub enum Origin {
 impl TraceFile {
     const FORMAT: &str = "crdtkit-trace";
     const VERSION: u32 = 1;
-    pub const LARGEST_MIB: u64 = 4;
+    pub const LARGEST_MIB: u64 = 64;
 
     pub fn new(
         subject: &str,
@@ -100,30 +100,18 @@ impl TraceFile {
         Ok(trace)
     }
 
-    /// A read or a saved state can be as large as the whole trace, so their number is bounded too.
+    /// Refuses what would take too long or too much memory. No run makes such a schedule.
     pub fn check_size(&self) -> Result<(), String> {
-        const MOST_WORK: usize = 1 << 30;
-        let is_costly =
-            |step: &&Step| self.reads == Reads::EveryStep || !matches!(step, Step::Update { .. });
-        let steps = self.steps.iter().filter(is_costly).count();
-        let (replicas, bytes) = (
-            self.schedule().replicas().len().max(1),
-            self.to_json().len(),
-        );
         if self.steps.is_empty() {
-            Err("`steps` is empty, so the trace would check nothing".into())
-        } else if bytes as u64 > Self::LARGEST_MIB << 20 {
-            Err(format!(
+            return Err("`steps` is empty, so the trace would check nothing".into());
+        } else if self.to_json().len() as u64 > Self::LARGEST_MIB << 20 {
+            return Err(format!(
                 "the trace is larger than the limit of {} MiB",
                 Self::LARGEST_MIB
-            ))
-        } else if (steps * replicas).saturating_mul(bytes) > MOST_WORK {
-            Err(format!(
-                "`steps` is too large: {steps} steps × {replicas} replicas × {bytes} bytes is past the limit of {MOST_WORK}"
-            ))
-        } else {
-            Ok(())
+            ));
         }
+        let size = super::size::check(&self.schedule(), self.spec.data_type().reads_writer());
+        size.map_err(|cause| format!("`steps` is too large: {cause}"))
     }
 
     /// One step to a line, so that a step is easy to delete or move.

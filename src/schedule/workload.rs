@@ -106,6 +106,18 @@ impl Workload {
             || !self.faults.is_superset(&usual.faults)
     }
 
+    /// Whether there are schedules with dozens of writers and hundreds of items. Who lowers a size
+    /// wants none.
+    pub fn has_full_sizes(&self) -> bool {
+        let usual = Self::default();
+        self.replicas >= usual.replicas && self.ops >= usual.ops && self.elements >= usual.elements
+    }
+
+    /// Whether there are schedules that are steered toward rare orders.
+    pub fn is_steered(&self) -> bool {
+        self.replicas >= 3 && self.faults.contains(&Fault::Reorder)
+    }
+
     /// With commas between them, or `none`.
     pub fn fault_list(&self) -> String {
         let names: Vec<_> = self.faults.iter().map(Fault::to_string).collect();

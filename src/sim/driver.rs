@@ -1,7 +1,7 @@
 //! Runs a schedule on a subject, and records what happens. It judges nothing.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::exchange::Exchange;
 use super::probes::Prober;
@@ -146,14 +146,28 @@ impl Driver<'_> {
             let is_idle = matches!(step, Step::Cut { .. } | Step::Heal {})
                 || (matches!(happening, Some(Happening::Skipped(_)))
                     && self.world.objection(step).is_some());
-            if self.schedule.reads == Reads::EveryStep && !is_idle {
-                // An edit has just read its writer.
-                let is_edit = step.update().is_some() && self.profile.data_type().reads_writer();
-                self.read_all(false, step.replicas().next().filter(|_| is_edit));
+            if !is_idle {
+                self.read_after(step);
             }
         }
         self.finish();
         Ok(())
+    }
+
+    fn read_after(&mut self, step: &Step) {
+        // An edit has just read its writer.
+        let is_edit = step.update().is_some() && self.profile.data_type().reads_writer();
+        match self.schedule.reads {
+            Reads::EveryStep => self.read_all(false, step.replicas().next().filter(|_| is_edit)),
+            Reads::Involved if !is_edit => {
+                let mut involved: BTreeSet<_> = step.replicas().collect();
+                involved.retain(|replica| self.members.contains_key(replica));
+                involved
+                    .into_iter()
+                    .for_each(|replica| self.read(replica, false));
+            }
+            Reads::Involved | Reads::AtEnd => {}
+        }
     }
 
     /// Takes the step, unless it has lost its meaning.

@@ -1,5 +1,6 @@
 //! The one driver, and the shrinker.
 
+mod bulks;
 mod driver;
 mod exchange;
 mod idle;

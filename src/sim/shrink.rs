@@ -2,6 +2,7 @@
 
 use hashbrown::HashSet;
 
+use super::bulks::Bulks;
 use super::leaps::{causes, renamings, took_part, without_upkeep};
 use super::simplify::{complexity, fusion, pinned, respellings, simplifications};
 use super::{Case, Run};
@@ -119,6 +120,9 @@ impl<'a> Shrinker<'a> {
     /// A subject that fails by chance, or only after earlier schedules, can be shrunk too.
     fn shrink_and_confirm(&mut self, fresh: &'a mut dyn Subject) -> Standing {
         let standing = self.shrink(Depth::Whole).unwrap_or(Standing::Unfinished);
+        if standing != Standing::Nondeterministic {
+            _ = self.wrap_runs();
+        }
         let repeats = match standing {
             _ if is_hang(&self.best) => return standing,
             // One run has shown it in each of up to a thousand rounds.
@@ -153,17 +157,34 @@ impl<'a> Shrinker<'a> {
         if let Some(pinned) = pinned(&self.best, self.profile) {
             self.attempt(pinned)?;
         }
+        self.shrink_bulks()?;
         if self.profile.data_type().reads_writer() {
             self.drop_runs()?;
             self.fuse()?;
         }
         if depth == Depth::Drops {
-            while self.drop_runs()? || self.drop_pairs()? {}
+            while self.drop_runs()? | self.shrink_bulks()? || self.drop_pairs()? {}
             return Ok(Standing::Minimal);
         }
-        while self.drop_runs()? | self.rename()? | self.simplify()? || self.drop_pairs()? {}
+        while self.drop_runs()? | self.shrink_bulks()? | self.rename()? | self.simplify()?
+            || self.drop_pairs()?
+        {}
         self.attempt_any(respellings(self.schedule(), self.profile))?;
         Ok(Standing::Minimal)
+    }
+
+    fn shrink_bulks(&mut self) -> Result<bool, Stop> {
+        let (schedule, profile) = (self.schedule().clone(), self.profile);
+        let attempt = &mut |candidate| self.attempt(candidate);
+        Bulks { schedule, attempt }.shrink(profile)
+    }
+
+    /// A story that could not be shrunk to the end needs this most, so it has a budget of its own.
+    fn wrap_runs(&mut self) -> Result<(), Stop> {
+        self.steps_left = STEP_BUDGET / 8;
+        let schedule = self.schedule().clone();
+        let attempt = &mut |candidate| self.attempt(candidate);
+        Bulks { schedule, attempt }.wrap()
     }
 
     /// Makes the failure happen again, from the boldest guess down to the whole schedule.
@@ -280,7 +301,7 @@ impl<'a> Shrinker<'a> {
         } else {
             1
         };
-        self.spend(weight * candidate.steps.len())?;
+        self.spend(weight * candidate.cost())?;
         let run = Run::new(&candidate, self.profile, &mut *self.subject).map_err(|_| Stop)?;
         self.hangs_left -= usize::from(run.has_hung());
         // A cluster makes many requests for one step, and a read follows most of them.

@@ -24,7 +24,7 @@ pub fn complexity(schedule: &Schedule) -> impl Ord + use<> {
     let shape = (
         steps.len(),
         unmix::complexity(schedule),
-        schedule.reads == Reads::AtEnd,
+        schedule.reads != Reads::EveryStep,
         steps.iter().map(weight).sum::<usize>(),
     );
     let topology = schedule.cluster.map(|cluster| cluster.topology);
@@ -57,6 +57,13 @@ pub fn simplifications<'a>(
     let regrouped = moves.into_iter().flat_map(|(a, b)| {
         [&[(a, b)][..], &[(a, b), (b, a)]].map(|renames| rename_replicas(schedule, renames))
     });
+    // An id that has to be large may still be the least that is too large for some type.
+    let lowered = schedule.replicas().into_iter().flat_map(move |old| {
+        let bounds = [100, 1 << 7, 1 << 8, 1000, 1 << 15, 1 << 16, 1 << 24];
+        let lower = bounds.into_iter().flat_map(|bound| [bound, bound + 1]);
+        let lower = lower.map(Replica).filter(move |&new| new < old);
+        lower.map(move |new| rename_replicas(schedule, &[(old, new)]))
+    });
     let renamed = contents(schedule)
         .into_iter()
         .flat_map(move |(field, old)| {
@@ -83,6 +90,7 @@ pub fn simplifications<'a>(
         .chain(unmix::simplifications(schedule))
         .chain(cluster::smaller(schedule))
         .chain(regrouped)
+        .chain(lowered)
         .chain(renamed)
         .chain(single)
 }
@@ -282,14 +290,11 @@ fn swap_contents(schedule: &Schedule, field: &str, old: &Value, new: &Value) -> 
 }
 
 pub fn rename_replicas(schedule: &Schedule, renames: &[(Replica, Replica)]) -> Schedule {
-    let mut renamed = schedule.clone();
+    let mut renamed = schedule.clone().renamed(|replica| {
+        let rename = renames.iter().find(|&&(old, _)| old == replica);
+        rename.map_or(replica, |&(_, new)| new)
+    });
     renamed.sides = schedule.sides.renamed(renames);
-    for replica in renamed.steps.iter_mut().flat_map(Step::replicas_mut) {
-        *replica = renames
-            .iter()
-            .find(|(old, _)| old == replica)
-            .map_or(*replica, |&(_, new)| new);
-    }
     renamed
 }
 

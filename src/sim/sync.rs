@@ -339,7 +339,7 @@ impl<'a> Driver<'a> {
 
     /// Some faults heal, so most schedules read a replica after each request to it.
     fn glance(&mut self, replica: Replica) {
-        if self.schedule.reads == Reads::EveryStep {
+        if self.schedule.reads != Reads::AtEnd {
             self.read(replica, false);
         }
     }

@@ -1,5 +1,7 @@
 //! Tells a bulk step in one line.
 
+use std::collections::BTreeMap;
+
 use super::tell::describe as describe_step;
 use crate::history::Update;
 use crate::schedule::{Bulk, Step};
@@ -12,6 +14,11 @@ pub fn describe(bulk: &Bulk) -> String {
     {
         return words;
     }
+    if count == 1
+        && let Some(words) = summary(first)
+    {
+        return words;
+    }
     let words = |round: &[Step]| {
         let steps: Vec<_> = round.iter().map(describe_step).collect();
         steps.join(", then ")
@@ -21,6 +28,28 @@ pub fn describe(bulk: &Bulk) -> String {
     } else {
         format!("{}; {count} times, up to: {}", words(first), words(&last))
     }
+}
+
+/// Many steps of one replica, counted by their kind.
+fn summary(steps: &[Step]) -> Option<String> {
+    let replica = steps.first()?.replicas().next()?;
+    let mut counts = BTreeMap::<_, usize>::new();
+    for step in steps {
+        let delivery = matches!(step, Step::DeliverDelta { .. }).then_some("deliver-delta");
+        let kind = step.update().map(Update::action).or(delivery);
+        *counts
+            .entry(kind.filter(|_| step.replicas().eq([replica]))?)
+            .or_default() += 1;
+    }
+    let counts: Vec<_> = counts
+        .iter()
+        .map(|(kind, count)| format!("{count} × {kind}"))
+        .collect();
+    Some(format!(
+        "{replica} takes {} steps: {}",
+        steps.len(),
+        counts.join(", ")
+    ))
 }
 
 /// The words for the commonest bulks.
@@ -48,10 +77,10 @@ fn updates(count: u32, first: &Update, last: &Update) -> Option<String> {
     let differs = |field: &&str| first.field(field) != last.field(field);
     let mut differing = ["key", "element"].into_iter().filter(differs);
     let (field, verb) = (differing.next()?, first.action());
-    // Any other field would go untold.
-    let is_all = first.fields().len() == 2 && ["add", "remove", "delete"].contains(&verb);
     let (from, to) = (first.field(field)?, last.field(field)?);
-    if is_all {
+    // The values of so many puts are of no interest, but any other field must be told.
+    let fields = first.fields().len() - usize::from(verb == "put");
+    if fields == 2 && ["add", "remove", "put", "delete"].contains(&verb) {
         Some(format!("{verb}s {count} {field}s, from {from} to {to}"))
     } else {
         Some(format!("updates {count} {field}s: {first}, up to: {last}"))

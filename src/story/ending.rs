@@ -1,7 +1,7 @@
 //! The end of a story: what was expected, what happened, and which promise that breaks.
 
 use super::lens::{Lens, clip};
-use super::{Fact, NONDETERMINISTIC};
+use super::{Fact, NONDETERMINISTIC, members};
 use crate::check::{Evidence, vouches};
 use crate::history::{Cause, Reader, Replica};
 use crate::schedule::{Cluster, Step};
@@ -72,6 +72,13 @@ pub fn ending(lens: &Lens, standing: Standing) -> (Vec<Fact>, Option<Replica>) {
             }
         }
     };
+    if let Evidence::Unexpected { read, expected, .. } = &finding.evidence {
+        facts.extend(members::differences(expected, &lens.read(*read)));
+    } else if let Evidence::Differs { read, standard } = finding.evidence
+        && finding.in_value
+    {
+        facts.extend(members::differences(&lens.read(standard), &lens.read(read)));
+    }
     if !lens.path.is_empty() {
         facts.insert(0, Fact::new("at", path_text(&lens.path)));
     }
@@ -92,6 +99,11 @@ pub fn ending(lens: &Lens, standing: Standing) -> (Vec<Fact>, Option<Replica>) {
             .then(|| Fact::new("of", "the second adapter")),
     );
     facts.push(Fact::new("promise", promise));
+    let width = schedule.id_width();
+    if let Some(least) = schedule.replicas().first().filter(|it| it.width() < width) {
+        let padding = format!("all have one width, so {least} is {}", least.padded(width));
+        facts.push(Fact::new("ids", padding));
+    }
     facts.extend(match standing {
         Standing::Minimal => None,
         Standing::Unfinished => Some(Fact::new(

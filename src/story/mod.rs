@@ -3,6 +3,7 @@
 mod bulk;
 mod ending;
 mod lens;
+mod members;
 mod sides;
 mod tell;
 mod traffic;

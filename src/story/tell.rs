@@ -14,6 +14,8 @@ use crate::spec::Profile;
 
 /// Values beside a step are a guide; the ending has room for more.
 const LONGEST_BESIDE: usize = 60;
+/// Of more replicas, only the first and last are shown.
+const MOST_BESIDE: usize = 12;
 
 pub fn tell(subject: &str, profile: &Profile, case: &Case, standing: Standing) -> Story {
     let steps = &case.schedule.steps[..=case.finding.step];
@@ -220,7 +222,11 @@ impl Teller<'_> {
                 value.as_deref().or(all_due.then_some("(gap)"))?
             ))
         });
-        shown.collect::<Vec<_>>().join("  ")
+        let mut shown: Vec<_> = shown.collect();
+        if shown.len() > MOST_BESIDE {
+            shown.splice(2..shown.len() - 2, ["…".into()]);
+        }
+        shown.join("  ")
     }
 }
 

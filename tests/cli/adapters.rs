@@ -141,16 +141,26 @@ fn the_requests_keep_the_protocols_rules() {
         let handle = request["handle"].as_u64();
         assert!(request["from"].is_null() || request["from"] != request["handle"]);
         if let Some(id) = request["replica"].as_str() {
-            assert!(id.len() == 3 && id != "r00");
+            let number: u32 = id[1..].parse().unwrap();
+            assert!((1..1 << 31).contains(&number));
             assert!(handle <= Some(ids.len() as u64), "a handle was skipped");
             ids.insert(handle, id.to_owned());
         } else if request["op"] == "update" {
-            assert!(ids[&handle].as_str() < "r90", "a scratch object wrote");
+            let number: u32 = ids[&handle][1..].parse().unwrap();
+            assert!(!(90..100).contains(&number), "a scratch object wrote");
             assert_eq!(ids.values().filter(|&id| *id == ids[&handle]).count(), 1);
-            writers.insert(ids[&handle].clone());
+            writers.insert(number);
+        } else if request["op"] == "read" || request["op"] == "save" {
+            // A schedule first puts a new object under handle 0.
+            assert_eq!(
+                ids[&handle].len(),
+                ids[&Some(0)].len(),
+                "ids differ in width"
+            );
         }
     }
-    assert!(writers.last().unwrap().as_str() > "r10", "{writers:?}");
+    assert!(writers.contains(&8) && writers.contains(&9), "{writers:?}");
+    assert!(writers.last() > Some(&(1 << 30)), "{writers:?}");
 }
 
 #[test]

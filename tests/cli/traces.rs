@@ -91,12 +91,19 @@ fn a_wrong_file_is_refused_with_its_name_the_place_and_the_cause() {
             "say how to start it with --adapter",
         ),
         (
-            TRACE.replacen(step, &step.repeat(20_000), 1),
+            TRACE.replacen(
+                step,
+                &format!(
+                    r#"{{"bulk":{{"count":4000000000,"steps":[{}]}}}},"#,
+                    step.trim_end_matches(',')
+                ),
+                1,
+            ),
             "past the limit",
         ),
         (
-            TRACE.to_owned() + &" ".repeat(5 << 20),
-            "larger than the limit of 4 MiB",
+            TRACE.to_owned() + &" ".repeat(65 << 20),
+            "larger than the limit of 64 MiB",
         ),
     ] {
         folder.write("bad.json", content);

@@ -25,13 +25,13 @@ pub struct Update {
 
 /// A library's type, as the protocol drives it.
 pub trait Replica: Clone {
-    fn new(id: u16) -> Self;
+    fn new(id: u32) -> Self;
     /// Makes the update and returns its delta, or null.
     fn update(&mut self, update: Update) -> Result<Value>;
     fn read(&self) -> Result<Value>;
     fn save(&self) -> Result<Value>;
     /// The replica that saved `state`, to go on under `id`.
-    fn load(id: u16, state: Value) -> Result<Self>;
+    fn load(id: u32, state: Value) -> Result<Self>;
     fn merge(&mut self, _other: Self) -> Result<()> {
         Err("this type merges only saved states".into())
     }

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicU16, Ordering};
 
 /// Elements are held as JSON text, since the set needs them to be hashable.
 #[derive(Clone)]
@@ -16,9 +17,12 @@ thread_local! {
     static SAVED: RefCell<Vec<Set>> = const { RefCell::new(Vec::new()) };
 }
 
+/// The crate's ids have only 16 bits, so each new set gets the next of those.
+static NEXT_NODE: AtomicU16 = AtomicU16::new(0);
+
 impl Replica for Set {
-    fn new(id: u16) -> Self {
-        Set(ORSet::new(id))
+    fn new(_id: u32) -> Self {
+        Set(ORSet::new(NEXT_NODE.fetch_add(1, Ordering::Relaxed)))
     }
 
     fn update(&mut self, update: Update) -> Result<Value> {
@@ -44,7 +48,7 @@ impl Replica for Set {
         })
     }
 
-    fn load(_id: u16, state: Value) -> Result<Self> {
+    fn load(_id: u32, state: Value) -> Result<Self> {
         let index = usize::deserialize(state)?;
         SAVED.with_borrow(|saved| Ok(saved.get(index).ok_or("unknown state")?.clone()))
     }

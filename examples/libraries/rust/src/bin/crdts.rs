@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-type Actor = u16;
+type Actor = u32;
 /// Elements and values are held as JSON text, since the crate needs them to be hashable.
 type Set = Orswot<String, Actor>;
 type Register = MVReg<String, Actor>;

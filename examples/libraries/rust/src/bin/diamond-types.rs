@@ -13,9 +13,9 @@ struct Text {
 }
 
 impl Replica for Text {
-    fn new(id: u16) -> Self {
+    fn new(id: u32) -> Self {
         let mut doc = ListCRDT::new();
-        let agent = doc.get_or_create_agent_id(&format!("r{id:05}"));
+        let agent = doc.get_or_create_agent_id(&format!("r{id:010}"));
         Text { doc, agent }
     }
 
@@ -39,7 +39,7 @@ impl Replica for Text {
         Ok(to_base64(&self.doc.oplog.encode(ENCODE_FULL)))
     }
 
-    fn load(id: u16, state: Value) -> Result<Self> {
+    fn load(id: u32, state: Value) -> Result<Self> {
         let mut text = Self::new(id);
         text.apply(state)?;
         Ok(text)

@@ -100,7 +100,7 @@ struct Document<R> {
 }
 
 impl<R: Root> Replica for Document<R> {
-    fn new(id: u16) -> Self {
+    fn new(id: u32) -> Self {
         let mut options = Options::with_client_id(ClientID::new(id.into()));
         options.cleanup_formatting = !std::env::args().any(|word| word == NO_CLEANUP);
         let doc = Doc::with_options(options);
@@ -125,7 +125,7 @@ impl<R: Root> Replica for Document<R> {
         Ok(to_base64(&state))
     }
 
-    fn load(id: u16, state: Value) -> Result<Self> {
+    fn load(id: u32, state: Value) -> Result<Self> {
         let mut document = Self::new(id);
         document.apply(state)?;
         Ok(document)

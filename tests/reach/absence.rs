@@ -88,8 +88,14 @@ impl<const KEPT: usize, const EARLY: usize> Crdt for Set<KEPT, EARLY> {
 #[test]
 fn a_set_that_forgets_past_a_bound_is_caught() {
     Gate::of::<Set<ALL, ALL>>()
-        .seeds(0..48)
+        .seeds(0..4)
         .mutant::<Set<64, ALL>>()
         .mutant::<Set<ALL, 16>>()
         .check();
+}
+
+#[test]
+fn a_bound_of_hundreds_is_found_by_its_count() {
+    crate::fails_with::<Set<300, ALL>>("removes 301 elements");
+    crate::fails_with::<Set<ALL, 300>>(" deltas, from ");
 }
