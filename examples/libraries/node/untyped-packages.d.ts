@@ -21,3 +21,8 @@ declare module "delta-crdts-msgpack-codec" {
   export function encode(value: unknown): Uint8Array;
   export function decode(bytes: Uint8Array): unknown;
 }
+
+// Its own types are out of reach under this alias.
+declare module "yjs-13.5.32" {
+  export * from "yjs";
+}
