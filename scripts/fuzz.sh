@@ -18,6 +18,8 @@ cp tests/samples/reports/* fuzz/corpus/report/
 echo '{"name":"x","spec":"or-map","features":["delta","scalars"],"actions":["add"]}' >fuzz/corpus/reply/hello
 echo '{"name":"x","spec":"custom","updates":[{"action":"a","at":[1]}]}' >fuzz/corpus/reply/custom
 echo '{"value":{"k":[1.5e3,-0.25,"\u00e9",null,true]},"state":[],"error":null}' >fuzz/corpus/reply/read
+echo '{"name":"x","spec":"text","features":["sync","load"],"sync":{"link":"datagram","topologies":["star"],"rounds":3}}' >fuzz/corpus/reply/sync
+echo '{"send":[{"to":"r02","message":[null]}]}' >fuzz/corpus/reply/send
 echo -n '0..16,7,18446744073709551610..=18446744073709551615' >fuzz/corpus/seeds/list
 
 # The parsers hold no unsafe code, so a sanitizer, which needs a nightly compiler, would add little.

@@ -12,7 +12,7 @@ use crate::report::{Report, matrix};
 use crate::schedule::{self, Seeds, TraceFile, Workload};
 use crate::sim::Run;
 use crate::spec::Profile;
-use crate::subject::adapter::reply::{Reply, understand};
+use crate::subject::adapter::reply::{Reply, sendings, understand};
 use crate::subject::wire::{self, HelloLine};
 use crate::subject::{Behaviour, Op, Reading};
 
@@ -79,11 +79,18 @@ pub fn report(text: &str) {
 /// If a value changes in a round trip, or a `hello` leads to an invalid schedule.
 pub fn reply(line: &[u8]) {
     if let Ok(wire::Hello { profile, .. }) = wire::decode(line).and_then(HelloLine::understood) {
-        for schedule in schedule::hostile(0, &profile, &Workload::default()).take(2) {
+        let workload = Workload::default();
+        let schedules: Vec<_> = match &profile.terms {
+            Some(terms) => schedule::sync_schedules(0, &profile, terms, &workload)
+                .take(2)
+                .collect(),
+            None => schedule::hostile(0, &profile, &workload).take(2).collect(),
+        };
+        for schedule in schedules {
             assert_eq!(schedule.validate(&profile), Ok(()));
         }
     }
-    let _ = understand(&Op::Save(0), line, true);
+    let _ = (understand(&Op::Save(0), line, true), sendings(line));
     if let Ok(Reply::Read(Reading { value, .. })) =
         understand(&Op::Read { with_state: false }, line, true)
     {

@@ -159,7 +159,21 @@ fn quote(lens: &Lens, index: usize) -> String {
     };
     // A probe's name has places for the replicas of its step.
     let replicas = case.schedule.steps[read.step].replicas().enumerate();
-    let who = replicas.fold(read.source(), |text, (place, replica)| {
+    let is_midway = matches!(
+        case.schedule.steps[read.step],
+        Step::Drain {} | Step::Settle {}
+    ) && case
+        .history
+        .traffic
+        .as_ref()
+        .is_some_and(|it| !it.is_settled(index));
+    let source = read.source();
+    let source = if is_midway {
+        source.replace("after", "during")
+    } else {
+        source
+    };
+    let who = replicas.fold(source, |text, (place, replica)| {
         text.replace(&format!("{{{place}}}"), &replica.to_string())
     });
     format!("{} ({who})", clip(&what, LONGEST))

@@ -182,11 +182,9 @@ impl Teller<'_> {
             schedule, history, ..
         } = self.case;
         let is_network = matches!(step, Step::Cut { .. } | Step::Heal {});
-        self.present.extend(
-            step.replicas()
-                .filter(|_| !is_network)
-                .map(|replica| (replica, None)),
-        );
+        for replica in step.replicas().filter(|_| !is_network) {
+            self.present.entry(replica).or_default();
+        }
         // A cluster's member is read only after a request to it, and a fault may heal within a step.
         let is_cluster = schedule.cluster.is_some();
         let wrong = self.case.finding.evidence.read();

@@ -75,7 +75,10 @@ impl Layout {
                 {
                     Err(complaint("shows nothing twice"))
                 }
-                Some(values) => Ok(values.push(value)),
+                Some(values) => {
+                    values.push(value);
+                    Ok(())
+                }
             }
         };
         let array = |value: &'v Value| value.as_array().ok_or("an array");

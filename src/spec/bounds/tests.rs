@@ -277,3 +277,15 @@ fn the_other_sets_and_maps_keep_their_own_rules() {
     );
     tells_apart(phases, "1 add a; settle", r#"2 reads ["a"]"#, "2 reads []");
 }
+
+#[test]
+fn every_spec_with_an_oracle_has_a_row() {
+    for &kind in Kind::ALL {
+        let (data_type, profile) = (kind.data_type(), plain(kind));
+        assert_eq!(
+            data_type.row().is_some(),
+            data_type.oracle(&profile).is_some(),
+            "{kind}"
+        );
+    }
+}
