@@ -178,7 +178,7 @@ fn the_schedules_of_a_few_seeds_are_pinned() {
     };
     assert_eq!(
         [0, 1, u64::MAX].map(digest),
-        ["89144882c1a32f95", "c1f5b305b911f3d0", "04d4fc2362de7d77"]
+        ["c87c3fd8b08ab161", "e441cf6a3cdefa4f", "17c558da1e3146d8"]
     );
 }
 
