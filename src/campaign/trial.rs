@@ -12,7 +12,9 @@ use super::suite::{Body, Role, Suite, Variant};
 use crate::check::{Check, Finding, Topic};
 use crate::interrupt::Watch;
 use crate::known::{Sifted, Sifter};
-use crate::schedule::{Origin, Schedule, Step, ensemble, hostile, idle, sync_schedules, tidy};
+use crate::schedule::{
+    Origin, Reads, Schedule, Step, ensemble, hostile, idle, sync_schedules, tidy,
+};
 use crate::sim::{Case, Run};
 use crate::subject::{Sabotage, Sabotaged, Subject, SubjectError};
 
@@ -108,10 +110,16 @@ pub fn schedules<'a>(
 }
 
 pub fn is_spared(setup: &Setup, suite: &Suite, seed: u64, (claim, schedule): &Entry) -> bool {
-    suite.is_sampled
-        && *claim == Claim::HostileConvergence
-        && schedule.length() > LONGEST_FOR_SAMPLED
+    let is_long = *claim == Claim::HostileConvergence && schedule.length() > LONGEST_FOR_SAMPLED;
+    ((suite.is_sampled && is_long) || is_rationed(setup, suite, schedule))
         && (0..FULL_SEEDS).all(|place| setup.seeds.nth(place) != Some(seed))
+}
+
+/// In a run of several built-in types, the steered schedules and those of scale would be most of
+/// the cost. So they are sampled for every type, and left out for its variants.
+fn is_rationed(setup: &Setup, suite: &Suite, schedule: &Schedule) -> bool {
+    let is_one_of_many = suite.origin == Origin::BuiltIn && setup.subjects.len() > 1;
+    is_one_of_many && !suite.is_mutant && schedule.reads == Reads::Involved
 }
 
 impl Trial<'_> {
@@ -234,7 +242,7 @@ impl Trial<'_> {
         mut real_failed: bool,
     ) -> Result<bool, SubjectError> {
         let (mut checks, mut in_value) = (BTreeSet::new(), false);
-        let (suite, mut is_muted) = (self.suite, false);
+        let (setup, suite, mut is_muted) = (self.setup, self.suite, false);
         let shows = || variant.shows_under(&suite.profile);
         // A storm leaves no value to read.
         let storms =
@@ -251,6 +259,7 @@ impl Trial<'_> {
         for entry @ (_, schedule) in entries
             .iter()
             .filter(|(_, schedule)| length(schedule) <= LONGEST_FOR_VARIANTS)
+            .filter(|(_, schedule)| !is_rationed(setup, suite, schedule))
         {
             // Other faults have plainer stories elsewhere, and a sabotage hides the size of a state.
             let is_idle = matches!(schedule.steps.last(), Some(Step::Idle { .. }));
