@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
 """Times the crdtkit command against itself and against its adapter. Needs Linux.
 
-usage: bench/harness.py CRDTKIT [growth|adapter|sync|scaling|text]...
+usage: bench/harness.py CRDTKIT [green|growth|adapter|sync|scaling|text]...
 
-`text` also needs node and npm.
+`text` also needs node and npm. `green` builds commit 4994051 from git, unless CRDTKIT_BASELINE names
+a release build of it.
 """
 
 import itertools
@@ -11,6 +12,7 @@ import json
 import os
 import random
 import shlex
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -18,7 +20,9 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-NODE_ADAPTERS = Path(__file__).resolve().parent.parent / "examples/libraries/node"
+ROOT = Path(__file__).resolve().parent.parent
+NODE_ADAPTERS = ROOT / "examples/libraries/node"
+BASELINE = "4994051"
 
 
 @dataclass
@@ -46,6 +50,39 @@ def measure(crdtkit: str, arguments: str) -> Cost:
 
 def fastest(crdtkit: str, arguments: str) -> float:
     return min(measure(crdtkit, arguments).wall for _ in range(3))
+
+
+def starter_flag(crdtkit: str, starter: Path) -> str:
+    starter.write_bytes(subprocess.check_output([crdtkit, "init", "python"]))
+    return f"--adapter {shlex.quote(shlex.join([sys.executable, str(starter)]))}"
+
+
+def build_baseline() -> str:
+    tree = ROOT / "target" / BASELINE
+    tree.mkdir(parents=True, exist_ok=True)
+    archive = subprocess.check_output(["git", "archive", BASELINE], cwd=ROOT)
+    subprocess.run(["tar", "-x"], input=archive, cwd=tree, check=True)
+    build = "cargo build --quiet --release --locked --target-dir target"
+    subprocess.run(build.split(), cwd=tree, check=True)
+    return str(tree / "target/release/crdtkit")
+
+
+def green(crdtkit: str) -> None:
+    baseline = os.environ.get("CRDTKIT_BASELINE") or build_baseline()
+
+    def seconds(binary: str, starter: Path | None) -> float:
+        cost = measure(binary, f"run {starter_flag(binary, starter)}" if starter else "run")
+        return cost.own_cpu + cost.children_cpu
+
+    with tempfile.TemporaryDirectory() as folder:
+        subjects = {"the built-in gate": None, "the Python starter": Path(folder) / "adapter.py"}
+        for name, starter in subjects.items():
+            turns = [(seconds(crdtkit, starter), seconds(baseline, starter)) for _ in range(3)]
+            now, then = map(statistics.median, zip(*turns, strict=True))
+            print(
+                f"a green default run of {name}: {now:.1f} s of CPU, and {then:.1f} s at "
+                f"{BASELINE}: {now / then:.1f}x (limit 6x)"
+            )
 
 
 def scaling(crdtkit: str) -> None:
@@ -148,7 +185,7 @@ def text(crdtkit: str) -> None:
             )
 
 
-GROUPS = {"growth": growth, "adapter": adapter, "sync": sync, "scaling": scaling, "text": text}
+GROUPS = {"green": green, "growth": growth, "adapter": adapter, "sync": sync, "scaling": scaling, "text": text}
 
 if __name__ == "__main__":
     for name in sys.argv[2:] or GROUPS:

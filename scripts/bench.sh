@@ -12,6 +12,10 @@ bench() {
 bench core
 bench checker "$crdtkit" 2 3
 python3 bench/harness.py "$crdtkit"
+python3 -m venv target/bench/venv
+target/bench/venv/bin/pip install --quiet --disable-pip-version-check -r bench/faults/requirements.txt
+npm ci --silent --prefix bench/faults
+target/bench/venv/bin/python bench/faults/race.py "$crdtkit"
 echo "the default matrix of advance:"
 time "$crdtkit" advance --jobs 2 >/dev/null
 echo "explore, all built-in subjects:"

@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
-    Bundle,
     RuleBasedStateMachine,
     invariant,
+    precondition,
     rule,
     run_state_machine_as_test,
 )
@@ -78,40 +78,42 @@ def only_with(feature: str, decorator: Callable[[Any], Any]) -> Callable[[Any], 
 
 
 class Gossip(RuleBasedStateMachine):
-    # States and deltas that may arrive late, often or never, each with the updates that it holds.
-    messages: Bundle[tuple[Json, frozenset[int]]] = Bundle("messages")
-
     def __init__(self) -> None:
         super().__init__()
         self.objects = {name: subject(name, fault) for name in NAMES}
         self.seen = dict.fromkeys(NAMES, frozenset[int]())
         self.clocks = dict.fromkeys(NAMES, 0)
         self.events: list[Event] = []
+        # States and deltas that may arrive late, often or never, each with the updates in it.
+        self.messages: list[tuple[Json, frozenset[int]]] = []
 
     def has_gap(self, replica: str) -> bool:
         seen = self.seen[replica]
         return any(not self.events[number].past <= seen for number in seen)
 
-    @rule(target=messages, replica=replicas, update=update_strategy)
-    def update(self, replica: str, update: dict[str, Any]) -> Any:
+    @rule(replica=replicas, update=update_strategy)
+    def update(self, replica: str, update: dict[str, Any]) -> None:
         if self.has_gap(replica):
-            return self.send(replica)
+            return
         number = len(self.events)
         self.clocks[replica] += update.get("tick", 0)
         update = {**update, "value": f"v{number}", "timestamp": self.clocks[replica]}
         self.events.append(Event(number, replica, update, self.seen[replica]))
         self.seen[replica] |= {number}
         delta = self.objects[replica].update(update)
-        return self.send(replica) if delta is None else (delta, frozenset([number]))
+        if delta is not None:
+            self.messages.append((delta, frozenset([number])))
 
-    @rule(target=messages, replica=replicas)
-    def send(self, replica: str) -> Any:
-        return self.objects[replica].save(), self.seen[replica]
+    @rule(replica=replicas)
+    def send(self, replica: str) -> None:
+        self.messages.append((self.objects[replica].save(), self.seen[replica]))
 
-    @rule(replica=replicas, message=messages)
-    def deliver(self, replica: str, message: Any) -> None:
-        self.objects[replica].merge(message[0])
-        self.seen[replica] |= message[1]
+    @precondition(lambda self: self.messages)
+    @rule(replica=replicas, pick=st.integers(0, 99))
+    def deliver(self, replica: str, pick: int) -> None:
+        state, holds = self.messages[pick % len(self.messages)]
+        self.objects[replica].merge(state)
+        self.seen[replica] |= holds
 
     @rule(replica=replicas, source=replicas)
     def merge(self, replica: str, source: str) -> None:

@@ -1,11 +1,10 @@
 #!/usr/bin/env python3
 """CPU time to a shrunk counterexample: crdtkit beside Hypothesis and fast-check. Needs Unix.
 
-usage: race.py CRDTKIT [FAULT]...
-
 Run it with a Python that has requirements.txt, after `npm ci` in this folder.
 """
 
+import argparse
 import json
 import os
 import resource
@@ -19,7 +18,6 @@ from statistics import geometric_mean, median
 from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
-RUNS = 3
 PEER_LIMIT_SECONDS = 30
 
 FAULTS = {
@@ -90,18 +88,18 @@ def theirs(peer: str, fault: str, run: int) -> Catch | None:
 def cell(runs: list[Catch | None]) -> str:
     catches = [catch for catch in runs if catch]
     if not catches:
-        return "missed"
+        return "none"
     seconds = geometric_mean(catch.seconds for catch in catches)
     text = f"{1000 * seconds:,.0f} ms, {median(catch.steps for catch in catches):g} steps"
     return text if len(catches) == len(runs) else f"{text} ({len(catches)} of {len(runs)} runs)"
 
 
-def race(crdtkit: str, peer: str, faults: list[str]) -> bool:
+def race(crdtkit: str, peer: str, faults: list[str], runs: int) -> bool:
     """Prints a table, and returns whether crdtkit found all that the peer found."""
     print(f"\n| Fault | crdtkit | {peer} | Ratio |\n|---|---|---|---|")
     ratios, missed = [], []
     for fault in faults:
-        pairs = [(ours(crdtkit, peer, fault, run), theirs(peer, fault, run)) for run in range(RUNS)]
+        pairs = [(ours(crdtkit, peer, fault, run), theirs(peer, fault, run)) for run in range(runs)]
         both = [other.seconds / own.seconds for own, other in pairs if own and other]
         ratios += [geometric_mean(both)] if both else []
         missed += [fault for own, other in pairs if other and not own]
@@ -115,6 +113,11 @@ def race(crdtkit: str, peer: str, faults: list[str]) -> bool:
 
 
 if __name__ == "__main__":
-    crdtkit, faults = str(Path(sys.argv[1]).resolve()), sys.argv[2:] or list(FAULTS)
-    complete = [race(crdtkit, peer, faults) for peer in PEERS]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("crdtkit", type=os.path.abspath)
+    parser.add_argument("--fault", action="append", choices=FAULTS, help="only this one")
+    parser.add_argument("--runs", type=int, default=3, help="of each side, with other seeds")
+    options = parser.parse_args()
+    faults = options.fault or list(FAULTS)
+    complete = [race(options.crdtkit, peer, faults, options.runs) for peer in PEERS]
     sys.exit(not all(complete))
