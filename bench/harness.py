@@ -3,8 +3,8 @@
 
 usage: bench/harness.py CRDTKIT [green|growth|adapter|sync|scaling|text]...
 
-`text` also needs node and npm. `green` builds commit 4994051 from git, unless CRDTKIT_BASELINE names
-a release build of it.
+`text` also needs node and npm. `green` builds commit 4994051 from git, unless CRDTKIT_BASELINE
+names a release build of it.
 """
 
 import itertools
@@ -52,11 +52,6 @@ def fastest(crdtkit: str, arguments: str) -> float:
     return min(measure(crdtkit, arguments).wall for _ in range(3))
 
 
-def starter_flag(crdtkit: str, starter: Path) -> str:
-    starter.write_bytes(subprocess.check_output([crdtkit, "init", "python"]))
-    return f"--adapter {shlex.quote(shlex.join([sys.executable, str(starter)]))}"
-
-
 def build_baseline() -> str:
     tree = ROOT / "target" / BASELINE
     tree.mkdir(parents=True, exist_ok=True)
@@ -70,14 +65,14 @@ def build_baseline() -> str:
 def green(crdtkit: str) -> None:
     baseline = os.environ.get("CRDTKIT_BASELINE") or build_baseline()
 
-    def seconds(binary: str, starter: Path | None) -> float:
-        cost = measure(binary, f"run {starter_flag(binary, starter)}" if starter else "run")
+    def seconds(binary: str, folder: str | None) -> float:
+        cost = measure(binary, f"run {python_starter(binary, folder)}" if folder else "run")
         return cost.own_cpu + cost.children_cpu
 
     with tempfile.TemporaryDirectory() as folder:
-        subjects = {"the built-in gate": None, "the Python starter": Path(folder) / "adapter.py"}
-        for name, starter in subjects.items():
-            turns = [(seconds(crdtkit, starter), seconds(baseline, starter)) for _ in range(3)]
+        subjects = {"the built-in gate": None, "the Python starter": folder}
+        for name, place in subjects.items():
+            turns = [(seconds(crdtkit, place), seconds(baseline, place)) for _ in range(3)]
             now, then = map(statistics.median, zip(*turns, strict=True))
             print(
                 f"a green default run of {name}: {now:.1f} s of CPU, and {then:.1f} s at "
@@ -185,7 +180,14 @@ def text(crdtkit: str) -> None:
             )
 
 
-GROUPS = {"green": green, "growth": growth, "adapter": adapter, "sync": sync, "scaling": scaling, "text": text}
+GROUPS = {
+    "green": green,
+    "growth": growth,
+    "adapter": adapter,
+    "sync": sync,
+    "scaling": scaling,
+    "text": text,
+}
 
 if __name__ == "__main__":
     for name in sys.argv[2:] or GROUPS:

@@ -26,11 +26,12 @@ rust() {
 node() {
     npm install --silent --no-save --ignore-scripts @stryker-mutator/core@9.5.1
     npx stryker run
-    command node --print '
-        Object.entries(require("./reports/mutation/mutation.json").files).flatMap(([file, it]) =>
-            it.mutants.filter((mutant) => mutant.status === "Survived").map((mutant) =>
-                `${file}:${mutant.location.start.line}: ${mutant.replacement}`)).sort().join("\n")
-    ' >survived
+    command node --eval '
+        const { files } = require("./reports/mutation/mutation.json");
+        for (const [file, { mutants }] of Object.entries(files))
+            for (const { status, location, replacement } of mutants)
+                if (status === "Survived") console.log(file, location.start.line, replacement);
+    ' | sort >survived
 }
 
 (($#)) || set -- rust node

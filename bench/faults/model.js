@@ -30,7 +30,9 @@ const ORACLES = {
     return [...new Set(live.map(({ update }) => update.element))].sort();
   },
   "pn-counter": (events) =>
-    events.reduce((sum, { update }) => sum + (update.action === "increment" ? 1 : -1) * update.amount, 0),
+    events
+      .map(({ update }) => (update.action === "increment" ? update.amount : -update.amount))
+      .reduce((sum, amount) => sum + amount, 0),
   "lww-register": (events) =>
     events
       .sort((a, b) => a.update.timestamp - b.update.timestamp || (a.replica < b.replica ? -1 : 1))
@@ -140,7 +142,9 @@ const commands = [
 ];
 if (Subject.features.includes("compact")) {
   commands.push(
-    command("compact", fc.record({ replica }), ({ replica }, _, objects) => objects[replica].compact()),
+    command("compact", fc.record({ replica }), ({ replica }, _, objects) => {
+      objects[replica].compact();
+    }),
   );
 }
 
@@ -149,7 +153,8 @@ const setup = () => ({
   real: Object.fromEntries(NAMES.map((name) => [name, new Subject(name, fault)])),
 });
 // The default size gives at most 10 commands, which is too few for most faults. This gives 100.
-const property = fc.property(fc.commands(commands, { size: "+1" }), (steps) => fc.modelRun(setup, steps));
+const sequences = fc.commands(commands, { size: "+1" });
+const property = fc.property(sequences, (steps) => fc.modelRun(setup, steps));
 const { counterexample } = fc.check(property, { seed: Number(seed), numRuns: 100_000_000 });
 if (counterexample) {
   const steps = String(counterexample[0]);
