@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 
 use hashbrown::HashSet;
 
-use super::awkward::SPECIAL_KEYS;
 use super::{Feature, Profile, Slot};
 use crate::history::{Fields, Json, LARGEST_EXACT, Replica, Update, Value};
 
@@ -62,7 +61,6 @@ pub fn admit(
             ("key", _) if !is_short_text(content) => {
                 return Err("a key must be a short ASCII string".into());
             }
-            ("key", _) => admit_special_key(content.as_str().unwrap_or_default(), profile)?,
             ("element", _) => admit_scalar(content, profile)?,
             ("value", _) if *content == Value::NULL => {
                 return Err("a written value cannot be null".into());
@@ -103,13 +101,6 @@ pub fn is_short_text(content: &Value) -> bool {
     content
         .as_str()
         .is_some_and(|text| text.is_ascii() && !text.is_empty())
-}
-
-pub fn admit_special_key(key: &str, profile: &Profile) -> Result<(), String> {
-    if SPECIAL_KEYS.contains(&key) {
-        profile.require(&format!("the key {key:?}"), Feature::SpecialKeys)?;
-    }
-    Ok(())
 }
 
 fn admit_scalar(content: &Value, profile: &Profile) -> Result<(), String> {

@@ -153,3 +153,16 @@ fn text_from_a_trace_stays_text() {
         !folder.read("r.html").contains("<script") && !folder.read("r.xml").contains("<script")
     );
 }
+
+#[test]
+fn a_trace_may_name_a_key_that_no_schedule_would() {
+    let folder = Folder::new();
+    let head = r#""format":"crdtkit-trace","version":1,"subject":"ORMap","origin":"built-in""#;
+    let does = r#"{"action":"add","key":"__proto__","element":"a"}"#;
+    let steps = format!(r#"[{{"update":{{"replica":"r01","does":{does}}}}}]"#);
+    folder.write(
+        "t.json",
+        format!(r#"{{{head},"spec":"or-map","steps":{steps}}}"#),
+    );
+    folder.run("replay t.json", 0);
+}

@@ -4,7 +4,6 @@ use hashbrown::HashMap;
 
 use super::node::{Node, at, path_text, split};
 use crate::history::{Clock, Event, Events, Replica, Update, Value};
-use crate::spec::field::admit_special_key;
 use crate::spec::{Feature, Ledger, Profile, Slot, key_name};
 
 /// The action of an update at a collection, and its key.
@@ -49,10 +48,11 @@ pub fn admit(
         .ok_or("under document, an update has a `path`, which is an array of strings")?;
     let admit_key = |key: &String| {
         let is_word = !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric());
-        if !is_word && key != "__proto__" {
-            return Err("a key is ASCII letters and digits".into());
+        match key.as_str() {
+            _ if is_word => Ok(()),
+            "__proto__" => profile.require("the key \"__proto__\"", Feature::SpecialKeys),
+            _ => Err("a key is ASCII letters and digits".into()),
         }
-        admit_special_key(key, profile)
     };
     let admit_keys = || {
         let node = target(root, path)?;
