@@ -83,7 +83,7 @@ test_area() {
         ;;
     judge)
         copy_crate check crdt history interrupt schedule sim spec subject
-        mutate judge 5 --file 'src/check/**' --file 'src/sim/{driver,exchange,probes}.rs' --no-default-features -C--lib -Csim::
+        mutate judge 5 --file 'src/check/**' --file 'src/sim/driver/{mod,exchange,outlook,probes}.rs' --no-default-features -C--lib -Csim::
         ;;
     *)
         echo "unknown area '$1': choose from merges, core, specs, checker and judge" >&2

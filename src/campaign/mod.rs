@@ -7,6 +7,8 @@ pub mod catalogue;
 mod coverage;
 pub mod known;
 pub mod measurements;
+mod results;
+mod schedules;
 mod scout;
 pub mod suite;
 mod trial;
@@ -18,9 +20,10 @@ use std::time::{Duration, Instant};
 use measurements::{
     Counterexample, Culprit, Measurements, Scope, Setup, Shard, Stop, SubjectSetup, VariantSetup,
 };
+use results::Results;
 use scout::{Passed, Scouted, scout};
 use suite::{Body, Role, Suite, Variant};
-use trial::{Results, Trial};
+use trial::Trial;
 
 use crate::check::{Check, Need, Situation, Topic};
 use crate::interrupt::Watch;

@@ -9,7 +9,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::coverage::Coverage;
 use super::measurements::{Culprit, Setup, Shard};
-use super::trial::{Entry, is_spared, schedules};
+use super::schedules::{Entry, is_spared, schedules};
 use super::{Campaign, Crew, in_parallel};
 use crate::interrupt::Watch;
 use crate::schedule::Schedule;

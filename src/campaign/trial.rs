@@ -1,65 +1,25 @@
 //! One seed: its schedules, run on a subject and on each of its variants.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
-use std::iter::once_with;
+use std::collections::BTreeSet;
 
 use super::coverage::Coverage;
 use super::known::KnownTally;
-use super::measurements::{Claim, Culprit, Scope, Setup, SubjectTally, Tally};
+use super::measurements::{Claim, Culprit, Setup, SubjectTally};
+use super::results::Results;
+use super::schedules::{Entry, is_rationed, is_spared, schedules};
 use super::scout::{Passed, Place};
 use super::suite::{Body, Role, Suite, Variant};
 use crate::check::{Check, Finding, Topic};
 use crate::interrupt::Watch;
 use crate::known::{Sifted, Sifter};
-use crate::schedule::{
-    Origin, Reads, Schedule, Step, ensemble, hostile, idle, sync_schedules, tidy,
-};
+use crate::schedule::{Origin, Schedule, Step};
 use crate::sim::{Case, Run};
 use crate::subject::{Sabotage, Sabotaged, Subject, SubjectError};
 
 /// Variants are many, and the long schedules would be most of their cost. This admits the default
 /// tidy trial, and never the ensemble, so a count does not depend on which seed comes first.
 const LONGEST_FOR_VARIANTS: usize = 320;
-
-/// A sampled subject meets every schedule at so many seeds of a run, and at the others only the
-/// tidy trial and those of so many steps.
-const FULL_SEEDS: u64 = 2;
-const LONGEST_FOR_SAMPLED: usize = 56;
-
-/// What some seeds have shown. Its size does not grow with their number.
-#[derive(Default)]
-pub struct Results {
-    pub tally: Tally,
-    /// Each with its seed.
-    pub cases: BTreeMap<Culprit, (u64, Case)>,
-    pub hung: bool,
-}
-
-impl Results {
-    /// The case from the lowest seed that is no broken mutant's.
-    pub fn first_failure(&self, setup: &Setup) -> Option<&Culprit> {
-        let failures = self.cases.iter().filter(|(culprit, _)| match culprit {
-            Culprit::Subject(..) => true,
-            Culprit::Variant(index) => setup.variants[*index].sound,
-        });
-        Some(failures.min_by_key(|(_, (seed, _))| seed)?.0)
-    }
-
-    pub fn absorb(&mut self, other: Self) {
-        self.tally.absorb(other.tally);
-        self.hung |= other.hung;
-        for (culprit, found) in other.cases {
-            if self
-                .cases
-                .get(&culprit)
-                .is_none_or(|(seed, _)| found.0 < *seed)
-            {
-                self.cases.insert(culprit, found);
-            }
-        }
-    }
-}
 
 /// One suite on one seed.
 pub struct Trial<'a> {
@@ -73,53 +33,6 @@ pub struct Trial<'a> {
     pub watch: Watch,
     pub passed: &'a Passed,
     pub fails_fast: bool,
-}
-
-/// A schedule, and the row that its convergence belongs to.
-pub type Entry = (Claim, Schedule);
-
-/// Those of one seed, the cheap ones first. Each is made when it is asked for.
-pub fn schedules<'a>(
-    setup: &'a Setup,
-    suite: &'a Suite,
-    seed: u64,
-) -> impl Iterator<Item = Entry> + Send + 'a {
-    let (profile, workload) = (&suite.profile, &setup.workload);
-    let has_ensemble = seed == setup.seeds.first() && setup.scope == Scope::Run;
-    let tidy = once_with(move || (Claim::TidyConvergence, tidy(seed, profile, workload)));
-    let ensemble = move || ensemble(seed, profile, workload);
-    let ensemble = once_with(move || (Claim::EnsembleConvergence, ensemble()));
-    let under_faults = |schedule| (Claim::HostileConvergence, schedule);
-    let merging = (!profile.is_sync()).then(|| {
-        let hostile = once_with(move || idle(seed, profile, workload))
-            .chain(hostile(seed, profile, workload))
-            .map(under_faults);
-        hostile
-            .chain(tidy)
-            .chain(ensemble.take(has_ensemble.into()))
-    });
-    let syncing = (profile.terms.iter())
-        .flat_map(move |terms| sync_schedules(seed, profile, terms, workload));
-    syncing
-        .map(under_faults)
-        .chain(merging.into_iter().flatten())
-        .zip(0..)
-        .map(move |((claim, schedule), place)| {
-            (claim, schedule.mixed(seed, place, profile, workload))
-        })
-}
-
-pub fn is_spared(setup: &Setup, suite: &Suite, seed: u64, (claim, schedule): &Entry) -> bool {
-    let is_long = *claim == Claim::HostileConvergence && schedule.length() > LONGEST_FOR_SAMPLED;
-    ((suite.is_sampled && is_long) || is_rationed(setup, suite, schedule))
-        && (0..FULL_SEEDS).all(|place| setup.seeds.nth(place) != Some(seed))
-}
-
-/// In a run of several built-in types, the steered schedules and those of scale would be most of
-/// the cost. So they are sampled for every type, and left out for its variants.
-fn is_rationed(setup: &Setup, suite: &Suite, schedule: &Schedule) -> bool {
-    let is_one_of_many = suite.origin == Origin::BuiltIn && setup.subjects.len() > 1;
-    is_one_of_many && !suite.is_mutant && schedule.reads == Reads::Involved
 }
 
 impl Trial<'_> {

@@ -1,11 +1,8 @@
 //! The judge. Each check is one file, and a plain function of a [`History`].
 
-mod extremes;
 mod findings;
 mod need;
 mod reach;
-mod reach_deltas;
-mod reach_sync;
 mod table;
 
 mod agreement;

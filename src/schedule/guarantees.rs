@@ -1,7 +1,7 @@
 //! What every schedule guarantees to a subject. A shrunk or edited schedule that broke one of
 //! these could make a correct subject look faulty.
 
-use super::idle::MOST_ROUNDS;
+use super::idling::MOST_ROUNDS;
 use super::{Schedule, Step};
 use crate::spec::{Ledger, Profile};
 

@@ -1,17 +1,11 @@
-//! Which release each replica of a mixed cluster runs. Sides are dealt to a finished schedule, so
-//! they serve every generator.
+//! Which release each replica of a mixed cluster runs.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::upgrades::with_changes;
-use super::{Fault, Schedule, Step, Workload};
+use super::{Schedule, Step};
 use crate::history::{Replica, Side};
-use crate::spec::{Dice, Feature, Profile};
-
-/// Far from the streams of the generators.
-const FIRST_STREAM: u64 = 1 << 48;
 
 /// The side of each replica. Empty unless the cluster is mixed.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -116,26 +110,6 @@ impl Schedule {
         self
     }
 
-    /// If the subject is a mixed cluster: with at least one replica beginning on each side, and
-    /// with upgrades and rollbacks. `place` tells the schedules of one seed apart.
-    pub fn mixed(mut self, seed: u64, place: u64, profile: &Profile, workload: &Workload) -> Self {
-        if !profile.is_mixed {
-            return self;
-        }
-        let dice = &mut Dice::new(seed, FIRST_STREAM + place);
-        for replica in (0..2).map(Replica::at) {
-            let named = self.replicas();
-            if named.len() < 2 && !named.contains(&replica) {
-                self.steps.insert(0, Step::Join { replica });
-            }
-        }
-        self.sides = deal(self.replicas().into_iter().collect(), dice);
-        if profile.has(Feature::Load) && workload.faults.contains(&Fault::Restart) {
-            self.steps = with_changes(&self, profile, dice);
-        }
-        self.with_sides_kept()
-    }
-
     /// Says why the sides of a trace make no sense.
     pub(super) fn check_sides(&self, is_mixed: bool) -> Result<(), String> {
         let mut steps = self.steps.iter().flat_map(Step::first_round);
@@ -151,13 +125,4 @@ impl Schedule {
             Ok(())
         }
     }
-}
-
-/// One replica on a side of its own, as at the start or the end of an upgrade, or any split.
-fn deal(mut replicas: Vec<Replica>, dice: &mut Dice) -> Sides {
-    dice.shuffle(&mut replicas);
-    let (side, any) = (dice.pick(&Side::BOTH), 1 + dice.below(replicas.len() - 1));
-    let count = dice.pick(&[1, any]);
-    let side_at = |place| if place < count { side } else { side.other() };
-    Sides(replicas.into_iter().zip((0..).map(side_at)).collect())
 }

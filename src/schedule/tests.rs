@@ -316,7 +316,7 @@ fn the_largest_runs_make_traces_that_replay() {
     let (busy, talkative) = (sized(12, 10_000, 11), sized(64, 38, 20));
     let hostile = hostile(0, &profile, &busy);
     for schedule in hostile.chain([&busy, &talkative].map(|it| tidy(0, &profile, it))) {
-        assert_eq!(size::check(&schedule, false), Ok(()));
+        assert_eq!(trace::size::check(&schedule, false), Ok(()));
     }
 }
 

@@ -1,32 +1,14 @@
 //! The one driver, and the shrinker.
 
-mod bulks;
 mod driver;
-mod exchange;
-mod idle;
-mod leaps;
-#[cfg(all(test, feature = "cli"))]
-mod monitor;
-mod network;
 mod patience;
-mod placement;
-mod probes;
 mod rivals;
-mod settle;
 mod shrink;
-mod simplify;
-mod simplify_cluster;
-mod sync;
-#[cfg(all(test, feature = "cli"))]
-mod sync_tests;
 #[cfg(test)]
 mod tests;
-mod transition;
-mod unjoin;
-mod unmix;
 
+pub use driver::{Change, Changed, Shown, Stage, transition};
 pub use shrink::{Depth, Standing, shrink, shrink_on, shrink_warm};
-pub use transition::{Change, Changed, Shown, Stage, transition};
 
 use crate::check::{self, Finding, Findings, Topic};
 use crate::history::History;
@@ -61,7 +43,7 @@ impl Run {
             return Self::of_cluster(schedule, profile, subject);
         }
         Ok(Self::judged(
-            driver::drive(schedule, profile, subject, sync::Rounds::Promised)?,
+            driver::drive(schedule, profile, subject, driver::Rounds::Promised)?,
             profile,
         ))
     }

@@ -2,8 +2,7 @@
 //! faulty one.
 
 use super::Run;
-use super::driver::drive;
-use super::sync::Rounds;
+use super::driver::{Rounds, drive};
 use crate::schedule::Schedule;
 use crate::spec::Profile;
 use crate::subject::{Subject, SubjectError};

@@ -1,0 +1,40 @@
+//! What a thread has found, before it is shrunk and told.
+
+use std::collections::BTreeMap;
+
+use super::measurements::{Culprit, Setup, Tally};
+use crate::sim::Case;
+
+/// What some seeds have shown. Its size does not grow with their number.
+#[derive(Default)]
+pub struct Results {
+    pub tally: Tally,
+    /// Each with its seed.
+    pub cases: BTreeMap<Culprit, (u64, Case)>,
+    pub hung: bool,
+}
+
+impl Results {
+    /// The case from the lowest seed that is no broken mutant's.
+    pub fn first_failure(&self, setup: &Setup) -> Option<&Culprit> {
+        let failures = self.cases.iter().filter(|(culprit, _)| match culprit {
+            Culprit::Subject(..) => true,
+            Culprit::Variant(index) => setup.variants[*index].sound,
+        });
+        Some(failures.min_by_key(|(_, (seed, _))| seed)?.0)
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        self.tally.absorb(other.tally);
+        self.hung |= other.hung;
+        for (culprit, found) in other.cases {
+            if self
+                .cases
+                .get(&culprit)
+                .is_none_or(|(seed, _)| found.0 < *seed)
+            {
+                self.cases.insert(culprit, found);
+            }
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Plays a specification's scene in a hostile schedule, with that schedule's kind of traffic.
+
+use super::Generator;
+use crate::history::Replica;
+use crate::schedule::{Fault, Step};
+use crate::spec::Cue;
+
+impl Generator<'_> {
+    /// Returns whether the specification has such a scene.
+    pub fn play_scene(&mut self, is_long: bool) -> bool {
+        if !self.author.has_scenes() {
+            return false;
+        }
+        if !self.world.cuts().is_empty() {
+            self.take(Step::Heal {});
+        }
+        let mut cast = self.members.clone();
+        self.dice.shuffle(&mut cast);
+        let cues = if is_long {
+            self.author.long_scene(&cast, &mut self.dice)
+        } else {
+            self.author.scene(&cast, &mut self.dice)
+        };
+        if cues.is_empty() {
+            return false;
+        }
+        // Upkeep after each of so many steps would take most of a seed's time.
+        let upkeep = if is_long { 10 } else { 100 };
+        for cue in cues {
+            match cue {
+                Cue::Edit(writer, intent) => {
+                    self.actor = writer;
+                    self.write(intent);
+                    if self.dice.percent(upkeep) {
+                        self.maintain(writer);
+                    }
+                }
+                Cue::Tell { to, from } => self.tell(to, from),
+                Cue::Gather => self.gather(&cast),
+            }
+        }
+        // Otherwise the moves that follow bring the edits together, or cut across them.
+        if self.dice.percent(50) {
+            for _ in 0..cast.len() {
+                let (to, from) = (self.dice.pick(&cast), self.dice.pick(&cast));
+                self.tell(to, from);
+            }
+            self.gather(&cast);
+        }
+        true
+    }
+
+    fn gather(&mut self, cast: &[Replica]) {
+        let hub = self.dice.pick(cast);
+        cast.iter().for_each(|&from| self.tell(hub, from));
+        cast.iter().for_each(|&to| self.tell(to, hub));
+    }
+
+    fn tell(&mut self, to: Replica, from: Replica) {
+        let (known, told) = (self.world.seen(to), self.world.seen(from));
+        let events = self.world.events().iter().zip(1..);
+        let news =
+            events.filter(|(event, _)| told.contains(event.id()) && !known.contains(event.id()));
+        let mut deltas: Vec<u32> = news.map(|(_, delta)| delta).collect();
+        let is_lost =
+            |&delta: &u32| (self.world.carried(delta)).any(|it| self.world.is_outdated(it));
+        if deltas.is_empty() {
+            return;
+        } else if !self.mix.deltas || deltas.iter().any(is_lost) {
+            self.sync(to, from);
+        } else {
+            if self.mix.has(Fault::Reorder) {
+                self.disorder(&mut deltas);
+            }
+            for delta in deltas {
+                self.take(Step::DeliverDelta { replica: to, delta });
+            }
+        }
+        self.maintain(to);
+    }
+}

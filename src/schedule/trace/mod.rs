@@ -1,0 +1,163 @@
+//! A schedule as a file that people can read, edit and replay.
+
+mod integers;
+pub(super) mod size;
+
+pub use integers::plain_integers;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Cluster, Reads, Schedule, Sides, Step};
+use crate::history::Value;
+use crate::spec::Kind;
+
+/// It holds the steps themselves, and no seed, so it outlives changes to the generator.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct TraceFile {
+    /// Where an editor finds the JSON Schema; never interpreted.
+    #[serde(rename = "$schema", default, skip_serializing_if = "Option::is_none")]
+    json_schema: Option<String>,
+    #[cfg_attr(test, schemars(extend("const" = TraceFile::FORMAT)))]
+    format: String,
+    #[cfg_attr(test, schemars(extend("const" = TraceFile::VERSION)))]
+    version: Value,
+    /// The name of a built-in type or mutant, or the name that an adapter gave itself.
+    pub subject: String,
+    pub origin: Origin,
+    pub spec: Kind,
+    /// For people; never interpreted.
+    #[serde(default)]
+    pub note: String,
+    #[serde(default)]
+    reads: Reads,
+    #[serde(default, skip_serializing_if = "Sides::is_empty")]
+    sides: Sides,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    cluster: Option<Cluster>,
+    steps: Vec<Step>,
+}
+
+/// What a trace must be replayed on. It never names a command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Origin {
+    BuiltIn,
+    Adapter,
+    /// Two adapters that were compared.
+    Pair,
+    /// Two adapters that ran as one cluster.
+    Mixed,
+}
+
+impl TraceFile {
+    const FORMAT: &str = "crdtkit-trace";
+    const VERSION: u32 = 1;
+    pub const LARGEST_MIB: u64 = 64;
+
+    pub fn new(
+        subject: &str,
+        origin: Origin,
+        spec: Kind,
+        note: String,
+        schedule: Schedule,
+    ) -> Self {
+        let (format, version) = (Self::FORMAT.into(), Self::VERSION.into());
+        let sides = schedule.first_sides();
+        let Schedule {
+            reads,
+            cluster,
+            steps,
+            ..
+        } = schedule;
+        Self {
+            json_schema: None,
+            format,
+            version,
+            subject: subject.into(),
+            origin,
+            spec,
+            note,
+            reads,
+            sides,
+            cluster,
+            steps,
+        }
+    }
+
+    pub fn schedule(&self) -> Schedule {
+        Schedule {
+            reads: self.reads,
+            sides: self.sides.clone(),
+            cluster: self.cluster,
+            steps: self.steps.clone(),
+        }
+    }
+
+    pub fn from_json(json: &str) -> Result<Self, String> {
+        check_format(json, Self::FORMAT, Self::VERSION)?;
+        let json = plain_integers(json);
+        let trace: Self = serde_json::from_str(&json).map_err(|error| error.to_string())?;
+        trace.check_size()?;
+        (trace.schedule()).check_sides(trace.origin == Origin::Mixed)?;
+        Ok(trace)
+    }
+
+    /// Refuses what would take too long or too much memory. No run makes such a schedule.
+    pub fn check_size(&self) -> Result<(), String> {
+        if self.steps.is_empty() {
+            return Err("`steps` is empty, so the trace would check nothing".into());
+        } else if self.to_json().len() as u64 > Self::LARGEST_MIB << 20 {
+            return Err(format!(
+                "the trace is larger than the limit of {} MiB",
+                Self::LARGEST_MIB
+            ));
+        }
+        let size = size::check(&self.schedule(), self.spec.data_type().reads_writer());
+        size.map_err(|cause| format!("`steps` is too large: {cause}"))
+    }
+
+    /// One step to a line, so that a step is easy to delete or move.
+    pub fn to_json(&self) -> String {
+        const INFALLIBLE: &str = "a trace has only text keys";
+        let head = serde_json::to_string_pretty(&Self {
+            steps: Vec::new(),
+            ..self.clone()
+        });
+        let steps = self
+            .steps
+            .iter()
+            .map(|step| serde_json::to_string(step).expect(INFALLIBLE));
+        let steps = steps.collect::<Vec<_>>().join(",\n    ");
+        format!(
+            "{}[\n    {steps}\n  ]\n}}\n",
+            head.expect(INFALLIBLE).trim_end_matches("[]\n}")
+        )
+    }
+}
+
+/// Looks at `format` and `version` alone, so that a wrong or newer file is called that, and not
+/// blamed for the first field that differs.
+pub fn check_format(json: &str, format: &str, version: u32) -> Result<(), String> {
+    #[derive(Deserialize)]
+    #[serde(expecting = "a JSON object")]
+    struct Header {
+        format: Option<Value>,
+        version: Option<Value>,
+    }
+    let header: Header =
+        serde_json::from_str(json).map_err(|error| format!("not a {format} file: {error}"))?;
+    match (header.format, header.version) {
+        (None, _) => Err(format!("not a {format} file: it has no `format` field")),
+        (Some(found), _) if found != format.into() => {
+            Err(format!("not a {format} file: its `format` is {found}"))
+        }
+        (_, None) => Err("it has no `version` field".into()),
+        (_, Some(found)) if found != version.into() => Err(format!(
+            "unknown `version` {found}; this crdtkit reads version {version}"
+        )),
+        _ => Ok(()),
+    }
+}

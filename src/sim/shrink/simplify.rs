@@ -1,0 +1,352 @@
+//! Ways to make a schedule plainer without dropping a step.
+//!
+//! These only propose. The shrinker takes a proposal if it is valid, lowers [`complexity`], and
+//! still fails, so none of them has to be careful.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::joins::unjoinings;
+use super::{cluster, sides};
+use crate::history::{Happening, Replica, Update, Value};
+use crate::schedule::{Idling, Reads, Schedule, Step, network_step};
+use crate::sim::Case;
+use crate::spec::{Profile, is_plain, plainer};
+
+/// A well-founded order, so shrinking ends.
+pub fn complexity(schedule: &Schedule) -> impl Ord + use<> {
+    let weight =
+        |step: &Step| usize::from(!matches!(step, Step::Update { .. } | Step::Merge { .. }));
+    let steps = &schedule.steps;
+    let strange = contents(schedule)
+        .iter()
+        .filter(|(name, value)| !is_plain(name, value))
+        .count();
+    let text = serde_json::to_string(steps).unwrap_or_default();
+    let shape = (
+        steps.len(),
+        sides::complexity(schedule),
+        schedule.reads != Reads::EveryStep,
+        steps.iter().map(weight).sum::<usize>(),
+    );
+    let topology = schedule.cluster.map(|cluster| cluster.topology);
+    (
+        shape,
+        schedule.replicas().len(),
+        topology,
+        strange,
+        text.len(),
+        text,
+    )
+}
+
+pub fn simplifications<'a>(
+    schedule: &'a Schedule,
+    profile: &'a Profile,
+) -> impl Iterator<Item = Schedule> {
+    let replicas: Vec<_> = (0..schedule.replicas().len()).map(Replica::at).collect();
+    let whole = [
+        Schedule {
+            reads: Reads::EveryStep,
+            ..schedule.clone()
+        },
+        renumbered(schedule),
+    ];
+    let moves: Vec<_> = (schedule.replicas().into_iter())
+        .flat_map(|from| replicas.iter().map(move |&to| (from, to)))
+        .filter(|(from, to)| from != to)
+        .collect();
+    let regrouped = moves.into_iter().flat_map(|(a, b)| {
+        [&[(a, b)][..], &[(a, b), (b, a)]].map(|renames| rename_replicas(schedule, renames))
+    });
+    // An id that has to be large may still be the least that is too large for some type.
+    let lowered = schedule.replicas().into_iter().flat_map(move |old| {
+        let bounds = [100, 1 << 7, 1 << 8, 1000, 1 << 15, 1 << 16, 1 << 24];
+        let lower = bounds.into_iter().flat_map(|bound| [bound, bound + 1]);
+        let lower = lower.map(Replica).filter(move |&new| new < old);
+        lower.map(move |new| rename_replicas(schedule, &[(old, new)]))
+    });
+    let renamed = contents(schedule)
+        .into_iter()
+        .flat_map(move |(field, old)| {
+            plainer(&field, &old)
+                .into_iter()
+                .map(move |new| swap_contents(schedule, &field, &old, &new))
+        });
+    let single = (0..schedule.steps.len()).flat_map(move |index| {
+        let replaced = plainer_steps(schedule, index, &replicas, profile)
+            .into_iter()
+            .map(move |step| {
+                let mut candidate = schedule.clone();
+                candidate.steps[index] = step;
+                candidate
+            });
+        replaced
+            .chain(shortcuts(schedule, index))
+            .chain(unjoinings(schedule, index))
+            .chain(cluster::gathered(schedule, index))
+            .chain(fusion(schedule, index, profile))
+    });
+    whole
+        .into_iter()
+        .chain(sides::simplifications(schedule))
+        .chain(cluster::smaller(schedule))
+        .chain(regrouped)
+        .chain(lowered)
+        .chain(renamed)
+        .chain(single)
+}
+
+/// The schedule with its intents tied to what they came to in this case, if any can be.
+pub fn pinned(
+    Case {
+        schedule, history, ..
+    }: &Case,
+    profile: &Profile,
+) -> Option<Schedule> {
+    let data_type = profile.data_type();
+    let mut steps = Vec::new();
+    for (index, (step, happening)) in schedule.steps.iter().zip(&history.happenings).enumerate() {
+        let mut step = step.clone();
+        if let (Step::Update { update: intent, .. }, &Happening::Updated(event)) =
+            (&mut step, happening)
+            && let Some(before) = history.deeds[event].before
+            && let Some(pinned) = data_type.pin(
+                intent,
+                history.events[event].update(),
+                &history.value(before),
+            )
+        {
+            *intent = pinned;
+        }
+        cluster::pin(&mut step, history, index);
+        steps.extend((!matches!(happening, Happening::Skipped(_))).then_some(step));
+    }
+    // A breakdown leaves the last steps with no happening.
+    steps.extend_from_slice(&schedule.steps[history.happenings.len()..]);
+    (data_type.reads_writer() || schedule.cluster.is_some()).then(|| schedule.with_steps(steps))
+}
+
+pub fn respellings(schedule: &Schedule, profile: &Profile) -> Vec<Schedule> {
+    let intents: Vec<_> = schedule.steps.iter().filter_map(Step::update).collect();
+    let with_intents = |intents: Vec<Update>| {
+        let (mut respelled, mut intents) = (schedule.clone(), intents.into_iter());
+        for step in &mut respelled.steps {
+            if let Step::Update { update, .. } = step {
+                *update = intents.next().expect("each intent is respelled");
+            }
+        }
+        respelled
+    };
+    profile
+        .data_type()
+        .respellings(&intents)
+        .into_iter()
+        .map(with_intents)
+        .collect()
+}
+
+/// Steps that might stand in for the one at `index`.
+fn plainer_steps(
+    schedule: &Schedule,
+    index: usize,
+    replicas: &[Replica],
+    profile: &Profile,
+) -> Vec<Step> {
+    let step = &schedule.steps[index];
+    let mut plainer_steps = Vec::new();
+    match *step {
+        Step::Update {
+            replica,
+            ref update,
+            delta,
+        } => {
+            let updates = profile.data_type().simpler(profile, update);
+            plainer_steps.push(Step::Update {
+                replica,
+                update: update.clone(),
+                delta: None,
+            });
+            plainer_steps.extend(updates.into_iter().map(|update| Step::Update {
+                replica,
+                update,
+                delta,
+            }));
+        }
+        Step::Idle { replica, by, .. } => plainer_steps.extend(by.round(replica)),
+        Step::Laws {
+            replicas: [replica, from, _],
+        } => plainer_steps.push(Step::Merge { replica, from }),
+        Step::LiveMerge { replica, .. }
+        | Step::Deliver { replica, .. }
+        | Step::DeliverDelta { replica, .. } => {
+            plainer_steps.extend(replicas.iter().map(|&from| Step::Merge { replica, from }));
+        }
+        network_step!() => plainer_steps.extend(cluster::plainer(step)),
+        Step::Merge { .. }
+        | Step::Bulk(_)
+        | Step::Send { .. }
+        | Step::Cut { .. }
+        | Step::Heal {}
+        | Step::Settle {}
+        | Step::Expect { .. }
+        | Step::Join { .. }
+        | Step::Restart { .. }
+        | Step::StaleRestart { .. }
+        | Step::JoinDeltas { .. }
+        | Step::Compact { .. } => {}
+    }
+    for place in 0..step.replicas().count() {
+        plainer_steps.extend(replicas.iter().map(|&other| {
+            let mut moved = step.clone();
+            moved
+                .replicas_mut()
+                .skip(place)
+                .take(1)
+                .for_each(|replica| *replica = other);
+            moved
+        }));
+    }
+    plainer_steps
+}
+
+/// One update in place of the one at `index` and the next.
+pub fn fusion(schedule: &Schedule, index: usize, profile: &Profile) -> Option<Schedule> {
+    let [first, second] = schedule.steps.get(index..)?.first_chunk()?;
+    let fused = profile
+        .data_type()
+        .fused(first.update()?, second.update()?)?;
+    let replica = first
+        .replicas()
+        .next()
+        .filter(|&writer| second.replicas().eq([writer]))?;
+    let mut candidate = schedule.clone();
+    candidate.steps.splice(
+        index..index + 2,
+        [Step::Update {
+            replica,
+            update: fused,
+            delta: first.delta(),
+        }],
+    );
+    Some(candidate)
+}
+
+/// One merge in place of two steps that relay a state: a send and its delivery, or two merges
+/// through a go-between. It may stand where either of them stood.
+fn shortcuts(schedule: &Schedule, last: usize) -> impl Iterator<Item = Schedule> {
+    let earlier = schedule.steps[..last].iter().enumerate();
+    let relays = earlier.filter_map(move |(first, step)| match (step, &schedule.steps[last]) {
+        (
+            &Step::Send {
+                replica: from,
+                snapshot: sent,
+            },
+            &Step::Deliver { replica, snapshot },
+        ) if sent == snapshot => Some((first, Step::Merge { replica, from })),
+        (
+            &Step::Merge { replica: via, from },
+            &Step::Merge {
+                replica,
+                from: source,
+            },
+        ) if via == source => Some((first, Step::Merge { replica, from })),
+        _ => None,
+    });
+    relays.flat_map(move |(first, merge)| {
+        [(first, last), (last, first)].map(|(kept, dropped)| {
+            let mut candidate = schedule.clone();
+            candidate.steps[kept] = merge.clone();
+            candidate.steps.remove(dropped);
+            candidate
+        })
+    })
+}
+
+/// Every field of every update, with its value.
+fn contents(schedule: &Schedule) -> BTreeSet<(String, Value)> {
+    (schedule.steps.iter().filter_map(Step::update))
+        .flat_map(Update::fields)
+        .map(|(field, value)| (field.to_owned(), value))
+        .collect()
+}
+
+/// Puts `new` for `old` in this field of every update, and `old` for `new`.
+fn swap_contents(schedule: &Schedule, field: &str, old: &Value, new: &Value) -> Schedule {
+    let mut swapped = schedule.clone();
+    for step in &mut swapped.steps {
+        let Step::Update { update, .. } = step else {
+            continue;
+        };
+        let holds = |value: &Value| update.field(field).as_ref() == Some(value);
+        let other = if holds(old) {
+            Some(new)
+        } else {
+            holds(new).then_some(old)
+        };
+        if let Some(changed) = other.and_then(|other| update.with(field, other)) {
+            *update = changed;
+        }
+    }
+    swapped
+}
+
+pub fn rename_replicas(schedule: &Schedule, renames: &[(Replica, Replica)]) -> Schedule {
+    let mut renamed = schedule.clone().renamed(|replica| {
+        let rename = renames.iter().find(|&&(old, _)| old == replica);
+        rename.map_or(replica, |&(_, new)| new)
+    });
+    renamed.sides = schedule.sides.renamed(renames);
+    renamed
+}
+
+/// Numbers snapshots, deltas and serials from 1, in the order of their first use.
+pub fn renumbered(schedule: &Schedule) -> Schedule {
+    let mut series: [BTreeMap<u32, u32>; 3] = Default::default();
+    let mut renumber = |which: usize, number: &mut u32| {
+        let next = series[which].len() as u32 + 1;
+        *number = *series[which].entry(*number).or_insert(next);
+    };
+    let mut renumbered = schedule.clone();
+    for step in &mut renumbered.steps {
+        match step {
+            Step::Send { snapshot, .. }
+            | Step::Deliver { snapshot, .. }
+            | Step::StaleRestart { snapshot, .. } => {
+                renumber(0, snapshot);
+            }
+            Step::Update {
+                delta: Some(delta), ..
+            }
+            | Step::Idle {
+                by: Idling::DeliverDelta(delta),
+                ..
+            }
+            | Step::DeliverDelta { delta, .. } => renumber(1, delta),
+            Step::JoinDeltas { deltas, delta, .. } => {
+                (deltas.iter_mut().chain([delta])).for_each(|delta| renumber(1, delta));
+            }
+            Step::Update { .. }
+            | Step::Bulk(_)
+            | network_step!()
+            | Step::Merge { .. }
+            | Step::LiveMerge { .. }
+            | Step::Cut { .. }
+            | Step::Heal {}
+            | Step::Settle {}
+            | Step::Idle { .. }
+            | Step::Expect { .. }
+            | Step::Join { .. }
+            | Step::Restart { .. }
+            | Step::Compact { .. }
+            | Step::Laws { .. } => {}
+        }
+        if let Step::Update {
+            update: Update::Custom { serial, .. } | Update::App { serial, .. },
+            ..
+        } = step
+        {
+            renumber(2, serial);
+        }
+    }
+    renumbered
+}
