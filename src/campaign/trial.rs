@@ -14,7 +14,7 @@ use crate::check::{Check, Finding, Topic};
 use crate::interrupt::Watch;
 use crate::known::{Sifted, Sifter};
 use crate::schedule::{Origin, Schedule, Step};
-use crate::sim::{Case, Run};
+use crate::sim::Run;
 use crate::subject::{Sabotage, Sabotaged, Subject, SubjectError};
 
 /// Variants are many, and the long schedules would be most of their cost. This admits the default

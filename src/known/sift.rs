@@ -110,7 +110,7 @@ impl<'a> Sifter<'a> {
                 }
                 if run.has_hung() {
                     let hangs = cases.into_iter().map(|(case, _)| case);
-                    sifted.new.extend(hangs.filter(is_hang));
+                    sifted.new.extend(hangs.filter(Case::is_hang));
                     return Ok(sifted);
                 }
             }
@@ -152,7 +152,7 @@ impl<'a> Sifter<'a> {
         let check = case.finding.check;
         let is_listed = |entry: &Entry| entry.subject == self.name && entry.check == check;
         let is_open = self.known.entries.iter().any(is_listed) && !self.failed.contains(&check);
-        if is_hang(&case) || !(is_open || self.known.learns) {
+        if case.is_hang() || !(is_open || self.known.learns) {
             sifted.new.push(case);
             return Ok(BTreeSet::new());
         }
@@ -206,8 +206,4 @@ impl<'a> Sifter<'a> {
     fn spend(&mut self, steps: usize) {
         self.steps_left = self.steps_left.saturating_sub(steps);
     }
-}
-
-fn is_hang(case: &Case) -> bool {
-    case.finding.check.is_dear()
 }

@@ -33,6 +33,13 @@ pub struct Case {
     pub finding: Finding,
 }
 
+impl Case {
+    /// A flood is as dear to wait for, and counts too.
+    pub fn is_hang(&self) -> bool {
+        self.finding.check.is_dear()
+    }
+}
+
 impl Run {
     pub fn new(
         schedule: &Schedule,
@@ -63,7 +70,6 @@ impl Run {
             .find(|finding| finding.check.topic == Topic::Breakdown)
     }
 
-    /// A flood is as dear to wait for, and counts too.
     pub fn has_hung(&self) -> bool {
         self.breakdown()
             .is_some_and(|finding| finding.check.is_dear())

@@ -1,6 +1,6 @@
 //! `custom`: the subject lists its own updates, and there is no oracle.
 
-use super::pool::Pool;
+use super::draw::pool::Pool;
 use super::{Action, Author, DataType, Dice, Ledger, Profile, Slot, Style, Turn, field};
 use crate::history::{Replica, Update, Value};
 

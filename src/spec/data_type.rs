@@ -1,8 +1,8 @@
 //! What a specification gives to the rest of the harness.
 
 use super::bounds::Row;
-use super::clocks::SharedClocks;
-use super::pool::Pool;
+use super::draw::clocks::SharedClocks;
+use super::draw::pool::Pool;
 use super::{Breaches, Dice, Expected, Ledger, Profile, Rule, Shape, Spec, field};
 use crate::history::{Clock, Events, History, Replica, Update, Value};
 

@@ -4,17 +4,13 @@
 //! faulty merge with the type that it judges.
 
 mod app;
-mod awkward;
 pub mod bounds;
-mod clocks;
 mod data_type;
 mod deltas;
-mod dice;
+mod draw;
 mod field;
-mod names;
 mod newest;
 mod oracle;
-mod pool;
 mod profile;
 mod rule;
 mod schema;
@@ -47,8 +43,8 @@ use std::fmt;
 pub use app::{Operation, check_picks};
 pub use data_type::{Action, Author, Cue, DataType, Effect, Mood, Slot, Style, Turn};
 pub use deltas::DeltaOrder;
-pub use dice::Dice;
 pub use document::path_text;
+pub use draw::dice::Dice;
 pub use field::{Ledger, element_name, is_plain, key_name, plainer};
 pub use oracle::{Expected, Spec, allows, first_wrong_read};
 pub use profile::{Due, Feature, Profile};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::bounds::{Layout, Overrides, Row, Showing, Touch};
-use super::pool::Pool;
+use super::draw::pool::Pool;
 use super::{Action, Author, DataType, Dice, Effect, Expected, Profile, Spec, Style};
 use crate::history::{Event, EventId, Update, Value};
 

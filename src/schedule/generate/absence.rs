@@ -62,7 +62,6 @@ pub fn absence(dice: &mut Dice, profile: &Profile, workload: &Workload) -> Sched
     steps.push(merge(ABSENT, WRITER));
     Schedule {
         reads: Reads::EveryStep,
-        cluster: None,
         steps,
         ..Schedule::default()
     }

@@ -54,7 +54,6 @@ pub fn tidy(seed: u64, profile: &Profile, workload: &Workload) -> Schedule {
     }
     Schedule {
         reads: Reads::AtEnd,
-        cluster: None,
         steps,
         ..Schedule::default()
     }

@@ -1,4 +1,4 @@
-//! Ways to make the schedule of a cluster plainer. As in [`super::simplify`], they only propose.
+//! Ways to make the schedule of a cluster plainer.
 
 use crate::history::{Fate, History};
 use crate::schedule::{Cluster, Mail, Schedule, Step};

@@ -1,4 +1,6 @@
 //! Makes a failing schedule as small as it can be while it still fails in the same way.
+//!
+//! The modules here only propose. Each candidate is validated and run before it is taken.
 
 mod bulks;
 mod cluster;
@@ -65,16 +67,12 @@ pub fn shrink_warm(
         *subject = fresh;
         (best, standing)
     };
-    if !is_hang(&case)
+    if !case.is_hang()
         && let sound @ (_, Standing::Minimal | Standing::Unfinished) = shrink(case.clone(), true)
     {
         return sound;
     }
     shrink(case, false)
-}
-
-fn is_hang(case: &Case) -> bool {
-    case.finding.check.is_dear()
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -131,7 +129,7 @@ impl<'a> Shrinker<'a> {
             _ = self.wrap_runs();
         }
         let repeats = match standing {
-            _ if is_hang(&self.best) => return standing,
+            _ if self.best.is_hang() => return standing,
             // One run has shown it in each of up to a thousand rounds.
             _ if self.best.finding.check.name == "growth" => 1,
             Standing::Nondeterministic => return standing,

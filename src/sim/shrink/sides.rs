@@ -1,5 +1,4 @@
-//! Ways to make the sides of a mixed schedule plainer. Like the other simplifications, they only
-//! propose.
+//! Ways to make the sides of a mixed schedule plainer.
 
 use crate::history::{Replica, Side};
 use crate::schedule::{Schedule, Step};

@@ -51,7 +51,6 @@ fn profile() -> Profile {
 /// The history of a correct counter, which the judge must accept.
 fn honest(reads: Reads, steps: &[Step]) -> History {
     let schedule = Schedule {
-        cluster: None,
         reads,
         steps: steps.into(),
         ..Schedule::default()

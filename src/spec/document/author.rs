@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 use super::intent::{admit, entry_action};
 use super::node::{Node, at, split};
 use crate::history::{Replica, Update};
-use crate::spec::names::Names;
+use crate::spec::draw::names::Names;
 use crate::spec::{Author, Cue, Dice, Ledger, Mood, Profile, Style, Turn};
 
 pub struct Editor<'a> {

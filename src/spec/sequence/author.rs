@@ -7,8 +7,8 @@ use smallvec::smallvec;
 use super::MARK_KEYS;
 use super::form::{Form, content};
 use crate::history::{Fields, Replica, Update, Value};
+use crate::spec::draw::names::Names;
 use crate::spec::field::intent;
-use crate::spec::names::Names;
 use crate::spec::{Author, Cue, Dice, Mood, Profile, Style, Turn};
 
 pub type Place = Fields<'static>;

@@ -5,8 +5,9 @@
 use super::MARK_KEYS;
 use super::form::{Form, content, range};
 use crate::history::{Update, Value};
+use crate::spec::draw::names;
 use crate::spec::field::{build, is_short_text};
-use crate::spec::{Ledger, Profile, Slot, element_name, names};
+use crate::spec::{Ledger, Profile, Slot, element_name};
 
 /// The fields that say where an action happens, and for a move where it leads.
 fn place_fields(action: &str) -> [&'static [&'static str]; 2] {

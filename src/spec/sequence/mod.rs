@@ -22,10 +22,10 @@ use order::{ORDER, WEAK_ORDER};
 use runs::{BACKWARD_RUNS, FORWARD_RUNS, SHARED_RUNS};
 
 use self::judge::MEMBERS;
+use super::draw::names;
 use super::rule::EDIT;
 use super::{
     Action, Author, Breaches, DataType, Dice, Effect, Ledger, Profile, Rule, Shape, Slot, Style,
-    names,
 };
 use crate::history::{History, Replica, Update, Value};
 

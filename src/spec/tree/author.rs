@@ -3,8 +3,8 @@
 use smallvec::smallvec;
 
 use crate::history::{Fields, Replica, Update, Value};
+use crate::spec::draw::names::Names;
 use crate::spec::field::intent;
-use crate::spec::names::Names;
 use crate::spec::{Author, Cue, Dice, Mood, Profile, Style, Turn};
 
 pub struct Planter<'a> {

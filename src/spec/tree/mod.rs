@@ -14,10 +14,10 @@ mod tests;
 use forest::Forest;
 
 use self::judge::{GONE, KEPT, PARENT, SHAPE};
+use super::draw::names;
 use super::rule::EDIT;
 use super::{
     Action, Author, Breaches, DataType, Dice, Effect, Ledger, Profile, Rule, Shape, Slot, Style,
-    names,
 };
 use crate::history::{History, Replica, Update, Value};
 

@@ -1,14 +1,14 @@
 //! Schedules that mix updates with a bad network, restarts and late joiners, and then heal.
 
+mod episodes;
 mod mix;
 mod scene;
-mod shapes;
 
 use std::iter::once_with;
 use std::ops::Range;
 
+use self::episodes::Episodes;
 use self::mix::{Mix, Move};
-use self::shapes::Shapes;
 use super::absence::absence;
 use super::scale::at_scale;
 use super::steered::steered;
@@ -62,33 +62,33 @@ struct Size {
 }
 
 struct Generator<'a> {
-    pub dice: Dice,
-    pub mix: Mix,
-    pub author: Box<dyn Author + 'a>,
-    pub mood: Mood,
-    pub shapes: Shapes,
-    pub world: World,
+    dice: Dice,
+    mix: Mix,
+    author: Box<dyn Author + 'a>,
+    mood: Mood,
+    episodes: Episodes,
+    world: World,
     steps: Vec<Step>,
-    pub members: Vec<Replica>,
+    members: Vec<Replica>,
     most_members: usize,
-    pub actor: Replica,
+    actor: Replica,
     /// Deliveries that are on their way, oldest first.
-    pub in_flight: Vec<Step>,
-    pub delivered: Vec<Step>,
+    in_flight: Vec<Step>,
+    delivered: Vec<Step>,
     snapshots: u32,
 }
 
 impl<'a> Generator<'a> {
     fn new(mut dice: Dice, profile: &'a Profile, workload: &Workload, size: Size) -> Self {
         let mut mix = Mix::draw(&mut dice, profile, workload);
-        let shapes = Shapes::draw(&mut dice, profile, &mut mix, size.moves);
+        let episodes = Episodes::draw(&mut dice, profile, &mut mix, size.moves);
         let mut world = World::new(profile);
         world.tells_stable &= !(mix.has(Fault::StaleRestart) && profile.has(Feature::Load));
         let most = workload.most_hostile_replicas();
         // Few replicas meet one another more often, so small groups are the likelier.
         let large = dice.between(most.min(2) as u64, most as u64) as usize;
         let counts = match size.spree {
-            0 if mix.choruses || shapes.want_a_trio() => [3, large, most],
+            0 if mix.choruses || episodes.want_a_trio() => [3, large, most],
             0 => [2, 3, large],
             _ => [2; 3],
         };
@@ -98,7 +98,7 @@ impl<'a> Generator<'a> {
                 .data_type()
                 .author(profile, workload.style(size.pool), &mut dice),
             mood: Mood::Usual,
-            shapes,
+            episodes,
             world,
             steps: Vec::new(),
             members: (0..founders).map(Replica::at).collect(),
@@ -128,7 +128,7 @@ impl<'a> Generator<'a> {
                 }
                 continue;
             }
-            self.play_shape();
+            self.play_episode();
             if !self.dice.percent(self.mix.sticky) {
                 self.actor = self.dice.pick(&self.members);
             }
@@ -152,7 +152,6 @@ impl<'a> Generator<'a> {
         };
         let schedule = Schedule {
             reads,
-            cluster: None,
             steps: self.steps,
             ..Schedule::default()
         };

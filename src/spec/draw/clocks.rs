@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use super::{Dice, Style};
 use crate::history::Replica;
+use crate::spec::{Dice, Style};
 
 /// In milliseconds.
 const MONTH: u64 = 30 * 24 * 3600 * 1000;

@@ -1,14 +1,14 @@
-//! Draws updates from the shared [fields](super::field), keeping the guarantees on each.
+//! Draws updates from the shared [fields](crate::spec::field), keeping the guarantees on each.
 
 use std::collections::VecDeque;
 
 use super::awkward::{LONGEST_CHEAP, Supply};
 use super::clocks::{Clocks, SharedClocks};
-use super::field::build;
-use super::{
+use crate::history::{Replica, Update, Value};
+use crate::spec::field::build;
+use crate::spec::{
     Action, Author, Dice, Effect, Feature, Mood, Profile, Style, Turn, element_name, key_name,
 };
-use crate::history::{Replica, Update, Value};
 
 /// So many updates of a schedule may carry a huge text.
 const EARLY_UPDATES: u32 = 16;

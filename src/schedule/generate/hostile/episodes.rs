@@ -1,7 +1,7 @@
 //! The meetings that ordered and joined deltas, reads in a gap and stable compaction need, and that
 //! single moves would seldom bring about.
 //!
-//! Every step is offered to the world first, so a shape need not be careful of the guarantees.
+//! Every step is offered to the world first, so an episode need not mind the guarantees.
 
 use super::Generator;
 use super::mix::Mix;
@@ -13,7 +13,7 @@ use crate::spec::{DeltaOrder, Dice, Feature, Mood, Profile};
 const FIRST_JOIN: u32 = 1_000_001;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Shape {
+enum Episode {
     /// A replica gets the deltas of a chain of makers, the last maker's first.
     Gap,
     /// A maker works on what another has made, and sends that in batches.
@@ -22,10 +22,10 @@ enum Shape {
     Lag,
 }
 
-/// Which shapes one schedule has. A subject with none of their features has none, and costs no dice.
+/// Which episodes one schedule has. A subject with none of their features has none, and costs no dice.
 #[derive(Default)]
-pub struct Shapes {
-    kinds: Vec<Shape>,
+pub struct Episodes {
+    kinds: Vec<Episode>,
     /// The chance in percent that one comes before a move.
     chance: u64,
     /// The chance that a maker's deltas travel joined.
@@ -35,8 +35,8 @@ pub struct Shapes {
     joins: u32,
 }
 
-impl Shapes {
-    /// It also gives the mix the compaction that its shapes are there for.
+impl Episodes {
+    /// It also gives the mix the compaction that its episodes are there for.
     pub fn draw(dice: &mut Dice, profile: &Profile, mix: &mut Mix, moves: usize) -> Self {
         let longest = (if profile.waits_for_updates() { 1 } else { 2 } * moves).min(400);
         let joins = profile.has(Feature::JoinDeltas);
@@ -47,16 +47,16 @@ impl Shapes {
         let has_gaps =
             profile.tolerates_gaps() && (mix.has(Fault::Reorder) || mix.has(Fault::Loss));
         let kinds = [
-            (Shape::Gap, minds_deltas && mix.deltas && has_gaps, 75),
-            (Shape::Batch, joins && mix.deltas, 75),
-            (Shape::Lag, profile.has(Feature::StableCompact), 60),
+            (Episode::Gap, minds_deltas && mix.deltas && has_gaps, 75),
+            (Episode::Batch, joins && mix.deltas, 75),
+            (Episode::Lag, profile.has(Feature::StableCompact), 60),
         ];
         let kinds = (kinds.into_iter()).filter(|&(_, is_on, chance)| is_on && dice.percent(chance));
         let kinds: Vec<_> = kinds.map(|(kind, ..)| kind).collect();
         if kinds.is_empty() {
             return Self::default();
         }
-        if kinds.contains(&Shape::Lag) {
+        if kinds.contains(&Episode::Lag) {
             mix.compact = dice.pick(&[0, 15, 70]);
         }
         Self {
@@ -71,7 +71,7 @@ impl Shapes {
 
     /// Whether they need a third replica to go between two others.
     pub fn want_a_trio(&self) -> bool {
-        self.kinds.contains(&Shape::Gap)
+        self.kinds.contains(&Episode::Gap)
     }
 }
 
@@ -81,9 +81,9 @@ fn long_run_chance(longest: usize) -> u64 {
 }
 
 impl Generator<'_> {
-    /// Plays one of the shapes, by its chance.
-    pub(super) fn play_shape(&mut self) {
-        let Shapes { kinds, chance, .. } = &self.shapes;
+    /// Plays one of the episodes, by its chance.
+    pub(super) fn play_episode(&mut self) {
+        let Episodes { kinds, chance, .. } = &self.episodes;
         if kinds.is_empty() || self.members.len() < 2 || !self.dice.percent(*chance) {
             return;
         }
@@ -93,17 +93,17 @@ impl Generator<'_> {
         }
         let mut cast = self.members.clone();
         self.dice.shuffle(&mut cast);
-        let longest = self.shapes.longest;
+        let longest = self.episodes.longest;
         let length = if self.dice.percent(long_run_chance(longest)) {
-            self.shapes.longest = 0;
+            self.episodes.longest = 0;
             longest - self.dice.below(longest) * 3 / 4
         } else {
             1 + self.dice.below(3)
         };
         match kind {
-            Shape::Gap => self.gap(cast[0], &cast[1..], length),
-            Shape::Batch => self.batch(&cast, length),
-            Shape::Lag => self.lag(&cast, length),
+            Episode::Gap => self.gap(cast[0], &cast[1..], length),
+            Episode::Batch => self.batch(&cast, length),
+            Episode::Lag => self.lag(&cast, length),
         }
     }
 
@@ -326,7 +326,7 @@ impl Generator<'_> {
 
     /// What carries these deltas of one maker: themselves, or a join that may reach further back.
     fn packed(&mut self, batch: Vec<u32>) -> Vec<u32> {
-        if !self.dice.percent(self.shapes.joining) {
+        if !self.dice.percent(self.episodes.joining) {
             return batch;
         }
         let (maker, mut wider) = (self.maker(batch[0]), batch.clone());
@@ -359,8 +359,8 @@ impl Generator<'_> {
     }
 
     fn join_deltas(&mut self, replica: Replica, deltas: Vec<u32>) -> Option<u32> {
-        let delta = FIRST_JOIN + self.shapes.joins;
-        self.shapes.joins += 1;
+        let delta = FIRST_JOIN + self.episodes.joins;
+        self.episodes.joins += 1;
         self.take(Step::JoinDeltas {
             replica,
             deltas,

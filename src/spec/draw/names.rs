@@ -4,8 +4,8 @@
 use hashbrown::HashMap;
 
 use super::awkward::SPECIAL_KEYS;
-use super::{Dice, Feature, Profile, Style, element_name, key_name};
 use crate::history::{Fields, Update, Value};
+use crate::spec::{Dice, Feature, Profile, Style, element_name, key_name};
 
 const ASCII: &[u8; 62] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
 const IDEOGRAPHS: std::ops::RangeInclusive<char> = '\u{4e00}'..='\u{9fff}';

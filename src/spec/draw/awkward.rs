@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use hashbrown::HashSet;
 
-use super::{Dice, Feature, Profile, Style};
 use crate::history::Value;
+use crate::spec::{Dice, Feature, Profile, Style};
 
 /// Text longer than this is drawn only for the first few updates of a short schedule.
 pub const LONGEST_CHEAP: usize = 2000;
