@@ -14,6 +14,7 @@ import { decode, exactAmount, judged, opaque, record } from "./wire.js";
 const OUTCOME = { delta: opaque, mark: opaque, declined: judged, did: judged, effects: judged };
 /** How long a slice of work may keep the event loop waiting. */
 const SLICE_MS = 100;
+const OWN_FOLDER = new URL(".", import.meta.url).href;
 
 /** @param {any} value @returns {Work<any>} */
 function* settled(value) {
@@ -26,9 +27,10 @@ function outcomeFields(outcome) {
   return Object.fromEntries(fields.map(([name, encode]) => [name, encode(outcome[name])]));
 }
 
-/** @param {any} error */
+/** The error, with its innermost line outside this package. @param {any} error */
 function summarize(error) {
-  const place = /^ +at .*[/\\]([^/\\]+:\d+):\d+\)?$/m.exec(error?.stack ?? "");
+  const places = String(error?.stack).matchAll(/^ +at .*[/\\]([^/\\]+:\d+):\d+\)?$/gm);
+  const place = [...places].find(([frame]) => !frame.includes(OWN_FOLDER) && !frame.includes("node:internal"));
   return place ? `${error} (${place[1]})` : String(error);
 }
 

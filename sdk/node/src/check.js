@@ -9,6 +9,7 @@ import { hello } from "./profile.js";
 
 /** These commands name a relay, which leads nowhere once the test has ended. */
 const COMMANDS = /^ +(rerun|replay): +crdtkit .*\n/gm;
+const RELAY = /the adapter `[^`]*relay\.js\W* \d+`/g;
 
 export class CheckFailed extends Error {
   name = "CheckFailed";
@@ -22,10 +23,18 @@ const hasTraces = (folder) => existsSync(folder) && readdirSync(folder).some((fi
 /** @type {typeof import("./index.js").check} */
 export async function check(Type, options = {}) {
   const { seeds = "0..16", timeout = 10, known, skip = [], flags = [], signal } = options;
-  const { regressions = "crdtkit-regressions" } = options;
-  const name = hello(Type).name.replace(/[^\p{L}\p{N}_-]/gu, "-");
-  const folder = regressions === null ? null : resolve(regressions, name);
+  const { mixedWith, regressions = "crdtkit-regressions" } = options;
+  if (flags.some((flag) => flag.startsWith("--mixed-with"))) {
+    throw new TypeError("use the option `mixedWith`, since saved traces need that adapter too");
+  }
+  const subject = hello(Type).name;
+  let name = subject.replace(/[^\p{L}\p{N}_-]/gu, "-");
   const common = ["--color=never", ...skip.map((check) => `--skip=${check}`)];
+  if (mixedWith !== undefined) {
+    name += ".mixed"; // A check of the class alone could not replay these traces.
+    common.push(`--mixed-with=${mixedWith}`);
+  }
+  const folder = regressions === null ? null : resolve(regressions, name);
   if (known !== undefined) common.push(`--known=${known}`);
   /** @type {Map<string, unknown>} */
   const errors = new Map();
@@ -39,7 +48,7 @@ export async function check(Type, options = {}) {
       if (stderr) process.emitWarning(stderr);
       return output;
     }
-    output += stderr;
+    output += stderr.replace(RELAY, () => `the class \`${subject}\``);
     if (folder && found && hasTraces(found)) {
       cpSync(found, folder, { recursive: true });
       output += `\nTraces are saved in ${folder}, and run first from now on.`;

@@ -177,6 +177,8 @@ export interface CheckOptions {
   known?: string;
   /** Checks to switch off. */
   skip?: readonly string[];
+  /** The command of an old release's adapter, to run in one cluster with the class. */
+  mixedWith?: string;
   /** Traces are saved below this folder, and run first from then on. `null` switches that off. */
   regressions?: string | null;
   /** More flags of `crdtkit run`. */

@@ -18,6 +18,9 @@ export function hello(Type) {
   if (typeof profile !== "object" || profile === null) {
     throw new TypeError(`${name} needs a static \`profile\`, such as { spec: "or-set" }`);
   }
+  if (profile.sync && !profile.features?.includes("sync")) {
+    throw new TypeError(`the profile of ${name} has \`sync\`, but not among its \`features\``);
+  }
   return { name: name || profile.spec, ...profile };
 }
 
@@ -29,7 +32,7 @@ function* needs({ profile: { features = [], sync, invariants = {} }, load }) {
   } else if (sync?.link === "connection") {
     for (const method of ["connect", "disconnect"]) yield [method, "the link `connection`"];
   }
-  if (features.includes("load") && !load) yield ["merge", "`load` without a method of that name"];
+  if (features.includes("load") && !load) yield ["merge", "a restart without a static `load`"];
   if (Object.keys(invariants).length) yield ["broken", "a type with invariants"];
   for (const [feature, method] of Object.entries(METHODS_OF_FEATURES)) {
     if (features.includes(feature)) yield [method, `the feature \`${feature}\``];

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterEach, beforeEach, test } from "node:test";
@@ -51,6 +51,20 @@ test("a fault is told and saved, and runs first until it is mended", async (t) =
   await check(Counter, SMALL);
 });
 
+test("a mixed trace runs first only beside the old release", async () => {
+  const source = `
+    import { serve } from ${JSON.stringify(import.meta.resolve("crdtkit"))};
+    import { Counter } from ${JSON.stringify(import.meta.resolve("./subjects.js"))};
+    Counter.prototype.mergeDelta = () => {};
+    await serve(Counter);`;
+  writeFileSync("old.mjs", source);
+  const mixedWith = "node old.mjs";
+  assert.match((await failure(Counter, { mixedWith, flags: [...SMALL.flags, "--fail-fast"] })).message, /\(old\)/);
+  assert.match((await failure(Counter, { mixedWith })).message, /\[R\]/);
+  await check(Counter, SMALL);
+  await assert.rejects(check(Counter, { flags: ["--mixed-with", mixedWith] }), /mixedWith/);
+});
+
 test("a known failure passes", async () => {
   class Strict extends Counter {
     static profile = { ...Counter.profile, features: /** @type {const} */ (["large-amounts"]) };
@@ -89,7 +103,8 @@ test("an endless loop fails with a story", async () => {
 test("a profile that the harness refuses is no pass", async () => {
   const { message, exitCode } = await failure(Object.assign(class extends Counter {}, { profile: { spec: "custom" } }));
   assert.equal(exitCode, 2);
-  assert.match(message, /updates/);
+  assert.match(message, /the class `custom`[^]*updates/);
+  assert.doesNotMatch(message, /relay/);
 });
 
 test("a misspelt feature is a warning", async () => {
@@ -103,6 +118,8 @@ test("a class that cannot keep its profile is refused", async () => {
   const [instance, bare] = /** @type {any[]} */ ([new Counter("r01"), Map]);
   await assert.rejects(check(instance), /expected a class/);
   await assert.rejects(check(bare), /needs a static `profile`/);
+  const profile = { ...Gossip.profile, features: [] };
+  await assert.rejects(check(Object.assign(class extends Gossip {}, { profile })), /not among its `features`/);
   const Lacks = Object.assign(class extends Counter {}, { profile: Likes.profile });
   assert.match((await failure(Lacks)).message, /no method `broken`/);
 });

@@ -1,5 +1,6 @@
 """The adapter protocol, answered by calling a class."""
 
+import json
 import os
 import sys
 import traceback
@@ -12,6 +13,7 @@ from ._types import Crdt, Network
 from ._wire import decode, judged, opaque, record
 
 OUTCOME = {"delta": opaque, "mark": opaque, "declined": judged, "did": judged, "effects": judged}
+PLUMBING = (Path(__file__).parent, Path(json.__file__).parent)
 
 
 class Adapter:
@@ -121,8 +123,13 @@ def _outcome(outcome: object) -> dict[str, str]:
 
 
 def _summary(error: BaseException) -> str:
-    place = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__}: {error} ({Path(place.filename).name}:{place.lineno})"
+    """The error, with its innermost line outside this package and the encoder that it calls."""
+    summary = f"{type(error).__name__}: {error}"
+    for place in reversed(traceback.extract_tb(error.__traceback__)):
+        file = Path(place.filename)
+        if file.parent not in PLUMBING:
+            return f"{summary} ({file.name}:{place.lineno})"
+    return summary
 
 
 def serve(cls: type[Crdt]) -> None:

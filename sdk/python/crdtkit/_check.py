@@ -16,6 +16,7 @@ from ._types import Crdt
 
 # These commands name a relay, which leads nowhere once the test has ended.
 COMMANDS = re.compile(r"^ +(rerun|replay): +crdtkit .*\n", re.MULTILINE)
+RELAY = re.compile(r"the adapter `[^`]*_relay\.py\W* \d+`")
 
 
 class CheckFailed(AssertionError):
@@ -41,6 +42,7 @@ def check(
     timeout: float = 10,
     known: str | os.PathLike[str] | None = None,
     skip: Sequence[str] = (),
+    mixed_with: str | None = None,
     regressions: str | os.PathLike[str] | None = "crdtkit-regressions",
     flags: Sequence[str] = (),
 ) -> str:
@@ -51,13 +53,20 @@ def check(
         timeout: The seconds that one call of the class may take.
         known: A file of accepted failures.
         skip: Checks to switch off.
+        mixed_with: The command of an old release's adapter, to run in one cluster with the class.
         regressions: Traces are saved below this folder, and run first from then on.
         flags: More flags of `crdtkit run`.
     """
     __tracebackhide__ = True  # For pytest, which then shows the test and the story alone.
-    name = re.sub(r"[^\w-]", "-", hello(cls)["name"])
-    folder = None if regressions is None else Path(regressions, name).absolute()
+    if any(flag.startswith("--mixed-with") for flag in flags):
+        raise ValueError("use the option `mixed_with`, since saved traces need that adapter too")
+    subject = hello(cls)["name"]
+    name = re.sub(r"[^\w-]", "-", subject)
     common = ["--color=never", *(f"--skip={check}" for check in skip)]
+    if mixed_with is not None:
+        name += ".mixed"  # A check of the class alone could not replay these traces.
+        common.append(f"--mixed-with={mixed_with}")
+    folder = None if regressions is None else Path(regressions, name).absolute()
     if known is not None:
         common.append(f"--known={os.fspath(known)}")
     errors: dict[str, BaseException] = {}
@@ -73,7 +82,7 @@ def check(
             if done.stderr:
                 warnings.warn(done.stderr, stacklevel=3)
             return output
-        output += done.stderr
+        output += RELAY.sub(lambda _: f"the class `{subject}`", done.stderr)
         if folder and found and found.exists():
             shutil.copytree(found, folder, dirs_exist_ok=True)
             output += f"\nTraces are saved in {folder}, and run first from now on."

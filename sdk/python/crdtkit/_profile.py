@@ -24,7 +24,7 @@ def _needs(cls: type, profile: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     elif profile.get("sync", {}).get("link") == "connection":
         yield from ((method, "the link `connection`") for method in ("connect", "disconnect"))
     if "load" in features and not hasattr(cls, "load"):
-        yield "merge", "`load` without a method of that name"
+        yield "merge", "a restart without a static `load`"
     if profile.get("invariants"):
         yield "broken", "a type with invariants"
     for feature, method in METHODS_OF_FEATURES.items():
@@ -39,6 +39,8 @@ def hello(cls: type) -> dict[str, Any]:
     profile = getattr(cls, "profile", None)
     if not isinstance(profile, Mapping):
         raise TypeError(f'{cls.__name__} needs a `profile`, such as Profile(spec="or-set")')
+    if "sync" in profile and "sync" not in profile.get("features", ()):
+        raise TypeError(f"the profile of {cls.__name__} has `sync`, but not among its `features`")
     needs = dict(_needs(cls, profile))
     for method, reason in needs.items():
         if not callable(getattr(cls, method, None)):

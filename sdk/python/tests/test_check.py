@@ -1,6 +1,8 @@
 """`check`, as a user's test suite calls it. scripts/check-packages.sh runs this."""
 
+import shlex
 import sqlite3
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
@@ -60,6 +62,32 @@ def test_a_fault_is_told_and_saved_and_runs_first_until_mended() -> None:
     check(Counter, seeds="0", flags=SMALL)
 
 
+def test_a_mixed_trace_runs_first_only_beside_the_old_release() -> None:
+    source = f"""
+import sys, crdtkit
+sys.path.append({str(Path(__file__).parent)!r})
+from subjects import Counter
+Counter.merge_delta = lambda *_: None
+crdtkit.serve(Counter)
+"""
+    Path("old.py").write_text(source)
+    old = shlex.join([sys.executable, "old.py"])
+    assert "(old)" in str(failure(Counter, mixed_with=old, flags=[*SMALL, "--fail-fast"]))
+    again = failure(Counter, mixed_with=old)
+    assert again.exit_code == 1 and "[R]" in str(again)
+    check(Counter, seeds="0", flags=SMALL)
+    with pytest.raises(ValueError, match="mixed_with"):
+        check(Counter, flags=["--mixed-with", old])
+
+
+def test_a_message_that_cannot_travel_names_the_line_that_sent_it() -> None:
+    class SendsSet(Gossip):
+        def connect(self, peer: str) -> None:
+            self.network.send(peer, self.elements)
+
+    assert "(test_check.py:" in str(failure(SendsSet, flags=["--fail-fast"]))
+
+
 def test_a_known_failure_passes(monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setattr(Likes, "broken", lambda it: ["totals are positive"] * ("r05" in it.totals))
     found = failure(Likes, known="known.json", flags=[*SMALL, "--accept"])
@@ -94,6 +122,7 @@ def test_a_profile_that_the_harness_refuses_is_no_pass() -> None:
 
     found = failure(Unlisted)
     assert found.exit_code == 2 and "updates" in str(found)
+    assert "the class `Unlisted`" in str(found) and "relay" not in str(found)
 
 
 def test_a_misspelt_feature_is_a_warning() -> None:
@@ -113,6 +142,7 @@ async def nothing(*_: object) -> None:
     [
         (lambda: Counter("r01"), "expected a class"),
         (lambda: dict, "needs a `profile`"),
+        (lambda: type("T", (Gossip,), {"profile": {**Gossip.profile, "features": []}}), "among"),
         (lambda: type("T", (Likes,), {"broken": None}), "no method `broken`"),
         (lambda: type("T", (Counter,), {"merge_live": None}), "the feature `live-merge` needs"),
         (lambda: type("T", (Counter,), {"merge": nothing}), "T.merge is async"),
