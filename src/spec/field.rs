@@ -1,5 +1,5 @@
 //! The fields that specifications share: `key`, `element`, `value`, `amount` and `timestamp`.
-//! What a subject may rely on in each, and which values are plain. [`super::pool`] draws them.
+//! What a subject may rely on in each, and which values are plain. [`super::draw::pool`] draws them.
 
 use std::collections::BTreeMap;
 
