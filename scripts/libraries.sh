@@ -194,7 +194,7 @@ check_loro() {
 check_automerge() {
     local name adapter="node $NODE/automerge.js"
     name=$(npm_package @automerge/automerge)
-    job faulty diff 16 "$name" map "$adapter map" automerge oracle 9 "$adapter map --fresh-view"
+    job faulty diff 4 "$name" map "$adapter map" automerge oracle 9 "$adapter map --fresh-view"
     job sound run 2 "$name" "map, through a fresh view" "$adapter map --fresh-view"
     job sound diff 2 "$name" list "$adapter list forward-runs"
     job sound diff 2 "$name" text "$adapter text astral forward-runs"

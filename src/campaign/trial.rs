@@ -161,7 +161,8 @@ impl Trial<'_> {
         let storms =
             suite.profile.is_sync() && shows().any(|check| check.topic == Topic::Breakdown);
         // A mutant that is there for one rule is told by that rule.
-        let aimed = shows().find(|check| storms || check.topic == Topic::Reference);
+        let aimed =
+            shows().find(|check| suite.profile.is_sync() || check.topic == Topic::Reference);
         // A mutant may be there for a fault of scale, so to it a bulk is one step.
         let length = |schedule: &Schedule| match (&variant.body, &variant.role) {
             (Body::Own(_), Role::Broken(_)) if !suite.profile.waits_for_updates() => {

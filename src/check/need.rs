@@ -111,9 +111,8 @@ impl Need {
                 lack(Self::Action(undo.name))
             }
             Self::Kind(has) => (!has(profile.kind)).then(|| "another spec".into()),
-            Self::Deltas => {
-                (!profile.has_deltas()).then(|| "the `delta` or `causal-delta` feature".into())
-            }
+            Self::Deltas => (!profile.has_deltas())
+                .then(|| "the `delta`, `ordered-delta` or `causal-delta` feature".into()),
             Self::Oracle => {
                 let is_unspecified =
                     profile.oracle().is_none() && profile.data_type().rules().is_empty();

@@ -109,7 +109,10 @@ impl Schedule {
             }
             u64::from(*step == Step::Settle {}) * u64::from(terms.rounds) * u64::from(replicas)
         });
-        if ticks.sum::<u64>() > MOST_TICKS {
+        if self.steps.is_empty() {
+            // Its members are made at the first step, which a story of that then needs.
+            return Err("a `cluster` needs a step".into());
+        } else if ticks.sum::<u64>() > MOST_TICKS {
             return Err(format!(
                 "its ticks, with those of settling, are past the limit of {MOST_TICKS}"
             ));

@@ -1,6 +1,7 @@
 //! The end of a story: what was expected, what happened, and which promise that breaks.
 
 use super::lens::{Lens, clip};
+use super::traffic::is_midway;
 use super::{Fact, NONDETERMINISTIC, members};
 use crate::check::{Evidence, vouches};
 use crate::history::{Cause, Reader, Replica};
@@ -159,16 +160,8 @@ fn quote(lens: &Lens, index: usize) -> String {
     };
     // A probe's name has places for the replicas of its step.
     let replicas = case.schedule.steps[read.step].replicas().enumerate();
-    let is_midway = matches!(
-        case.schedule.steps[read.step],
-        Step::Drain {} | Step::Settle {}
-    ) && case
-        .history
-        .traffic
-        .as_ref()
-        .is_some_and(|it| !it.is_settled(index));
     let source = read.source();
-    let source = if is_midway {
+    let source = if is_midway(case, Some(index)) {
         source.replace("after", "during")
     } else {
         source

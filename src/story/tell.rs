@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::ending::ending;
 use super::lens::{Lens, clip};
 use super::sides::name_sides;
-use super::traffic::add_traffic;
+use super::traffic::{add_traffic, is_midway};
 use super::{Beat, Point, Story};
 use crate::history::{Happening, Replica};
 use crate::schedule::{Idling, Mail, Reads, Step, network_step};
@@ -32,6 +32,9 @@ pub fn tell(subject: &str, profile: &Profile, case: &Case, standing: Standing) -
     let mut beats: Vec<_> = (0..steps.len()).map(|index| teller.beat(index)).collect();
     let (ending, culprit) = ending(&teller.lens, standing);
     if let Some(last) = beats.last_mut() {
+        if is_midway(case, case.finding.evidence.read()) {
+            last.text += ", and on the way:";
+        }
         last.wrong_lane = culprit.map(|replica| teller.lane(replica));
     }
     let mut story = Story {

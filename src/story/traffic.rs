@@ -7,6 +7,7 @@ use super::lens::clip;
 use super::{Beat, Course, Flight, Point, Switch};
 use crate::history::{Fate, Passage, Traffic};
 use crate::schedule::Step;
+use crate::sim::Case;
 
 /// A step with more messages than this only counts them.
 const MOST_NAMED: usize = 3;
@@ -98,4 +99,13 @@ fn listed(names: impl ExactSizeIterator<Item = String>) -> String {
         count if count > MOST_NAMED => messages(count),
         _ => names.collect::<Vec<_>>().join(", "),
     }
+}
+
+/// Whether the read was made while a drain or a settling was still going on.
+pub fn is_midway(case: &Case, read: Option<usize>) -> bool {
+    read.zip(case.history.traffic.as_ref())
+        .is_some_and(|(read, traffic)| {
+            let step = &case.schedule.steps[case.history.reads[read].step];
+            matches!(step, Step::Drain {} | Step::Settle {}) && !traffic.is_settled(read)
+        })
 }

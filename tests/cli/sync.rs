@@ -189,3 +189,12 @@ fn a_trace_keeps_to_its_cluster() {
         folder.run("replay t.json", 2).complains(complaint);
     }
 }
+
+#[test]
+fn an_error_from_the_first_request_has_a_story() {
+    let change = "if op == 'new': reply = {'error': 'no seat'}";
+    folder()
+        .run(&diff(MESH, change), 1)
+        .prints("an answer to `new`")
+        .prints("no seat");
+}

@@ -78,7 +78,13 @@ impl Stock {
     }
 
     pub fn has_items(&self) -> bool {
-        ITEMS.iter().any(|field| self.make.field(field).is_some())
+        (ITEMS.iter()).any(|field| self.is_ours(field) && self.make.field(field).is_some())
+    }
+
+    /// The other fields of an update that the subject lists are its own, whatever their names.
+    fn is_ours(&self, field: &str) -> bool {
+        let is_listed = matches!(self.make, Update::Custom { .. } | Update::App { .. });
+        !is_listed || ["serial", "pick"].contains(&field)
     }
 
     /// `pattern` for this item, as the update with this serial. Both count from 1.
@@ -89,6 +95,7 @@ impl Stock {
         for (field, content) in &mut fields[1..] {
             let item = if self.fixed == Some(field) { 1 } else { item };
             *content = match *field {
+                _ if !self.is_ours(field) => continue,
                 "key" => name("k", item),
                 "node" => name("n", item),
                 "text" => character(),
@@ -107,7 +114,9 @@ impl Stock {
     pub fn strides(&self, patterns: &[&Update], items: i32) -> BTreeMap<String, i32> {
         let all = (ITEMS.map(|field| (field, items)).into_iter())
             .chain(SERIALS.map(|field| (field, patterns.len() as i32)));
-        let is_used = |field| patterns.iter().any(|update| update.field(field).is_some());
+        let is_used = |field| {
+            self.is_ours(field) && patterns.iter().any(|update| update.field(field).is_some())
+        };
         all.filter(|&(field, stride)| stride != 0 && self.fixed != Some(field) && is_used(field))
             .map(|(field, stride)| (field.into(), stride))
             .collect()

@@ -129,7 +129,8 @@ impl Names {
     fn numbered(&mut self, awkward_starts: &[&str], dice: &mut Dice) -> String {
         self.words_used += 1;
         if self.is_awkward {
-            format!("{}{}", dice.pick(awkward_starts), self.words_used)
+            // A lone digit could be a character of a text as well.
+            format!("{}{}", dice.pick(awkward_starts), self.words_used + 9)
         } else {
             format!("{}{}", char::from(ASCII[dice.below(52)]), self.words_used)
         }
