@@ -136,7 +136,7 @@ fn a_malformed_update_is_refused_with_its_cause() {
         ("{}", "has no `action`"),
         (r#"{"action":1}"#, "`action` must be a string"),
         (
-            r#"{"action":"increment","amount":0.5}"#,
+            r#"{"action":"delete","index":0,"count":0.5}"#,
             "must be an integer",
         ),
         (r#"{"action":"increment","amount":-1}"#, "out of range"),

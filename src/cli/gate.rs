@@ -27,7 +27,7 @@ pub struct GateArgs {
     #[arg(long, default_value = "0..16", allow_hyphen_values = true)]
     seeds: Seeds,
     /// Only these built-in types: ORSet, PNCounter, LWWRegister, Orswot, MVRegister, ORMap, List,
-    /// Text, MovableList, RichText, Tree, Board, Kanban, RelaySet, GossipSet
+    /// Text, MovableList, RichText, Tree, Board, Kanban, StableSet, RelaySet, GossipSet
     #[arg(
         long = "type",
         value_name = "TYPE",

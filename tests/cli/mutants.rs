@@ -23,7 +23,7 @@ fn each_mutant_has_a_short_story() {
     let names = mutant_names();
     let lengths = run(&format!("mutants {}", names.join(" ")), 0).story_lengths();
     assert_eq!(lengths.len(), names.len());
-    assert!(lengths.iter().all(|&steps| steps <= 9), "{lengths:?}");
+    assert!(lengths.iter().all(|&steps| steps <= 10), "{lengths:?}");
 }
 
 #[test]

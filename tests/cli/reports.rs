@@ -49,7 +49,7 @@ fn all_formats_tell_of_the_same_failure() {
 fn a_green_junit_report_has_no_failure() {
     let xml = run("diff --seeds 0 --junit -", 0).stdout;
     assert!(
-        xml.contains("tests=\"13\" failures=\"0\" errors=\"0\""),
+        xml.contains("tests=\"16\" failures=\"0\" errors=\"0\""),
         "{xml}"
     );
 }

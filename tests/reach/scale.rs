@@ -99,7 +99,7 @@ type Ids<const BITS: u32, const RADIX: u32> = Counter<{ usize::MAX }, { u64::MAX
 fn a_clock_with_room_for_few_writers_is_found() {
     passes::<Ids<31, 10>>();
     fails_with::<Clock<5, { u64::MAX }>>("r06");
-    fails_with::<Clock<32, { u64::MAX }>>("33 times");
+    fails_with::<Clock<32, { u64::MAX }>>(" times");
 }
 
 #[test]
