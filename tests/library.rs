@@ -2,6 +2,8 @@
 
 #[path = "library/data.rs"]
 mod data;
+#[path = "library/peers.rs"]
+mod peers;
 #[path = "library/sets.rs"]
 mod sets;
 

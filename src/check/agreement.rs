@@ -1,6 +1,6 @@
 //! A read depends only on the updates that have been seen.
 
-use super::{Definition, Findings, Need, Topic};
+use super::{Definition, Findings, Topic, liveness};
 use crate::history::History;
 use crate::spec::Profile;
 
@@ -8,12 +8,14 @@ pub const CHECK: Definition = Definition {
     name: "agreement",
     promise: "replicas that have seen the same updates read the same",
     topic: Topic::Reference,
-    needs: &[Need::NoSync],
+    needs: &[],
     probes: &[],
     judge,
 };
 
-fn judge(history: &History, _: &Profile, findings: &mut Findings) {
+fn judge(history: &History, profile: &Profile, findings: &mut Findings) {
+    // Only after settling is it known that members of a cluster have seen the same.
+    (liveness::CHECK.judge)(history, profile, findings);
     let mut first_reads = vec![None; history.views.len()];
     for (read, _, view) in history.replica_reads() {
         match first_reads[view] {

@@ -198,3 +198,13 @@ fn an_error_from_the_first_request_has_a_story() {
         .prints("an answer to `new`")
         .prints("no seat");
 }
+
+#[test]
+fn diff_compares_settled_reads_under_custom() {
+    let custom = "if op == 'hello': reply.update(spec='custom', updates=[{'action': 'add', 'element': 'a'}])";
+    folder().run(&diff(MESH, custom), 0);
+    let silent = format!("{custom}\nif op == 'tick': reply = {{}}");
+    folder()
+        .run(&diff(MESH, &silent), 1)
+        .prints("[C] agreement");
+}

@@ -17,17 +17,6 @@ impl Matrix<'_> {
             undeclared.retain(|rule| !self.measurements.setup.switched_off.contains(rule));
             let has_only_peers =
                 is_skipped(&Check::named("oracle")) && subject.origin != Origin::Pair;
-            if has_only_peers
-                && rules.is_empty()
-                && subject.rounds.is_some()
-                && tally.failed_seeds.get(Claim::Reference) == 0
-            {
-                rows.push(Row::skipped(
-                    &subject.label,
-                    "with no oracle, only block [A] judges a cluster",
-                ));
-                continue;
-            }
             let rest = if !rules.is_empty() {
                 format!(" agree; rules: {}", list(rules))
             } else if has_only_peers {

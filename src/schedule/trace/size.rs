@@ -31,6 +31,10 @@ pub fn check(schedule: &Schedule, reads_writer: bool) -> Result<(), String> {
     limit("replicas", replicas, MOST_REPLICAS)?;
 
     let requests = |step: &Step| {
+        if let Step::Idle { rounds, .. } = *step {
+            // Two merges, two compactions, two reads and a save.
+            return 7 * u64::from(rounds);
+        }
         let is_costly =
             |part: &&Step| part.update().is_none() || (reads_writer && step.bulk().is_some());
         let rounds = step.bulk().map_or(1, |bulk| bulk.count.into());
