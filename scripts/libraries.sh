@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs crdtkit on published CRDT libraries and on the starter adapters, and writes
 # evidence/libraries.txt and evidence/traces/. With --check it compares with them instead.
+# With --soak it gives each subject that passes many new seeds, and writes no evidence.
 # Needs cargo, node, npm and python3. Set CRDTKIT to test that binary, and to build none.
 set -euo pipefail
 CRDTKIT=${CRDTKIT:+$(realpath -e "$CRDTKIT")}
@@ -8,8 +9,8 @@ cd "$(dirname "$0")/.."
 export LC_ALL=C
 
 case "$*" in
-"" | --check) readonly MODE=$* ;;
-*) echo "usage: scripts/libraries.sh [--check]" >&2 && exit 2 ;;
+"" | --check | --soak) readonly MODE=$* ;;
+*) echo "usage: scripts/libraries.sh [--check | --soak]" >&2 && exit 2 ;;
 esac
 
 readonly NODE=examples/libraries/node
@@ -18,11 +19,12 @@ readonly RUST=examples/libraries/rust
 readonly BIN=$RUST/target/release
 readonly PYCRDT_OLD=0.12.50 PYCRDT_NEW=0.14.13
 readonly OUT=target/libraries
+readonly SOAK_FACTOR=12 DEFAULT_SEEDS=16
 
 # Outside the repository, so that the starters meet none of its settings.
 SCRATCH=$(mktemp -d)
 trap 'wait; rm -rf "$SCRATCH"' EXIT
-started=0 running=0
+started=0 running=0 installed=
 
 die() {
     echo "libraries: $*" >&2
@@ -32,6 +34,10 @@ die() {
 # job COMMAND...: runs it beside at most one other, in the background. Each has a folder WORK,
 # whose number gives its place in the report.
 job() {
+    if [[ $MODE == --soak && $installed ]]; then
+        [[ $1 == sound ]] || return 0
+        set -- soak "${@:3}"
+    fi
     finish_all_but 1
     printf -v WORK '%s/jobs/%03d' "$SCRATCH" $((++started))
     mkdir -p "$WORK"
@@ -63,6 +69,7 @@ install() {
     job cargo build --quiet --release --locked --manifest-path $RUST/Cargo.toml --target-dir $RUST/target
     job install_scripted
     finish_all_but 0
+    installed=yes
 }
 
 # Each finding against its library alone, with no harness and no adapter.
@@ -119,6 +126,16 @@ record() {
 sound() {
     gate 0 "$1" "$2" "$5" "$WORK/traces"
     record "$3" "$4" "$1, $2 seeds" "no fault found" ABCD
+}
+
+# soak SEEDS PACKAGE SUBJECT ADAPTER: goes on after a failure, so that one run shows them all.
+soak() {
+    local seeds=$DEFAULT_SEEDS..$((DEFAULT_SEEDS + $1 * SOAK_FACTOR)) kept=$OUT/soak/${WORK##*/}
+    local verdict="no fault found"
+    mkdir -p "$kept"
+    "$CRDTKIT" diff --seeds "$seeds" --jobs 1 --adapter "$4" --traces "$kept" >"$kept/output" ||
+        verdict="FAILS: see $kept"
+    printf '%-35s %-31s %-15s %s\n' "$2" "$3" "seeds $seeds" "$verdict" | tee "$WORK/summary"
 }
 
 # lacks SEEDS PACKAGE SUBJECT ADAPTER FOLDER FEATURE...: each FEATURE must fail once it is declared,
@@ -339,6 +356,10 @@ check_crdts
 check_convergent
 check_starters
 finish_all_but 0
+if [[ $MODE == --soak ]]; then
+    ! grep -q FAILS "$SCRATCH"/jobs/*/summary || die "a subject failed on the new seeds"
+    exit
+fi
 write_report
 
 if [[ $MODE == --check ]]; then
