@@ -49,7 +49,7 @@ impl Known {
     }
 }
 
-fn parse(json: &str) -> Result<Vec<Entry>, String> {
+pub fn parse(json: &str) -> Result<Vec<Entry>, String> {
     use serde::de::IgnoredAny;
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]

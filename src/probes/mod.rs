@@ -1,11 +1,16 @@
 //! Ways in for the benchmarks and the fuzzer, which live in crates of their own. Not an API.
 
+mod garbled;
+
 use std::sync::LazyLock;
+
+pub use garbled::garbled;
 
 use crate::campaign::catalogue;
 use crate::campaign::measurements::Measurements;
 use crate::crdt::{ORSet, Scalar};
 use crate::history::Value;
+use crate::known::{self, Known};
 use crate::report::render::{html, json, junit, text};
 use crate::report::replay::Replay;
 use crate::report::{Report, matrix};
@@ -49,7 +54,7 @@ pub fn trace(text: &str) {
         return;
     };
     if schedule.validate(&entry.profile).is_ok() {
-        let mut replay = Replay::new(crate::known::Known::default());
+        let mut replay = Replay::new(Known::default());
         let ran = replay.run(
             "fuzz",
             &entry.name,
@@ -98,6 +103,18 @@ pub fn reply(line: &[u8]) {
             serde_json::from_str::<Value>(&value.to_string()).ok(),
             Some(value)
         );
+    }
+}
+
+/// Reads `text` as a file of known failures.
+///
+/// # Panics
+///
+/// If its entries change in a round trip.
+pub fn known(text: &str) {
+    if let Ok(entries) = known::parse(text) {
+        let written = Known::default().to_json_with(&entries);
+        assert_eq!(known::parse(&written), Ok(entries));
     }
 }
 
