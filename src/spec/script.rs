@@ -42,6 +42,25 @@ impl Script {
         }
     }
 
+    pub fn app(schema: &str, features: &[Feature]) -> Self {
+        let mut script = Self::document(schema);
+        let features = features.iter().copied().chain([Feature::App]);
+        script.profile = features.fold(script.profile, Profile::feature);
+        script
+    }
+
+    /// An update of an app, with these effects. Each is written as for [`Self::edit`].
+    pub fn act(mut self, replica: u8, effects: &[&str], after: &str) -> Self {
+        let effects = effects.iter();
+        let effects: Vec<_> = effects
+            .map(|effect| parse(&format!(r#"{{"action":{effect}}}"#)))
+            .collect();
+        self = self.edit(replica, r#""act","serial":1,"picks":[0]"#, after);
+        let effects = self.profile.data_type().effects(Some(&effects));
+        self.history.deeds.last_mut().unwrap().effects = effects.unwrap();
+        self
+    }
+
     /// `update` is JSON without its braces and `"action":`.
     pub fn edit(mut self, replica: u8, update: &str, after: &str) -> Self {
         let (seen, before) = self.replica(replica);

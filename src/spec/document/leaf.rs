@@ -99,7 +99,8 @@ impl<'a> Leaf<'a> {
                     .map_err(|_| (&UNIQUE_KEYS, format!("{name:?} is made only once")))?;
             }
             before = Some(self.history.reads.len());
-            self.record(after, seen, value, true);
+            let is_implied = last.is_none_or(|&last| self.is_implied(last));
+            self.record(after, seen, value, is_implied);
             let mut seen = seen.clone();
             seen.sure.include(event.id());
             seen.may.include(event.id());
@@ -133,6 +134,12 @@ impl<'a> Leaf<'a> {
         }
     }
 
+    /// Whether the last read that had this value was only worked out.
+    fn is_implied(&self, value: ValueId) -> bool {
+        let last = self.history.reads.iter().rfind(|read| read.value == value);
+        last.is_some_and(|read| read.is_implied)
+    }
+
     fn record(
         &mut self,
         Occasion {
@@ -153,17 +160,8 @@ impl<'a> Leaf<'a> {
             let may = self.history.view_of(&seen.may);
             Reader::Between { replica, sure, may }
         };
-        // A read that repeats the last is as real as that was.
-        let was_real = last == Some(value)
-            && !self
-                .history
-                .reads
-                .iter()
-                .rev()
-                .find(|read| read.value == value)
-                .is_some_and(|read| read.is_implied);
         self.history.reads.push(Read {
-            is_implied: is_implied && !was_real,
+            is_implied,
             ..Read::new(step, reader, value)
         });
         self.last_values.insert(replica, value);

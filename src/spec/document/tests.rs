@@ -1,3 +1,4 @@
+use crate::spec::Feature;
 use crate::spec::script::Script;
 
 const CARDS: &str = r#"{"entries":{"fields":{"votes":"g-counter","note":"text"}}}"#;
@@ -65,6 +66,35 @@ fn a_shared_entry_starts_empty_after_its_delete_unless_it_is_raced() {
         let raced = deleted.clone().edit(2, &add, r#"{"k":2}"#);
         assert_eq!(raced.merge(1, 2, read).broken(), "");
     }
+}
+
+/// An app whose document is a rich text, in which both replicas have "ab".
+fn typed(features: &[Feature]) -> Script {
+    let insert = r#""insert","path":[],"index":0,"text":"ab""#;
+    Script::app(r#""rich-text""#, features)
+        .act(1, &[insert], &marked("{}"))
+        .merge(2, 1, &marked("{}"))
+}
+
+/// The effect that marks all of that text.
+fn mark(key: &str, value: &str) -> String {
+    format!(r#""mark","path":[],"index":0,"count":2,"key":"{key}","value":{value}"#)
+}
+
+fn marked(marks: &str) -> String {
+    format!(r#"[{{"text":"ab","marks":{marks}}}]"#)
+}
+
+#[test]
+fn a_mark_need_not_be_the_last_effect_of_an_update() {
+    let effects = [&*mark("bold", "true"), &*mark("link", "7")];
+    let both = |after| {
+        typed(&[Feature::LocalMarks, Feature::LastingMarks])
+            .act(1, &effects, &marked(after))
+            .broken()
+    };
+    assert_eq!(both(r#"{"bold":true,"link":7}"#), "");
+    assert_eq!(both(r#"{"link":7}"#), "lasting-marks");
 }
 
 #[cfg(feature = "cli")]
