@@ -97,6 +97,27 @@ fn a_mark_need_not_be_the_last_effect_of_an_update() {
     assert_eq!(both(r#"{"link":7}"#), "lasting-marks");
 }
 
+#[test]
+fn a_mark_lasts_under_any_key_that_an_app_uses() {
+    let both = r#"{"color":"red","italic":true}"#;
+    let script = typed(&[Feature::LastingMarks])
+        .act(
+            1,
+            &[&mark("color", r#""red""#)],
+            &marked(r#"{"color":"red"}"#),
+        )
+        .act(1, &[&mark("italic", "true")], &marked(both));
+    let merged = |marks| script.clone().merge(2, 1, &marked(marks)).broken();
+    assert_eq!(merged(both), "");
+    for wrong in [
+        "{}",
+        r#"{"color":"red"}"#,
+        r#"{"color":"red","italic":true,"size":9}"#,
+    ] {
+        assert_eq!(merged(wrong), "lasting-marks", "{wrong}");
+    }
+}
+
 #[cfg(feature = "cli")]
 #[test]
 fn the_richer_sequences_and_trees_are_leaves_too() {

@@ -118,6 +118,24 @@ pub fn check_local(
     }
 }
 
+/// The usual keys, those of an app's own that the `seen` updates name, and the first other that the
+/// `marks` show. That one is a fault already.
+fn keys_to_judge<'a>(survey: &Survey<'a>, seen: &[usize], marks: &[&'a Value]) -> Vec<&'a str> {
+    let mut keys = MARK_KEYS.to_vec();
+    let named = seen.iter().map(|&event| survey.event(event).update());
+    for (key, _) in named.filter_map(setting) {
+        if !keys.contains(&key) {
+            keys.push(key);
+        }
+    }
+    let shown = marks.iter().flat_map(|&marks| marks.fields()).flatten();
+    let stray = shown
+        .map(|(key, _)| key.as_str())
+        .find(|key| !keys.contains(key));
+    keys.extend(stray);
+    keys
+}
+
 /// `seen` are the marks and unmarks that the replica has seen, in causal order.
 pub fn check_lasting(
     survey: &Survey,
@@ -128,17 +146,9 @@ pub fn check_lasting(
     breaches: &mut Breaches,
 ) {
     let marks = by_character(value);
-    let strange = marks
-        .iter()
-        .flat_map(|marks| marks.fields())
-        .flatten()
-        .map(|(key, _)| key.as_str());
     let follows =
         |later: usize, earlier: usize| survey.event(later).follows(survey.event(earlier).id());
-    for key in MARK_KEYS
-        .into_iter()
-        .chain(strange.filter(|key| !MARK_KEYS.contains(key)).take(1))
-    {
+    for key in keys_to_judge(survey, seen, &marks) {
         let updates = seen.iter().filter_map(|&event| {
             let (named, value) = setting(survey.event(event).update())?;
             (named == key).then_some((event, value))
