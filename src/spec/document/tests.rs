@@ -118,6 +118,21 @@ fn a_mark_lasts_under_any_key_that_an_app_uses() {
     }
 }
 
+#[test]
+fn a_mark_of_null_takes_the_mark_off() {
+    let bold = r#"{"bold":true}"#;
+    let cleared = |after| {
+        typed(&[Feature::LocalMarks, Feature::LastingMarks])
+            .act(1, &[&mark("bold", "true")], &marked(bold))
+            .act(1, &[&mark("bold", "null")], &marked(after))
+            .broken()
+    };
+    assert_eq!(
+        ["{}", r#"{"bold":null}"#, bold].map(cleared),
+        ["", "", "edit lasting-marks"]
+    );
+}
+
 #[cfg(feature = "cli")]
 #[test]
 fn the_richer_sequences_and_trees_are_leaves_too() {

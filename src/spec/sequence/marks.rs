@@ -28,10 +28,11 @@ fn by_character(read: &Value) -> Vec<&Value> {
         .collect()
 }
 
-/// The key that a mark or unmark names, and the value that it gives.
+/// The key that a mark or unmark names, and the value that it gives. An app may give `null`, which
+/// is no mark.
 fn setting(update: &Update) -> Option<(&str, Option<&Value>)> {
     if let Update::Mark { key, value, .. } = update {
-        return Some((key, Some(value)));
+        return Some((key, (*value != Value::NULL).then_some(value)));
     }
     let Update::Unmark { key, .. } = update else {
         return None;
