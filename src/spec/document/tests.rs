@@ -133,6 +133,19 @@ fn a_mark_of_null_takes_the_mark_off() {
     );
 }
 
+#[test]
+fn an_effect_whose_range_overflows_does_not_fit() {
+    let most = usize::MAX;
+    for effect in [
+        format!(r#""insert","path":[],"index":{most},"text":"c""#),
+        format!(r#""delete","path":[],"index":{most},"count":1"#),
+        format!(r#""delete","path":[],"index":1,"count":{most}"#),
+    ] {
+        let script = typed(&[]).act(1, &[&effect], &marked("{}"));
+        assert_eq!(script.broken(), "edit", "{effect}");
+    }
+}
+
 #[cfg(feature = "cli")]
 #[test]
 fn the_richer_sequences_and_trees_are_leaves_too() {

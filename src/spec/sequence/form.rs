@@ -40,7 +40,7 @@ pub fn content(insert: &Update) -> Vec<String> {
 pub fn range(update: &Update) -> Range<usize> {
     let number = |field| update.integer(field).map(|number| number as usize);
     let start = number("index").unwrap_or(0);
-    start..start + number("count").unwrap_or(1)
+    start..start.saturating_add(number("count").unwrap_or(1))
 }
 
 /// The elements after an update that fits them. An insert brings `content`.
