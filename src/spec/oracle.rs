@@ -2,8 +2,8 @@
 
 use hashbrown::HashSet;
 
+use super::Profile;
 use super::rule::Follower;
-use super::{Feature, Profile};
 use crate::history::{Event, History, Value, ValueId, View};
 
 /// The value that one replica must read, computed from the updates that it has seen.
@@ -74,9 +74,7 @@ impl Expected {
         match &mut self {
             Self::Exactly(value) => normalize(value),
             Self::AnyOf(values) => values.iter_mut().for_each(normalize),
-            // Only a trace can spell a number in another way than a read is made to.
-            Self::PerKey(_) | Self::PerMember { .. }
-                if !profile.has(Feature::LargeNumbers) || profile.has(Feature::App) => {}
+            Self::PerKey(_) | Self::PerMember { .. } if !profile.respells_large_numbers() => {}
             Self::PerKey(keys) => {
                 let values = keys.iter_mut().flat_map(|(_, choices)| choices).flatten();
                 values.for_each(|value| value.round_to_floats(true));

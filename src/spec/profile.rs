@@ -298,6 +298,11 @@ impl Profile {
         !has("index") && (has("element") || has("value"))
     }
 
+    /// Whether a trace can spell an element or value in another way than [`Self::normalize`] does.
+    pub(super) fn respells_large_numbers(&self) -> bool {
+        self.has(Feature::LargeNumbers) && !self.has(Feature::App)
+    }
+
     /// Gives one form to the reads that mean the same, however a language spells a float.
     pub(crate) fn normalize(&self, read: &mut Value) {
         let large = self.has(Feature::LargeNumbers);

@@ -10,6 +10,7 @@ pub struct Facts<'a> {
     events: &'a [Event],
     list: Vec<Known<'a>>,
     is_causal: bool,
+    respells_large_numbers: bool,
 }
 
 struct Known<'a> {
@@ -42,11 +43,12 @@ impl Mind {
 }
 
 impl<'a> Facts<'a> {
-    pub fn new(events: &'a [Event], is_causal: bool) -> Self {
+    pub fn new(events: &'a [Event], is_causal: bool, respells_large_numbers: bool) -> Self {
         Self {
             events,
             list: Vec::new(),
             is_causal,
+            respells_large_numbers,
         }
     }
 
@@ -63,6 +65,15 @@ impl<'a> Facts<'a> {
 
     pub fn update(&self, fact: Fact) -> &'a Update {
         self.list[fact].update
+    }
+
+    /// The fact's `element` or `value` as a read would show it, or `null` if it has none.
+    pub fn content(&self, fact: Fact, field: &str) -> Value {
+        let mut content = Value::from(self.update(fact).field(field));
+        if self.respells_large_numbers {
+            content.round_to_floats(true);
+        }
+        content
     }
 
     /// Fills in what each fact follows, as far as that is known before any read.

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::belief::{Belief, Facts};
 use super::{Fact, Part};
-use crate::history::{Json, Replica, Update, Value};
+use crate::history::{Json, Replica, Value};
 
 /// How a specification judges a read between bounds.
 pub struct Row {
@@ -137,14 +137,12 @@ impl Item {
     /// An item that has only these updates of its whole key so far.
     pub(super) fn after(earlier: &[Fact], row: &Row, facts: &Facts) -> Self {
         let mut item = Self::default();
-        earlier
-            .iter()
-            .for_each(|&fact| item.push(fact, row, facts.update(fact)));
+        earlier.iter().for_each(|&fact| item.push(fact, row, facts));
         item
     }
 
-    pub(super) fn push(&mut self, fact: Fact, row: &Row, update: &Update) {
-        let value = Value::from(update.field("value"));
+    pub(super) fn push(&mut self, fact: Fact, row: &Row, facts: &Facts) {
+        let (update, value) = (facts.update(fact), facts.content(fact, "value"));
         // An app may write `null`, which reads as an empty register.
         let removes = matches!(update.action(), "remove" | "remove-key" | "delete")
             || (row.layout == Layout::Register && value == Value::NULL);

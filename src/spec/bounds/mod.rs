@@ -68,7 +68,7 @@ impl<'a> Table<'a> {
         let is_causal = profile.terms.as_ref().is_some_and(|terms| terms.causal);
         Self {
             history,
-            facts: Facts::new(&history.events, is_causal),
+            facts: Facts::new(&history.events, is_causal, profile.respells_large_numbers()),
             parts: Vec::new(),
             excuses_absence: !is_causal && !profile.has(Feature::WholeUpdates),
             any_tie: profile.has(Feature::AnyTie),
@@ -95,18 +95,21 @@ impl<'a> Table<'a> {
             by_key,
         }) = part.map(|part| &mut self.parts[part])
         {
-            let name: Name = (update.field("key").into(), update.field("element").into());
+            let name: Name = (
+                update.field("key").into(),
+                self.facts.content(fact, "element"),
+            );
             let under_key = by_key.entry(name.0.clone()).or_default();
             if row.layout == Layout::Sets && update.field("element").is_none() {
                 under_key.push(fact);
                 let items = by_name.iter_mut().filter(|(own, _)| own.0 == name.0);
-                items.for_each(|(_, item)| item.push(fact, row, update));
+                items.for_each(|(_, item)| item.push(fact, row, &self.facts));
             } else {
                 let earlier = || Item::after(under_key, row, &self.facts);
                 by_name
                     .entry(name)
                     .or_insert_with(earlier)
-                    .push(fact, row, update);
+                    .push(fact, row, &self.facts);
             }
         }
         fact

@@ -279,6 +279,23 @@ fn the_other_sets_and_maps_keep_their_own_rules() {
 }
 
 #[test]
+fn a_trace_may_spell_a_large_number_in_either_way() {
+    // Reads are recorded with the exact value of the float.
+    const EXACT: &str = "99999999999999991611392";
+    for (kind, update, right, wrong) in [
+        (Kind::OrSet, "1 add 1e23", format!("[{EXACT}]"), "[]"),
+        (Kind::Register, "1 write 1e23", EXACT.into(), "1e22"),
+    ] {
+        tells_apart(
+            &plain(kind).feature(Feature::LargeNumbers),
+            update,
+            &format!("1 reads {right}"),
+            &format!("1 reads {wrong}"),
+        );
+    }
+}
+
+#[test]
 fn every_spec_with_an_oracle_has_a_row() {
     for &kind in Kind::ALL {
         let (data_type, profile) = (kind.data_type(), plain(kind));
