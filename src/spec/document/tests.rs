@@ -1,5 +1,7 @@
-use crate::spec::Feature;
+use crate::history::{Replica, Update};
+use crate::schedule::{Step, Workload, hostile};
 use crate::spec::script::Script;
+use crate::spec::{Feature, Kind, Ledger, Profile, Schema};
 
 const CARDS: &str = r#"{"entries":{"fields":{"votes":"g-counter","note":"text"}}}"#;
 const STOCK: &str = r#"{"entries":"g-counter","keys":"shared"}"#;
@@ -143,6 +145,28 @@ fn an_effect_whose_range_overflows_does_not_fit() {
     ] {
         let script = typed(&[]).act(1, &[&effect], &marked("{}"));
         assert_eq!(script.broken(), "edit", "{effect}");
+    }
+}
+
+#[test]
+fn a_collection_without_delete_gets_none() {
+    for collection in [Schema::entries, Schema::shared_entries] {
+        let usual = collection(Kind::GCounter.into());
+        for (schema, deletes) in [(usual.clone(), true), (usual.without_delete(), false)] {
+            let (profile, workload) = (Profile::document("counts", schema), Workload::default());
+            assert_eq!(profile.validate(), Ok(()));
+
+            let is_drawn = hostile(0, &profile, &workload).into_iter().any(|schedule| {
+                let mut updates = schedule.steps.iter().filter_map(Step::update);
+                updates.any(|update| update.action() == "delete")
+            });
+            assert_eq!(is_drawn, deletes);
+
+            let delete = Update::Delete { key: "k1".into() }.at(&[]);
+            let admitted =
+                (profile.data_type()).admit(&profile, Replica(1), &delete, &mut Ledger::default());
+            assert_eq!(admitted.is_ok(), deletes);
+        }
     }
 }
 
