@@ -193,7 +193,7 @@ impl Gate {
         let Self {
             mut suite, seeds, ..
         } = self;
-        suite.profile.skipped = names::checks_to_skip(&self.skipped)?;
+        suite.profile.skip(&names::checks_to_skip(&self.skipped)?);
         let known = self.known.as_deref().map(Known::read).transpose()?;
         suite.profile.validate()?;
         let names: Vec<_> = suite

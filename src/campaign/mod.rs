@@ -273,7 +273,8 @@ impl Campaign {
             left_out: self.left_out,
             tells_stories: self.tells_stories,
             known: self.known.clone(),
-            switched_off: (self.suites.first()).map_or(Vec::new(), |it| it.profile.skipped.clone()),
+            switched_off: (self.suites.first())
+                .map_or(Vec::new(), |it| it.profile.skipped_checks().collect()),
         }
     }
 
@@ -295,7 +296,7 @@ impl Campaign {
                 .collect(),
             skipped_checks: checks
                 .filter_map(|check| {
-                    let is_off = suite.profile.skipped.contains(&check);
+                    let is_off = suite.profile.skips(check);
                     let off = is_off.then(|| SWITCHED_OFF.into());
                     Some((check, off.or_else(|| unmet(check.definition().needs))?))
                 })

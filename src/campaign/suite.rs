@@ -74,7 +74,7 @@ impl Variant {
 
     /// Those of [`Self::shows`] that are not switched off.
     pub fn shows_under(&self, profile: &Profile) -> impl Iterator<Item = Check> {
-        (self.shows()).filter(|check| !profile.skipped.contains(check))
+        (self.shows()).filter(|check| !profile.skips(*check))
     }
 
     fn sabotage(profile: &Profile) -> Vec<Self> {

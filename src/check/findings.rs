@@ -102,10 +102,10 @@ impl Findings {
         self.check = check;
     }
 
-    pub(super) fn mute(&mut self, checks: &[Check]) {
+    pub(super) fn mute(&mut self, checks: impl Iterator<Item = Check>) {
         for check in checks {
-            self.has_muted |= self.found.remove(check).is_some_and(|it| it.in_value);
-            self.comparisons.retain(|(other, _)| other != check);
+            self.has_muted |= self.found.remove(&check).is_some_and(|it| it.in_value);
+            self.comparisons.retain(|&(other, _)| other != check);
         }
     }
 

@@ -88,6 +88,21 @@ pub static PROBES: LazyLock<BTreeSet<&Probe>> = LazyLock::new(|| {
         .collect()
 });
 
+impl Profile {
+    /// Switches off these checks, and no others.
+    pub(crate) fn skip(&mut self, checks: &[Check]) {
+        self.switched_off = checks.iter().map(|check| check.name).collect();
+    }
+
+    pub(crate) fn skips(&self, check: Check) -> bool {
+        self.switched_off.contains(&check.name)
+    }
+
+    pub(crate) fn skipped_checks(&self) -> impl Iterator<Item = Check> {
+        self.switched_off.iter().map(|name| Check::named(name))
+    }
+}
+
 pub fn judge(history: &History, profile: &Profile) -> Findings {
     let mut findings = Findings::new();
     rules::judge(history, profile, &mut findings);
@@ -95,6 +110,6 @@ pub fn judge(history: &History, profile: &Profile) -> Findings {
         findings.turn_to(check);
         (check.judge)(history, profile, &mut findings);
     }
-    findings.mute(&profile.skipped);
+    findings.mute(profile.skipped_checks());
     findings
 }

@@ -101,7 +101,7 @@ pub fn explore(args: ExploreArgs) -> Result<Status> {
     let mut exploration = Exploration::new(stated, args.running(stated), advice);
     let mut learnt = Vec::new();
     for mut suite in suites {
-        suite.profile.skipped.clone_from(&excuses.skipped);
+        suite.profile.skip(&excuses.skipped);
         let mut bounds = bounds_of(&suite);
         if !suite.profile.has_deltas() {
             bounds.deltas = 0;

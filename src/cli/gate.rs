@@ -153,7 +153,7 @@ impl GateArgs {
             pick(order, names)?
         };
         suites.iter_mut().for_each(|suite| {
-            suite.profile.skipped.clone_from(&excuses.skipped);
+            suite.profile.skip(&excuses.skipped);
             suite
                 .variants
                 .retain(|variant| wanted.contains(&variant.name))

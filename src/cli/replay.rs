@@ -73,7 +73,7 @@ pub fn replay(args: ReplayArgs) -> Result<Status> {
     let mut replay = Replay::new(excuses.known.clone().unwrap_or_default());
     let mut shared = chosen.map(|suite| (suite.factory)());
     for ((trace, file), mut suite) in traces.iter().zip(suites) {
-        suite.profile.skipped.clone_from(&excuses.skipped);
+        suite.profile.skip(&excuses.skipped);
         ensure!(!watch.is_raised(), SubjectError::Interrupted);
         let mut own = None;
         let subject = shared

@@ -65,7 +65,7 @@ impl Replay {
         let mut sifter = Sifter::new(&self.known, name, profile, Watch::start());
         let sifted = sifter.sift(&schedule, &run, subject, |_| true)?;
         for (index, entry) in self.known.entries.iter().enumerate() {
-            if entry.subject == name && !profile.skipped.contains(&entry.check) {
+            if entry.subject == name && !profile.skips(entry.check) {
                 self.due.insert(index);
             }
         }

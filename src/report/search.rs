@@ -260,5 +260,5 @@ fn has_no_judge(profile: &Profile) -> bool {
         .filter(is_rule)
         .chain(oracle)
         .chain([Check::named("agreement")]);
-    judges.all(|check| profile.skipped.contains(&check))
+    judges.all(|check| profile.skips(check))
 }

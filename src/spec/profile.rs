@@ -107,8 +107,8 @@ pub struct Profile {
     pub(crate) terms: Option<super::Terms>,
     /// What [`Self::bound`] has made of the schema.
     document: Option<Arc<Document>>,
-    /// The checks that the user has switched off.
-    pub(crate) skipped: Vec<crate::check::Check>,
+    /// The names of the checks that the user has switched off.
+    pub(crate) switched_off: Vec<&'static str>,
     /// Whether it stands for two releases in one cluster.
     pub(crate) is_mixed: bool,
     own_spec: Option<fn() -> Box<dyn Spec>>,
@@ -129,7 +129,7 @@ impl Profile {
             initial: Vec::new(),
             terms: None,
             document: None,
-            skipped: Vec::new(),
+            switched_off: Vec::new(),
             is_mixed: false,
             own_spec: None,
         }
