@@ -9,6 +9,7 @@ mod data_type;
 mod deltas;
 mod draw;
 mod field;
+mod follower;
 mod newest;
 mod oracle;
 mod profile;
@@ -16,6 +17,7 @@ mod rule;
 mod schema;
 #[cfg(test)]
 mod script;
+mod shape;
 mod sync;
 #[cfg(test)]
 mod tests;
@@ -48,9 +50,10 @@ pub use draw::dice::Dice;
 pub use field::{Ledger, element_name, is_plain, key_name, plainer};
 pub use oracle::{Expected, Spec, allows, first_wrong_read};
 pub use profile::{Due, Feature, Profile};
-pub use rule::{Breach, Breaches, Rule, Shape};
+pub use rule::{Breach, Breaches, Rule};
 pub use schema::Schema;
 use serde::{Deserialize, Serialize};
+pub use shape::Shape;
 pub use sync::{Link, Terms, Topology};
 
 use crate::history::wire_name;

@@ -3,7 +3,7 @@
 use hashbrown::HashSet;
 
 use super::Profile;
-use super::rule::Follower;
+use super::follower::Follower;
 use crate::history::{Event, History, Value, ValueId, View};
 
 /// The value that one replica must read, computed from the updates that it has seen.

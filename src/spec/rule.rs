@@ -1,7 +1,6 @@
 //! Specifications that allow too many reads to list, and state rules instead.
 
 use super::{Feature, Profile};
-use crate::history::{Clock, History, Read, Reader, Replica, ValueId, View};
 
 /// Each is a check of its own, under its name.
 #[derive(Debug, PartialEq)]
@@ -118,72 +117,6 @@ impl Breaches {
 
     pub fn has(&self, rule: &Rule) -> bool {
         self.0.iter().any(|breach| breach.rule.name == rule.name)
-    }
-}
-
-/// A situation that only some specifications have, and that their schedules must meet.
-#[derive(Debug)]
-pub struct Shape {
-    pub name: &'static str,
-    pub title: &'static str,
-    /// What it takes: these actions, and so many replicas.
-    pub actions: &'static [&'static str],
-    pub replicas: usize,
-}
-
-impl Shape {
-    pub const fn new(
-        name: &'static str,
-        title: &'static str,
-        actions: &'static [&'static str],
-    ) -> Self {
-        Self {
-            name,
-            title,
-            actions,
-            replicas: 2,
-        }
-    }
-}
-
-/// What a judge keeps for one replica, and how far through the history that is.
-#[derive(Default)]
-pub struct Follower<T> {
-    pub knowledge: T,
-    replica: Option<Replica>,
-    seen: Clock,
-    last: Option<(Reader, ValueId)>,
-}
-
-impl<T: Default> Follower<T> {
-    /// The follower of `replica` in a list that grows as needed.
-    pub fn of(followers: &mut Vec<Self>, replica: Replica) -> &mut Self {
-        let place = followers.iter().position(|it| it.replica == Some(replica));
-        let place = place.unwrap_or_else(|| {
-            followers.push(Self {
-                replica: Some(replica),
-                ..Self::default()
-            });
-            followers.len() - 1
-        });
-        &mut followers[place]
-    }
-
-    /// Whether this read tells anything that the replica's last one did not.
-    pub fn is_news(&mut self, &Read { reader, value, .. }: &Read) -> bool {
-        self.last.replace((reader, value)) != Some((reader, value))
-    }
-
-    /// The events that the knowledge has yet to take in, in causal order.
-    pub fn advance(&mut self, history: &History, view: View) -> Vec<usize> {
-        let seen = &history.views[view];
-        // A replica that restarts from an old state goes back.
-        if !seen.covers(&self.seen) {
-            (self.knowledge, self.seen) = Default::default();
-        }
-        let news = history.events.news(seen, &self.seen);
-        self.seen.clone_from(seen);
-        news
     }
 }
 

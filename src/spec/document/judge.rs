@@ -14,7 +14,7 @@ use super::intent::entry_action;
 use super::leaf::{Leaf, Occasion};
 use super::node::{Node, split};
 use crate::history::{Clock, Event, EventId, History, Replica, Update, Value};
-use crate::spec::rule::Follower;
+use crate::spec::follower::Follower;
 use crate::spec::{Breach, Rule};
 
 pub const LEAF: Rule = Rule::new("leaf", "each leaf reads what its own specification says");

@@ -9,7 +9,8 @@ use super::order::Order;
 use super::runs::Links;
 use super::survey::{Element, Survey};
 use crate::history::{Clock, Event, EventId, History};
-use crate::spec::rule::{EDIT, Follower};
+use crate::spec::follower::Follower;
+use crate::spec::rule::EDIT;
 use crate::spec::{Breaches, Profile, Rule};
 
 pub const MEMBERS: Rule = Rule::new(

@@ -10,7 +10,8 @@ use indexmap::IndexSet;
 
 use super::forest::{Forest, read_of};
 use crate::history::{History, Update, Value};
-use crate::spec::rule::{EDIT, Follower};
+use crate::spec::follower::Follower;
+use crate::spec::rule::EDIT;
 use crate::spec::{Breaches, Rule};
 
 pub const SHAPE: Rule = Rule::new(
