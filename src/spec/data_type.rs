@@ -1,9 +1,8 @@
 //! What a specification gives to the rest of the harness.
 
 use super::bounds::Row;
-use super::draw::clocks::SharedClocks;
 use super::draw::pool::Pool;
-use super::{Breaches, Dice, Expected, Ledger, Profile, Rule, Shape, Spec, field};
+use super::{Author, Breaches, Dice, Expected, Ledger, Profile, Rule, Shape, Spec, Style, field};
 use crate::history::{Clock, Events, History, Replica, Update, Value};
 
 /// A specification. If its actions have only the fields that [`field`] knows, the provided
@@ -193,72 +192,6 @@ impl Effect {
     pub fn undoes(self) -> bool {
         matches!(self, Self::Undoes | Self::UndoesSeen)
     }
-}
-
-/// Draws intents that keep the guarantees, without ever seeing the subject.
-pub trait Author {
-    fn next(&mut self, turn: Turn, dice: &mut Dice) -> Update;
-
-    /// Where its timestamps come from, if it draws any.
-    fn clocks(&mut self) -> Option<&mut SharedClocks> {
-        None
-    }
-
-    fn has_scenes(&self) -> bool {
-        false
-    }
-
-    /// A meeting of updates that single draws would seldom bring about, for replicas in this order.
-    fn scene(&mut self, _cast: &[Replica], _dice: &mut Dice) -> Vec<Cue> {
-        Vec::new()
-    }
-
-    /// A scene to open a schedule with, in the place of a spree.
-    fn long_scene(&mut self, _cast: &[Replica], _dice: &mut Dice) -> Vec<Cue> {
-        Vec::new()
-    }
-}
-
-/// One moment of a scene. The generator chooses how updates travel.
-pub enum Cue {
-    Edit(Replica, Update),
-    /// `to` comes to see all that `from` has.
-    Tell {
-        to: Replica,
-        from: Replica,
-    },
-    /// Every replica comes to see every update.
-    Gather,
-}
-
-pub struct Turn<'a, 'k> {
-    pub replica: Replica,
-    /// The intents that the replica has seen, the latest first.
-    pub known: &'a mut dyn Iterator<Item = &'k Update>,
-    pub mood: Mood,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Mood {
-    Usual,
-    /// Nearly every update makes something.
-    Making,
-    /// As `Making`, and each names what the last one did.
-    Echoing,
-}
-
-/// What kind of schedule the updates are for.
-#[derive(Clone, Copy)]
-pub struct Style {
-    /// The most elements or keys.
-    pub pool: usize,
-    /// Whether to draw a mix of its own, where the tidy trial has even weights and plain names.
-    pub is_varied: bool,
-    /// Whether to undo about as much as is made, so that the history grows and the value does not.
-    pub churns: bool,
-    /// Whether timestamps may be skewed, and may tie.
-    pub skew: bool,
-    pub ties: bool,
 }
 
 /// One update's place in an exhaustive search.

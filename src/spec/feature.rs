@@ -1,0 +1,73 @@
+//! The features that a subject can declare.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::history::wire_name;
+
+/// Something more that a subject can do, which switches on more checks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Feature {
+    /// It restarts from its own saved state. Every Rust type has this.
+    Load,
+    /// It merges another object without serializing it. Every Rust type has this.
+    LiveMerge,
+    /// It can be compacted at any time, with no change to any read.
+    Compact,
+    /// Each update returns a delta, which may arrive in any order and more than once.
+    Delta,
+    /// Each update returns a delta, which must arrive after all that the update follows.
+    CausalDelta,
+    /// Elements and values may be any JSON scalar, not only short ASCII strings.
+    Scalars,
+    /// Amounts go up to 2⁶³−1, and sums may pass 2⁶⁴.
+    LargeAmounts,
+    /// Among writes with equal timestamps any may win, so long as replicas agree.
+    AnyTie,
+    /// A text may hold characters above U+FFFF.
+    Astral,
+    /// In place of one order for all reads of a sequence: no two show a pair in opposite orders.
+    WeakOrder,
+    /// Nothing concurrent comes into a run that was typed forward.
+    ForwardRuns,
+    /// Nothing concurrent comes into a run that one writer typed backward.
+    BackwardRuns,
+    /// Nothing concurrent comes into a run that writers took turns to type backward.
+    SharedRuns,
+    /// An update of a rich text changes no mark but those that it names.
+    LocalMarks,
+    /// A mark stays on its range, and on what is typed inside it, until another takes its place.
+    LastingMarks,
+    /// Under [`Kind::Custom`] or [`Kind::Document`], it gets only the operations that it lists. It
+    /// may decline one, and may have invariants.
+    App,
+    /// The replicas make their own messages, and the harness is only the network and the clock.
+    Sync,
+    /// No item is absent merely because one of its updates has yet to arrive.
+    WholeUpdates,
+    /// As `Delta`, but a replica gets one only after all earlier updates of the same maker.
+    OrderedDelta,
+    /// It joins the deltas of consecutive updates into one.
+    JoinDeltas,
+    /// It is read during a gap too.
+    ReadInGap,
+    /// As `Compact`, and it is told which updates are stable.
+    StableCompact,
+    /// Elements and values may be whole numbers past 2⁵³. Each is a 64-bit float, and may be read
+    /// in any spelling of that.
+    LargeNumbers,
+    /// Keys, and the elements of sets, may be names that are special in JavaScript, such as `__proto__`.
+    SpecialKeys,
+    /// Amounts may be fractions. Replicas agree exactly, and are within rounding error of the sum.
+    FractionalAmounts,
+}
+
+impl fmt::Display for Feature {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&wire_name(self))
+    }
+}
