@@ -249,9 +249,9 @@ impl Update {
         object: &Value,
         ignored: impl Fn(&str) -> bool,
     ) -> Result<Self, String> {
-        let all = object.fields().ok_or("an update must be an object")?;
-        if let Some(pair) = all.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-            return Err(format!("duplicate field `{}`", pair[0].0));
+        object.fields().ok_or("an update must be an object")?;
+        if let Some(name) = object.repeated_key() {
+            return Err(format!("duplicate field `{name}`"));
         }
         let action = object.get("action").ok_or("the update has no `action`")?;
         let fields: Fields = without(object, &["action"])

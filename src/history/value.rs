@@ -47,6 +47,8 @@ pub enum Json {
 impl Value {
     /// JSON's `null`.
     pub const NULL: Self = Self(Json::Null);
+    pub(crate) const EMPTY_ARRAY: Self = Self(Json::Array(Vec::new()));
+    pub(crate) const EMPTY_OBJECT: Self = Self(Json::Object(Vec::new()));
 
     /// An object with these keys and values.
     pub fn object<K: AsRef<str>, V: Into<Self>>(fields: impl IntoIterator<Item = (K, V)>) -> Self {
@@ -146,6 +148,12 @@ impl Value {
         } else {
             None
         }
+    }
+
+    /// The first key that an object has twice.
+    pub(crate) fn repeated_key(&self) -> Option<&str> {
+        let mut pairs = self.fields()?.windows(2);
+        Some(pairs.find(|pair| pair[0].0 == pair[1].0)?[0].0.as_str())
     }
 
     /// The error has no position, as that would count from this value and not from its file.

@@ -33,10 +33,8 @@ pub trait DataType: Sync {
     fn empty(&self, profile: &Profile) -> Value {
         match self.oracle(profile).map(|oracle| oracle.expected()) {
             Some(Expected::Exactly(value) | Expected::Near { value, .. }) => value,
-            Some(Expected::PerKey(_)) => Value::object([("", 0); 0]),
-            Some(Expected::AnyOf(_) | Expected::PerMember { .. }) | None => {
-                Value::from_iter([0; 0])
-            }
+            Some(Expected::PerKey(_)) => Value::EMPTY_OBJECT,
+            Some(Expected::AnyOf(_) | Expected::PerMember { .. }) | None => Value::EMPTY_ARRAY,
         }
     }
 

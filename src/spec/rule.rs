@@ -52,7 +52,12 @@ impl Rule {
             && (self.replaces.is_none() || self.is_declared(profile))
     }
 
-    pub fn is_declared(&self, profile: &Profile) -> bool {
+    /// Whether the subject is held to it.
+    pub fn binds(&self, profile: &Profile) -> bool {
+        self.exists_for(profile) && self.is_declared(profile)
+    }
+
+    fn is_declared(&self, profile: &Profile) -> bool {
         self.feature.is_none_or(|feature| profile.has(feature))
             && !(self.needs_exact_past && profile.is_sync())
     }

@@ -23,7 +23,7 @@ impl Script {
         let empty = if kind == Kind::Text {
             "".into()
         } else {
-            Value::from_iter([0; 0])
+            Value::EMPTY_ARRAY
         };
         Self {
             profile,

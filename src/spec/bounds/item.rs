@@ -98,7 +98,7 @@ impl Layout {
             Self::Map => members()?
                 .iter()
                 .try_for_each(|(key, value)| show(Some(key), PRESENT, value))?,
-            Self::Sets if members()?.windows(2).any(|pair| pair[0].0 == pair[1].0) => {
+            Self::Sets if read.repeated_key().is_some() => {
                 return Err("each key only once".into());
             }
             Self::Sets => {

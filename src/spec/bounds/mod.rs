@@ -161,7 +161,7 @@ impl<'a> Table<'a> {
     fn live_through(&mut self, moment: Moment, minds: &mut BTreeMap<Replica, Memory>) {
         match moment {
             Moment::Update { event, may } => {
-                let writer = Replica(self.history.events[event].replica() as u32);
+                let writer = self.history.events[event].maker();
                 let memory = minds.entry(writer).or_default();
                 self.facts
                     .make(event, &mut memory.mind, &self.history.views[may]);

@@ -259,9 +259,7 @@ impl<'a> Judge<'a> {
         } else if here.node.leaf().is_some() {
             return;
         }
-        let members = value
-            .fields()
-            .filter(|members| members.windows(2).all(|pair| pair[0].0 != pair[1].0));
+        let members = value.fields().filter(|_| value.repeated_key().is_none());
         let Some(members) = members else {
             let breach = Breach::new(
                 &ENTRIES,

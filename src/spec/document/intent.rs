@@ -160,7 +160,7 @@ pub fn effects<'a>(
         })?;
         let is_void = update.integer("count") == Some(0)
             || update.field("text") == Some("".into())
-            || update.field("elements") == Some(Value::from_iter([0; 0]));
+            || update.field("elements") == Some(Value::EMPTY_ARRAY);
         parsed.extend((!is_void).then_some(update));
     }
     Ok(parsed)

@@ -293,7 +293,7 @@ impl<'a> Judge<'a> {
                 }
             }
             (_, None) => self.breach(&ENTRIES, occasion, place, None, "an object"),
-            (_, Some(members)) if members.windows(2).any(|pair| pair[0].0 == pair[1].0) => {
+            _ if value.repeated_key().is_some() => {
                 self.breach(&ENTRIES, occasion, place, None, "each key only once")
             }
             (Node::Record(fields), _) => {

@@ -139,8 +139,8 @@ impl<'a> Parser<'a> {
 
 fn members(object: &Value) -> Result<Vec<(&str, &Value)>, String> {
     let fields = object.fields().ok_or("`fields` must be an object")?;
-    match fields.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-        Some(twice) => Err(format!("`{}` is there twice", twice[0].0)),
+    match object.repeated_key() {
+        Some(twice) => Err(format!("`{twice}` is there twice")),
         None => Ok(fields
             .iter()
             .map(|(name, value)| (name.as_str(), value))
@@ -226,7 +226,7 @@ impl Node {
             Self::Record(fields) => {
                 Value::object(fields.iter().map(|(name, node)| (name, node.empty())))
             }
-            Self::Entries { .. } => Value(Json::Object(Vec::new())),
+            Self::Entries { .. } => Value::EMPTY_OBJECT,
         }
     }
 

@@ -49,8 +49,7 @@ struct Placement {
 pub fn judge(form: Form, history: &History, profile: &Profile) -> Breaches {
     let (mut survey, mut breaches) = (Survey::new(form, history), Breaches::default());
     let (mut links, mut order) = (Links::new(profile), Order::new(profile));
-    let holds = |rule: &Rule| rule.exists_for(profile) && rule.is_declared(profile);
-    let (local_marks, lasting_marks) = (holds(&LOCAL_MARKS), holds(&LASTING_MARKS));
+    let (local_marks, lasting_marks) = (LOCAL_MARKS.binds(profile), LASTING_MARKS.binds(profile));
     let has_marks = |read: usize| !history.reads[read].is_implied;
     let mut followers = Vec::<Follower<Knowledge>>::new();
     let mut edits = history.edits().peekable();

@@ -40,7 +40,7 @@ pub struct Links {
 impl Links {
     pub fn new(profile: &Profile) -> Self {
         let rules = [&FORWARD_RUNS, &BACKWARD_RUNS, &SHARED_RUNS].into_iter();
-        let declared = rules.filter(|rule| rule.is_declared(profile) && rule.exists_for(profile));
+        let declared = rules.filter(|rule| rule.binds(profile));
         Self {
             declared: declared.collect(),
             links: Vec::new(),
