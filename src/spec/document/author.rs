@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 
-use super::intent::{admit, entry_action};
+use super::intent::{admit, creation, entry_action};
 use super::node::{Node, at, split};
 use crate::history::{Replica, Update};
 use crate::spec::draw::names::Names;
@@ -236,15 +236,7 @@ impl Author for Editor<'_> {
         let known: Vec<_> = known.collect();
         let last = &self.last_path;
         // The last leaf again, if this writer knows of the entries on the way there.
-        let is_known = |(key, is_shared): (usize, bool)| {
-            let create = at(
-                &last[..key],
-                Update::CreateEntry {
-                    key: last[key].clone(),
-                },
-            );
-            is_shared || known.contains(&&create)
-        };
+        let is_known = |(key, is_shared)| is_shared || known.contains(&&creation(last, key));
         let repeats =
             (mood == Mood::Echoing || dice.percent(30)) && self.root.entries_on(last).all(is_known);
         let start = if repeats { last.clone() } else { Vec::new() };

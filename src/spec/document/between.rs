@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use hashbrown::HashSet;
 
 use super::Document;
-use super::intent::entry_action;
+use super::intent::{creation, entry_action};
 use super::judge::{ENTRIES, LEAF, UNIQUE_KEYS};
 use super::leaf::{Bounds, Leaf, Occasion};
 use super::node::{Node, split};
@@ -190,13 +190,7 @@ impl<'a> Judge<'a> {
             .entries_on(path)
             .filter(|(_, is_shared)| !is_shared);
         let (key, _) = unique.find(|&(key, _)| {
-            let create = super::node::at(
-                &path[..key],
-                Update::CreateEntry {
-                    key: path[key].clone(),
-                },
-            );
-            super::part(before, &path[..=key]).is_none() && !earlier.contains(&create)
+            super::part(before, &path[..=key]).is_none() && !earlier.contains(&creation(path, key))
         })?;
         let entry = path[..=key]
             .iter()

@@ -6,7 +6,7 @@ use super::node::{Node, at, path_text, split};
 use crate::history::{Clock, Event, Events, Replica, Update, Value};
 use crate::spec::{Feature, Ledger, Profile, Slot, key_name};
 
-/// The action of an update at a collection, and its key.
+/// For an update at a collection: whether it creates, and its key.
 pub fn entry_action(update: &Update) -> Option<(bool, &String)> {
     if let Update::CreateEntry { key } = update {
         return Some((true, key));
@@ -15,6 +15,12 @@ pub fn entry_action(update: &Update) -> Option<(bool, &String)> {
         return None;
     };
     Some((false, key))
+}
+
+/// The update that creates the entry whose key is at this `place` in the path.
+pub fn creation(path: &[String], place: usize) -> Update {
+    let key = path[place].clone();
+    at(&path[..place], Update::CreateEntry { key })
 }
 
 /// The path down to what the update needs to be there: for a delete, the entry itself.

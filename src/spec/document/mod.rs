@@ -51,12 +51,7 @@ impl Document {
         let is_app = profile.is_app();
         let mut rules = vec![&LEAF, &ENTRIES];
         rules.extend(is_app.then_some(&UNIQUE_KEYS));
-        for rule in root
-            .all()
-            .into_iter()
-            .filter_map(Node::leaf)
-            .flat_map(|leaf| leaf.data_type().rules())
-        {
+        for rule in root.leaves().flat_map(|leaf| leaf.data_type().rules()) {
             rules.extend((!rules.contains(rule)).then_some(rule));
         }
         let initial = intent::effects(&root, profile.initial.iter().filter(|_| is_app))
@@ -72,7 +67,7 @@ impl Document {
     }
 
     pub fn leaves(&self) -> impl Iterator<Item = &Profile> {
-        self.root.all().into_iter().filter_map(Node::leaf)
+        self.root.leaves()
     }
 
     /// Unless an app says otherwise, an update is its own effect.

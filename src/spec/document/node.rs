@@ -220,6 +220,11 @@ impl Node {
         Some(profile)
     }
 
+    /// The leaves at this node and below it.
+    pub fn leaves(&self) -> impl Iterator<Item = &Profile> {
+        self.all().into_iter().filter_map(Self::leaf)
+    }
+
     pub fn empty(&self) -> Value {
         match self {
             Self::Leaf(_, empty) => empty.clone(),

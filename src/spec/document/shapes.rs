@@ -20,7 +20,7 @@ pub const ALL: [&Shape; 5] = [&ONE_LEAF, &TWO_LEAVES, &DELETE_RACE, &MADE_TWICE,
 
 /// Those that this schema can have.
 pub fn possible(root: &Node) -> Vec<&'static Shape> {
-    let leaves = |node: &Node| node.all().into_iter().filter_map(Node::leaf).count();
+    let leaves = |node: &Node| node.leaves().count();
     let mut possible = Vec::from_iter((leaves(root) > 0).then_some(&ONE_LEAF));
     for node in root.all() {
         if let Node::Entries {
