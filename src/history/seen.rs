@@ -86,6 +86,10 @@ impl Seen {
         (self.unbroken == self.implied).then_some(&self.unbroken)
     }
 
+    pub fn has_gap(&self) -> bool {
+        self.without_gap().is_none()
+    }
+
     pub fn contains(&self, id: EventId) -> bool {
         self.unbroken.contains(id) || self.early.binary_search(&id).is_ok()
     }

@@ -1,7 +1,7 @@
 //! The situations of joined deltas, reads in a gap and stable compaction. They exist only for a
 //! subject with the feature.
 
-use super::Definition;
+use super::{Definition, item};
 use crate::check::Need::{self, Action, Faults, Kind, Subject};
 use crate::history::{Clock, Event, Replica};
 use crate::schedule::{Fault, Step, World};
@@ -14,7 +14,7 @@ pub fn situations() -> [Definition; 8] {
     const STABLE: Need = Subject(|profile| profile.has(Feature::StableCompact));
     const READS: Need = Subject(|profile| profile.has(Feature::ReadInGap));
     const SETS: Need = Kind(|kind| kind.action("remove").is_some());
-    let of = |name, title, needs| Definition { name, title, needs, excuse: None };
+    let of = Definition::new;
     [
         of("joined-delta", "joined delta", &[JOINS, PEERS]),
         of("joined-overlap", "joined delta that is partly seen", &[JOINS, PEERS]),
@@ -70,11 +70,12 @@ fn lags(replica: Replica, world: &World) -> Vec<u32> {
 
 /// Whether it is a remove, and the last update of its element that it follows is another's add.
 fn is_foreign_remove(remove: &Event, world: &World) -> bool {
-    let item = |event: &Event| ["key", "element"].map(|field| event.update().field(field));
     let mut past = world.events().iter().rev();
     remove.update().action() == "remove"
         && past
-            .find(|event| remove.follows(event.id()) && item(event) == item(remove))
+            .find(|event| {
+                remove.follows(event.id()) && item(event.update()) == item(remove.update())
+            })
             .is_some_and(|last| {
                 last.update().action() == "add" && last.replica() != remove.replica()
             })

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use hashbrown::{HashMap, HashSet};
 
-use super::Definition;
+use super::{Definition, item};
 use crate::check::Need::{self, Faults, Feature as Has, Subject};
-use crate::history::{Event, History, Replica, Update, Value};
+use crate::history::{Event, History, Replica, Update};
 use crate::schedule::{Fault, Schedule, Step, World};
 use crate::spec::{Feature, Kind, Profile};
 
@@ -26,7 +26,7 @@ pub fn situations() -> [Definition; 11] {
     const THREE: Need = Need::Replicas(3);
     const REORDER: Need = Faults(&[Fault::Reorder]);
     const GAPS: Need = Has(Feature::Delta);
-    let of = |name, title, needs| Definition { name, title, needs, excuse: None };
+    let of = Definition::new;
     [
         of("octal-id", "write by r08 or r09", &[PLAIN]),
         of("large-id", "write by an id past 2^30", &[PLAIN]),
@@ -88,11 +88,6 @@ pub fn met(schedule: &Schedule, history: &History, profile: &Profile) -> Vec<&'s
     met.map(|(name, _)| name).collect()
 }
 
-/// What an update is about. A register or a counter is one item.
-fn item(update: &Update) -> [Option<Value>; 2] {
-    ["key", "element"].map(|field| update.field(field))
-}
-
 fn has_three_concurrent(events: &[Event]) -> bool {
     let mut unfollowed = HashMap::<_, Vec<_>>::new();
     events.iter().any(|event| {
@@ -117,7 +112,7 @@ fn most_early_deltas(schedule: &Schedule, profile: &Profile) -> usize {
             world.apply(&part);
             if let Step::DeliverDelta { replica, .. } = *part {
                 let count = early.entry(replica).or_default();
-                *count = if has_gap(&world, replica) {
+                *count = if world.seen(replica).has_gap() {
                     *count + 1
                 } else {
                     0
@@ -127,10 +122,6 @@ fn most_early_deltas(schedule: &Schedule, profile: &Profile) -> usize {
         }
     }
     most
-}
-
-fn has_gap(world: &World, replica: Replica) -> bool {
-    world.seen(replica).without_gap().is_none()
 }
 
 /// Follows a schedule for the situations that are a matter of its order.
@@ -153,7 +144,8 @@ impl Orders {
             {
                 return Some("join-after-compaction");
             }
-            return (has_gap(world, replica) || has_gap(world, from)).then_some("merge-with-gap");
+            let has_gap = world.seen(replica).has_gap() || world.seen(from).has_gap();
+            return has_gap.then_some("merge-with-gap");
         } else if let Step::Restart { replica, .. } = *step {
             let mut authors = world.seen(replica).missing().map(|id| id.author);
             let first = authors.next()?;

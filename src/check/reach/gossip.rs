@@ -19,7 +19,7 @@ pub fn situations() -> [Definition; 20] {
     const RESTART: Need = Faults(&[Fault::Restart]);
     const CHANGES: &[Need] = &[Need::Subject(|profile| profile.is_mixed), Has(Feature::Load), RESTART];
     const GAPS: Need = Has(Feature::Delta);
-    let of = |name, title, needs| Definition { name, title, needs, excuse: None };
+    let of = Definition::new;
     [
         of("concurrent-updates", "concurrent updates", &[PEERS]),
         of("concurrent-add-remove", "concurrent add and remove", REMOVES),
@@ -68,7 +68,6 @@ pub struct Reach {
 impl Reach {
     /// `world` is as it stands before the step.
     pub fn observe(&mut self, step: &Step, world: &World) {
-        let has_gap = |replica| world.seen(replica).without_gap().is_none();
         match *step {
             Step::Update {
                 replica,
@@ -91,7 +90,7 @@ impl Reach {
                 on.into_iter()
                     .for_each(|side| self.note(side.arrival(), true));
                 self.restarted.insert(replica);
-                self.note("restart-with-gap", has_gap(replica));
+                self.note("restart-with-gap", world.seen(replica).has_gap());
             }
             Step::Heal {} => {
                 let held_back = |&(from, to): &(_, _)| {

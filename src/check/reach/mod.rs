@@ -7,7 +7,7 @@ mod sync;
 
 use self::gossip::Reach;
 use super::{Need, table};
-use crate::history::{Happening, History};
+use crate::history::{Happening, History, Update, Value};
 use crate::schedule::{Reads, Schedule, Step, World};
 use crate::spec::{Kind, Profile};
 
@@ -19,6 +19,17 @@ pub struct Definition {
     pub needs: &'static [Need],
     /// Why a subject may never meet it, through no fault of the schedules.
     pub excuse: Option<&'static str>,
+}
+
+impl Definition {
+    fn new(name: &'static str, title: &'static str, needs: &'static [Need]) -> Self {
+        Self {
+            name,
+            title,
+            needs,
+            excuse: None,
+        }
+    }
 }
 
 table::entries!(
@@ -49,12 +60,7 @@ fn shapes() -> Vec<Definition> {
     for shape in Kind::ALL.iter().flat_map(|kind| kind.data_type().shapes()) {
         if all.iter().all(|known| known.name != shape.name) {
             let needs = vec![Need::Shape(shape)].leak();
-            all.push(Definition {
-                name: shape.name,
-                title: shape.title,
-                needs,
-                excuse: None,
-            });
+            all.push(Definition::new(shape.name, shape.title, needs));
         }
     }
     all
@@ -78,7 +84,7 @@ pub fn reach(schedule: &Schedule, history: &History, profile: &Profile) -> Vec<(
             reach.observe(step, &world);
             deltas::observe(step, &world, |name, is_met| reach.note(name, is_met));
             world.apply(step);
-            let has_gap = |replica| world.seen(replica).without_gap().is_none();
+            let has_gap = |replica| world.seen(replica).has_gap();
             reach.note(
                 "gap-read",
                 world.reads_in_gap && step.replicas().take(1).any(has_gap),
@@ -95,4 +101,9 @@ pub fn reach(schedule: &Schedule, history: &History, profile: &Profile) -> Vec<(
     counts
         .map(|(name, times)| (Situation::named(name), times))
         .collect()
+}
+
+/// What an update is about. A register or a counter is one item.
+fn item(update: &Update) -> [Option<Value>; 2] {
+    ["key", "element"].map(|field| update.field(field))
 }

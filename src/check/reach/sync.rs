@@ -16,7 +16,7 @@ pub fn situations() -> [Definition; 12] {
     const DATAGRAM: Need = Need::Link(Link::Datagram);
     const BREAKS: Need = Faults(&[Fault::Partition]);
     const RESTARTS: Need = Faults(&[Fault::Restart]);
-    let of = |name, title, needs| Definition { name, title, needs, excuse: None };
+    let of = Definition::new;
     // When a subject sends is its own affair, so these cannot be demanded.
     let by_chance = |name, title, needs| Definition { excuse: Some("the subject had no message in flight at such a time"), ..of(name, title, needs) };
     [
@@ -95,8 +95,8 @@ pub fn met(schedule: &Schedule, history: &History, traffic: &Traffic) -> Vec<&'s
             unaware.remove(&replica);
         } else if let Step::Lose(_) = step {
             note("lost-datagram", true);
-        } else if matches!(step, Step::Drain {} | Step::Settle {}) {
-            has_settled |= *step == Step::Settle {};
+        } else if matches!(step, Step::Settle {}) {
+            has_settled = true;
         }
         note("overtaken-datagram", has(Fate::Overtaken));
         note("repeated-datagram", has(Fate::Repeated));
