@@ -94,7 +94,7 @@ impl Need {
             Self::Feature(Feature::Delta) if profile.delta_order() == Some(DeltaOrder::Ordered) => {
                 lack(Self::Replicas(3))
             }
-            // A subject that declares both kinds of delta gets only causal ones.
+            // A subject that declares `causal-delta` as well gets only causal ones.
             Self::Feature(Feature::Delta) => {
                 (!profile.tolerates_gaps()).then(|| "the `delta` feature".into())
             }

@@ -58,7 +58,7 @@ pub fn admit(
     }
     for (name, content) in &fields[1..] {
         match (*name, content.as_integer()) {
-            ("key", _) if !is_short_text(content) => {
+            ("key", _) if !is_ascii_text(content) => {
                 return Err("a key must be a short ASCII string".into());
             }
             ("element", _) => admit_scalar(content, profile)?,
@@ -97,7 +97,8 @@ pub fn admit(
     Ok(())
 }
 
-pub fn is_short_text(content: &Value) -> bool {
+/// It may have any length but zero.
+pub fn is_ascii_text(content: &Value) -> bool {
     content
         .as_str()
         .is_some_and(|text| text.is_ascii() && !text.is_empty())
@@ -116,7 +117,7 @@ fn admit_scalar(content: &Value, profile: &Profile) -> Result<(), String> {
             .is_some_and(|float| is_large || Value::from(float) == *content)
     };
     match &content.0 {
-        Json::Text(_) if is_short_text(content) => Ok(()),
+        Json::Text(_) if is_ascii_text(content) => Ok(()),
         Json::Array(_) | Json::Object(_) => Err("an element or value must be a JSON scalar".into()),
         _ if is_large && !profile.has(Feature::LargeNumbers) => Err(format!(
             "an element or value cannot be past {LARGEST_EXACT} without the `large-numbers` feature"

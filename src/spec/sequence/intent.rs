@@ -6,7 +6,7 @@ use super::MARK_KEYS;
 use super::form::{Form, content, range};
 use crate::history::{Update, Value};
 use crate::spec::draw::names;
-use crate::spec::field::{build, is_short_text};
+use crate::spec::field::{build, is_ascii_text};
 use crate::spec::{Ledger, Profile, Slot, element_name};
 
 /// The fields that say where an action happens, and for a move where it leads.
@@ -162,11 +162,11 @@ pub fn admit(profile: &Profile, intent: &Update, ledger: &mut Ledger) -> Result<
                 MARK_KEYS.map(Some).contains(&value.as_str()),
                 "\"bold\" or \"link\"",
             ),
-            "value" => (is_short_text(value), "a short ASCII string"),
+            "value" => (is_ascii_text(value), "a short ASCII string"),
             "elements" => (
                 value
                     .as_array()
-                    .is_some_and(|all| !all.is_empty() && all.iter().all(is_short_text)),
+                    .is_some_and(|all| !all.is_empty() && all.iter().all(is_ascii_text)),
                 "an array of one or more short ASCII strings",
             ),
             _ => (

@@ -57,8 +57,7 @@ impl<'a> Forest<'a> {
             let met = self
                 .line(start)
                 .find(|&node| walks[node].is_some() || walks[node].replace(start).is_some())?;
-            (walks[met] == Some(start) && (met != start || self.line(start).nth(1).is_some()))
-                .then_some(met)
+            (walks[met] == Some(start)).then_some(met)
         })
     }
 

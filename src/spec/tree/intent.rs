@@ -3,7 +3,7 @@
 
 use super::forest::Forest;
 use crate::history::{Update, Value};
-use crate::spec::field::{build, is_short_text};
+use crate::spec::field::{build, is_ascii_text};
 use crate::spec::{Ledger, Profile, Slot, element_name};
 
 pub fn resolve(intent: &Update, forest: &Forest) -> Result<Update, &'static str> {
@@ -70,9 +70,9 @@ pub fn admit(profile: &Profile, intent: &Update, ledger: &mut Ledger) -> Result<
             _ if !groups.concat().contains(field) => {
                 return Err(format!("under tree, `{action}` has no `{field}`"));
             }
-            "node" => (is_short_text(value), "a short ASCII string"),
+            "node" => (is_ascii_text(value), "a short ASCII string"),
             "parent" => (
-                is_short_text(value) || *value == Value::NULL,
+                is_ascii_text(value) || *value == Value::NULL,
                 "a short ASCII string, or null",
             ),
             _ => (
