@@ -209,20 +209,15 @@ impl<'a, 'r> Play<'a, 'r> {
     /// The update's delta, and the state just after it, are kept under its number.
     fn write(&mut self, replica: Replica, mood: Mood) {
         self.bootstrap(replica);
-        let (seen, events) = (self.world.seen(replica), self.world.events());
-        let known = events
-            .iter()
-            .rev()
-            .filter(|event| seen.contains(event.id()));
-        let turn = Turn {
-            replica,
-            known: &mut known.map(Event::update),
-            mood,
-        };
-        let (update, number) = (
-            self.author.next(turn, &mut self.dice),
-            events.len() as u32 + 1,
+        let update = self.author.next(
+            Turn {
+                replica,
+                known: &mut self.world.known_to(replica),
+                mood,
+            },
+            &mut self.dice,
         );
+        let number = self.world.events().len() as u32 + 1;
         let delta = (self.snapshots < 100).then_some(number);
         if self.take(Step::Update {
             replica,
@@ -410,11 +405,8 @@ impl<'a, 'r> Play<'a, 'r> {
 
     /// Adds the step if it can happen now.
     fn take(&mut self, step: Step) -> bool {
-        let is_possible = self.world.objection(&step).is_none();
-        if is_possible {
-            self.world.apply(&step);
-            self.steps.push(step);
-        }
+        let is_possible = self.world.try_apply(&step);
+        self.steps.extend(is_possible.then_some(step));
         is_possible
     }
 }

@@ -8,13 +8,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Cluster, Idling, Schedule, Step, network_step};
-use crate::history::{Clock, Event, EventId, Events, Replica, Seen};
+use crate::history::{Clock, Event, EventId, Events, Replica, Seen, Update};
 use crate::spec::{DeltaOrder, Feature, Profile};
 
 /// The generator and the driver both follow a schedule with this, so they cannot disagree.
 #[derive(Default)]
 pub struct World {
-    pub tolerates_gaps: bool,
+    pub(super) tolerates_gaps: bool,
     pub(super) order: Option<DeltaOrder>,
     pub reads_in_gap: bool,
     /// Whether a compaction is told which updates are stable.
@@ -72,6 +72,14 @@ impl World {
         self.members
             .get(&replica)
             .map_or(&self.nothing, |member| &member.seen)
+    }
+
+    /// The updates that the replica has seen, the newest first.
+    pub fn known_to(&self, replica: Replica) -> impl Iterator<Item = &Update> {
+        let (seen, events) = (self.seen(replica), self.events.iter().rev());
+        events
+            .filter(|event| seen.contains(event.id()))
+            .map(Event::update)
     }
 
     pub fn events(&self) -> &Events {
@@ -193,6 +201,15 @@ impl World {
         member(&mut self.members, replica).seen = seen;
     }
 
+    /// Takes the step if it can happen now, and says whether it could.
+    pub fn try_apply(&mut self, step: &Step) -> bool {
+        let is_possible = self.objection(step).is_none();
+        if is_possible {
+            self.apply(step);
+        }
+        is_possible
+    }
+
     /// Takes a step to which there is no objection.
     pub fn apply(&mut self, step: &Step) {
         if !matches!(step, Step::Cut { .. } | Step::Bulk(_)) {
@@ -253,13 +270,7 @@ impl World {
             Step::Idle { replica, by, .. } => {
                 by.round(replica).iter().for_each(|step| self.apply(step));
             }
-            Step::Bulk(_) => {
-                for part in step.parts() {
-                    if self.objection(&part).is_none() {
-                        self.apply(&part);
-                    }
-                }
-            }
+            Step::Bulk(_) => step.parts().for_each(|part| _ = self.try_apply(&part)),
             Step::Join { .. } | Step::Restart { .. } | Step::Laws { .. } => {}
         }
     }

@@ -88,11 +88,8 @@ impl Generator<'_> {
             return;
         }
         let kind = self.dice.pick(kinds);
-        if !self.world.cuts().is_empty() {
-            self.take(Step::Heal {});
-        }
-        let mut cast = self.members.clone();
-        self.dice.shuffle(&mut cast);
+        self.lift_cuts();
+        let cast = self.cast();
         let longest = self.episodes.longest;
         let length = if self.dice.percent(long_run_chance(longest)) {
             self.episodes.longest = 0;
@@ -404,8 +401,7 @@ impl Generator<'_> {
         if self.world.order == Some(DeltaOrder::Any) {
             self.dice.shuffle(deltas);
         } else if self.world.order == Some(DeltaOrder::Ordered) {
-            let mut makers = self.members.clone();
-            self.dice.shuffle(&mut makers);
+            let makers = self.cast();
             deltas
                 .sort_by_key(|&delta| makers.iter().position(|&it| Some(it) == self.maker(delta)));
         }

@@ -12,7 +12,7 @@ use self::mix::{Mix, Move};
 use super::absence::absence;
 use super::scale::at_scale;
 use super::steered::steered;
-use crate::history::{Event, Replica, Update};
+use crate::history::{Replica, Update};
 use crate::schedule::{Fault, Reads, Schedule, Step, Workload, World};
 use crate::spec::{Author, Dice, Feature, Mood, Profile, Turn};
 
@@ -144,7 +144,7 @@ impl<'a> Generator<'a> {
         if self.dice.percent(50) {
             self.make(Move::Laws);
         }
-        self.heal();
+        self.converge();
         let reads = if self.dice.percent(10) {
             Reads::AtEnd
         } else {
@@ -225,12 +225,9 @@ impl<'a> Generator<'a> {
     /// Adds the step if it can happen now.
     fn take(&mut self, step: Step) -> bool {
         self.bootstrap(&step);
-        let possible = self.world.objection(&step).is_none();
-        if possible {
-            self.world.apply(&step);
-            self.steps.push(step);
-        }
-        possible
+        let is_possible = self.world.try_apply(&step);
+        self.steps.extend(is_possible.then_some(step));
+        is_possible
     }
 
     /// Returns the number of the snapshot.
@@ -250,6 +247,13 @@ impl<'a> Generator<'a> {
         members.filter(|&other| other != replica).collect()
     }
 
+    /// All members, in a drawn order.
+    fn cast(&mut self) -> Vec<Replica> {
+        let mut cast = self.members.clone();
+        self.dice.shuffle(&mut cast);
+        cast
+    }
+
     /// Another replica than the actor, if there is one.
     fn peer(&mut self) -> Replica {
         let count = self.members.len();
@@ -262,17 +266,11 @@ impl<'a> Generator<'a> {
         if self.fetch_missing(replica) {
             return;
         }
-        let seen = self.world.seen(replica);
-        let events = self.world.events().iter().rev();
-        let known = &mut events
-            .filter(|event| seen.contains(event.id()))
-            .map(Event::update);
-        let mood = self.mood;
         let update = self.author.next(
             Turn {
                 replica,
-                known,
-                mood,
+                known: &mut self.world.known_to(replica),
+                mood: self.mood,
             },
             &mut self.dice,
         );
@@ -400,6 +398,12 @@ impl<'a> Generator<'a> {
         }
     }
 
+    fn lift_cuts(&mut self) {
+        if !self.world.cuts().is_empty() {
+            self.take(Step::Heal {});
+        }
+    }
+
     /// A newcomer may hear the latest delta before any state, and old messages after it.
     fn join(&mut self) {
         let replica = Replica::at(self.members.len());
@@ -423,24 +427,21 @@ impl<'a> Generator<'a> {
     }
 
     /// The bound on convergence: twice round a ring tells every replica everything.
-    fn heal(&mut self) {
+    fn converge(&mut self) {
         const LATE_ARRIVALS: usize = 6;
-        if !self.world.cuts().is_empty() {
-            self.take(Step::Heal {});
-        }
+        self.lift_cuts();
         for _ in 0..LATE_ARRIVALS {
             if self.arrive() {
                 self.maintain(self.actor);
             }
         }
-        let mut ring = self.members.clone();
         // A whole state would also repair what a replica got wrong while it had a gap.
-        for &replica in &ring {
+        for replica in self.members.clone() {
             for _ in 0..LATE_ARRIVALS {
                 self.fetch_missing(replica);
             }
         }
-        self.dice.shuffle(&mut ring);
+        let ring = self.cast();
         for hop in 0..2 * (ring.len() - 1) {
             self.sync(ring[(hop + 1) % ring.len()], ring[hop % ring.len()]);
         }

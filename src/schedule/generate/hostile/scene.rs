@@ -11,11 +11,8 @@ impl Generator<'_> {
         if !self.author.has_scenes() {
             return false;
         }
-        if !self.world.cuts().is_empty() {
-            self.take(Step::Heal {});
-        }
-        let mut cast = self.members.clone();
-        self.dice.shuffle(&mut cast);
+        self.lift_cuts();
+        let cast = self.cast();
         let cues = if is_long {
             self.author.long_scene(&cast, &mut self.dice)
         } else {
