@@ -291,6 +291,18 @@ impl Schedule {
         self
     }
 
+    /// It leaves the sides as they are. A bulk keeps its meaning if the new names are as evenly
+    /// spaced as the old.
+    pub fn renamed(mut self, rename: impl Fn(Replica) -> Replica) -> Self {
+        for step in &mut self.steps {
+            if let Step::Bulk(bulk) = step {
+                bulk.rename(&rename);
+            }
+            step.replicas_mut().for_each(|old| *old = rename(*old));
+        }
+        self
+    }
+
     pub fn with_steps(&self, steps: Vec<Step>) -> Self {
         Self {
             reads: self.reads,

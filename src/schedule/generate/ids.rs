@@ -1,7 +1,7 @@
 //! Gives the replicas of a schedule the ids that careless code gets wrong.
 
 use crate::history::Replica;
-use crate::schedule::{Schedule, Step};
+use crate::schedule::Schedule;
 use crate::spec::Dice;
 
 /// Where a number gains a digit, or outgrows a type.
@@ -50,16 +50,5 @@ impl Schedule {
             Some(ids) => self.renamed(|old| ids.get(old.index()).copied().unwrap_or(old)),
             None => self,
         }
-    }
-
-    /// It leaves the sides as they are. A bulk keeps its meaning if the new names are as evenly spaced as the old.
-    pub fn renamed(mut self, rename: impl Fn(Replica) -> Replica) -> Self {
-        for step in &mut self.steps {
-            if let Step::Bulk(bulk) = step {
-                bulk.rename(&rename);
-            }
-            step.replicas_mut().for_each(|old| *old = rename(*old));
-        }
-        self
     }
 }

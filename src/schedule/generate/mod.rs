@@ -5,7 +5,6 @@ mod hostile;
 mod idle;
 mod ids;
 mod mixed;
-mod novelty;
 mod scale;
 mod steered;
 mod stock;

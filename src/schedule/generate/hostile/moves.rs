@@ -1,0 +1,153 @@
+//! What the actor of a hostile schedule does in one move.
+
+use super::Generator;
+use super::mix::Move;
+use crate::history::{Replica, Update};
+use crate::schedule::{Fault, Step};
+use crate::spec::{Mood, Turn};
+
+impl Generator<'_> {
+    pub(super) fn make(&mut self, kind: Move) {
+        let replica = self.actor;
+        match kind {
+            Move::Update => {
+                self.update();
+                if self.dice.percent(self.mix.eager) {
+                    self.actor = self.peer();
+                    self.sync(self.actor, replica);
+                }
+            }
+            Move::Spree => {
+                let count = 2 + self.dice.below(4);
+                self.spree(count);
+            }
+            Move::Chorus => self.chorus(),
+            Move::Sync => {
+                let from = self.peer();
+                self.sync(replica, from);
+            }
+            Move::Send => {
+                let snapshot = self.send(replica);
+                self.broadcast(|replica| Step::Deliver { replica, snapshot });
+            }
+            Move::Arrive => _ = self.arrive(),
+            Move::Repeat if !self.delivered.is_empty() => {
+                let again = self.dice.pick(&self.delivered);
+                self.take(again);
+            }
+            Move::Partition => self.partition(),
+            Move::StaleRestart if self.snapshots > 0 => {
+                let snapshot = self.dice.between(1, self.snapshots.into()) as u32;
+                self.actor = self
+                    .world
+                    .snapshot(snapshot)
+                    .map_or(replica, |&(sender, _)| sender);
+                self.take(Step::StaleRestart {
+                    replica: self.actor,
+                    snapshot,
+                });
+            }
+            Move::Join if self.has_room() => self.join(),
+            Move::Laws => {
+                // An update just before lets the laws judge that update too.
+                self.update();
+                let mut others = self.others(replica);
+                self.dice.shuffle(&mut others);
+                let other = |index: usize| others.get(index).copied().unwrap_or(replica);
+                self.take(Step::Laws {
+                    replicas: [replica, other(0), other(1)],
+                });
+            }
+            Move::Repeat | Move::StaleRestart | Move::Join => self.make(Move::Update),
+        }
+    }
+
+    /// The actor updates; with a gap it may not, and fetches a missing delta instead.
+    pub(super) fn update(&mut self) {
+        let replica = self.actor;
+        if self.fetch_missing(replica) {
+            return;
+        }
+        let update = self.author.next(
+            Turn {
+                replica,
+                known: &mut self.world.known_to(replica),
+                mood: self.mood,
+            },
+            &mut self.dice,
+        );
+        self.write(update);
+    }
+
+    pub(super) fn write(&mut self, update: Update) {
+        let replica = self.actor;
+        let delta = self
+            .mix
+            .deltas
+            .then(|| self.world.events().len() as u32 + 1);
+        self.take(Step::Update {
+            replica,
+            update,
+            delta,
+        });
+        if let Some(delta) = delta {
+            self.broadcast(|replica| Step::DeliverDelta { replica, delta });
+        }
+    }
+
+    pub(super) fn spree(&mut self, count: usize) {
+        let from = self.actor;
+        for _ in 0..count {
+            self.update();
+            if !self.mix.deltas && self.dice.percent(1) {
+                let listener = self.peer();
+                self.sync(listener, from);
+            }
+        }
+        // A long queue is drained in one go, and would double the schedule with upkeep.
+        let is_short = self.in_flight.len() < 20;
+        while self.arrive() {
+            if is_short {
+                self.maintain(self.actor);
+            }
+        }
+    }
+
+    fn chorus(&mut self) {
+        let listener = self.actor;
+        self.mood = Mood::Making;
+        for singer in self.members.clone() {
+            self.actor = singer;
+            self.update();
+            self.mood = Mood::Echoing;
+        }
+        (self.actor, self.mood) = (listener, Mood::Usual);
+        for from in self.others(listener) {
+            self.sync(listener, from);
+        }
+        self.maintain(listener);
+        self.update();
+    }
+
+    /// A newcomer may hear the latest delta before any state, and old messages after it.
+    pub(super) fn join(&mut self) {
+        let replica = Replica::at(self.members.len());
+        self.members.push(replica);
+        self.actor = replica;
+        self.take(Step::Join { replica });
+        if self.snapshots > 0 && self.mix.has(Fault::Delay) {
+            let snapshot = self.dice.between(1, self.snapshots.into()) as u32;
+            self.in_flight.push(Step::Deliver { replica, snapshot });
+        }
+        if self.dice.percent(70) {
+            self.take(Step::DeliverDelta {
+                replica,
+                delta: self.world.events().len() as u32,
+            });
+        }
+        if self.dice.percent(70) {
+            let from = self.peer();
+            self.sync(replica, from);
+        }
+    }
+}

@@ -1,0 +1,222 @@
+//! Schedules that are steered toward rare orders.
+//!
+//! A few writers make up to a dozen updates of one or two items. Then one listener after another hears of
+//! them, each in its own order, and is interrupted on the way. At every choice several moves are
+//! drawn, and the one is taken whose [shapes](novelty) this seed has reached least.
+
+mod listeners;
+mod novelty;
+mod writers;
+
+use self::novelty::Reached;
+use crate::history::{Event, Replica};
+use crate::schedule::{Fault, Reads, Schedule, Step, Workload, World};
+use crate::spec::{Author, Dice, Feature, Mood, Profile};
+
+/// Apart from those of the other schedules of a seed.
+const FIRST_STREAM: u64 = 1000;
+const CANDIDATES: usize = 3;
+const LISTENERS: usize = 8;
+
+pub fn steered(
+    seed: u64,
+    profile: &Profile,
+    workload: &Workload,
+) -> impl Iterator<Item = Schedule> {
+    // Only deltas can come in every order.
+    let count = match profile.tolerates_gaps() && !profile.waits_for_updates() {
+        _ if !workload.is_steered() => 0,
+        true => 20,
+        false => 8,
+    };
+    let mut reached = Reached::default();
+    (0..count.min(workload.ops)).map(move |turn| {
+        let dice = Dice::new(seed, FIRST_STREAM + turn as u64);
+        // Four plots of a seed have all writers update at once, which few drawn ones would.
+        let is_race = turn % (count / 4) == 1;
+        Play::new(dice, profile, workload, is_race, &mut reached).run(turn)
+    })
+}
+
+/// What befalls a listener between two messages.
+#[derive(Clone, Copy, PartialEq)]
+enum Interruption {
+    Restart,
+    Compact,
+    /// A message that tells it nothing new.
+    Echo,
+    /// It merges another replica, which may have a gap too.
+    Merge,
+}
+
+impl Interruption {
+    fn bit(self) -> u8 {
+        1 << self as u8
+    }
+}
+
+struct Play<'a, 'r> {
+    dice: Dice,
+    profile: &'a Profile,
+    reached: &'r mut Reached,
+    author: Box<dyn Author + 'a>,
+    world: World,
+    steps: Vec<Step>,
+    members: Vec<Replica>,
+    is_race: bool,
+    /// The chance in percent that a message is a snapshot, and not a delta.
+    snapshots: u64,
+    /// Those that this schedule has, each with its chance in percent before a message.
+    interruptions: Vec<(Interruption, u64)>,
+    joins: bool,
+}
+
+impl<'a, 'r> Play<'a, 'r> {
+    fn new(
+        mut dice: Dice,
+        profile: &'a Profile,
+        workload: &Workload,
+        is_race: bool,
+        reached: &'r mut Reached,
+    ) -> Self {
+        let on = |fault| workload.faults.contains(&fault);
+        let style = workload.style(dice.pick(&[1, 1, 1, 2]).min(workload.elements));
+        let kinds = [
+            (Interruption::Echo, on(Fault::Duplicate), [0, 0, 0, 15, 40]),
+            (Interruption::Merge, true, [0, 0, 0, 15, 40]),
+            (
+                Interruption::Compact,
+                profile.has(Feature::Compact),
+                [0, 0, 0, 30, 70],
+            ),
+            (
+                Interruption::Restart,
+                profile.has(Feature::Load) && on(Fault::Restart),
+                [0, 30, 60, 60, 90],
+            ),
+        ];
+        let kinds = kinds.into_iter().filter(|&(_, can, _)| can);
+        let kinds = kinds.map(|(kind, _, chances)| (kind, dice.pick(&chances)));
+        Self {
+            interruptions: kinds.filter(|&(_, chance)| chance > 0).collect(),
+            // A whole state closes most gaps.
+            snapshots: match profile.has_deltas() {
+                true if profile.tolerates_gaps() && !is_race => dice.pick(&[0, 0, 0, 0, 0, 20]),
+                true => dice.pick(&[0, 30, 100]),
+                false => 100,
+            },
+            author: profile.data_type().author(profile, style, &mut dice),
+            world: World::new(profile),
+            steps: Vec::new(),
+            members: Vec::new(),
+            joins: on(Fault::Join),
+            is_race,
+            dice,
+            profile,
+            reached,
+        }
+    }
+
+    fn run(mut self, turn: usize) -> Schedule {
+        // Each replica of an app repairs, and only so many rounds of that are allowed.
+        let (most, listeners) = if self.profile.is_app() {
+            (3, 2)
+        } else {
+            (4, LISTENERS)
+        };
+        let writers = self
+            .dice
+            .pick(if self.is_race { &[3, 4, 4] } else { &[2, 2, 3] });
+        self.members = (0..writers.min(most)).map(Replica::at).collect();
+        if self.is_race {
+            self.race();
+        } else {
+            self.plot();
+        }
+        for _ in 0..listeners / 2 {
+            self.listen();
+        }
+        self.go_on();
+        let schedule = Schedule {
+            reads: Reads::Involved,
+            steps: self.steps,
+            ..Schedule::default()
+        };
+        schedule.with_ids(turn, &mut self.dice)
+    }
+
+    /// A replica that others will hear from is sometimes compacted or restarted first.
+    fn rest(&mut self, replica: Replica) {
+        for (kind, step, chance) in [
+            (Interruption::Compact, Step::Compact { replica }, 40),
+            (
+                Interruption::Restart,
+                Step::Restart { replica, on: None },
+                15,
+            ),
+        ] {
+            if self.has(kind) && self.dice.percent(chance) {
+                self.take(step);
+            }
+        }
+    }
+
+    /// A state can read right and yet be wrong. That shows once its replica writes, or is merged.
+    fn go_on(&mut self) {
+        let [.., one, other] = self.members[..] else {
+            return;
+        };
+        let writer = self.members[0];
+        self.write(one, Mood::Usual);
+        self.write(other, Mood::Usual);
+        for (replica, from) in [(writer, one), (other, writer), (writer, other)] {
+            self.take(Step::Merge { replica, from });
+        }
+    }
+
+    fn has(&self, kind: Interruption) -> bool {
+        self.interruptions.iter().any(|&(own, _)| own == kind)
+    }
+
+    /// Once some updates are stable, a new replica has to begin with the state of a running one.
+    fn bootstrap(&mut self, replica: Replica) {
+        let running = self.world.replicas().next();
+        if let Some(from) = running.filter(|_| self.world.is_latecomer(replica)) {
+            self.take(Step::Merge { replica, from });
+        }
+    }
+
+    fn has_seen(&self, replica: Replica, event: &Event) -> bool {
+        self.world.seen(replica).contains(event.id())
+    }
+
+    /// The places of some updates, in the order made.
+    fn updates(&self, is_wanted: impl Fn(&Event) -> bool) -> Vec<usize> {
+        let events = self.world.events();
+        (0..events.len())
+            .filter(|&at| is_wanted(&events[at]))
+            .collect()
+    }
+
+    /// Adds the step if it can happen now.
+    fn take(&mut self, step: Step) -> bool {
+        let is_possible = self.world.try_apply(&step);
+        self.steps.extend(is_possible.then_some(step));
+        is_possible
+    }
+}
+
+fn message(replica: Replica, event: usize, is_snapshot: bool) -> Step {
+    let number = event as u32 + 1;
+    if is_snapshot {
+        Step::Deliver {
+            replica,
+            snapshot: number,
+        }
+    } else {
+        Step::DeliverDelta {
+            replica,
+            delta: number,
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! The first half of a steered schedule: the updates, and which of them follow which.
+
+use super::novelty::Shape;
+use super::{CANDIDATES, Play, message};
+use crate::history::Replica;
+use crate::schedule::Step;
+use crate::spec::{Mood, Turn};
+
+impl Play<'_, '_> {
+    /// Writers take turns. Before each update its writer may hear from another.
+    pub(super) fn plot(&mut self) {
+        let mood = self.dice.pick(&[Mood::Usual, Mood::Making]);
+        // The chance in percent that a writer has heard from the last one.
+        let chained = self.dice.pick(&[100, 100, 75, 40]);
+        // The triples of a plot grow by the cube of its length, and its cost far more slowly.
+        let longest = if self.profile.waits_for_updates() {
+            6
+        } else {
+            12
+        };
+        let (mut plot, mut last) = (Vec::new(), self.members[0]);
+        for number in 0..self.dice.between(longest / 2, longest) {
+            let candidate = |_| {
+                let (writer, any) = (self.dice.pick(&self.members), self.dice.pick(&self.members));
+                let teller = if self.dice.percent(chained) {
+                    last
+                } else {
+                    any
+                };
+                let knows = |event| self.has_seen(writer, event) || self.has_seen(teller, event);
+                let past = (self.world.events().iter())
+                    .fold(0, |bits, event| bits << 1 | u32::from(knows(event)));
+                let longer = [&plot[..], &[(writer.index(), past)]].concat();
+                ((writer, teller, longer.clone()), vec![Shape::Plot(longer)])
+            };
+            let candidates = (0..CANDIDATES).map(candidate).collect();
+            let teller;
+            (last, teller, plot) = self.reached.choose(candidates).expect("some are drawn");
+            self.tell(last, teller);
+            self.write(last, if number == 0 { Mood::Making } else { mood });
+        }
+    }
+
+    /// All writers update one item at once, most of them after hearing how it was made.
+    pub(super) fn race(&mut self) {
+        let (writers, founder) = (self.members.clone(), self.dice.pick(&self.members));
+        let has_founder = self.dice.percent(60);
+        if has_founder {
+            self.write(founder, Mood::Making);
+            for &writer in &writers {
+                if self.dice.percent(75) {
+                    self.tell(writer, founder);
+                }
+            }
+        }
+        let mood = self.dice.pick(&[Mood::Usual, Mood::Echoing]);
+        for &writer in &writers {
+            self.write(writer, mood);
+        }
+        for _ in 0..self.dice.below(3) {
+            let (writer, teller) = (self.dice.pick(&writers), self.dice.pick(&writers));
+            self.tell(writer, teller);
+            self.write(writer, Mood::Usual);
+        }
+    }
+
+    /// The update's delta, and the state just after it, are kept under its number.
+    pub(super) fn write(&mut self, replica: Replica, mood: Mood) {
+        self.bootstrap(replica);
+        let update = self.author.next(
+            Turn {
+                replica,
+                known: &mut self.world.known_to(replica),
+                mood,
+            },
+            &mut self.dice,
+        );
+        let number = self.world.events().len() as u32 + 1;
+        let delta = (self.snapshots < 100).then_some(number);
+        if self.take(Step::Update {
+            replica,
+            update,
+            delta,
+        }) && self.snapshots > 0
+        {
+            self.rest(replica);
+            let snapshot = number;
+            self.take(Step::Send { replica, snapshot });
+        }
+    }
+
+    fn tell(&mut self, replica: Replica, from: Replica) {
+        let news =
+            self.updates(|event| self.has_seen(from, event) && !self.has_seen(replica, event));
+        if news.is_empty() {
+            return;
+        } else if self.dice.percent(self.snapshots) {
+            self.take(Step::Merge { replica, from });
+        } else {
+            for event in news {
+                self.take(message(replica, event, false));
+            }
+        }
+        self.rest(replica);
+    }
+}
