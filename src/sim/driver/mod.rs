@@ -9,6 +9,7 @@ mod probes;
 mod settle;
 mod sync;
 mod transition;
+mod updates;
 
 pub use sync::Rounds;
 pub use transition::{Change, Changed, Shown, Stage, transition};
@@ -17,9 +18,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use self::exchange::Exchange;
 use self::outlook::{Outlook, Part};
-use self::probes::Prober;
 use self::sync::Running;
-use crate::history::{Clock, Happening, History, Read, Reader, Replica, Update};
+use crate::history::{Clock, Happening, History, Reader, Replica};
 use crate::schedule::{Reads, Schedule, Step, World, network_step};
 use crate::spec::{Feature, Profile};
 use crate::subject::{Halt, Op, Slot, Subject, SubjectError};
@@ -115,10 +115,10 @@ impl Driver<'_> {
                 self.part += 1;
             }
             self.exchange.history.happenings.extend(happening);
-            let is_idle = matches!(step, Step::Cut { .. } | Step::Heal {})
+            let changes_no_replica = matches!(step, Step::Cut { .. } | Step::Heal {})
                 || (matches!(happening, Some(Happening::Skipped(_)))
                     && self.world.objection(step).is_some());
-            if !is_idle {
+            if !changes_no_replica {
                 self.read_after(step);
             }
         }
@@ -264,122 +264,6 @@ impl Driver<'_> {
             .told
             .push((self.exchange.step, stable));
         self.ask(replica, Op::CompactStable(marks));
-    }
-
-    fn update(
-        &mut self,
-        replica: Replica,
-        intent: &Update,
-        delta: Option<u32>,
-    ) -> Result<Happening, Halt> {
-        let index = self.exchange.step;
-        let next = self.schedule.steps.get(index + 1);
-        let next = next.filter(|_| self.schedule.steps[index].bulk().is_none());
-        if matches!(next, Some(step @ Step::Laws { replicas }) if replicas[0] == replica && self.world.objection(step).is_none())
-        {
-            self.before_update = Some(self.save(replica));
-        }
-        let happening = self.edit(replica, intent, delta)?;
-        if self.outlook.updates.get(&replica) == Some(&self.part) {
-            let state = self.save(replica);
-            self.pre_gossip
-                .push((state, self.world.seen(replica).may().clone()));
-        }
-        Ok(happening)
-    }
-
-    /// Makes the update that the intent comes to, if it comes to one.
-    fn edit(
-        &mut self,
-        replica: Replica,
-        intent: &Update,
-        delta: Option<u32>,
-    ) -> Result<Happening, Halt> {
-        let before = self
-            .profile
-            .data_type()
-            .reads_writer()
-            .then(|| self.exchange.next_read());
-        let mut resolved = Ok(intent.clone());
-        if let Some(before) = before {
-            self.read(replica, false);
-            if !self.profile.is_app() {
-                self.exchange.flush()?;
-                resolved = self.resolve(replica, intent, before);
-            }
-        }
-        let update = match resolved {
-            Ok(update) => update,
-            Err(objection) => return Ok(Happening::Skipped(objection)),
-        };
-        let wanted = delta.filter(|delta| self.outlook.deltas.contains_key(delta));
-        let slot = wanted.map(|_| self.exchange.take_slot());
-        self.deltas.extend(wanted.zip(slot));
-        let may = self.presume_update(replica, &update);
-        let mark = self.world.tells_stable.then(|| self.exchange.take_slot());
-        self.ask(replica, Op::Update(update.clone(), slot, mark));
-        let mut happening = Happening::Declined;
-        if let Some(deed) = self.exchange.deed(before)? {
-            happening = Happening::Updated(self.world.events().len());
-            self.exchange.history.deeds.push(deed);
-            self.marks.extend(mark);
-            self.apply(&Step::Update {
-                replica,
-                update,
-                delta,
-            });
-        }
-        if let Some(may) = may {
-            self.confirm_update(replica, may, happening);
-        }
-        if before.is_some() {
-            self.read(replica, false);
-        }
-        Ok(happening)
-    }
-
-    fn resolve(
-        &self,
-        writer: Replica,
-        intent: &Update,
-        read: usize,
-    ) -> Result<Update, &'static str> {
-        let (history, data_type) = (&self.exchange.history, self.profile.data_type());
-        let Read { value, rival, .. } = history.reads[read];
-        if rival.is_some_and(|rival| !history.values.are_equal(rival, value)) {
-            return Err("the two adapters read differently, so no update fits both");
-        }
-        let seen = self
-            .world
-            .seen(writer)
-            .without_gap()
-            .expect("it may update");
-        data_type
-            .objection(intent, self.world.events(), seen)
-            .map_or_else(|| data_type.resolve(intent, &history.value(read)), Err)
-    }
-
-    fn probe(&mut self, replicas: [Replica; 3]) {
-        let (first, before_update) = (replicas[0], self.before_update.take());
-        self.read(first, true);
-        let states = replicas.map(|replica| self.save(replica));
-        let handles = replicas.map(|replica| self.members[&replica].handle);
-        let [side, second_side, _] = handles.map(|handle| self.exchange.placement.of(handle));
-        let prober = Prober {
-            scratch: self.scratch(first),
-            states,
-            before_update,
-            handles: (self.profile.has(Feature::LiveMerge) && side == second_side)
-                .then_some(handles),
-            first: self
-                .reader(first)
-                .expect("a replica with a gap is not probed"),
-        };
-        prober.read_all(&mut self.exchange);
-        states
-            .into_iter()
-            .chain(before_update)
-            .for_each(|slot| self.exchange.release(slot));
     }
 
     /// Reads every replica once more, and the join if some have gossiped their way to it.

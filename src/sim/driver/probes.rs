@@ -1,23 +1,50 @@
 //! The requests of a `laws` step: every probe that some check wants.
 
+use super::Driver;
 use super::exchange::Exchange;
 use crate::check::PROBES;
-use crate::history::{Reader, Term};
+use crate::history::{Reader, Replica, Term};
+use crate::spec::Feature;
 use crate::subject::{Op, Slot};
 
-pub struct Prober {
-    pub scratch: usize,
+impl Driver<'_> {
+    pub(super) fn probe(&mut self, replicas: [Replica; 3]) {
+        let (first, before_update) = (replicas[0], self.before_update.take());
+        self.read(first, true);
+        let states = replicas.map(|replica| self.save(replica));
+        let handles = replicas.map(|replica| self.members[&replica].handle);
+        let [side, second_side, _] = handles.map(|handle| self.exchange.placement.of(handle));
+        let prober = Prober {
+            scratch: self.scratch(first),
+            states,
+            before_update,
+            handles: (self.profile.has(Feature::LiveMerge) && side == second_side)
+                .then_some(handles),
+            first: self
+                .reader(first)
+                .expect("a replica with a gap is not probed"),
+        };
+        prober.read_all(&mut self.exchange);
+        states
+            .into_iter()
+            .chain(before_update)
+            .for_each(|slot| self.exchange.release(slot));
+    }
+}
+
+struct Prober {
+    scratch: usize,
     /// Those of the step's three replicas.
-    pub states: [Slot; 3],
-    pub before_update: Option<Slot>,
+    states: [Slot; 3],
+    before_update: Option<Slot>,
     /// `None` if the subject merges no live objects.
-    pub handles: Option<[usize; 3]>,
+    handles: Option<[usize; 3]>,
     /// The handle of the first replica, and that replica as a reader.
-    pub first: (usize, Reader),
+    first: (usize, Reader),
 }
 
 impl Prober {
-    pub fn read_all(&self, exchange: &mut Exchange) {
+    fn read_all(&self, exchange: &mut Exchange) {
         let mut held = None;
         for &probe in PROBES.iter().filter(|probe| self.has(probe.merges)) {
             self.merge(exchange, probe.merges, held);

@@ -91,7 +91,7 @@ pub fn without_upkeep(schedule: &Schedule) -> Schedule {
 /// The same steps under the plainest names: first with the replicas numbered as they appear, and
 /// then in their old order, which may be what breaks a tie.
 pub fn renamings(schedule: &Schedule) -> [Schedule; 2] {
-    let plain = renumbered(&with_plain_contents(&without_idle_deltas(schedule)));
+    let plain = renumbered(&with_plain_contents(&without_unused_deltas(schedule)));
     let as_they_appear = distinct(plain.steps.iter().flat_map(Step::replicas));
     [as_they_appear, Vec::from_iter(plain.replicas())].map(|order| {
         let renames: Vec<_> = order.into_iter().zip((0..).map(Replica::at)).collect();
@@ -99,7 +99,7 @@ pub fn renamings(schedule: &Schedule) -> [Schedule; 2] {
     })
 }
 
-fn without_idle_deltas(schedule: &Schedule) -> Schedule {
+fn without_unused_deltas(schedule: &Schedule) -> Schedule {
     let mut delivered = BTreeSet::new();
     for part in schedule.parts() {
         if let Step::DeliverDelta { delta, .. } = *part {

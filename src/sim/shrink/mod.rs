@@ -217,8 +217,9 @@ impl<'a> Shrinker<'a> {
             while end > 0 {
                 let start = end.saturating_sub(length);
                 // A long run takes along what did nothing. A single step is tried exactly.
-                let is_idle = |index| length > 1 && !took_part(&self.best, index);
-                let rest = self.without(|index| (start..end).contains(&index) || is_idle(index));
+                let did_nothing = |index| length > 1 && !took_part(&self.best, index);
+                let rest =
+                    self.without(|index| (start..end).contains(&index) || did_nothing(index));
                 self.attempt(rest)?;
                 end = start.min(self.schedule().steps.len());
             }

@@ -16,9 +16,9 @@ pub fn simplifications(schedule: &Schedule) -> Vec<Schedule> {
     if schedule.sides.is_empty() {
         return Vec::new();
     }
-    let mut candidates = Vec::from(Side::BOTH.map(|side| pinned(schedule, side, |_| true)));
+    let mut candidates = Vec::from(Side::BOTH.map(|side| confined(schedule, side, |_| true)));
     for replica in schedule.replicas() {
-        candidates.extend(Side::BOTH.map(|side| pinned(schedule, side, |it| it == replica)));
+        candidates.extend(Side::BOTH.map(|side| confined(schedule, side, |it| it == replica)));
     }
     for (index, step) in schedule.steps.iter().enumerate() {
         let &Step::Restart {
@@ -41,16 +41,19 @@ pub fn simplifications(schedule: &Schedule) -> Vec<Schedule> {
 }
 
 /// The chosen replicas are on one side throughout.
-fn pinned(schedule: &Schedule, side: Side, is_chosen: impl Fn(Replica) -> bool) -> Schedule {
-    let mut pinned = schedule.clone();
+fn confined(schedule: &Schedule, side: Side, is_chosen: impl Fn(Replica) -> bool) -> Schedule {
+    let mut confined = schedule.clone();
     let chosen = schedule.replicas().into_iter().filter(|&it| is_chosen(it));
-    pinned.sides.0.extend(chosen.map(|replica| (replica, side)));
-    for step in &mut pinned.steps {
+    confined
+        .sides
+        .0
+        .extend(chosen.map(|replica| (replica, side)));
+    for step in &mut confined.steps {
         if let Step::Restart { replica, on } = step
             && is_chosen(*replica)
         {
             *on = None;
         }
     }
-    pinned
+    confined
 }

@@ -1,0 +1,101 @@
+//! The `update` step: from an intent to an event, with the reads and saves around it.
+
+use super::Driver;
+use crate::history::{Happening, Read, Replica, Update};
+use crate::schedule::Step;
+use crate::subject::{Halt, Op};
+
+impl Driver<'_> {
+    pub(super) fn update(
+        &mut self,
+        replica: Replica,
+        intent: &Update,
+        delta: Option<u32>,
+    ) -> Result<Happening, Halt> {
+        let index = self.exchange.step;
+        let next = self.schedule.steps.get(index + 1);
+        let next = next.filter(|_| self.schedule.steps[index].bulk().is_none());
+        if matches!(next, Some(step @ Step::Laws { replicas }) if replicas[0] == replica && self.world.objection(step).is_none())
+        {
+            self.before_update = Some(self.save(replica));
+        }
+        let happening = self.edit(replica, intent, delta)?;
+        if self.outlook.updates.get(&replica) == Some(&self.part) {
+            let state = self.save(replica);
+            self.pre_gossip
+                .push((state, self.world.seen(replica).may().clone()));
+        }
+        Ok(happening)
+    }
+
+    /// Makes the update that the intent comes to, if it comes to one.
+    pub(super) fn edit(
+        &mut self,
+        replica: Replica,
+        intent: &Update,
+        delta: Option<u32>,
+    ) -> Result<Happening, Halt> {
+        let before = self
+            .profile
+            .data_type()
+            .reads_writer()
+            .then(|| self.exchange.next_read());
+        let mut resolved = Ok(intent.clone());
+        if let Some(before) = before {
+            self.read(replica, false);
+            if !self.profile.is_app() {
+                self.exchange.flush()?;
+                resolved = self.resolve(replica, intent, before);
+            }
+        }
+        let update = match resolved {
+            Ok(update) => update,
+            Err(objection) => return Ok(Happening::Skipped(objection)),
+        };
+        let wanted = delta.filter(|delta| self.outlook.deltas.contains(delta));
+        let slot = wanted.map(|_| self.exchange.take_slot());
+        self.deltas.extend(wanted.zip(slot));
+        let may = self.presume_update(replica, &update);
+        let mark = self.world.tells_stable.then(|| self.exchange.take_slot());
+        self.ask(replica, Op::Update(update.clone(), slot, mark));
+        let mut happening = Happening::Declined;
+        if let Some(deed) = self.exchange.deed(before)? {
+            happening = Happening::Updated(self.world.events().len());
+            self.exchange.history.deeds.push(deed);
+            self.marks.extend(mark);
+            self.apply(&Step::Update {
+                replica,
+                update,
+                delta,
+            });
+        }
+        if let Some(may) = may {
+            self.confirm_update(replica, may, happening);
+        }
+        if before.is_some() {
+            self.read(replica, false);
+        }
+        Ok(happening)
+    }
+
+    fn resolve(
+        &self,
+        writer: Replica,
+        intent: &Update,
+        read: usize,
+    ) -> Result<Update, &'static str> {
+        let (history, data_type) = (&self.exchange.history, self.profile.data_type());
+        let Read { value, rival, .. } = history.reads[read];
+        if rival.is_some_and(|rival| !history.values.are_equal(rival, value)) {
+            return Err("the two adapters read differently, so no update fits both");
+        }
+        let seen = self
+            .world
+            .seen(writer)
+            .without_gap()
+            .expect("it may update");
+        data_type
+            .objection(intent, self.world.events(), seen)
+            .map_or_else(|| data_type.resolve(intent, &history.value(read)), Err)
+    }
+}
