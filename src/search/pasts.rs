@@ -29,7 +29,7 @@ pub struct Made {
 }
 
 /// What a replica had seen, and the value that it read.
-pub type Sight = (Counts, u32);
+type Sight = (Counts, u32);
 
 pub struct Pasts<'a> {
     profile: &'a Profile,

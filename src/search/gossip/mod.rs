@@ -5,96 +5,22 @@
 //! schedules that can still bring every update to one replica, or at least into its gap, where it
 //! may crash. Two more reductions are noted where they are made.
 
-use std::hash::{Hash, Hasher};
+mod choices;
+mod moves;
+mod state;
+
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
+use self::moves::{Act, Move};
+use self::state::{Local, State};
 use super::alphabet::{Alphabet, Choice};
-use super::knowledge::{Counts, Knowledge, join};
-use super::memo::{Answer, Done, ENTRY_BYTES, Memo, Saved, Table, Transition};
+use super::knowledge::{Knowledge, join};
+use super::memo::{Answer, Done, Memo, Table, Transition};
 use super::pasts::{Made, Past, Pasts};
 use super::{Bounds, Reductions};
 use crate::explore::{Model, Property};
 use crate::history::Replica;
-use crate::schedule::{Schedule, Step};
 use crate::spec::{DataType, DeltaOrder, Profile};
-
-/// A replica, or a snapshot of one.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-struct Local {
-    saved: Saved,
-    seen: Knowledge,
-}
-
-#[derive(Clone, Default)]
-pub struct State {
-    /// The replicas, then the held snapshot if there is one.
-    locals: SmallVec<[Local; 4]>,
-    past: Past,
-    is_wrong: bool,
-    /// How many of the merges were of deltas, and how many restarts there were.
-    deltas: u8,
-    restarts: u8,
-    /// The rest is no part of a state's identity. `names` follows from the past. The search meets
-    /// a state first by its shortest way, which has the fewest merges and so the most left.
-    merges: u8,
-    names: [u8; 2],
-}
-
-impl State {
-    fn identity(&self) -> (&[Local], Past, bool, u8, u8) {
-        (
-            &self.locals,
-            self.past,
-            self.is_wrong,
-            self.deltas,
-            self.restarts,
-        )
-    }
-
-    /// Every update made so far.
-    fn everything(&self) -> Counts {
-        let seen = self.locals.iter().map(|local| local.seen.implied);
-        seen.fold(Counts::default(), join)
-    }
-}
-
-impl PartialEq for State {
-    fn eq(&self, other: &Self) -> bool {
-        self.identity() == other.identity()
-    }
-}
-
-impl Eq for State {}
-
-impl Hash for State {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.identity().hash(hasher);
-    }
-}
-
-pub struct Move {
-    actor: usize,
-    act: Act,
-    /// Whether the actor's state before the move becomes the held snapshot. A snapshot is stale
-    /// only once its sender has changed, so no other moment is worth taking one.
-    holds: bool,
-}
-
-#[derive(Clone, Copy)]
-enum Act {
-    Update(Choice),
-    /// An index into the state's locals.
-    Merge(usize),
-    Delta {
-        maker: usize,
-        /// What it had seen.
-        past: Counts,
-        text: u32,
-    },
-    Restart,
-}
 
 pub struct Gossip<'a> {
     data_type: &'a dyn DataType,
@@ -132,50 +58,6 @@ impl<'a> Gossip<'a> {
             alphabet,
             pasts,
             memo,
-        }
-    }
-
-    pub fn schedule<'m>(&self, moves: impl Iterator<Item = &'m Move>) -> Schedule {
-        // A replica may be wrong before it has done anything.
-        let replicas = (0..self.bounds.replicas).map(Replica::at);
-        let mut steps: Vec<_> = replicas.map(|replica| Step::Join { replica }).collect();
-        let (mut snapshot, mut made) = (0, Counts::default());
-        let number = |maker: usize, earlier: u8| {
-            u32::from(earlier) * self.bounds.replicas as u32 + maker as u32 + 1
-        };
-        for &Move { actor, act, holds } in moves {
-            let replica = Replica::at(actor);
-            let step = match act {
-                Act::Update(choice) => {
-                    let update = self.alphabet.updates[choice.update as usize].clone();
-                    let delta = (self.bounds.deltas > 0).then(|| number(actor, made[actor]));
-                    made[actor] += 1;
-                    Step::Update {
-                        replica,
-                        update,
-                        delta,
-                    }
-                }
-                Act::Merge(from) if from < self.bounds.replicas => Step::Merge {
-                    replica,
-                    from: Replica::at(from),
-                },
-                Act::Merge(_) => Step::Deliver { replica, snapshot },
-                Act::Delta { maker, past, .. } => Step::DeliverDelta {
-                    replica,
-                    delta: number(maker, past[maker]),
-                },
-                Act::Restart => Step::Restart { replica, on: None },
-            };
-            if holds {
-                snapshot += 1;
-                steps.push(Step::Send { replica, snapshot });
-            }
-            steps.push(step);
-        }
-        Schedule {
-            steps,
-            ..Schedule::default()
         }
     }
 
@@ -217,58 +99,6 @@ impl<'a> Gossip<'a> {
             }),
             _ => true,
         }
-    }
-
-    /// Those that mean something where the actor reads as it does now, if that can matter.
-    fn fitting(&self, local: Local, actor: usize) -> Option<Arc<[Choice]>> {
-        let (value, made) = self
-            .data_type
-            .reads_writer()
-            .then_some((local.saved.value, local.seen.implied[actor]))?;
-        let fitting = self.fitting.entry((value, actor, made)).or_insert_with(|| {
-            let (read, _) = self.memo.value(value);
-            let fits = |choice: &&Choice| {
-                self.data_type
-                    .resolve(&self.alphabet.updates[choice.update as usize], &read)
-                    .is_ok()
-            };
-            let fitting: Arc<[_]> = self
-                .alphabet
-                .choices(actor, made)
-                .iter()
-                .filter(fits)
-                .copied()
-                .collect();
-            self.memo.charge(2 * ENTRY_BYTES + size_of_val(&*fitting));
-            fitting
-        });
-        Some(fitting.clone())
-    }
-
-    fn choices<'c>(
-        &'c self,
-        state: &State,
-        actor: usize,
-        fitting: Option<&'c [Choice]>,
-    ) -> impl Iterator<Item = &'c Choice> {
-        let past = if self.has_timestamps {
-            self.pasts.list(state.past)
-        } else {
-            Vec::new()
-        };
-        let own = past.iter().filter(|made| made.replica == actor);
-        let last = own.filter_map(|made| made.timestamp).max();
-        let used = state.names;
-        let choices = fitting.unwrap_or_else(|| {
-            self.alphabet
-                .choices(actor, state.locals[actor].seen.implied[actor])
-        });
-        choices.iter().filter(move |choice| {
-            // Where all names are alike, one that is still unused stands for all that are.
-            let skips_a_name =
-                self.reductions.symmetry && (0..2).any(|part| choice.names[part] > used[part] + 1);
-            !skips_a_name && choice.timestamp.is_none_or(|time| Some(time) > last)
-        })
     }
 
     /// The state after a move, judged, and whether the move meant nothing.
