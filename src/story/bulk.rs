@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::tell::describe as describe_step;
+use super::step::describe as describe_step;
 use crate::history::Update;
 use crate::schedule::{Bulk, Step};
 

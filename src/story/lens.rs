@@ -5,6 +5,9 @@ use crate::history::{Value, ValueId};
 use crate::sim::Case;
 use crate::spec::Profile;
 
+/// Values beside a step are a guide; the ending has room for more.
+pub const LONGEST_BESIDE: usize = 60;
+
 pub struct Lens<'a> {
     pub profile: &'a Profile,
     pub case: &'a Case,

@@ -5,11 +5,13 @@ mod ending;
 mod lens;
 mod members;
 mod sides;
+mod step;
 mod tell;
 mod traffic;
 
 use serde::{Deserialize, Serialize};
-pub use tell::{describe, tell};
+pub use step::describe;
+pub use tell::tell;
 
 pub const NONDETERMINISTIC: &str = "nondeterministic: the same steps did not fail every time; look for clocks, random ids or global state";
 

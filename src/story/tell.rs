@@ -3,17 +3,16 @@
 use std::collections::BTreeMap;
 
 use super::ending::ending;
-use super::lens::{Lens, clip};
+use super::lens::{LONGEST_BESIDE, Lens, clip};
 use super::sides::name_sides;
+use super::step::{describe, with_delta};
 use super::traffic::{add_traffic, is_midway};
 use super::{Beat, Point, Story};
 use crate::history::{Happening, Replica};
-use crate::schedule::{Idling, Mail, Reads, Step, network_step};
+use crate::schedule::{Reads, Step, network_step};
 use crate::sim::{Case, Standing};
 use crate::spec::Profile;
 
-/// Values beside a step are a guide; the ending has room for more.
-const LONGEST_BESIDE: usize = 60;
 /// Of more replicas, only the first and last are shown.
 const MOST_BESIDE: usize = 12;
 
@@ -229,88 +228,4 @@ impl Teller<'_> {
         }
         shown.join("  ")
     }
-}
-
-pub fn describe(step: &Step) -> String {
-    match step {
-        Step::Update {
-            replica,
-            update,
-            delta,
-        } => with_delta(&format!("{replica} {update}"), *delta),
-        Step::Merge { replica, from } => format!("{replica} merges {from}"),
-        Step::LiveMerge { replica, from } => format!("{replica} merges {from} as a live object"),
-        Step::Send { replica, snapshot } => format!("{replica} sends snapshot {snapshot}"),
-        Step::Deliver { replica, snapshot } => format!("{replica} merges snapshot {snapshot}"),
-        Step::DeliverDelta { replica, delta } => format!("{replica} applies delta {delta}"),
-        Step::JoinDeltas {
-            replica,
-            deltas,
-            delta,
-        } => {
-            let parts: Vec<_> = deltas.iter().map(u32::to_string).collect();
-            let parts = clip(&parts.join(", "), LONGEST_BESIDE);
-            format!("{replica} joins deltas {parts} into delta {delta}")
-        }
-        Step::Cut { from, to } => format!("the link from {from} to {to} is cut"),
-        Step::Bulk(bulk) => super::bulk::describe(bulk),
-        Step::Idle { replica, by, .. } => match by {
-            Idling::Merge(peer) => format!("{replica} and {peer} merge back and forth"),
-            Idling::LiveMerge(peer) => {
-                format!("{replica} and {peer} merge back and forth, as live objects")
-            }
-            Idling::Restart => format!("{replica} restarts again and again"),
-            Idling::DeliverDelta(delta) => {
-                format!("{replica} applies delta {delta} again and again")
-            }
-        },
-        Step::Heal {} => "the network heals".into(),
-        Step::Settle {} => "all merge and repair".into(),
-        Step::LinkUp { replica, peer } => format!("the link {replica}–{peer} comes up"),
-        Step::LinkDown {
-            replica,
-            peer,
-            unnoticed,
-        } => {
-            format!(
-                "the link {replica}–{peer} breaks{}",
-                if *unnoticed { ", unnoticed" } else { "" }
-            )
-        }
-        Step::Notice { replica, peer } => format!("{replica} notices that {peer} is gone"),
-        Step::Receive(mail) => format!("{} arrives", message(mail)),
-        Step::Lose(mail) => format!("{} is lost", message(mail)),
-        Step::Repeat(mail) => format!("{} arrives again", message(mail)),
-        Step::Tick { replica, times: 1 } => format!("{replica} ticks"),
-        Step::Tick { replica, times } => format!("{replica} ticks {times} times"),
-        Step::Drain {} => "all in flight is delivered".into(),
-        Step::Expect { replica, .. } => format!("{replica} is read"),
-        Step::Join { replica } => format!("{replica} joins"),
-        Step::Restart { replica, on: None } => format!("{replica} restarts from its saved state"),
-        Step::Restart {
-            replica,
-            on: Some(side),
-        } => format!("{replica} restarts on the {side} side, from its saved state"),
-        Step::StaleRestart { replica, snapshot } => {
-            format!("{replica} restarts from the old snapshot {snapshot}")
-        }
-        Step::Compact { replica } => format!("{replica} compacts"),
-        Step::Laws {
-            replicas: [a, b, c],
-        } if a == b && b == c => format!("the laws are tried on {a}"),
-        Step::Laws {
-            replicas: [a, b, c],
-        } => format!("the laws are tried on {a}, {b}, {c}"),
-    }
-}
-
-fn message(Mail { from, to, .. }: &Mail) -> String {
-    let end =
-        |word, end: &Option<Replica>| end.map_or(String::new(), |end| format!(" {word} {end}"));
-    format!("a message{}{}", end("from", from), end("to", to))
-}
-
-fn with_delta(deed: &str, delta: Option<u32>) -> String {
-    let making = delta.map(|delta| format!(", making delta {delta}"));
-    format!("{deed}{}", making.unwrap_or_default())
 }
