@@ -77,7 +77,7 @@ impl<V: Clone + Eq, I: Index<V>> Kernel<V, I> {
     }
 
     /// Copies the entries of `other` whose dots are new to us, and leaves the context alone.
-    pub(crate) fn insert_unseen(&mut self, other: &Self) {
+    fn insert_unseen(&mut self, other: &Self) {
         let mut theirs = other.entries.range(..);
         while let Some((&dot, value)) = theirs.next() {
             match self.context.run_with(dot) {

@@ -28,14 +28,14 @@ use super::{Error, ReplicaId, Result, StateKey};
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct LWWRegister<T> {
-    pub(crate) winner: Option<(Stamp, T)>,
+    winner: Option<(Stamp, T)>,
 }
 
 /// Orders writes: by timestamp, then by replica.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Stamp {
-    pub(crate) timestamp: i64,
-    pub(crate) replica: ReplicaId,
+struct Stamp {
+    timestamp: i64,
+    replica: ReplicaId,
 }
 
 impl<T> Default for LWWRegister<T> {

@@ -32,19 +32,19 @@
 
 pub(crate) mod dot;
 mod error;
-pub(crate) mod index;
+mod index;
 mod json;
-pub(crate) mod kernel;
-pub(crate) mod lww_register;
+mod kernel;
+mod lww_register;
 mod methods;
 mod mv_register;
 mod or_map;
 mod or_set;
 mod orswot;
-pub(crate) mod pn_counter;
+mod pn_counter;
 mod scalar;
 mod state_key;
-pub(crate) mod tags;
+mod tags;
 
 pub use error::{Error, Result};
 pub use lww_register::LWWRegister;

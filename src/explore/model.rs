@@ -118,6 +118,10 @@ impl<M: Model> Property<M> {
         }
     }
 
+    pub(super) fn is_termination(&self) -> bool {
+        self.kind() == PropertyKind::Termination
+    }
+
     pub(super) fn is_about_steps(&self) -> bool {
         matches!(self.test, Test::StepCanary(_))
     }

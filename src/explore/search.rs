@@ -154,7 +154,7 @@ impl<M: Model> Search<'_, M> {
 
     fn expand(&self, parents: Range<usize>) -> Expansion<M::State> {
         let canaries = self.open(Property::is_about_steps);
-        let terminations = self.open(is_termination);
+        let terminations = self.open(Property::is_termination);
         let mut witnesses = Vec::new();
         let mut edges = Edges::default();
         let mut unknown = Vec::with_capacity(4 * parents.len());
@@ -227,7 +227,7 @@ impl<M: Model> Search<'_, M> {
     /// Indexes the states from number `first` on, and tests them.
     fn judge(&mut self, first: usize) {
         self.store.index();
-        let open = self.open(|property| !property.is_about_steps() && !is_termination(property));
+        let open = self.open(|property| !property.is_about_steps() && !property.is_termination());
         let witnesses = self.scan(first..self.store.len(), &open, |property, state| {
             property.shown_by_state(self.model, state)
         });
@@ -236,9 +236,13 @@ impl<M: Model> Search<'_, M> {
 
     /// The level at the depth bound is not expanded, but a run may end in it.
     fn judge_last_level(&mut self, level: Range<usize>) {
-        let witnesses = self.scan(level, &self.open(is_termination), |property, state| {
-            property.shown_by_end(self.model, state) && successors(self.model, state).is_empty()
-        });
+        let witnesses = self.scan(
+            level,
+            &self.open(Property::is_termination),
+            |property, state| {
+                property.shown_by_end(self.model, state) && successors(self.model, state).is_empty()
+            },
+        );
         self.record(witnesses);
     }
 
@@ -261,7 +265,8 @@ impl<M: Model> Search<'_, M> {
     }
 
     fn find_cycle(&mut self) -> Result<(), Coverage> {
-        let open: Vec<usize> = (self.open(is_termination).iter().map(|&(i, _)| i)).collect();
+        let open: Vec<usize> =
+            (self.open(Property::is_termination).iter().map(|&(i, _)| i)).collect();
         if open.is_empty() || !(self.edges.to_earlier_state && self.edges.to_no_higher_rank) {
             return Ok(());
         }
@@ -332,7 +337,3 @@ impl<M: Model> Search<'_, M> {
 }
 
 const UNSTABLE: &str = "the model listed different steps for the same state";
-
-fn is_termination<M: Model>(property: &Property<M>) -> bool {
-    property.kind() == PropertyKind::Termination
-}

@@ -6,7 +6,7 @@ use rand_pcg::Pcg64;
 use rayon::prelude::*;
 
 use super::model::successors;
-use super::{Checker, Coverage, Finding, Model, Outcome, Property, PropertyKind, Trace};
+use super::{Checker, Coverage, Finding, Model, Outcome, Property, Trace};
 
 /// Walks between two reports of progress.
 const BATCH: u64 = 1024;
@@ -91,8 +91,7 @@ impl<M: Model> Walker<'_, M> {
                 }
             }
         };
-        let is_termination = |p: &Property<M>| p.kind() == PropertyKind::Termination;
-        let mut visited = (self.properties.iter().any(is_termination)).then(HashMap::new);
+        let mut visited = (self.properties.iter().any(Property::is_termination)).then(HashMap::new);
         let mut rng = self.rng(sample);
         let (mut state, mut length) = (model.initial(), 0);
         loop {
@@ -101,7 +100,7 @@ impl<M: Model> Walker<'_, M> {
                 .as_mut()
                 .and_then(|v| v.insert(state.clone(), length))
             {
-                note(length, Some(earlier), &is_termination);
+                note(length, Some(earlier), &Property::is_termination);
                 visited = None;
             }
             let Some((step, next)) = self.choose(&mut rng, &state) else {
