@@ -29,6 +29,15 @@ impl Bulk {
         steps.map(|step| self.advanced(step, round)).collect()
     }
 
+    /// The steps of the first so many rounds, as far as they unroll.
+    fn unrolled(&self, rounds: u32) -> impl Iterator<Item = Step> {
+        // A file is measured before it is validated, and empty rounds count for nothing there.
+        let rounds = if self.steps.is_empty() { 0 } else { rounds };
+        (0..rounds)
+            .map_while(|round| self.round(round).ok())
+            .flatten()
+    }
+
     fn advanced(&self, step: &Step, round: u32) -> Result<Step, String> {
         let mut step = step.clone();
         for (field, &stride) in &self.by {
@@ -92,8 +101,7 @@ impl Bulk {
     /// Every replica that some round names, with repeats.
     pub(super) fn replicas(&self) -> impl Iterator<Item = Replica> {
         let moves = self.by.contains_key("replica") || self.by.contains_key("from");
-        let rounds = 0..if moves { self.count } else { 1 };
-        let steps = rounds.map_while(|round| self.round(round).ok()).flatten();
+        let steps = self.unrolled(if moves { self.count } else { 1 });
         steps.flat_map(|step| step.replicas())
     }
 }
@@ -151,12 +159,12 @@ impl Step {
 
     /// The ordinary steps that it stands for: itself, unless it is a bulk.
     pub fn parts(&self) -> impl Iterator<Item = Cow<'_, Self>> {
-        let rounds = self.bulk().into_iter().flat_map(|bulk| {
-            let rounds = (0..bulk.count).map_while(|round| bulk.round(round).ok());
-            rounds.flatten().map(Cow::Owned)
-        });
+        let rounds = self
+            .bulk()
+            .into_iter()
+            .flat_map(|bulk| bulk.unrolled(bulk.count));
         let itself = self.bulk().is_none().then_some(Cow::Borrowed(self));
-        itself.into_iter().chain(rounds)
+        itself.into_iter().chain(rounds.map(Cow::Owned))
     }
 
     /// Itself, or the first round of a bulk: every kind of step among its parts.

@@ -359,3 +359,14 @@ fn a_bulk_that_does_not_unroll_is_refused() {
         assert!(error.contains(cause), "{error}");
     }
 }
+
+/// It counts for no steps, so the limit on those does not bound its rounds.
+#[test]
+fn a_bulk_of_no_steps_is_refused_without_going_through_its_rounds() {
+    let bulk = r#"{"bulk":{"count":4294967295,"by":{"replica":1},"steps":[]}}"#;
+    let schedule = parse(&format!("[{}]", [bulk; 100].join(",")));
+    assert_eq!(trace::size::check(&schedule, false), Ok(()));
+    assert_eq!(schedule.parts().count(), 0);
+    let error = schedule.validate(&or_set()).unwrap_err();
+    assert!(error.contains("some `steps`"), "{error}");
+}
