@@ -3,6 +3,7 @@
 
 use super::idling::MOST_ROUNDS;
 use super::{Schedule, Step};
+use crate::history::Replica;
 use crate::spec::{Ledger, Profile};
 
 impl Schedule {
@@ -20,6 +21,9 @@ fn admit(step: &Step, profile: &Profile, ledger: &mut Ledger) -> Result<(), Stri
     if let Some(bulk) = step.bulk() {
         bulk.validate()?;
         return (step.parts()).try_for_each(|part| admit(&part, profile, ledger));
+    }
+    if let Some(replica) = step.replicas().find(|replica| replica.is_scratch()) {
+        return Err(Replica::refusal(&replica.to_string()));
     }
     if let Some(feature) = step.feature() {
         profile.require("this step", feature)?;

@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::hash::Hasher;
 
 use super::*;
-use crate::history::Value;
+use crate::history::{Replica, Value};
 use crate::spec::{Feature, Kind, Profile, Schema};
 
 /// Every kind, bare and with each way of declaring deltas.
@@ -369,4 +369,23 @@ fn a_bulk_of_no_steps_is_refused_without_going_through_its_rounds() {
     assert_eq!(schedule.parts().count(), 0);
     let error = schedule.validate(&or_set()).unwrap_err();
     assert!(error.contains("some `steps`"), "{error}");
+}
+
+/// The shrinker numbers replicas from 1, and a trace may have more than fit below the scratch ids.
+#[test]
+fn a_replica_may_not_be_renamed_to_a_scratch_id() {
+    let join = |number| Step::Join {
+        replica: Replica(number),
+    };
+    let crowd = Schedule {
+        steps: (101..=195).map(join).collect(),
+        ..Schedule::default()
+    };
+    assert_eq!(crowd.validate(&or_set()), Ok(()));
+    let renamed = crowd.renamed(|replica| Replica(replica.0 - 100));
+    let error = renamed.validate(&or_set()).unwrap_err();
+    assert!(
+        error.starts_with("step 90: `r90` is not a replica"),
+        "{error}"
+    );
 }
