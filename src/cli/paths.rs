@@ -41,7 +41,10 @@ impl Paths {
             // `replay` itself complains of a folder that it cannot search.
             paths.read("a trace to replay", files_in(&path).unwrap_or_default());
         }
-        for command in given("adapter").chain(given("against")) {
+        for command in ["adapter", "against", "mixed_with"]
+            .into_iter()
+            .flat_map(given)
+        {
             let files = files_named_in(&command.to_string_lossy());
             paths.read("a file in an adapter's command", files);
         }

@@ -99,6 +99,10 @@ fn outputs_that_collide_touch_no_file() {
         ("replay r.json --out r.json", over),
         ("replay . --html r.json", over),
         ("run --adapter 'sh e.txt' --out e.txt", over),
+        (
+            "run --adapter cat --mixed-with 'sh e.txt' --out e.txt",
+            over,
+        ),
         ("run --adapter 'sh -c \"sh e.txt\"' --out e.txt", over),
         (
             "diff --adapter cat --against 'x --y=e.txt' --out e.txt",
