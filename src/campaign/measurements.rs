@@ -115,6 +115,7 @@ pub struct VariantSetup {
 #[serde(rename_all = "kebab-case")]
 pub enum Stop {
     Interrupted,
+    /// A subject hangs or floods.
     Hang,
     /// As `--fail-fast` asks. Nothing is counted then.
     FirstFailure,

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use crate::campaign::measurements::{
     Counterexample, Culprit, Measurements, Shard, Stop, SubjectSetup, VariantSetup,
 };
+use crate::check::{Check, Topic};
 use crate::history::wire_name;
 use crate::report::Status;
 use crate::report::matrix;
@@ -197,8 +198,14 @@ fn subject(run: &Measurements, index: usize, subject: &SubjectSetup) -> Outcome 
 fn variant(run: &Measurements, index: usize, variant: &VariantSetup) -> Outcome {
     let (name, seeds) = (&variant.name, run.tally.seeds);
     let tally = run.tally.variants.get(name);
+    // A subject that breaks down or grows ends a seed before its variants are counted.
+    let was_cut_off = run.counterexamples.iter().any(|found| {
+        matches!(found.culprit, Culprit::Subject(at, _) if run.setup.subjects[at].label == variant.of)
+            && (found.check.topic == Topic::Breakdown || found.check == Check::named("growth"))
+    });
+    let is_due = seeds > 0 && variant.skipped.is_none() && run.stop.is_none() && !was_cut_off;
     require!(
-        tally.is_some() || seeds == 0 || variant.skipped.is_some() || run.stop.is_some(),
+        tally.is_some() || !is_due,
         "{seeds} seeds were run, but {name} has no tally"
     );
     let tally = tally.cloned().unwrap_or_default();
@@ -275,7 +282,7 @@ fn known(run: &Measurements) -> Outcome {
 }
 
 fn stop(run: &Measurements) -> Outcome {
-    let mut hangs = (run.counterexamples.iter()).filter(|found| found.check.name == "hang");
+    let mut hangs = (run.counterexamples.iter()).filter(|found| found.check.is_dear());
     match run.stop {
         Some(Stop::Hang) if hangs.next().is_none() => {
             Err("its `stop` is a hang, but no counterexample is one".into())

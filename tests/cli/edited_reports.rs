@@ -64,6 +64,7 @@ fn a_green_report_that_contradicts_itself_is_refused() {
         (&at("caught_by"), json!({}), "accounts for fewer"),
         (&at("real_failed"), json!(1), "`real_failed`"),
         ("~/setup/variants/0/name", json!("X"), "has no variant"),
+        ("~/tally/variants", json!({}), "has no tally"),
         ("~/stop", json!("interrupted"), "`verdict` is pass"),
         ("/failures", miss, "nothing fails"),
         ("/verdict", json!("fail"), "nothing failed"),

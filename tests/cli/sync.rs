@@ -143,6 +143,20 @@ fn messages_without_end_and_huge_ones_get_a_verdict() {
 }
 
 #[test]
+fn the_report_of_a_run_that_a_fault_cuts_short_can_be_combined() {
+    let run = |change| format!("run --seeds 0 --ops 8 --adapter {}", gossip(MESH, change));
+    let crash = run("if op == 'update': reply = {'error': 'no'}");
+    let flood = run("if op == 'tick': reply = {'padding': 'x' * 17_000_000}");
+    let growth = "run --seeds 0 --ops 4 --type PNCounter --inject PNCounterAppendsOnMerge";
+    for (command, check) in [(&*crash, "crash"), (&flood, "flood"), (growth, "growth")] {
+        let folder = folder();
+        let whole = folder.run(&format!("{command} --json r.json"), 1);
+        whole.prints(&format!("] {check}"));
+        assert_eq!(folder.run("combine r.json", 1).stdout, whole.stdout);
+    }
+}
+
+#[test]
 fn two_protocols_are_compared_once_they_have_settled() {
     let against = |change| format!("{} --against {}", diff(MESH, ""), gossip(MESH, change));
     folder().run(&against(""), 0);
