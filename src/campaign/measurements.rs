@@ -110,13 +110,13 @@ pub struct VariantSetup {
     pub skipped: Option<String>,
 }
 
-/// Why some seeds were not run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// Why some seeds were not run. If there are several reasons, the greatest is told.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Stop {
-    Interrupted,
     /// A subject hangs or floods.
     Hang,
+    Interrupted,
     /// As `--fail-fast` asks. Nothing is counted then.
     FirstFailure,
 }
@@ -372,7 +372,7 @@ impl Measurements {
             counterexamples,
         };
         for (_, shard) in shards {
-            all.stop = all.stop.or(shard.stop);
+            all.stop = all.stop.max(shard.stop);
             all.tally.absorb(shard.tally);
             all.counterexamples.extend(shard.counterexamples);
         }

@@ -85,6 +85,22 @@ fn an_interrupted_seed_may_keep_its_findings_and_not_its_counts() {
 }
 
 #[test]
+fn shards_that_stopped_for_different_reasons_combine_in_any_order() {
+    let folder = Folder::new();
+    let command = "diff --type ORSet --inject ORSetNoOpMerge --seeds 0..2 --fail-fast --shard";
+    folder.run(&format!("{command} 1/2 --json a.json"), 1);
+    let mut other = folder.run(&format!("{command} 2/2 --json -"), 1).json();
+    other["measurements"]["stop"] = json!("interrupted");
+    folder.write("b.json", other.to_string());
+    let combined = folder.run("combine b.json a.json", 1);
+    combined.prints("stopped at the first failure");
+    assert_eq!(
+        folder.run("combine a.json b.json", 1).stdout,
+        combined.stdout
+    );
+}
+
+#[test]
 fn an_empty_shard_combines_as_a_pass_or_as_inconclusive() {
     let folder = Folder::new();
     let command = "diff --type PNCounter --seeds 0 --shard";
