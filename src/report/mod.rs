@@ -82,7 +82,7 @@ pub fn constant_read(subject: &str) -> String {
 pub fn too_few_rounds(subject: &str, rounds: u32) -> String {
     format!(
         "{subject} had not settled after its {rounds} rounds, but had after {}; raise `rounds`",
-        4 * rounds
+        4 * u64::from(rounds)
     )
 }
 

@@ -114,6 +114,20 @@ fn an_empty_shard_combines_as_a_pass_or_as_inconclusive() {
     }
 }
 
+#[test]
+fn the_greatest_count_of_rounds_does_not_overflow() {
+    let folder = Folder::new();
+    let mut report = folder
+        .run("diff --type PNCounter --seeds 0 --json -", 0)
+        .json();
+    report["measurements"]["setup"]["subjects"][0]["rounds"] = json!(u32::MAX);
+    report["measurements"]["tally"]["subjects"]["PNCounter"]["slow_schedules"] = json!(1);
+    folder.write("r.json", report.to_string());
+    folder
+        .run("combine r.json", 3)
+        .prints("had after 17179869180");
+}
+
 fn with_floats(value: Value) -> Value {
     match value {
         Value::Number(number) => number.as_f64().into(),
