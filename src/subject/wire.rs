@@ -9,6 +9,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use super::post::{Signal, Stamp};
 use super::{Op, Request};
 use crate::history::{Replica, Update, Value, wire_name};
+use crate::names;
 use crate::spec::{Feature, Kind, Profile};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -207,7 +208,8 @@ impl<'a> RequestLine<'a> {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct HelloLine {
     name: String,
-    spec: Kind,
+    #[cfg_attr(test, schemars(with = "Kind"))]
+    spec: String,
     #[cfg_attr(test, schemars(with = "Option<Vec<Feature>>"))]
     features: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -239,7 +241,7 @@ impl HelloLine {
     pub fn new(profile: &Profile) -> Self {
         Self {
             name: profile.name.clone(),
-            spec: profile.kind,
+            spec: profile.kind.to_string(),
             features: Some(profile.features.iter().map(wire_name).collect()),
             actions: Some(profile.actions.clone()).filter(|actions| !actions.is_empty()),
             updates: Some(profile.updates.clone()).filter(|updates| !updates.is_empty()),
@@ -261,7 +263,7 @@ impl HelloLine {
     }
 
     pub fn understood(self) -> Result<Hello, String> {
-        let mut profile = Profile::new(&self.name, self.spec);
+        let mut profile = Profile::new(&self.name, kind_named(&self.spec)?);
         profile.actions = self.actions.unwrap_or(profile.actions);
         profile.updates = self.updates.unwrap_or_default();
         let mut unknown_features = Vec::new();
@@ -299,6 +301,15 @@ impl HelloLine {
             profile,
             unknown_features,
         })
+    }
+}
+
+/// Unlike a flag, the protocol takes only the exact name.
+fn kind_named(spec: &str) -> Result<Kind, String> {
+    let known: Vec<_> = Kind::ALL.iter().map(Kind::to_string).collect();
+    match known.iter().position(|name| name == spec) {
+        Some(index) => Ok(Kind::ALL[index]),
+        None => Err(names::unknown("spec", &quote(spec.as_bytes()), &known)),
     }
 }
 

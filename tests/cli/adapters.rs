@@ -212,9 +212,14 @@ fn what_is_not_the_protocol_is_quoted() {
             "missing field `spec`",
         ),
         (
-            r#"echo '{"name":"x","spec":"set"}'"#.into(),
-            "unknown variant `set`",
-            "`or-set`",
+            r#"echo '{"name":"x","spec":"pn-count"}'"#.into(),
+            "unknown spec `pn-count`",
+            "did you mean `pn-counter`?",
+        ),
+        (
+            r#"echo '{"name":"x","spec":"ORSet"}'"#.into(),
+            "unknown spec `ORSet`",
+            "did you mean `or-set`?",
         ),
         (
             r#"echo '{"name":"x","spec":"custom"}'"#.into(),
