@@ -10,6 +10,7 @@ pub mod measurements;
 mod results;
 mod schedules;
 mod scout;
+pub mod shard;
 pub mod suite;
 mod trial;
 
@@ -18,10 +19,11 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use measurements::{
-    Counterexample, Culprit, Measurements, Scope, Setup, Shard, Stop, SubjectSetup, VariantSetup,
+    Counterexample, Culprit, Measurements, Scope, Setup, Stop, SubjectSetup, VariantSetup,
 };
 use results::Results;
 use scout::{Passed, Scouted, scout};
+use shard::Shard;
 use suite::{Body, Role, Suite, Variant};
 use trial::Trial;
 

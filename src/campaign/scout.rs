@@ -8,8 +8,9 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::coverage::Coverage;
-use super::measurements::{Culprit, Setup, Shard};
+use super::measurements::{Culprit, Setup};
 use super::schedules::{Entry, is_spared, schedules};
+use super::shard::Shard;
 use super::{Campaign, Crew, in_parallel};
 use crate::interrupt::Watch;
 use crate::schedule::Schedule;

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 
 use crate::campaign::measurements::{
-    Counterexample, Culprit, Measurements, Shard, Stop, SubjectSetup, VariantSetup,
+    Counterexample, Culprit, Measurements, Stop, SubjectSetup, VariantSetup,
 };
+use crate::campaign::shard::Shard;
 use crate::check::{Check, Topic};
 use crate::history::wire_name;
 use crate::report::Status;
