@@ -11,7 +11,7 @@ use super::common_ground;
 use super::files::redirected_stream;
 use super::terminal;
 use super::units::duration;
-use super::words::Syntax;
+use super::words::{Syntax, quote};
 use crate::campaign::suite::Suite;
 use crate::schedule::Origin;
 use crate::spec::Profile;
@@ -59,11 +59,6 @@ pub struct MixedArg {
     /// rollbacks
     #[arg(long, value_name = "COMMAND", requires = "adapter")]
     pub mixed_with: Option<String>,
-}
-
-/// Quotes a word of a command that is printed for the user to run.
-pub fn quote(word: &str) -> String {
-    Syntax::NATIVE.quote(word)
 }
 
 impl AdapterArgs {

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::{Error, Result};
 use clap::Args;
 
-use super::adapters::quote;
 use super::files::Destination;
 use super::terminal;
+use super::words::quote;
 use crate::check::Check;
 use crate::known::{Entry, Known};
 use crate::names;

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use super::adapters::quote;
 use super::files::{Destination, read_text};
 use super::terminal::{self, Color};
+use super::words::quote;
 use crate::campaign::measurements::Measurements;
 use crate::interrupt::Watch;
 use crate::report::render::{html, json, junit, printable, text};

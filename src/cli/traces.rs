@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 
-use super::adapters::quote;
 use super::excuses::flags;
 use super::files::{Destination, read_text};
 use super::terminal;
+use super::words::quote;
 use crate::campaign::measurements::{Counterexample, Setup, SubjectSetup};
 use crate::check::Check;
 use crate::report::Commands;

@@ -2,6 +2,11 @@
 
 use regex_lite::Regex;
 
+/// Quotes a word of a command that is printed for the user to run.
+pub fn quote(word: &str) -> String {
+    Syntax::NATIVE.quote(word)
+}
+
 #[derive(Clone, Copy)]
 pub enum Syntax {
     Posix,
@@ -24,7 +29,7 @@ impl Syntax {
         }
     }
 
-    pub fn quote(self, word: &str) -> String {
+    fn quote(self, word: &str) -> String {
         let is_plain = |letter: char| letter.is_alphanumeric() || r"\/.:-_".contains(letter);
         match self {
             Self::Posix => shlex::try_quote(word).map_or_else(|_| word.into(), String::from),

@@ -11,6 +11,7 @@ pub mod adapter;
 )]
 mod builtin;
 pub mod heartbeat;
+mod in_process;
 mod mixed;
 #[cfg(feature = "cli")]
 #[expect(clippy::wildcard_enum_match_arm, reason = "as for `builtin`")]

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::to_raw_value;
 
-use super::native::answer_each;
+use super::in_process::answer_each;
 use super::post::{Sent, Signal, Stamp};
 use super::{
     Factory, Halt, Host, Op, Outcome, Reading, Refusal, Replies, Request, Subject, SubjectError,

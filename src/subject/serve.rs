@@ -4,7 +4,8 @@ use std::io::{self, BufRead, Write};
 
 use serde_json::value::{RawValue, to_raw_value};
 
-use super::native::{Behaviour, Crdt, Objects, Refusal, catch};
+use super::in_process::catch;
+use super::native::{Behaviour, Crdt, Objects, Refusal};
 use super::peer::{Conduct, Peer, Peers, Seat};
 use super::post::{Sent, Signal};
 use super::wire::{
@@ -180,7 +181,7 @@ pub(super) fn answer(
     let sync = (!sent.is_empty()).then(|| SyncFields {
         send: Some(send.collect()),
     });
-    Ok(wire::encode(&Both {
+    Ok(wire::encode(&WholeReply {
         reply,
         more,
         mark,
@@ -189,7 +190,7 @@ pub(super) fn answer(
 }
 
 #[derive(serde::Serialize)]
-struct Both<'a> {
+struct WholeReply<'a> {
     #[serde(flatten)]
     reply: ReplyLine<'a>,
     #[serde(flatten)]
