@@ -12,7 +12,7 @@ use crate::known::{Known, Sifter};
 use crate::report::excuses::UNDECIDED;
 use crate::report::matrix::Section;
 use crate::report::{Commands, Failure, Report};
-use crate::saved::{fnv1a, read_text, slug, trace_stem};
+use crate::saved::{check_fit, fnv1a, read_text, slug, trace_path};
 use crate::schedule::{Schedule, TraceFile};
 use crate::sim::{Run, Standing};
 use crate::spec::Profile;
@@ -57,14 +57,12 @@ impl Regressions {
 
     fn save(&self, found: &Counterexample) -> io::Result<PathBuf> {
         found.trace.check_size().map_err(io::Error::other)?;
-        let (stem, json) = (trace_stem(&found.trace, found.check), found.trace.to_json());
-        let (mut path, mut copies) = (self.0.join(format!("{stem}.json")), 1);
-        while path.symlink_metadata().is_ok() {
-            if read_text(&path, TraceFile::LARGEST_MIB).is_ok_and(|kept| kept == json) {
-                return Ok(path);
-            }
-            copies += 1;
-            path.set_file_name(format!("{stem}-{copies}.json"));
+        let json = found.trace.to_json();
+        let holds =
+            |path: &Path| read_text(path, TraceFile::LARGEST_MIB).is_ok_and(|it| it == json);
+        let path = trace_path(&self.0, &found.trace, found.check, holds);
+        if path.exists() {
+            return Ok(path);
         }
         fs::create_dir_all(&self.0)?;
         // Another test may be reading the folder, and must not meet half a file.
@@ -92,14 +90,8 @@ fn is_trace(path: &Path) -> bool {
 }
 
 fn parse(text: &str, profile: &Profile) -> Result<Schedule, String> {
-    let (trace, kind) = (TraceFile::from_json(text)?, profile.kind);
-    if trace.spec != kind {
-        return Err(format!(
-            "the trace's `spec` is {}, but that of {} is {kind}",
-            trace.spec, profile.name
-        ));
-    }
-    trace.schedule().validate(profile)?;
+    let trace = TraceFile::from_json(text)?;
+    check_fit(&trace, &profile.name, profile)?;
     Ok(trace.schedule())
 }
 

@@ -2,10 +2,11 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::check::Check;
 use crate::schedule::TraceFile;
+use crate::spec::Profile;
 
 /// Reads UTF-8, or UTF-16 with a byte order mark as Windows tools write it.
 pub fn read_text(path: &Path, most_mebibytes: u64) -> Result<String, String> {
@@ -35,10 +36,33 @@ pub fn slug(subject: &str) -> String {
     slug
 }
 
-/// The name follows from the content, so a new failure never replaces a trace that was kept.
-pub fn trace_stem(trace: &TraceFile, check: Check) -> String {
+/// The file in `folder` that `holds` this trace, or else a free name for it. The name follows from
+/// the content, and gets a number if its file has been edited, so no kept trace is replaced.
+pub fn trace_path(
+    folder: &Path,
+    trace: &TraceFile,
+    check: Check,
+    holds: impl Fn(&Path) -> bool,
+) -> PathBuf {
     let hash = fnv1a(&trace.to_json());
-    format!("{}{check}-{hash:08x}", slug(&trace.subject))
+    let stem = format!("{}{check}-{hash:08x}", slug(&trace.subject));
+    let (mut path, mut copies) = (folder.join(format!("{stem}.json")), 1);
+    while path.symlink_metadata().is_ok() && !holds(&path) {
+        copies += 1;
+        path.set_file_name(format!("{stem}-{copies}.json"));
+    }
+    path
+}
+
+/// Fails unless the subject of this name and profile can run the trace.
+pub fn check_fit(trace: &TraceFile, name: &str, profile: &Profile) -> Result<(), String> {
+    if trace.spec != profile.kind {
+        return Err(format!(
+            "the trace's `spec` is {}, but that of {name} is {}",
+            trace.spec, profile.kind
+        ));
+    }
+    trace.schedule().validate(profile)
 }
 
 /// The standard library's hashes may change from release to release.

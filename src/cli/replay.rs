@@ -16,6 +16,7 @@ use crate::history::Side;
 use crate::interrupt::Watch;
 use crate::report::Status;
 use crate::report::replay::Replay;
+use crate::saved::check_fit;
 use crate::schedule::{Origin, Schedule, TraceFile};
 use crate::subject::SubjectError;
 
@@ -127,17 +128,7 @@ fn suite_for(trace: &TraceFile, chosen: Option<&Suite>) -> Result<Suite> {
             trace.subject
         ),
     };
-    let kind = suite.profile.kind;
-    ensure!(
-        trace.spec == kind,
-        "the trace's `spec` is {}, but that of {} is {kind}",
-        trace.spec,
-        suite.name
-    );
-    trace
-        .schedule()
-        .validate(&suite.profile)
-        .map_err(|cause| anyhow!(cause))?;
+    check_fit(trace, &suite.name, &suite.profile).map_err(|cause| anyhow!(cause))?;
     Ok(suite)
 }
 

@@ -12,7 +12,7 @@ use super::words::quote;
 use crate::campaign::measurements::{Counterexample, Setup, SubjectSetup};
 use crate::check::Check;
 use crate::report::Commands;
-use crate::saved::trace_stem;
+use crate::saved::trace_path;
 use crate::schedule::{Origin, Seeds, TraceFile, Workload};
 
 #[derive(Args)]
@@ -55,21 +55,14 @@ impl TracesArg {
         Some(command)
     }
 
-    /// If the file of its name has been edited, the trace goes beside it with a number.
     fn write(&self, trace: &TraceFile, check: Check) -> Result<PathBuf> {
         trace
             .check_size()
             .map_err(|cause| anyhow!("no trace is saved: {cause}"))?;
         let json = trace.to_json();
-        let stem = trace_stem(trace, check);
-        let mut path = self.traces.join(format!("{stem}.json"));
-        let mut copies = 1;
-        while path.symlink_metadata().is_ok() {
-            if holds(&path, &json) {
-                return Ok(path);
-            }
-            copies += 1;
-            path.set_file_name(format!("{stem}-{copies}.json"));
+        let path = trace_path(&self.traces, trace, check, |path| holds(path, &json));
+        if path.exists() {
+            return Ok(path);
         }
         std::fs::create_dir_all(&self.traces)
             .with_context(|| format!("cannot create {}", self.traces.display()))?;
