@@ -75,7 +75,6 @@ pub fn run(title: &str, instance: &Instance, steps: &[Step]) -> Story {
             text,
             after: format!("head {}, packmap {}", after.world.head, after.world.packmap),
             arrow_from: previous.filter(|_| takes_message),
-            wrong_lane: None,
             ..Beat::default()
         });
     }

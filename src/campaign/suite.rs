@@ -63,18 +63,14 @@ pub enum Body {
 }
 
 impl Variant {
-    /// The checks that it is there to make fail.
-    pub fn shows(&self) -> impl Iterator<Item = Check> {
+    /// The checks that it is there to make fail, unless they are switched off.
+    pub fn shows_under(&self, profile: &Profile) -> impl Iterator<Item = Check> {
         let names = match self.role {
             Role::Broken(names) => names,
             Role::Sound => &[],
         };
-        names.iter().map(|name| Check::named(name))
-    }
-
-    /// Those of [`Self::shows`] that are not switched off.
-    pub fn shows_under(&self, profile: &Profile) -> impl Iterator<Item = Check> {
-        (self.shows()).filter(|check| !profile.skips(*check))
+        let checks = names.iter().map(|name| Check::named(name));
+        checks.filter(|check| !profile.skips(*check))
     }
 
     fn sabotage(profile: &Profile) -> Vec<Self> {

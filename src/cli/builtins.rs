@@ -10,7 +10,7 @@ pub fn any(name: &str) -> Result<BuiltIn> {
     find("type or mutant", name, |_| true)
 }
 
-pub fn core_type(name: &str) -> Result<BuiltIn> {
+fn core_type(name: &str) -> Result<BuiltIn> {
     find("type", name, |entry| entry.variant.is_none())
 }
 

@@ -2,7 +2,7 @@
 
 use super::matrix::Section;
 use super::{Failure, Report, Row, Status};
-use crate::campaign::measurements::{Claim, Culprit, Measurements, Scope, SubjectSetup};
+use crate::campaign::measurements::{Culprit, Measurements, Scope, SubjectSetup};
 use crate::check::{Check, Topic};
 use crate::known::Known;
 use crate::report::words::list;
@@ -101,7 +101,7 @@ pub fn note(run: &Measurements, report: &mut Report) {
                     .all(|it| it.culprit != Culprit::Subject(place, check))
         };
         if (run.shard.is_none() && run.stop.is_none() && tally.known.undecided == 0)
-            && (setup.scope != Scope::Diff || Claim::Reference.is_refuted_by(check))
+            && setup.scope.judges(check)
             && setup.subjects.iter().enumerate().any(was_looked_for)
         {
             report.warnings.push(unmet_entry(known, index));

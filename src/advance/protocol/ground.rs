@@ -30,7 +30,7 @@ impl Set {
         Self(self.0 | other.0)
     }
 
-    pub fn minus(self, other: Self) -> Self {
+    fn minus(self, other: Self) -> Self {
         Self(self.0 & !other.0)
     }
 
@@ -67,7 +67,7 @@ impl Pack {
     }
 
     /// The bases of its deltas.
-    pub fn needs(self) -> Set {
+    fn needs(self) -> Set {
         match self {
             Self::Seed | Self::Reset { .. } => Set::EMPTY,
             Self::Append { base, .. } => closure(base),
@@ -130,7 +130,7 @@ impl Chain {
         Self(self.0 | Self::of(pack).0 << (6 * self.len()))
     }
 
-    pub fn packs(self) -> impl Iterator<Item = Pack> {
+    fn packs(self) -> impl Iterator<Item = Pack> {
         std::iter::successors(Some(self.0), |rest| Some(rest >> 6))
             .take_while(|&rest| rest != 0)
             .map(|rest| Pack::from_code(rest as u8 & 0o77))

@@ -35,7 +35,7 @@ impl<L: Layout> Protocol<L> {
         }
     }
 
-    pub fn all_hold(&self, state: &L::Held) -> bool {
+    fn all_hold(&self, state: &L::Held) -> bool {
         let (instance, world) = (&self.instance, self.layout.world(state));
         Requirement::all_hold(instance, world, |p| self.layout.pusher(state, p))
     }

@@ -8,7 +8,7 @@ use super::rules::{Action, Step};
 use super::state::{Phase, Reply, State, Told};
 
 /// In every pinned run the force push under test is the second pusher's.
-pub const FORCER: u8 = 1;
+const FORCER: u8 = 1;
 
 /// Far more than any pinned run takes.
 const LONGEST_RUN: usize = 200;

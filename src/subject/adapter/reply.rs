@@ -29,11 +29,9 @@ pub fn understand(op: &Op, line: &[u8], is_app: bool) -> Result<Reply, String> {
         error: Some(error), ..
     }) = reply
     {
-        let message: String =
-            serde_json::from_str(error.get()).unwrap_or_else(|_| error.get().into());
         return Ok(Reply::Fault(format!(
             "an error: {}",
-            quote(message.as_bytes())
+            quote(as_text(error).as_bytes())
         )));
     }
     let field = field.map_err(|cause| expected(cause))?;
@@ -58,7 +56,7 @@ pub fn understand(op: &Op, line: &[u8], is_app: bool) -> Result<Reply, String> {
         kept.push((slot, mark.get().into()));
     }
     match (field, op.answer_slot()) {
-        (_, Some(_)) if is_declined && outcome.is_some() => Ok(Reply::Done(kept, outcome)),
+        (_, Some(_)) if is_declined => Ok(Reply::Done(kept, outcome)),
         (Some(text), Some(slot)) => {
             kept.push((slot, text.get().into()));
             Ok(Reply::Done(kept, outcome))
@@ -85,11 +83,15 @@ pub fn sendings(line: &[u8]) -> Result<Sent, String> {
     }
     let expected = |cause| format!(r#"{cause}; expected "send":[{{"to":"r02","message":…}}]"#);
     let SyncFields { send } = decode(line).map_err(expected)?;
-    let id = |to: &RawValue| serde_json::from_str(to.get()).unwrap_or_else(|_| to.get().into());
     let sendings = send.into_iter().flatten();
     Ok(sendings
-        .map(|it| (id(it.to), it.message.to_owned().into()))
+        .map(|it| (as_text(it.to), it.message.to_owned().into()))
         .collect())
+}
+
+/// What a string says, or the JSON of any other value.
+fn as_text(json: &RawValue) -> String {
+    serde_json::from_str(json.get()).unwrap_or_else(|_| json.get().into())
 }
 
 impl Reply {

@@ -30,13 +30,13 @@ pub struct RelaySet {
     pub seat: Seat,
     set: ORSet<Scalar>,
     log: Vec<Entry>,
-    pub counts: Counts,
+    counts: Counts,
     /// What each connected peer has said that it has, or has been sent since.
     pub cursors: BTreeMap<u64, Counts>,
 }
 
 impl RelaySet {
-    pub fn take_in(&mut self, from: u64, entries: Vec<Entry>) {
+    fn take_in(&mut self, from: u64, entries: Vec<Entry>) {
         for entry in entries {
             if let Some(cursor) = self.cursors.get_mut(&from) {
                 advance(cursor, &entry);

@@ -27,7 +27,7 @@ pub struct Document {
     /// A Lamport clock.
     time: u64,
     pub items: Orswot<Item>,
-    pub marks: BTreeSet<Mark>,
+    marks: BTreeSet<Mark>,
     #[serde(skip)]
     read: OnceCell<Value>,
 }
@@ -101,7 +101,7 @@ pub const SOUND: Design = Design {
 };
 
 /// Concurrent moves leave an element in several positions, of which the latest counts.
-pub const MOVABLE: Design = Design {
+const MOVABLE: Design = Design {
     shown: |document| {
         let mut items: Vec<_> = document.items.iter().collect();
         items.sort_by(|a, b| (&a.1, b.2).cmp(&(&b.1, a.2)));

@@ -18,8 +18,8 @@ pub type Dot = (u64, u64);
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct StableSet {
     /// Each maker's deltas come in order, so a count tells which have been seen.
-    pub clock: BTreeMap<u64, u64>,
-    pub adds: BTreeSet<(Dot, Scalar)>,
+    clock: BTreeMap<u64, u64>,
+    adds: BTreeSet<(Dot, Scalar)>,
     /// A remove, and one add that it cancels.
     pub tombstones: BTreeSet<(Dot, Dot)>,
 }

@@ -46,7 +46,7 @@ impl<'a> Parents<'a> {
     }
 
     /// The node and all above it. It ends even on a cycle.
-    pub fn line(&self, node: &'a str) -> impl Iterator<Item = &'a str> {
+    fn line(&self, node: &'a str) -> impl Iterator<Item = &'a str> {
         std::iter::successors(Some(node), |node| self.0.get(node).copied()).take(self.0.len() + 1)
     }
 
