@@ -19,10 +19,10 @@ use crate::subject::reference::tree::Tree;
 use crate::subject::serve::{serve_behaviour, serve_conduct};
 use crate::subject::{Behaviour, Conduct, Crdt, Factory, Peer};
 
-/// A core type, or a variant of one.
+/// A core type or a reference subject, or a variant of one.
 pub struct BuiltIn {
     pub name: String,
-    /// That of the core type, for a variant too.
+    /// That of the real type, for a variant too.
     pub profile: Profile,
     pub factory: Factory,
     pub serve: Box<dyn Fn() -> io::Result<()>>,
@@ -117,7 +117,7 @@ impl BuiltIn {
         )
     }
 
-    /// This subject in its core type's place, with no variants.
+    /// This subject in its real type's place, with no variants.
     pub fn suite(&self) -> Suite {
         let flag = if self.variant.is_some() {
             format!(" --inject {}", self.name)
@@ -137,7 +137,7 @@ impl BuiltIn {
     }
 }
 
-/// The core types, then their variants, in the order of the matrix.
+/// The real types, then their variants, in the order of the matrix.
 pub fn all() -> Vec<BuiltIn> {
     let types = vec![
         BuiltIn::real::<ORSet<Scalar>>(),

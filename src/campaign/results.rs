@@ -11,6 +11,7 @@ pub struct Results {
     pub tally: Tally,
     /// Each with its seed.
     pub cases: BTreeMap<Culprit, (u64, Case)>,
+    /// A subject hangs or floods.
     pub hung: bool,
 }
 

@@ -5,12 +5,12 @@ use anyhow::{Result, bail};
 use super::names;
 use crate::campaign::catalogue::{self, BuiltIn};
 
-/// A core type or any variant.
+/// A real type or any variant.
 pub fn any(name: &str) -> Result<BuiltIn> {
     find("type or mutant", name, |_| true)
 }
 
-fn core_type(name: &str) -> Result<BuiltIn> {
+fn real_type(name: &str) -> Result<BuiltIn> {
     find("type", name, |entry| entry.variant.is_none())
 }
 
@@ -21,11 +21,11 @@ fn find(noun: &str, name: &str, admits: fn(&BuiltIn) -> bool) -> Result<BuiltIn>
     Ok(entries.swap_remove(index))
 }
 
-/// The core types with these names, or all of them, and a mutant in the place of its own type.
+/// The real types with these names, or all of them, and a mutant in the place of its own type.
 pub fn choose(types: &[String], inject: Option<&str>) -> Result<Vec<BuiltIn>> {
     let wanted = types
         .iter()
-        .map(|name| Ok(core_type(name)?.name))
+        .map(|name| Ok(real_type(name)?.name))
         .collect::<Result<Vec<_>>>()?;
     let is_chosen = |entry: &BuiltIn| {
         entry.variant.is_none() && (wanted.is_empty() || wanted.contains(&entry.name))

@@ -1,4 +1,4 @@
-//! All that knows about the terminal: colour, progress and Ctrl-C.
+//! What a command takes from its surroundings: the streams, colour, progress, cores and Ctrl-C.
 
 use std::io::{self, ErrorKind, Write};
 use std::num::NonZero;

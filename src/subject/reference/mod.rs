@@ -1,4 +1,4 @@
-//! Small correct subjects for the specifications that no core type has. They are here to show that
+//! Small correct subjects for the specifications and features that no core type has. They show that
 //! the rules accept a sound design and catch a broken one, and are not fit for other use.
 
 pub mod board;
