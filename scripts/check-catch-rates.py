@@ -16,7 +16,9 @@ def main(crdtkit: str) -> None:
     measurements = json.loads(output)["measurements"]
     mutants = [v["name"] for v in measurements["setup"]["variants"] if not v["sound"]]
     tallies = measurements["tally"]["variants"]
-    shown = {name: max(tallies[name]["caught_in_value"], tallies[name]["provoked"]) for name in mutants}
+    shown = {
+        name: max(tallies[name]["caught_in_value"], tallies[name]["provoked"]) for name in mutants
+    }
     rates = sorted((seeds, name) for name, seeds in shown.items())
     for seeds, name in rates:
         print(f"{seeds:5}/{SEEDS}  {name}")
