@@ -42,8 +42,8 @@ pub enum Feature {
     LocalMarks,
     /// A mark stays on its range, and on what is typed inside it, until another takes its place.
     LastingMarks,
-    /// Under [`Kind::Custom`] or [`Kind::Document`], it gets only the operations that it lists. It
-    /// may decline one, and may have invariants.
+    /// Under the spec `custom` or `document`, it gets only the operations that it lists. It may
+    /// decline one, and may have invariants.
     App,
     /// The replicas make their own messages, and the harness is only the network and the clock.
     Sync,
