@@ -14,7 +14,7 @@ use crate::known::{self, Known};
 use crate::report::render::{html, json, junit, text};
 use crate::report::replay::Replay;
 use crate::report::{Report, matrix};
-use crate::schedule::{self, Seeds, TraceFile, Workload};
+use crate::schedule::{self, Seeds, Step, TraceFile, Workload};
 use crate::sim::Run;
 use crate::spec::Profile;
 use crate::subject::adapter::reply::{Reply, sendings, understand};
@@ -36,17 +36,16 @@ pub fn tidy_trial(seed: u64) -> bool {
 ///
 /// # Panics
 ///
-/// If the trace changes in a round trip, or accuses a core type without a stale restart.
+/// If the trace changes in a round trip, or accuses a sound subject with neither a stale restart
+/// nor an `expect`.
 pub fn trace(text: &str) {
     let Ok(trace) = TraceFile::from_json(text) else {
         return;
     };
     assert_eq!(TraceFile::from_json(&trace.to_json()).as_ref(), Ok(&trace));
     let schedule = trace.schedule();
-    let is_fair = !schedule
-        .steps
-        .iter()
-        .any(|step| matches!(step, schedule::Step::StaleRestart { .. }));
+    let is_unfair = |step: &Step| matches!(step, Step::StaleRestart { .. } | Step::Expect { .. });
+    let is_fair = !schedule.steps.iter().any(is_unfair);
     let Some(entry) = catalogue::all()
         .into_iter()
         .find(|entry| entry.name == trace.subject)
