@@ -47,6 +47,7 @@ fn trace(head: &str, steps: &str) -> String {
 }
 
 /// The new release marks what it saves, and the old one ends if it is asked to load that.
+#[cfg(target_os = "linux")]
 fn one_way() -> Folder {
     let folder = Folder::new();
     let hello = format!("read line; echo '{}'", set(&["load"]));
