@@ -3,7 +3,7 @@
 #
 #   scripts/mutation-test.sh [AREA...] [-- CARGO-MUTANTS-OPTION...]
 #
-# The areas are merges, core, specs, checker and judge; the default is all of them.
+# The areas are merges, core, checker, specs, checks, schedules and shrinker; the default is all.
 # Exits with 1 if a mutant survives that scripts/mutation/mutants.toml does not explain.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -12,6 +12,7 @@ readonly VERSION=27.1.0
 readonly CONFIG=$PWD/scripts/mutation
 readonly WORK=$PWD/target/mutation
 readonly TREE=$WORK/tree
+readonly AREAS=(merges core checker specs checks schedules shrinker)
 
 # Every function that runs when one state of a core type is merged into another.
 readonly MERGES='\b(merge|merge_from|merge_tags|loses_to|stamp|removed_by|insert_unseen|insert|'\
@@ -58,6 +59,21 @@ mutate() {
     echo "of those caught, $(grep -c . <<<"$hung") ran out of CPU time or memory"
 }
 
+# The tests of the harness run whole gates, so they are built optimized. The unit tests go first,
+# since they need the crate compiled only once. What they let pass then meets the other tests.
+test_harness() {
+    local area=$1 failed_before=$failed survivors
+    copy_crate
+    mutate "$area" 150 "${@:2}" --profile harness-mutants -C--lib
+    mapfile -t survivors < <(sed 's/[][\\.*+?^$(){}|]/\\&/g; s/.*/--re=^&$/' "$WORK/$area/mutants.out/missed.txt")
+    ((${#survivors[@]})) || return 0
+    [[ -s $WORK/$area/mutants.out/timeout.txt ]] || failed=$failed_before
+    # The user's options have made their choice, and a shard would thin it out again.
+    local options=()
+    mutate "$area/again" 600 "${survivors[@]}" --profile harness-mutants \
+        -C--test={app,cli,known,library,reach,values}
+}
+
 test_area() {
     case $1 in
     merges)
@@ -70,10 +86,6 @@ test_area() {
         SLOW_TESTS='laws:: size:: the_two_sets' \
             mutate core 60 --file 'src/crdt/**' --no-default-features -C--test=core
         ;;
-    specs)
-        copy_crate
-        mutate specs 5 --file 'src/{history,spec}/**' --no-default-features -C--lib -C--test=values
-        ;;
     checker)
         copy_crate explore
         # One test binary links faster than two.
@@ -81,12 +93,12 @@ test_area() {
         SLOW_TESTS='known_counts number_of_jobs' \
             mutate checker 60 --file 'src/explore/**' --no-default-features -C--test=both
         ;;
-    judge)
-        copy_crate check crdt history interrupt schedule sim spec subject
-        mutate judge 5 --file 'src/check/**' --file 'src/sim/driver/{mod,exchange,outlook,probes}.rs' --no-default-features -C--lib -Csim::
-        ;;
+    specs) test_harness specs --file 'src/{history,spec}/**' ;;
+    checks) test_harness checks --file 'src/check/**' --file 'src/sim/driver/**' ;;
+    schedules) test_harness schedules --file 'src/schedule/**' ;;
+    shrinker) test_harness shrinker --file 'src/sim/shrink/**' ;;
     *)
-        echo "unknown area '$1': choose from merges, core, specs, checker and judge" >&2
+        echo "unknown area '$1': choose from ${AREAS[*]}" >&2
         exit 2
         ;;
     esac
@@ -98,7 +110,7 @@ while (($#)) && [[ $1 != -- ]]; do
     shift
 done
 options=("${@:2}")
-((${#areas[@]})) || areas=(merges core specs checker judge)
+((${#areas[@]})) || areas=("${AREAS[@]}")
 
 # The tool only waits for the compiler, so it is not worth optimizing.
 cargo install --quiet --locked --debug --root "$WORK/tools" "cargo-mutants@$VERSION"
