@@ -35,7 +35,8 @@ impl<L: Layout> Protocol<L> {
         }
     }
 
-    fn all_hold(&self, state: &L::Held) -> bool {
+    /// bench/checker gives this to its peer too.
+    pub fn all_hold(&self, state: &L::Held) -> bool {
         let (instance, world) = (&self.instance, self.layout.world(state));
         Requirement::all_hold(instance, world, |p| self.layout.pusher(state, p))
     }
