@@ -8,6 +8,9 @@ export const SYNC = { link: "connection", topologies: ["mesh", "star", "chain"],
 /** The first byte of a message. */
 const [VERSION, UPDATES] = [0, 1];
 
+/** @param {number} kind @param {Uint8Array} body */
+const frame = (kind, body) => Buffer.concat([Uint8Array.of(kind), body]);
+
 /**
  * @param {import("loro-crdt").LoroDoc} doc
  * @param {import("../protocol.js").Network} network
@@ -29,7 +32,7 @@ export function startSync(doc, { send }) {
     const from = VersionVector.decode(encodedVersion);
     const updates = doc.export({ mode: "update", from });
     from.free();
-    return Uint8Array.of(UPDATES, ...updates);
+    return frame(UPDATES, updates);
   }
 
   // To the sender of an import as well, since that may have released updates which it lacks.
@@ -42,7 +45,7 @@ export function startSync(doc, { send }) {
   return {
     connect(peer) {
       open.add(peer);
-      send(peer, Uint8Array.of(VERSION, ...version()));
+      send(peer, frame(VERSION, version()));
     },
     disconnect: (peer) => open.delete(peer),
     receive(peer, message) {
