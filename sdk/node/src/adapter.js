@@ -5,7 +5,7 @@
 
 import { performance } from "node:perf_hooks";
 import { setImmediate } from "node:timers/promises";
-import { hello, requireMethods } from "./profile.js";
+import { DELTAS, hello, requireMethods } from "./profile.js";
 import { decode, exactAmount, judged, opaque, record } from "./wire.js";
 
 /** @import { CrdtClass } from "./index.js" */
@@ -21,8 +21,11 @@ function* settled(value) {
   return typeof value?.then === "function" ? yield value : value;
 }
 
-/** @param {any} outcome */
-function outcomeFields(outcome) {
+/** @param {any} outcome @param {boolean} needsDelta */
+function outcomeFields(outcome, needsDelta) {
+  if (needsDelta && outcome?.delta === undefined && !outcome?.declined) {
+    throw new TypeError("under a feature for deltas, `update` must return { delta }");
+  }
   const fields = Object.entries(OUTCOME).filter(([name]) => outcome?.[name] !== undefined);
   return Object.fromEntries(fields.map(([name, encode]) => [name, encode(outcome[name])]));
 }
@@ -49,6 +52,7 @@ export class Adapter {
     this.Type = /** @type {any} */ (Type);
     this.hello = hello(Type);
     this.features = new Set(this.hello.features);
+    this.hasDeltas = DELTAS.some((feature) => this.features.has(feature));
     this.onError = onError;
   }
 
@@ -150,7 +154,7 @@ export class Adapter {
   *#call(target, op, request) {
     switch (op) {
       case "update":
-        return outcomeFields(yield* settled(target.update(request)));
+        return outcomeFields(yield* settled(target.update(request)), this.hasDeltas);
       case "read": {
         const value = judged(yield* settled(target.read()));
         if (!Object.keys(this.hello.invariants ?? {}).length) return { value };

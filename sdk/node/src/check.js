@@ -5,8 +5,11 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { Adapter } from "./adapter.js";
 import { run } from "./host.js";
-import { hello } from "./profile.js";
+import { hello, requireKnown, uncalled } from "./profile.js";
 
+/** @type {(keyof import("./index.js").CheckOptions)[]} */
+const OPTIONS = ["seeds", "timeout", "known", "skip", "mixedWith", "regressions", "flags", "signal"];
+const FIRST_FAILURE = /^FAILURES.*\s+(.+)/m;
 /** These commands name a relay, which leads nowhere once the test has ended. */
 const COMMANDS = /^ +(rerun|replay): +crdtkit .*\n/gm;
 const RELAY = /the adapter `[^`]*relay\.js\W* \d+`/g;
@@ -24,10 +27,13 @@ const hasTraces = (folder) => existsSync(folder) && readdirSync(folder).some((fi
 export async function check(Type, options = {}) {
   const { seeds = "0..16", timeout = 10, known, skip = [], flags = [], signal } = options;
   const { mixedWith, regressions = "crdtkit-regressions" } = options;
+  requireKnown("option", Object.keys(options), OPTIONS);
+  if (typeof seeds !== "string") throw new TypeError('`seeds` is text: "0..7" for seven seeds, or "7" for that one');
   if (flags.some((flag) => flag.startsWith("--mixed-with"))) {
     throw new TypeError("use the option `mixedWith`, since saved traces need that adapter too");
   }
   const subject = hello(Type).name;
+  for (const warning of uncalled(Type)) process.emitWarning(warning);
   let name = subject.replace(/[^\p{L}\p{N}_-]/gu, "-");
   const common = ["--color=never", ...skip.map((check) => `--skip=${check}`)];
   if (mixedWith !== undefined) {
@@ -45,7 +51,7 @@ export async function check(Type, options = {}) {
     const { code, stdout, stderr } = await run([...words, ...common], newAdapter, { timeout, signal });
     let output = stdout.replace(COMMANDS, "");
     if (code === 0) {
-      if (stderr) process.emitWarning(stderr);
+      if (stderr) process.emitWarning(stderr.replace(/^warning: /, ""));
       return output;
     }
     output += stderr.replace(RELAY, () => `the class \`${subject}\``);
@@ -53,6 +59,8 @@ export async function check(Type, options = {}) {
       cpSync(found, folder, { recursive: true });
       output += `\nTraces are saved in ${folder}, and run first from now on.`;
     }
+    const first = FIRST_FAILURE.exec(output); // A runner's summary shows one line.
+    if (first) output = `${first[1]}\n\n${output}`;
     const thrown = [...errors].find(([summary]) => output.includes(summary));
     throw Object.assign(new CheckFailed(output, thrown && { cause: thrown[1] }), { exitCode: code });
   }

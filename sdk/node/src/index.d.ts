@@ -129,7 +129,8 @@ type Awaitable<T> = T | PromiseLike<T>;
  * a `Uint8Array` or a `bigint` may stand anywhere.
  */
 export interface Crdt {
-  update(update: Update<any>): Awaitable<Outcome | void>;
+  /** Takes an `Update`, or a narrower type of your own. */
+  update(update: any): Awaitable<Outcome | void>;
   /** What a user would see, as JSON data. A `Set` becomes an array, and a `Map` an object. */
   read(): unknown;
   /** Needed unless this is a sync layer without `load`. */

@@ -1,7 +1,11 @@
 // Reading a class's profile, and holding the class to it.
 
-/** @import { CrdtClass } from "./index.js" */
+/** @import { CrdtClass, Feature, Profile } from "./index.js" */
 
+/** @type {(keyof Profile)[]} */
+const FIELDS = ["spec", "name", "features", "actions", "updates", "schema", "invariants", "initial", "sync"];
+
+/** Every feature, with the method that it needs. @type {Record<Feature, string | null>} */
 const METHODS_OF_FEATURES = {
   load: "save",
   "live-merge": "mergeLive",
@@ -9,15 +13,68 @@ const METHODS_OF_FEATURES = {
   "stable-compact": "compact",
   "join-deltas": "joinDeltas",
   sync: "receive",
+  delta: null,
+  "causal-delta": null,
+  "ordered-delta": null,
+  "read-in-gap": null,
+  "whole-updates": null,
+  app: null,
+  scalars: null,
+  "large-numbers": null,
+  "special-keys": null,
+  "large-amounts": null,
+  "fractional-amounts": null,
+  "any-tie": null,
+  astral: null,
+  "weak-order": null,
+  "forward-runs": null,
+  "backward-runs": null,
+  "shared-runs": null,
+  "local-marks": null,
+  "lasting-marks": null,
 };
 
-/** The reply to `hello`. The harness judges it. @param {CrdtClass} Type */
+export const DELTAS = ["delta", "causal-delta", "ordered-delta"];
+const CALLED_ONLY_UNDER = {
+  load: ["load"],
+  mergeDelta: DELTAS,
+  mergeLive: ["live-merge"],
+  joinDeltas: ["join-deltas"],
+  compact: ["compact", "stable-compact"],
+};
+
+/**
+ * The protocol ignores an unknown name, but here it is a slip that would switch checks off.
+ * @param {string} noun
+ * @param {readonly string[]} names
+ * @param {string[]} known
+ */
+export function requireKnown(noun, names, known) {
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown !== undefined) throw new TypeError(`unknown ${noun} \`${unknown}\`; choose from: ${known.join(", ")}`);
+}
+
+/** A warning for each method that the gate will not try. @param {CrdtClass} Type */
+export function* uncalled(Type) {
+  const [{ name, features: declared = [] }, members] = [hello(Type), /** @type {any} */ (Type)];
+  for (const [method, features] of Object.entries(CALLED_ONLY_UNDER)) {
+    const has = method === "load" ? members.load : members.prototype && method in members.prototype;
+    if (has && !features.some((feature) => declared.includes(feature))) {
+      yield `${name}.${method} is not tested without the feature \`${features[0]}\``;
+    }
+  }
+}
+
+/** The reply to `hello`. The harness judges the rest of it. @param {CrdtClass} Type */
 export function hello(Type) {
   if (typeof Type !== "function") throw new TypeError(`expected a class, not ${typeof Type}`);
   const { name, profile } = Type;
   if (typeof profile !== "object" || profile === null) {
     throw new TypeError(`${name} needs a static \`profile\`, such as { spec: "or-set" }`);
   }
+  requireKnown("field of a profile", Object.keys(profile), FIELDS);
+  if (!Array.isArray(profile.features ?? [])) throw new TypeError(`the \`features\` of ${name} must be an array of names`);
+  requireKnown("feature", profile.features ?? [], Object.keys(METHODS_OF_FEATURES));
   if (profile.sync && !profile.features?.includes("sync")) {
     throw new TypeError(`the profile of ${name} has \`sync\`, but not among its \`features\``);
   }
@@ -35,7 +92,7 @@ function* needs({ profile: { features = [], sync, invariants = {} }, load }) {
   if (features.includes("load") && !load) yield ["merge", "a restart without a static `load`"];
   if (Object.keys(invariants).length) yield ["broken", "a type with invariants"];
   for (const [feature, method] of Object.entries(METHODS_OF_FEATURES)) {
-    if (features.includes(feature)) yield [method, `the feature \`${feature}\``];
+    if (method && features.includes(feature)) yield [method, `the feature \`${feature}\``];
   }
 }
 

@@ -1,7 +1,6 @@
 // `check`, as a user's test suite calls it. scripts/check-packages.sh runs this.
 
 import assert from "node:assert/strict";
-import { once } from "node:events";
 import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -43,6 +42,7 @@ test("a fault is told and saved, and runs first until it is mended", async (t) =
   const { message, exitCode } = await failure(Counter);
   assert.equal(exitCode, 1);
   assert.match(message, /1\. r01 increments[^]*expected:/);
+  assert.match(message, /^.*Counter/);
   assert.doesNotMatch(message, /relay/);
   assert.notDeepEqual(readdirSync("crdtkit-regressions/Counter"), []);
   assert.match((await failure(Counter)).message, /\[R\]/);
@@ -107,11 +107,29 @@ test("a profile that the harness refuses is no pass", async () => {
   assert.doesNotMatch(message, /relay/);
 });
 
-test("a misspelt feature is a warning", async () => {
-  const warned = once(process, "warning");
-  const profile = { spec: "g-counter", features: ["large-amounts", "detla"] };
-  await check(Object.assign(class extends Counter {}, { profile }), SMALL);
-  assert.match((await warned)[0].message, /detla/);
+/** @param {object} profile */
+const counterWith = (profile) => Object.assign(class extends Counter {}, { profile: { spec: "g-counter", ...profile } });
+
+test("a slip that would switch checks off is refused", async () => {
+  await assert.rejects(check(counterWith({ feature: ["load"] })), /unknown field of a profile `feature`.*features/);
+  await assert.rejects(check(counterWith({ features: ["liveMerge"] })), /unknown feature `liveMerge`.*live-merge/);
+  await assert.rejects(check(counterWith({ features: "load" })), /must be an array/);
+  await assert.rejects(check(Counter, /** @type {any} */ ({ seed: "0" })), /unknown option `seed`/);
+  await assert.rejects(check(Counter, /** @type {any} */ ({ seeds: 2 })), /seven seeds/);
+});
+
+test("a method that no feature calls is a warning", async (t) => {
+  const warn = t.mock.method(process, "emitWarning", () => {});
+  await check(Counter, SMALL);
+  assert.equal(warn.mock.callCount(), 0);
+  await check(counterWith({ features: ["large-amounts"] }), SMALL);
+  const warnings = warn.mock.calls.map((call) => call.arguments[0]);
+  assert.match(warnings.join(), /mergeLive is not tested without the feature `live-merge`/);
+});
+
+test("an update without its delta is told to return one", async (t) => {
+  t.mock.method(Counter.prototype, "update", () => {});
+  assert.match((await failure(Counter)).message, /`update` must return/);
 });
 
 test("a class that cannot keep its profile is refused", async () => {

@@ -31,6 +31,7 @@ test("stray output goes to stderr", () => {
 
 test("large amounts stay exact, and text that looks like one stays text", () => {
   const source = `class T extends Counter {
+    static profile = { spec: "g-counter", features: ["large-amounts"] };
     update(update) { this.read = () => [update, typeof update.amount]; }
   }`;
   const key = JSON.stringify(',"amount":5,');

@@ -1,6 +1,6 @@
 // Under vitest, with a class that only its compiler can load.
 
-import { check, type Crdt, type Update } from "crdtkit";
+import { check, type Crdt } from "crdtkit";
 import { expect, test, vi } from "vitest";
 
 enum Merge {
@@ -12,7 +12,7 @@ const setThatMergesBy = (merge: Merge) =>
   class GrowOnly implements Crdt {
     static profile = { spec: "g-set" };
     private elements = new Set<string>();
-    update = ({ element }: Update) => void this.elements.add(element);
+    update = ({ element }: { action: "add"; element: string }) => void this.elements.add(element);
     read = () => this.elements;
     save = () => [...this.elements];
     merge(state: string[]) {

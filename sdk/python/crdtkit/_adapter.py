@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ._profile import hello
+from ._profile import DELTAS, hello
 from ._types import Crdt, Network
 from ._wire import decode, judged, opaque, record
 
@@ -23,6 +23,7 @@ class Adapter:
         self.cls = cls
         self.hello = hello(cls)
         self.features = self.hello.get("features", ())
+        self.has_deltas = any(feature in self.features for feature in DELTAS)
         self.on_error = on_error
         self.objects: dict[int, Any] = {}
         self.outboxes: dict[int, list[str]] = {}
@@ -83,7 +84,7 @@ class Adapter:
     def _call(self, target: Any, op: str, request: dict[str, Any]) -> dict[str, str]:
         match op:
             case "update":
-                return _outcome(target.update(request))
+                return _outcome(target.update(request), self.has_deltas)
             case "read" if self.hello.get("invariants"):
                 return {"value": judged(target.read()), "broken": judged(target.broken())}
             case "read":
@@ -114,11 +115,13 @@ class Adapter:
         return {}
 
 
-def _outcome(outcome: object) -> dict[str, str]:
+def _outcome(outcome: object, needs_delta: bool) -> dict[str, str]:
     if outcome is None:
-        return {}
+        outcome = {}
     if not (isinstance(outcome, Mapping) and outcome.keys() <= OUTCOME.keys()):
         raise TypeError(f"`update` must return None, or a dict with some of: {', '.join(OUTCOME)}")
+    if needs_delta and "delta" not in outcome and not outcome.get("declined"):
+        raise TypeError('under a feature for deltas, `update` must return {"delta": ...}')
     return {name: OUTCOME[name](value) for name, value in outcome.items()}
 
 

@@ -11,11 +11,12 @@ from pathlib import Path
 
 from . import _host
 from ._adapter import Adapter
-from ._profile import hello
+from ._profile import hello, uncalled
 from ._types import Crdt
 
 # These commands name a relay, which leads nowhere once the test has ended.
 COMMANDS = re.compile(r"^ +(rerun|replay): +crdtkit .*\n", re.MULTILINE)
+FIRST_FAILURE = re.compile(r"^FAILURES.*\s+(.+)", re.MULTILINE)
 RELAY = re.compile(r"the adapter `[^`]*_relay\.py\W* \d+`")
 
 
@@ -60,7 +61,11 @@ def check(
     __tracebackhide__ = True  # For pytest, which then shows the test and the story alone.
     if any(flag.startswith("--mixed-with") for flag in flags):
         raise ValueError("use the option `mixed_with`, since saved traces need that adapter too")
+    if not isinstance(seeds, str):
+        raise TypeError('`seeds` is text: "0..7" for seven seeds, or "7" for that one')
     subject = hello(cls)["name"]
+    for warning in uncalled(cls):
+        warnings.warn(warning, stacklevel=2)
     name = re.sub(r"[^\w-]", "-", subject)
     common = ["--color=never", *(f"--skip={check}" for check in skip)]
     if mixed_with is not None:
@@ -86,6 +91,8 @@ def check(
         if folder and found and found.exists():
             shutil.copytree(found, folder, dirs_exist_ok=True)
             output += f"\nTraces are saved in {folder}, and run first from now on."
+        if first := FIRST_FAILURE.search(output):  # A runner's summary shows one line.
+            output = f"{first[1]}\n\n{output}"
         failure = CheckFailed(output)
         failure.exit_code = done.returncode
         raise failure from next((errors[summary] for summary in errors if summary in output), None)

@@ -55,6 +55,7 @@ def test_a_fault_is_told_and_saved_and_runs_first_until_mended() -> None:
         found = failure(Counter)
         assert found.exit_code == 1
         assert "1. r01 increments" in str(found) and "expected:" in str(found)
+        assert str(found).splitlines()[0].count("Counter") == 1
         assert "relay" not in str(found)
         assert list(Path("crdtkit-regressions/Counter").glob("*.json"))
         assert "[R]" in str(failure(Counter))
@@ -125,12 +126,29 @@ def test_a_profile_that_the_harness_refuses_is_no_pass() -> None:
     assert "the class `Unlisted`" in str(found) and "relay" not in str(found)
 
 
-def test_a_misspelt_feature_is_a_warning() -> None:
-    class Misspelt(Counter):
-        profile = Profile(spec="g-counter", features=cast(Any, ["detla"]))
+def test_a_method_that_no_feature_calls_is_a_warning() -> None:
+    class Plain(Counter):
+        profile = Profile(spec="g-counter")
 
-    with pytest.warns(UserWarning, match="detla"):
-        check(Misspelt, seeds="0", flags=SMALL)
+    with pytest.warns(UserWarning) as warned:
+        check(Plain, seeds="0", flags=SMALL)
+    assert "Plain.merge_live is not tested without the feature `live-merge`" in [
+        str(warning.message) for warning in warned
+    ]
+
+
+def test_an_update_without_its_delta_is_told_to_return_one() -> None:
+    silent = type("Silent", (Counter,), {"update": lambda *_: None})
+    assert "`update` must return" in str(failure(silent))
+
+
+def test_a_number_of_seeds_is_refused_as_ambiguous() -> None:
+    with pytest.raises(TypeError, match="seven seeds"):
+        check(Counter, seeds=cast(Any, 2))
+
+
+def counter_with(**profile: object) -> type:
+    return type("T", (Counter,), {"profile": {"spec": "g-counter", **profile}})
 
 
 async def nothing(*_: object) -> None:
@@ -142,6 +160,9 @@ async def nothing(*_: object) -> None:
     [
         (lambda: Counter("r01"), "expected a class"),
         (lambda: dict, "needs a `profile`"),
+        (lambda: counter_with(feature=["load"]), "unknown field of a profile `feature`.*features"),
+        (lambda: counter_with(features=["detla"]), "unknown feature `detla`.*delta"),
+        (lambda: counter_with(features="load"), "must be a list"),
         (lambda: type("T", (Gossip,), {"profile": {**Gossip.profile, "features": []}}), "among"),
         (lambda: type("T", (Likes,), {"broken": None}), "no method `broken`"),
         (lambda: type("T", (Counter,), {"merge_live": None}), "the feature `live-merge` needs"),
