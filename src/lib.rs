@@ -59,6 +59,10 @@
 // A new variant must show every place that has to handle it.
 #![warn(clippy::wildcard_enum_match_arm)]
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rust.md")]
+struct Manual;
+
 pub mod crdt;
 #[expect(clippy::wildcard_enum_match_arm, reason = "its enums are complete")]
 pub mod explore;
