@@ -65,7 +65,7 @@ test_harness() {
     local area=$1 failed_before=$failed survivors
     copy_crate
     mutate "$area" 150 "${@:2}" --profile harness-mutants -C--lib
-    mapfile -t survivors < <(sed 's/[][\\.*+?^$(){}|]/\\&/g; s/.*/--re=^&$/' "$WORK/$area/mutants.out/missed.txt")
+    mapfile -t survivors < <(sed 's/[][\\.*+?()^{}$|]/\\&/g; s/.*/--re=^&$/' "$WORK/$area/mutants.out/missed.txt")
     ((${#survivors[@]})) || return 0
     [[ -s $WORK/$area/mutants.out/timeout.txt ]] || failed=$failed_before
     # The user's options have made their choice, and a shard would thin it out again.

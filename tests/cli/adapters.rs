@@ -187,6 +187,10 @@ fn two_implementations_are_compared() {
 fn what_is_not_the_protocol_is_quoted() {
     run("run --adapter 'no-such-program here'", 2)
         .complains("cannot start the adapter `no-such-program`");
+    let folder = Folder::new();
+    folder.write("adapter.js", "");
+    let bare = folder.run("run --adapter adapter.js", 2);
+    bare.complains("put its interpreter first");
     run("run --adapter 'X=1 mock'", 2).complains("write `env X=1 mock`");
     run("run --adapter \"a 'b\"", 2).complains("unclosed quote");
     let forever = |line: &str| format!("{HELLO}; while read line; do echo '{line}'; done");

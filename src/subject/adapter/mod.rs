@@ -106,9 +106,14 @@ impl Link {
     fn open(launcher: &Arc<Launcher>) -> Result<(Self, Hello), SubjectError> {
         let watch = Watch::start();
         let process = Process::spawn(&launcher.words).map_err(|error| {
+            let program = &launcher.words[0];
+            let hint = if std::path::Path::new(program).is_file() {
+                "; if that file is a script, put its interpreter first, such as python3 or node"
+            } else {
+                ""
+            };
             SubjectError::Unusable(format!(
-                "cannot start the adapter `{}`: {error}",
-                launcher.words[0]
+                "cannot start the adapter `{program}`: {error}{hint}"
             ))
         })?;
         let number = launcher.log.as_ref().map_or(0, |log| log.enrol());
