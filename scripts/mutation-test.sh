@@ -3,7 +3,7 @@
 #
 #   scripts/mutation-test.sh [AREA...] [-- CARGO-MUTANTS-OPTION...]
 #
-# The areas are merges, core, checker, specs, checks, schedules and shrinker; the default is all.
+# The areas are merges, core, checker and harness; the default is all of them.
 # Exits with 1 if a mutant survives that scripts/mutation/mutants.toml does not explain.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -12,7 +12,7 @@ readonly VERSION=27.1.0
 readonly CONFIG=$PWD/scripts/mutation
 readonly WORK=$PWD/target/mutation
 readonly TREE=$WORK/tree
-readonly AREAS=(merges core checker specs checks schedules shrinker)
+readonly AREAS=(merges core checker harness)
 
 # Every function that runs when one state of a core type is merged into another.
 readonly MERGES='\b(merge|merge_from|merge_tags|loses_to|stamp|removed_by|insert_unseen|insert|'\
@@ -60,18 +60,18 @@ mutate() {
 }
 
 # The tests of the harness run whole gates, so they are built optimized. The unit tests go first,
-# since they need the crate compiled only once. What they let pass then meets the other tests.
+# since they need the crate compiled only once. What they let pass meets the library's tests.
 test_harness() {
-    local area=$1 failed_before=$failed survivors
+    local failed_before=$failed results=$WORK/harness/mutants.out survivors
     copy_crate
-    mutate "$area" 150 "${@:2}" --profile harness-mutants -C--lib
-    mapfile -t survivors < <(sed 's/[][\\.*+?()^{}$|]/\\&/g; s/.*/--re=^&$/' "$WORK/$area/mutants.out/missed.txt")
+    mutate harness 120 --file 'src/{history,spec,check,schedule,sim}/**' --profile harness-mutants -C--lib
+    mapfile -t survivors < <(sed 's/[][\\.*+?()^{}$|]/\\&/g; s/.*/--re=^&$/' "$results/missed.txt")
     ((${#survivors[@]})) || return 0
-    [[ -s $WORK/$area/mutants.out/timeout.txt ]] || failed=$failed_before
+    [[ -s $results/timeout.txt ]] || failed=$failed_before
     # The user's options have made their choice, and a shard would thin it out again.
     local options=()
-    mutate "$area/again" 600 "${survivors[@]}" --profile harness-mutants \
-        -C--test={app,cli,known,library,reach,values}
+    mutate harness/again 120 "${survivors[@]}" --profile harness-mutants --no-default-features \
+        -C--test={app,known,library,reach,values}
 }
 
 test_area() {
@@ -93,10 +93,7 @@ test_area() {
         SLOW_TESTS='known_counts number_of_jobs' \
             mutate checker 60 --file 'src/explore/**' --no-default-features -C--test=both
         ;;
-    specs) test_harness specs --file 'src/{history,spec}/**' ;;
-    checks) test_harness checks --file 'src/check/**' --file 'src/sim/driver/**' ;;
-    schedules) test_harness schedules --file 'src/schedule/**' ;;
-    shrinker) test_harness shrinker --file 'src/sim/shrink/**' ;;
+    harness) test_harness ;;
     *)
         echo "unknown area '$1': choose from ${AREAS[*]}" >&2
         exit 2
