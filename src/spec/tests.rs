@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::de::DeserializeOwned;
 
-use super::{Expected, Feature, Kind, Profile, Spec};
+use super::{Due, Expected, Feature, Kind, Profile, Spec};
 use crate::history::{Clock, Event, Seen, Update, Value};
 
 fn parse<T: DeserializeOwned>(json: &str) -> T {
@@ -61,6 +61,15 @@ fn a_profile_has_only_the_standard_actions_that_it_declares() {
     assert!(adder(Kind::OrSet).declared("add").is_ok());
     assert!(adder(Kind::OrSet).declared("remove").is_err());
     assert!(adder(Kind::Custom).declared("add").is_err());
+}
+
+#[test]
+fn an_app_has_only_the_kind_of_invariant_that_it_declares() {
+    let app = Profile::new("app", Kind::Custom).operation("act", 1, 1);
+    let dues = |app: Profile| [Due::Always, Due::Settled].map(|due| app.has_invariant(due));
+    assert_eq!(dues(app.clone()), [false, false]);
+    assert_eq!(dues(app.clone().invariant("i")), [true, false]);
+    assert_eq!(dues(app.settled_invariant("i")), [false, true]);
 }
 
 #[test]

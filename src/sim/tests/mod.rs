@@ -5,13 +5,17 @@ mod monitor;
 #[cfg(feature = "cli")]
 mod sync;
 
+use std::sync::Arc;
+
 use super::driver::{Rounds, drive};
+use super::{Run, shrink};
 use crate::check::{self, Check, Evidence};
 use crate::crdt::PNCounter;
 use crate::history::{Happening, History, Reader, Replica, Update};
+use crate::interrupt::Watch;
 use crate::schedule::{Reads, Schedule, Step};
-use crate::spec::{Kind, Profile};
-use crate::subject::Behaviour;
+use crate::spec::{Feature, Kind, Profile};
+use crate::subject::{Behaviour, Crdt, Factory};
 
 const A: Replica = Replica(1);
 const B: Replica = Replica(2);
@@ -239,11 +243,53 @@ fn states_that_differ_count_but_a_wrong_value_is_told_first() {
     );
 }
 
+#[test]
+fn a_compaction_counts_as_lagging_only_if_a_replica_lags() {
+    let profile = profile().feature(Feature::StableCompact);
+    let lags = |more: &[Step]| {
+        let steps = [
+            &[up(A, 1), merge(B, A)],
+            more,
+            &[Step::Compact { replica: A }],
+        ]
+        .concat();
+        let schedule = Schedule {
+            steps,
+            ..Schedule::default()
+        };
+        let run = Run::new(&schedule, &profile, &mut { Behaviour::<PNCounter>::REAL }).unwrap();
+        let met = check::reach(&schedule, &run.history, &profile);
+        let was_met = |name| met.iter().any(|(it, times)| it.name == name && *times > 0);
+        assert!(was_met("stable-compaction"));
+        was_met("lagging-compaction")
+    };
+    assert_eq!((lags(&[]), lags(&[up(A, 2)])), (false, true));
+}
+
+#[test]
+fn two_steps_that_can_only_go_together_are_dropped() {
+    let broken = Behaviour::<PNCounter> {
+        merge: |own, other| match Crdt::read(other).as_integer() {
+            Some(total) if total >= 100 && total % 2 == 0 => Ok(()),
+            _ => Crdt::merge(own, other),
+        },
+        ..Behaviour::REAL
+    };
+    let schedule = Schedule {
+        steps: vec![up(A, 1), up(A, 100), up(A, 3), merge(B, A)],
+        ..Schedule::default()
+    };
+    let run = Run::new(&schedule, &profile(), &mut { broken }).unwrap();
+    let case = run.case(&schedule, run.findings.iter().next().unwrap());
+    let factory: Factory = Arc::new(move || Box::new(broken));
+    let (shrunk, _) = shrink(case, &profile(), &factory, Watch::start());
+    assert_eq!(shrunk.schedule.steps.len(), 2);
+}
+
 #[cfg(feature = "cli")]
 #[test]
 fn a_shrunk_schedule_fails_keeps_the_guarantees_and_can_lose_no_step() {
-    use super::{Run, Standing, shrink};
-    use crate::interrupt::Watch;
+    use super::Standing;
     use crate::schedule::{Workload, hostile};
 
     let mutants = crate::campaign::catalogue::all()
