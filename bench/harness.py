@@ -81,12 +81,12 @@ def green(crdtkit: str) -> None:
 
 
 def scaling(crdtkit: str) -> None:
-    few = measure(crdtkit, "run --seeds 0..1000 --jobs 2")
-    one, two = (measure(crdtkit, f"run --seeds 0..10000 --jobs {jobs}") for jobs in (1, 2))
+    few = measure(crdtkit, "run --seeds 0..32 --jobs 2")
+    one, two = (measure(crdtkit, f"run --seeds 0..320 --jobs {jobs}") for jobs in (1, 2))
     print(
-        f"10000 seeds: {one.wall:.0f} s on one core, {two.wall:.0f} s on two, "
+        f"320 seeds: {one.wall:.0f} s on one core, {two.wall:.0f} s on two, "
         f"{one.wall / two.wall:.2f}x; peak memory {two.peak_mib:.1f} MiB, "
-        f"and {few.peak_mib:.1f} MiB for 1000 seeds"
+        f"and {few.peak_mib:.1f} MiB for 32 seeds"
     )
 
 

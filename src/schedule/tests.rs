@@ -3,7 +3,7 @@ use std::hash::Hasher;
 
 use super::*;
 use crate::history::{Replica, Value};
-use crate::spec::{Feature, Kind, Profile, Schema};
+use crate::spec::{Feature, Kind, Link, Profile, Schema};
 
 /// Every kind, bare and with each way of declaring deltas.
 fn profiles() -> Vec<Profile> {
@@ -180,6 +180,19 @@ fn the_schedules_of_a_few_seeds_are_pinned() {
         [0, 1, u64::MAX].map(digest),
         ["c87c3fd8b08ab161", "e441cf6a3cdefa4f", "17c558da1e3146d8"]
     );
+}
+
+#[test]
+fn only_a_sync_layer_that_needs_many_rounds_gets_fewer_schedules() {
+    let count = |rounds| {
+        let profile = Profile::new("layer", Kind::OrSet)
+            .sync(Link::Datagram)
+            .rounds(rounds);
+        let terms = profile.terms.as_ref().unwrap();
+        sync_schedules(0, &profile, terms, &Workload::default()).count()
+    };
+    assert_eq!(count(1), count(30));
+    assert!(count(1000) < count(30) / 2);
 }
 
 #[test]

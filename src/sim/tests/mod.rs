@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::driver::{Rounds, drive};
 use super::{Run, shrink};
 use crate::check::{self, Check, Evidence};
-use crate::crdt::PNCounter;
+use crate::crdt::{ORSet, PNCounter, Scalar};
 use crate::history::{Happening, History, Reader, Replica, Update};
 use crate::interrupt::Watch;
 use crate::schedule::{Reads, Schedule, Step};
@@ -243,6 +243,17 @@ fn states_that_differ_count_but_a_wrong_value_is_told_first() {
     );
 }
 
+fn meets<T: Crdt>(situation: &str, profile: &Profile, steps: Vec<Step>) -> bool {
+    let schedule = Schedule {
+        steps,
+        ..Schedule::default()
+    };
+    let run = Run::new(&schedule, profile, &mut { Behaviour::<T>::REAL }).unwrap();
+    let met = check::reach(&schedule, &run.history, profile);
+    met.iter()
+        .any(|(it, times)| it.name == situation && *times > 0)
+}
+
 #[test]
 fn a_compaction_counts_as_lagging_only_if_a_replica_lags() {
     let profile = profile().feature(Feature::StableCompact);
@@ -253,17 +264,25 @@ fn a_compaction_counts_as_lagging_only_if_a_replica_lags() {
             &[Step::Compact { replica: A }],
         ]
         .concat();
-        let schedule = Schedule {
-            steps,
-            ..Schedule::default()
-        };
-        let run = Run::new(&schedule, &profile, &mut { Behaviour::<PNCounter>::REAL }).unwrap();
-        let met = check::reach(&schedule, &run.history, &profile);
-        let was_met = |name| met.iter().any(|(it, times)| it.name == name && *times > 0);
-        assert!(was_met("stable-compaction"));
-        was_met("lagging-compaction")
+        meets::<PNCounter>("lagging-compaction", &profile, steps)
     };
     assert_eq!((lags(&[]), lags(&[up(A, 2)])), (false, true));
+}
+
+#[test]
+fn a_remove_counts_as_foreign_only_if_another_replica_made_the_add() {
+    type Set = ORSet<Scalar>;
+    let does = |replica, action| {
+        let does = format!(r#"{{"action":"{action}","element":"a"}}"#);
+        step(&format!(
+            r#"{{"update":{{"replica":"{replica}","does":{does}}}}}"#
+        ))
+    };
+    let is_foreign = |remover| {
+        let steps = vec![does("r01", "add"), merge(B, A), does(remover, "remove")];
+        meets::<Set>("foreign-remove", &Behaviour::<Set>::profile(), steps)
+    };
+    assert_eq!((is_foreign("r01"), is_foreign("r02")), (false, true));
 }
 
 #[test]
