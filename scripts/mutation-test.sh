@@ -59,21 +59,6 @@ mutate() {
     echo "of those caught, $(grep -c . <<<"$hung") ran out of CPU time or memory"
 }
 
-# The tests of the harness run whole gates, so they are built optimized. The unit tests go first,
-# since they need the crate compiled only once. What they let pass meets the library's tests.
-test_harness() {
-    local failed_before=$failed results=$WORK/harness/mutants.out survivors
-    copy_crate
-    mutate harness 120 --file 'src/{history,spec,check,schedule,sim}/**' --profile harness-mutants -C--lib
-    mapfile -t survivors < <(sed 's/[][\\.*+?()^{}$|]/\\&/g; s/.*/--re=^&$/' "$results/missed.txt")
-    ((${#survivors[@]})) || return 0
-    [[ -s $results/timeout.txt ]] || failed=$failed_before
-    # The user's options have made their choice, and a shard would thin it out again.
-    local options=()
-    mutate harness/again 120 "${survivors[@]}" --profile harness-mutants --no-default-features \
-        -C--test={app,known,library,reach,values}
-}
-
 test_area() {
     case $1 in
     merges)
@@ -93,7 +78,12 @@ test_area() {
         SLOW_TESTS='known_counts number_of_jobs' \
             mutate checker 60 --file 'src/explore/**' --no-default-features -C--test=both
         ;;
-    harness) test_harness ;;
+    harness)
+        copy_crate
+        # These tests run whole gates, so they are built optimized.
+        mutate harness 120 --file 'src/{history,spec,check,schedule,sim}/**' --profile harness-mutants \
+            -C--lib -C--test={app,known,library,reach,values}
+        ;;
     *)
         echo "unknown area '$1': choose from ${AREAS[*]}" >&2
         exit 2

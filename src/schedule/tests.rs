@@ -86,6 +86,33 @@ fn generated_schedules_keep_the_guarantees_and_end_converged() {
 }
 
 #[test]
+fn an_action_that_a_subject_leaves_out_is_never_drawn() {
+    let (workload, mut tried) = (Workload::default(), 0);
+    for &kind in Kind::ALL {
+        let all = Profile::new("subject", kind).actions;
+        for left_out in &all {
+            let rest: Vec<_> = all
+                .iter()
+                .filter(|&it| it != left_out)
+                .map(String::as_str)
+                .collect();
+            let profile = Profile::new("subject", kind).actions(&rest);
+            if profile.validate().is_ok() {
+                tried += 1;
+                for schedule in hostile(0, &profile, &workload) {
+                    assert_eq!(
+                        schedule.validate(&profile),
+                        Ok(()),
+                        "{kind} without {left_out}"
+                    );
+                }
+            }
+        }
+    }
+    assert_ne!(tried, 0);
+}
+
+#[test]
 fn the_tidy_trial_has_the_stated_shape() {
     let steps = tidy(1, &or_set(), &Workload::default()).steps;
     let count = |is: fn(&Step) -> bool| steps.iter().filter(|step| is(step)).count();

@@ -61,6 +61,21 @@ fn only_a_move_that_no_delete_has_seen_may_bring_an_element_back() {
 }
 
 #[test]
+fn an_element_that_was_moved_once_is_held_to_its_new_place() {
+    let moved = Script::new(Kind::MovableList, &[])
+        .edit(
+            1,
+            r#""insert","index":0,"elements":["a","b","c"]"#,
+            r#"["a","b","c"]"#,
+        )
+        .edit(1, r#""move","index":0,"to":2"#, r#"["b","c","a"]"#)
+        .edit(2, r#""insert","index":0,"elements":["d"]"#, r#"["d"]"#);
+    let broken = |read| moved.clone().merge(2, 1, read).broken();
+    assert_eq!(broken(r#"["d","b","c","a"]"#), "");
+    assert_eq!(broken(r#"["d","b","a","c"]"#), "order");
+}
+
+#[test]
 fn the_weak_order_allows_a_cycle_through_a_deleted_element() {
     let history = |features, last| {
         let shared = Script::new(Kind::Text, features)
