@@ -6,7 +6,7 @@ use crate::campaign::catalogue;
 use crate::history::Value;
 use crate::known::Known;
 use crate::report::replay::Replay;
-use crate::schedule::{Schedule, Workload, hostile, sync_schedules};
+use crate::schedule::Schedule;
 use crate::spec::Profile;
 use crate::subject::{Factory, Halt, Host, Reading, Replies, Request, Subject, SubjectError};
 
@@ -15,15 +15,11 @@ const MOST_STEPS: usize = 40;
 
 /// Each sound built-in subject, with some schedules for it.
 static SUBJECTS: LazyLock<Vec<(Profile, Factory, Vec<Schedule>)>> = LazyLock::new(|| {
-    let workload = Workload::default();
     let sound = catalogue::all().into_iter();
     let sound = sound.filter(|entry| entry.variant.is_none());
     sound
         .map(|entry| {
-            let mut schedules: Vec<_> = match &entry.profile.terms {
-                Some(terms) => sync_schedules(0, &entry.profile, terms, &workload).collect(),
-                None => hostile(0, &entry.profile, &workload).collect(),
-            };
+            let mut schedules = super::first_schedules(&entry.profile, usize::MAX);
             schedules.retain(|schedule| schedule.length() <= MOST_STEPS);
             (entry.profile, entry.factory, schedules)
         })

@@ -14,7 +14,7 @@ use crate::known::{self, Known};
 use crate::report::render::{html, json, junit, text};
 use crate::report::replay::Replay;
 use crate::report::{Report, matrix};
-use crate::schedule::{self, Seeds, Step, TraceFile, Workload};
+use crate::schedule::{self, Schedule, Seeds, Step, TraceFile, Workload};
 use crate::sim::Run;
 use crate::spec::Profile;
 use crate::subject::adapter::reply::{Reply, sendings, understand};
@@ -83,14 +83,7 @@ pub fn report(text: &str) {
 /// If a value changes in a round trip, or a `hello` leads to an invalid schedule.
 pub fn reply(line: &[u8]) {
     if let Ok(wire::Hello { profile, .. }) = wire::decode(line).and_then(HelloLine::understood) {
-        let workload = Workload::default();
-        let schedules: Vec<_> = match &profile.terms {
-            Some(terms) => schedule::sync_schedules(0, &profile, terms, &workload)
-                .take(2)
-                .collect(),
-            None => schedule::hostile(0, &profile, &workload).take(2).collect(),
-        };
-        for schedule in schedules {
+        for schedule in first_schedules(&profile, 2) {
             assert_eq!(schedule.validate(&profile), Ok(()));
         }
     }
@@ -128,6 +121,19 @@ pub fn seeds(text: &str) {
     };
     assert_eq!(seeds.to_string().parse().as_ref(), Ok(&seeds));
     assert!(seeds.nth(seeds.count() - 1).is_some() && seeds.take(1).count() == 1);
+}
+
+/// The first so many schedules of seed 0.
+fn first_schedules(profile: &Profile, most: usize) -> Vec<Schedule> {
+    let workload = Workload::default();
+    match &profile.terms {
+        Some(terms) => schedule::sync_schedules(0, profile, terms, &workload)
+            .take(most)
+            .collect(),
+        None => schedule::hostile(0, profile, &workload)
+            .take(most)
+            .collect(),
+    }
 }
 
 fn render(report: &Report) {
