@@ -54,53 +54,20 @@
 //!
 //! Turn default features off to leave out the command line and its dependencies.
 
-// Much of the harness has callers only in the command line.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
-// A new variant must show every place that has to handle it.
-#![warn(clippy::wildcard_enum_match_arm)]
+#![warn(missing_docs)]
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/rust.md")]
 struct Manual;
 
-pub mod crdt;
-#[expect(clippy::wildcard_enum_match_arm, reason = "its enums are complete")]
-pub mod explore;
-
-#[cfg(feature = "cli")]
-#[expect(clippy::wildcard_enum_match_arm, reason = "the protocol is fixed")]
-mod advance;
-mod campaign;
-mod check;
-#[cfg(feature = "cli")]
-mod cli;
-mod gate;
-mod history;
-mod interrupt;
-#[cfg(test)]
-mod json_schemas;
-mod known;
-mod names;
-#[cfg(feature = "unstable-probes")]
-#[doc(hidden)]
-pub mod probes;
-mod regressions;
-mod report;
-mod saved;
-mod schedule;
-#[cfg(feature = "cli")]
-mod search;
-mod sim;
-mod spec;
-mod story;
-mod subject;
-
-/// The binary's entry point; not part of the library's API.
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub use cli::main as cli_main;
-pub use gate::{Gate, check};
-pub use history::{Event, EventId, Update, Value};
-pub use spec::{Expected, Feature, Kind, Link, Profile, Schema, Spec, Topology};
-pub use subject::serve::{serve, serve_peer};
-pub use subject::{Crdt, Outcome, Peer, Post, Refusal, Replicated, Seat};
+#[doc(inline)]
+pub use crdtkit_checker as explore;
+#[doc(inline)]
+pub use crdtkit_core as crdt;
+#[doc(inline)]
+pub use crdtkit_harness::gate::check;
+#[doc(inline)]
+pub use crdtkit_harness::{
+    Crdt, Event, EventId, Expected, Feature, Gate, Kind, Link, Outcome, Peer, Post, Profile,
+    Refusal, Replicated, Schema, Seat, Spec, Topology, Update, Value, document, serve, serve_peer,
+};

@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| crdtkit::probes::garbled(input));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| crdtkit_fuzz::garbled(input));

@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|line: &[u8]| crdtkit::probes::reply(line));
+libfuzzer_sys::fuzz_target!(|line: &[u8]| crdtkit_fuzz::reply(line));

@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|text: &str| crdtkit::probes::report(text));
+libfuzzer_sys::fuzz_target!(|text: &str| crdtkit_fuzz::report(text));

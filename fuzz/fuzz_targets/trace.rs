@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|text: &str| crdtkit::probes::trace(text));
+libfuzzer_sys::fuzz_target!(|text: &str| crdtkit_fuzz::trace(text));

@@ -12,11 +12,11 @@ use super::files::redirected_stream;
 use super::terminal;
 use super::units::duration;
 use super::words::{Syntax, quote};
-use crate::campaign::suite::Suite;
-use crate::schedule::Origin;
-use crate::spec::Profile;
-use crate::subject::adapter::{Adapter, Launcher, Log};
-use crate::subject::{Factory, Mixed, Pair};
+use crdtkit_adapter::{Adapter, Launcher, Log};
+use crdtkit_harness::campaign::suite::Suite;
+use crdtkit_harness::schedule::Origin;
+use crdtkit_harness::spec::Profile;
+use crdtkit_harness::subject::{Factory, Mixed, Pair};
 
 /// After this long without a `hello`, the user is told what is being waited for.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -138,7 +138,7 @@ impl AdapterArgs {
         for feature in hello.unknown_features {
             terminal::warn(&format!(
                 "warning: the adapter declares an unknown feature `{}`, which is ignored",
-                crate::report::render::printable(&feature)
+                crdtkit_harness::report::render::printable(&feature)
             ));
         }
         // The process that said hello serves the first job.

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::names;
-use crate::campaign::catalogue::{self, BuiltIn};
+use crdtkit_specimens::catalogue::{self, BuiltIn};
 
 /// A real type or any variant.
 pub fn any(name: &str) -> Result<BuiltIn> {

@@ -8,9 +8,9 @@ use clap::Args;
 use super::files::read_text;
 use super::output::OutputArgs;
 use super::traces::TracesArg;
-use crate::campaign::measurements::Measurements;
-use crate::report::render::json;
-use crate::report::{Status, matrix};
+use crdtkit_formats::json;
+use crdtkit_harness::campaign::measurements::Measurements;
+use crdtkit_harness::report::{Status, matrix};
 
 const LARGEST_REPORT_MIB: u64 = 32;
 

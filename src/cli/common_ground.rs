@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, ensure};
 
-use crate::spec::Feature::{AnyTie, JoinDeltas, ReadInGap, WeakOrder};
-use crate::spec::{DeltaOrder, Due, Feature, Operation, Profile, Terms};
+use crdtkit_harness::spec::Feature::{AnyTie, JoinDeltas, ReadInGap, WeakOrder};
+use crdtkit_harness::spec::{DeltaOrder, Due, Feature, Operation, Profile, Terms};
 
 /// For `--against`.
 pub fn compared(ours: &Profile, theirs: &Profile) -> Result<Profile> {

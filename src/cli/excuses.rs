@@ -8,10 +8,10 @@ use clap::Args;
 use super::files::Destination;
 use super::terminal;
 use super::words::quote;
-use crate::check::Check;
-use crate::known::{Entry, Known};
-use crate::names;
-use crate::report::render::printable;
+use crdtkit_harness::check;
+use crdtkit_harness::check::Check;
+use crdtkit_harness::known::{Entry, Known};
+use crdtkit_harness::report::render::printable;
 
 #[derive(Args)]
 #[command(next_help_heading = "Known failures")]
@@ -37,7 +37,7 @@ pub struct Excuses {
 impl ExcuseArgs {
     /// Call this before the work, so that a bad file or name is refused at once.
     pub fn open(&self) -> Result<Excuses> {
-        let skipped = names::checks_to_skip(&self.skip).map_err(Error::msg)?;
+        let skipped = check::to_skip(&self.skip).map_err(Error::msg)?;
         let (mut known, mut destination) = (None, None);
         if let Some(path) = &self.known {
             let mut listed = Known {

@@ -9,17 +9,17 @@ use super::output::OutputArgs;
 use super::terminal::{self, Jobs, Progress};
 use super::traces::TracesArg;
 use super::{builtins, units};
-use crate::campaign::suite::Suite;
-use crate::explore::{Coverage, DEFAULT_MAX_MEMORY};
-use crate::interrupt::Watch;
-use crate::known::{Entry, Sifter};
-use crate::report::Status;
-use crate::report::search::Exploration;
-use crate::schedule::Origin;
-use crate::search::{Bounds, Conclusion, Reductions, Search};
-use crate::sim::Run;
-use crate::spec::{Feature, check_picks};
-use crate::story;
+use crdtkit::explore::{Coverage, DEFAULT_MAX_MEMORY};
+use crdtkit_harness::campaign::suite::Suite;
+use crdtkit_harness::interrupt::Watch;
+use crdtkit_harness::known::{Entry, Sifter};
+use crdtkit_harness::report::Status;
+use crdtkit_harness::schedule::Origin;
+use crdtkit_harness::sim::Run;
+use crdtkit_harness::spec::{Feature, check_picks};
+use crdtkit_harness::story;
+use crdtkit_search::report::Exploration;
+use crdtkit_search::{Bounds, Conclusion, Reductions, Search};
 
 #[derive(Args)]
 pub struct ExploreArgs {

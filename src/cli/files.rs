@@ -9,7 +9,7 @@ use same_file::Handle;
 use tempfile::NamedTempFile;
 
 pub fn read_text(path: &Path, most_mebibytes: u64) -> Result<String> {
-    crate::saved::read_text(path, most_mebibytes).map_err(anyhow::Error::msg)
+    crdtkit_harness::saved::read_text(path, most_mebibytes).map_err(anyhow::Error::msg)
 }
 
 /// Whether both name one regular file, which need not exist yet, by any spelling or link.

@@ -12,13 +12,13 @@ use super::terminal::{self, Jobs, Progress};
 use super::traces::TracesArg;
 use super::units::duration;
 use super::{builtins, names};
-use crate::campaign::Campaign;
-use crate::campaign::catalogue;
-use crate::campaign::measurements::Scope;
-use crate::campaign::shard::Shard;
-use crate::campaign::suite::{Suite, Variant};
-use crate::report::{Status, matrix};
-use crate::schedule::{Fault, Seeds, Workload};
+use crdtkit_harness::campaign::Campaign;
+use crdtkit_harness::campaign::measurements::Scope;
+use crdtkit_harness::campaign::shard::Shard;
+use crdtkit_harness::campaign::suite::{Suite, Variant};
+use crdtkit_harness::report::{Status, matrix};
+use crdtkit_harness::schedule::{Fault, Seeds, Workload};
+use crdtkit_specimens::catalogue;
 
 const MOST_SEEDS: u64 = 1 << 32;
 

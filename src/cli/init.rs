@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 
 use super::names;
-use crate::spec::Kind;
+use crdtkit_harness::spec::Kind;
 
 #[derive(Args)]
 pub struct InitArgs {

@@ -1,6 +1,7 @@
 //! The command line: arguments in, an exit code out.
 
 mod adapters;
+#[expect(clippy::wildcard_enum_match_arm, reason = "the protocol is fixed")]
 mod advance;
 mod builtins;
 mod combine;
@@ -28,9 +29,9 @@ use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::paths::Paths;
-use crate::report::Status;
-use crate::report::render::printable;
-use crate::subject::SubjectError;
+use crdtkit_harness::report::Status;
+use crdtkit_harness::report::render::printable;
+use crdtkit_harness::subject::SubjectError;
 
 const AFTER_HELP: &str = "\
 Examples:

@@ -3,5 +3,5 @@
 use anyhow::{Error, Result};
 
 pub fn position<S: AsRef<str>>(noun: &str, wanted: &str, names: &[S]) -> Result<usize> {
-    crate::names::position(noun, wanted, names).map_err(Error::msg)
+    crdtkit_harness::names::position(noun, wanted, names).map_err(Error::msg)
 }

@@ -8,10 +8,11 @@ use clap::Args;
 use super::files::{Destination, read_text};
 use super::terminal::{self, Color};
 use super::words::quote;
-use crate::campaign::measurements::Measurements;
-use crate::interrupt::Watch;
-use crate::report::render::{html, json, junit, printable, text};
-use crate::report::{Failure, Report, Status};
+use crdtkit_formats::{html, json, junit};
+use crdtkit_harness::campaign::measurements::Measurements;
+use crdtkit_harness::interrupt::Watch;
+use crdtkit_harness::report::render::{printable, text};
+use crdtkit_harness::report::{Failure, Report, Status};
 
 const LARGEST_EVIDENCE_MIB: u64 = 16;
 

@@ -11,14 +11,14 @@ use super::excuses::ExcuseArgs;
 use super::files::read_text;
 use super::output::OutputArgs;
 use super::{builtins, terminal};
-use crate::campaign::suite::Suite;
-use crate::history::Side;
-use crate::interrupt::Watch;
-use crate::report::Status;
-use crate::report::replay::Replay;
-use crate::saved::check_fit;
-use crate::schedule::{Origin, Schedule, TraceFile};
-use crate::subject::SubjectError;
+use crdtkit_harness::campaign::suite::Suite;
+use crdtkit_harness::history::Side;
+use crdtkit_harness::interrupt::Watch;
+use crdtkit_harness::report::Status;
+use crdtkit_harness::report::replay::Replay;
+use crdtkit_harness::saved::check_fit;
+use crdtkit_harness::schedule::{Origin, Schedule, TraceFile};
+use crdtkit_harness::subject::SubjectError;
 
 #[derive(Args)]
 pub struct ReplayArgs {

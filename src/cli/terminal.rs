@@ -10,9 +10,9 @@ use clap::{Args, ValueEnum};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use owo_colors::OwoColorize;
 
-use crate::interrupt::{self, Watch};
-use crate::report::Status;
-use crate::report::render::{printable, text::Paint};
+use crdtkit_harness::interrupt::{self, Watch};
+use crdtkit_harness::report::Status;
+use crdtkit_harness::report::render::{printable, text::Paint};
 
 /// After an interrupt, shrinking gets this long and then reporting does. Twice this is less than
 /// the ten seconds that `docker stop` allows.
@@ -80,7 +80,7 @@ pub fn warn(message: &str) {
     }
 }
 
-/// Makes Ctrl-C and SIGTERM ask the work to wind up; see [`crate::interrupt`].
+/// Makes Ctrl-C and SIGTERM ask the work to wind up; see [`crdtkit_harness::interrupt`].
 pub fn catch_interrupts() -> Result<()> {
     let watch = Watch::start();
     // SIGHUP and SIGQUIT are left alone, so `nohup` works. Adapters end however this process does.

@@ -9,11 +9,11 @@ use super::excuses::flags;
 use super::files::{Destination, read_text};
 use super::terminal;
 use super::words::quote;
-use crate::campaign::measurements::{Counterexample, Setup, SubjectSetup};
-use crate::check::Check;
-use crate::report::Commands;
-use crate::saved::trace_path;
-use crate::schedule::{Origin, Seeds, TraceFile, Workload};
+use crdtkit_harness::campaign::measurements::{Counterexample, Setup, SubjectSetup};
+use crdtkit_harness::check::Check;
+use crdtkit_harness::report::Commands;
+use crdtkit_harness::saved::trace_path;
+use crdtkit_harness::schedule::{Origin, Seeds, TraceFile, Workload};
 
 #[derive(Args)]
 #[command(next_help_heading = "Output")]

@@ -5,8 +5,8 @@ use std::path::Path;
 use super::files::{Destination, read_text, redirected_stream};
 use super::paths::Paths;
 use super::terminal;
-use crate::report::Report;
-use crate::report::render::{html, json, junit};
+use crdtkit_formats::{html, json, junit};
+use crdtkit_harness::report::Report;
 
 const LARGEST_REPORT_MIB: u64 = 256;
 

@@ -1,15 +1,11 @@
 //! Times `crdtkit advance ordered3 --no-reduce` beside Stateright on the same transition function.
 
-#[allow(dead_code)]
-#[path = "../../../src/advance/protocol/mod.rs"]
-mod advance;
-
 use std::error::Error;
 use std::process::Command;
 use std::time::Instant;
 
-use advance::layout::{Layout, Packed, Plain};
-use advance::model::{Goal, Protocol};
+use crdtkit_advance::layout::{Layout, Packed, Plain};
+use crdtkit_advance::model::{Goal, Protocol};
 use crdtkit::explore;
 use nix::sys::resource::{UsageWho, getrusage};
 use stateright::{Checker, Model, Property};
@@ -48,7 +44,7 @@ impl<L: Layout> Model for Wrapped<L> {
 }
 
 fn stateright<L: Layout + Send>(threads: usize) -> Result<u64> {
-    let instance = advance::catalogue::named(INSTANCE);
+    let instance = crdtkit_advance::catalogue::named(INSTANCE);
     let model = Wrapped(Protocol::<L>::new(&instance, &Goal::All, false));
     let checker = model.checker().threads(threads).spawn_bfs().join();
     let states = checker.unique_state_count() as u64;

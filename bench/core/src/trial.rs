@@ -7,7 +7,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crdtkit::crdt::ORSet;
+use crdtkit::crdt::{ORSet, Scalar};
+use crdtkit_harness::schedule::{Workload, tidy};
+use crdtkit_harness::sim::Run;
+use crdtkit_harness::subject::Behaviour;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64;
 use serde::de::DeserializeOwned;
@@ -120,7 +123,12 @@ fn all_trials<S: Set>(decode: Decode) -> Vec<[Vec<String>; 3]> {
 
 /// Generated, planned, run and judged.
 fn gated_trials() {
-    assert!((0..SEEDS).all(crdtkit::probes::tidy_trial));
+    type Gated = Behaviour<ORSet<Scalar>>;
+    let (profile, workload) = (Gated::profile(), Workload::default());
+    for seed in 0..SEEDS {
+        let run = Run::new(&tidy(seed, &profile, &workload), &profile, &mut { Gated::REAL });
+        assert!(run.is_ok_and(|run| run.findings.iter().next().is_none()));
+    }
 }
 
 pub fn run() {

@@ -1,0 +1,328 @@
+//! A child process that speaks the adapter protocol, as a subject.
+
+mod log;
+mod process;
+pub mod reply;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use hashbrown::HashMap;
+pub use log::Log;
+use process::{GRACE, Process};
+use reply::{Reply, sendings, understand};
+
+use crdtkit_harness::history::{Cause, Replica};
+use crdtkit_harness::interrupt::Watch;
+use crdtkit_harness::spec::Feature;
+use crdtkit_harness::subject::wire::{self, Hello, HelloLine, RequestLine};
+use crdtkit_harness::subject::{Halt, Host, Op, Reading, Replies, Request, Subject, SubjectError};
+
+const LONGEST_LINE_MIB: usize = 16;
+/// More requests than this wait to be encoded, since each may carry a large state.
+const MOST_UNSENT_BYTES: usize = 1 << 16;
+
+/// How to start an adapter, and how long to wait for it.
+pub struct Launcher {
+    /// The program and its arguments.
+    pub words: Vec<String>,
+    pub timeout: Duration,
+    pub hello_timeout: Duration,
+    pub log: Option<Arc<Log>>,
+}
+
+/// Why no line came.
+enum Silence {
+    Ended,
+    TimedOut,
+    LineTooLong,
+    Interrupted,
+}
+
+/// Starts its process when first needed, and again after a crash.
+pub struct Adapter {
+    launcher: Arc<Launcher>,
+    link: Option<Link>,
+    outlives_errors: bool,
+}
+
+impl Adapter {
+    pub fn new(launcher: Arc<Launcher>) -> Self {
+        Self {
+            launcher,
+            link: None,
+            outlives_errors: false,
+        }
+    }
+
+    /// Starts a process and asks what it is.
+    pub fn hello(&mut self) -> Result<Hello, SubjectError> {
+        let (link, hello) = Link::open(&self.launcher)?;
+        self.link = Some(link);
+        Ok(hello)
+    }
+}
+
+impl Subject for Adapter {
+    fn host(&mut self) -> Result<Box<dyn Host + '_>, SubjectError> {
+        let link = match self.link.take().filter(|link| link.process.is_running()) {
+            Some(link) => link,
+            None => Link::open(&self.launcher)?.0,
+        };
+        let link = self.link.insert(link);
+        link.watch = Watch::start();
+        link.outlives_errors = self.outlives_errors;
+        link.process.forget_stderr();
+        Ok(Box::new(link))
+    }
+
+    fn outlive_errors(&mut self, outlives: bool) {
+        self.outlives_errors = outlives;
+    }
+}
+
+/// One running process.
+struct Link {
+    launcher: Arc<Launcher>,
+    process: Process,
+    /// Tells this process's lines from the others' in the log.
+    number: usize,
+    /// Requests that have no reply yet.
+    pending: usize,
+    /// How many handles it has been sent.
+    handles: usize,
+    outlives_errors: bool,
+    /// By handle: the last reply to a read, and its value. A step changes one replica and all are
+    /// read, so most reads repeat it.
+    last_reads: HashMap<usize, (Vec<u8>, Reading)>,
+    is_app: bool,
+    /// Beside an adapter that lacks `stable-compact`, it is still told that nothing is stable.
+    expects_stable: bool,
+    is_sync: bool,
+    watch: Watch,
+}
+
+impl Link {
+    fn open(launcher: &Arc<Launcher>) -> Result<(Self, Hello), SubjectError> {
+        let watch = Watch::start();
+        let process = Process::spawn(&launcher.words).map_err(|error| {
+            let program = &launcher.words[0];
+            let hint = if std::path::Path::new(program).is_file() {
+                "; if that file is a script, put its interpreter first, such as python3 or node"
+            } else {
+                ""
+            };
+            SubjectError::Unusable(format!(
+                "cannot start the adapter `{program}`: {error}{hint}"
+            ))
+        })?;
+        let number = launcher.log.as_ref().map_or(0, |log| log.enrol());
+        let mut link = Self {
+            launcher: launcher.clone(),
+            process,
+            number,
+            pending: 0,
+            handles: 0,
+            outlives_errors: false,
+            last_reads: HashMap::new(),
+            is_app: false,
+            expects_stable: false,
+            is_sync: false,
+            watch,
+        };
+        let request = wire::encode(&RequestLine::hello());
+        link.send(request.as_bytes())?;
+        let (line, hello) = match link.receive(launcher.hello_timeout)? {
+            Ok(line) => (line.clone(), wire::decode::<HelloLine>(&line)),
+            Err((_, cause)) => (link.process.unfinished_line().to_vec(), Err(cause)),
+        };
+        let expected = r#"expected a line like {"name":"my set","spec":"or-set"}"#;
+        let hello = hello.map_err(|cause| format!("{cause}; {expected}"));
+        let hello = hello.and_then(HelloLine::understood);
+        let hello = hello.map_err(|cause| link.misspoke(&request, &line, &cause))?;
+        link.is_app = hello.profile.is_app();
+        link.expects_stable = hello.profile.has(Feature::StableCompact);
+        link.is_sync = hello.profile.is_sync();
+        Ok((link, hello))
+    }
+
+    fn encode(&self, request: &Request, slots: &[String]) -> String {
+        let mut line = RequestLine::new(request, slots);
+        if self.expects_stable && matches!(request.op, Op::Compact) {
+            line.stable.get_or_insert_default();
+        }
+        wire::encode(&line)
+    }
+
+    /// Passes on what `line` says in reply to `request`.
+    fn take_reply(
+        &mut self,
+        request: &Request,
+        line: Vec<u8>,
+        replies: &mut Replies,
+    ) -> Result<(), Halt> {
+        let is_read = matches!(request.op, Op::Read { .. });
+        let last = self.last_reads.get(&request.handle);
+        let (reply, sent) =
+            if let Some((_, reading)) = last.filter(|(last, _)| is_read && *last == line) {
+                (Reply::Read(reading.clone()), Vec::new())
+            } else {
+                let understood = understand(&request.op, &line, self.is_app).and_then(|reply| {
+                    let can_send = self.is_sync && !matches!(reply, Reply::Fault(_));
+                    Ok((
+                        reply,
+                        if can_send {
+                            sendings(&line)?
+                        } else {
+                            Vec::new()
+                        },
+                    ))
+                });
+                let (reply, sent) = understood.map_err(|cause| {
+                    let request = self.encode(request, replies.slots);
+                    self.misspoke(&wire::quote(request.as_bytes()), &line, &cause)
+                })?;
+                if let (Reply::Read(reading), []) = (&reply, &sent[..]) {
+                    self.last_reads
+                        .insert(request.handle, (line, reading.clone()));
+                }
+                (reply, sent)
+            };
+        let passed = reply
+            .pass_on(replies)
+            .map_err(|cause| (Cause::Crash, cause));
+        passed
+            .and_then(|()| replies.outbox.post(request, sent))
+            .map_err(|(kind, cause)| {
+                // The members of a cluster have no scratch objects to make way for.
+                if self.is_sync || !(self.outlives_errors && self.clear(request).is_some()) {
+                    // Its objects may be spoilt, so the next schedule gets a fresh process.
+                    self.process.end();
+                }
+                request.breakdown(kind, cause, self.process.stderr_tail())
+            })
+    }
+
+    /// Passes over the replies that are still due, and puts an empty object under every handle.
+    /// `None` if the process is not up to that.
+    fn clear(&mut self, failed: &Request) -> Option<()> {
+        let unwanted = self.pending;
+        let mut renewal = failed.clone();
+        for (handle, id) in (0..self.handles).zip(Replica::SCRATCH.cycle()) {
+            (renewal.handle, renewal.op) = (handle, Op::New(Replica(id)));
+            self.send(self.encode(&renewal, &[]).as_bytes()).ok()?;
+        }
+        for place in 0..self.pending {
+            let line = self.receive(GRACE).ok()?.ok()?;
+            let reply = understand(&renewal.op, &line, self.is_app);
+            (place < unwanted || matches!(reply, Ok(Reply::Done(..)))).then_some(())?;
+        }
+        Some(())
+    }
+
+    fn send(&mut self, line: &[u8]) -> Result<(), SubjectError> {
+        self.pending += 1;
+        self.process.queue(line);
+        self.log('>', line)
+    }
+
+    /// The next line. If none comes the process is ended, and this says how it went.
+    fn receive(
+        &mut self,
+        timeout: Duration,
+    ) -> Result<Result<Vec<u8>, (Cause, String)>, SubjectError> {
+        match self.process.next_line(timeout, self.pending, self.watch) {
+            Ok(line) => {
+                self.pending -= 1;
+                self.log('<', &line)?;
+                Ok(Ok(line))
+            }
+            Err(Silence::Ended) => Ok(Err((
+                Cause::Crash,
+                format!("the adapter ended ({})", self.process.end()),
+            ))),
+            Err(Silence::TimedOut) => {
+                self.process.kill();
+                let waited = humantime::format_duration(timeout);
+                Ok(Err((
+                    Cause::Hang,
+                    format!("no reply within {waited} (is stdout flushed after each line?)"),
+                )))
+            }
+            Err(Silence::LineTooLong) if self.is_sync => {
+                self.process.kill();
+                Ok(Err((
+                    Cause::Flood,
+                    format!("a reply past the limit of {LONGEST_LINE_MIB} MiB"),
+                )))
+            }
+            Err(Silence::LineTooLong) => {
+                self.process.kill();
+                Err(SubjectError::Unusable(format!(
+                    "the adapter printed a line past the limit of {LONGEST_LINE_MIB} MiB; it begins {}",
+                    wire::quote(self.process.unfinished_line())
+                )))
+            }
+            Err(Silence::Interrupted) => {
+                self.process.kill();
+                Err(SubjectError::Interrupted)
+            }
+        }
+    }
+
+    fn misspoke(&mut self, request: &str, reply: &[u8], cause: &str) -> SubjectError {
+        // Letting it finish first brings in what it had to say on stderr.
+        self.process.end();
+        let reply = if reply.is_empty() {
+            "nothing".into()
+        } else {
+            wire::quote(reply)
+        };
+        let mut message = format!(
+            "cannot use the adapter `{}`: {cause}\n  request: {request}\n  printed: {reply}",
+            self.launcher.words.join(" "),
+        );
+        message.extend(
+            self.process
+                .stderr_tail()
+                .iter()
+                .map(|line| format!("\n  stderr:  {line}")),
+        );
+        SubjectError::Unusable(message)
+    }
+
+    fn log(&self, direction: char, line: &[u8]) -> Result<(), SubjectError> {
+        let log = self.launcher.log.as_ref();
+        let written = log.map_or(Ok(()), |log| log.write(self.number, direction, line));
+        written.map_err(|error| {
+            SubjectError::Unusable(format!("cannot write the protocol log: {error}"))
+        })
+    }
+}
+
+impl Host for &mut Link {
+    /// Keeps the pipe full: a request waits only for the states, deltas or marks that it carries.
+    fn answer(&mut self, requests: &[Request], replies: &mut Replies) -> Result<(), Halt> {
+        let mut sent = 0;
+        // By slot, the last request that was sent to fill it.
+        let mut fillers = HashMap::new();
+        for (index, request) in requests.iter().enumerate() {
+            while let Some(next) = requests.get(sent)
+                && (self.pending == 0 || self.process.unsent() < MOST_UNSENT_BYTES)
+                && (next.op.carried_slots()).all(|slot| fillers.get(&slot) < Some(&index))
+            {
+                self.send(self.encode(next, replies.slots).as_bytes())?;
+                fillers.extend(next.op.filled_slots().map(|slot| (slot, sent)));
+                self.handles = self.handles.max(next.handle + 1);
+                sent += 1;
+            }
+            match self.receive(self.launcher.timeout)? {
+                Ok(line) => self.take_reply(request, line, replies)?,
+                Err((kind, cause)) => {
+                    return Err(request.breakdown(kind, cause, self.process.stderr_tail()));
+                }
+            }
+        }
+        Ok(())
+    }
+}

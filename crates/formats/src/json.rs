@@ -1,0 +1,84 @@
+//! The report as versioned JSON.
+
+use serde::{Deserialize, Serialize};
+
+use crdtkit_harness::campaign::measurements::Measurements;
+use crdtkit_harness::report::consistency;
+use crdtkit_harness::report::render::is_unprintable;
+use crdtkit_harness::report::{Report, Status};
+use crdtkit_harness::schedule::{check_format, plain_integers};
+
+const FORMAT: &str = "crdtkit-report";
+const VERSION: u32 = 1;
+
+/// `measurements` are the counts behind a seeded run, which `combine` reads back.
+pub fn render(report: &Report, measurements: Option<&Measurements>) -> String {
+    #[derive(Serialize)]
+    struct Document<'a> {
+        format: &'a str,
+        version: u32,
+        verdict: Status,
+        #[serde(flatten)]
+        report: &'a Report,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        measurements: Option<&'a Measurements>,
+    }
+    let verdict = report.verdict();
+    let document = Document {
+        format: FORMAT,
+        version: VERSION,
+        verdict,
+        report,
+        measurements,
+    };
+    let json = serde_json::to_string_pretty(&document).expect("a report has only text keys");
+    escape_unprintable(&json) + "\n"
+}
+
+/// The report may go to a terminal, and serde_json escapes only the controls below U+0020.
+fn escape_unprintable(json: &str) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for c in json.chars() {
+        if c != '\n' && is_unprintable(c) {
+            for unit in c.encode_utf16(&mut [0; 2]) {
+                escaped += &format!("\\u{unit:04x}");
+            }
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped
+}
+
+pub fn is_report(text: &str) -> bool {
+    check_format(text, FORMAT, VERSION).is_ok()
+}
+
+/// The measurements in a JSON report, unless it contradicts itself.
+pub fn measurements(json: &str) -> Result<Measurements, String> {
+    #[derive(Deserialize)]
+    struct Document {
+        measurements: Option<Measurements>,
+        #[serde(default)]
+        doubts: Vec<String>,
+    }
+    check_format(json, FORMAT, VERSION)?;
+    let json = plain_integers(json);
+    let document: Document = serde_json::from_str(&json).map_err(|error| error.to_string())?;
+    let Some(measurements) = document.measurements else {
+        let mut cause = "it has no `measurements`, so it is not from a finished `run`, `mutants` \
+                         or `diff`"
+            .to_owned();
+        cause.extend(
+            document
+                .doubts
+                .first()
+                .map(|doubt| format!("; it says: {doubt}")),
+        );
+        return Err(cause);
+    };
+    let conclusions = serde_json::from_str(&json).map_err(|error| error.to_string())?;
+    consistency::check(&measurements, &conclusions)
+        .map_err(|cause| format!("the report contradicts itself: {cause}"))?;
+    Ok(measurements)
+}

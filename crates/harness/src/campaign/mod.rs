@@ -1,0 +1,331 @@
+//! Runs many seeds on many threads, and shrinks what they find.
+//!
+//! Counts add up and the lowest seed wins, so the result does not depend on which thread ran what.
+
+mod coverage;
+pub mod known;
+pub mod measurements;
+mod results;
+mod schedules;
+mod scout;
+pub mod shard;
+pub mod suite;
+mod trial;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use measurements::{
+    Counterexample, Culprit, Measurements, Scope, Setup, Stop, SubjectSetup, VariantSetup,
+};
+use results::Results;
+use scout::{Passed, Scouted, scout};
+use shard::Shard;
+use suite::{Body, Role, Suite, Variant};
+use trial::Trial;
+
+use crate::check::{Check, Need, SWITCHED_OFF, Situation, Topic};
+use crate::interrupt::Watch;
+use crate::known::Known;
+use crate::schedule::{Seeds, TraceFile, Workload};
+use crate::sim::{Case, shrink, shrink_warm};
+use crate::spec::Operation;
+use crate::story;
+use crate::subject::heartbeat::Monitor;
+use crate::subject::{Factory, Sabotaged, Subject, SubjectError};
+
+pub struct Campaign {
+    pub scope: Scope,
+    pub suites: Vec<Suite>,
+    /// The names of the suites' variants, in the order of their rows.
+    pub variant_order: Vec<String>,
+    pub left_out: usize,
+    pub tells_stories: bool,
+    pub known: Option<Known>,
+    pub seeds: Seeds,
+    pub workload: Workload,
+    pub shard: Option<Shard>,
+    /// Draws no more seeds after this long.
+    pub duration: Option<Duration>,
+    pub jobs: usize,
+    /// Ends at the first failure, and runs the cheapest schedules first.
+    pub fails_fast: bool,
+    /// Told which seed each thread works on.
+    pub monitor: Option<Arc<Monitor>>,
+}
+
+/// The subjects of one job, by suite.
+type Crew = Vec<Box<dyn Subject>>;
+
+/// What the threads share.
+struct Queue {
+    drawn: AtomicU64,
+    finished: AtomicU64,
+    closed: AtomicBool,
+    started: Instant,
+    watch: Watch,
+}
+
+impl Campaign {
+    /// `progress` is told how many seeds are done.
+    pub fn run(&self, progress: &(dyn Fn(u64) + Sync)) -> Result<Measurements, SubjectError> {
+        let mut setup = self.setup();
+        let (drawn, finished, closed) = Default::default();
+        let queue = Queue {
+            drawn,
+            finished,
+            closed,
+            started: Instant::now(),
+            watch: Watch::start(),
+        };
+        let crew = |_| self.suites.iter().map(|suite| (suite.factory)()).collect();
+        let mut crews: Vec<Crew> = (0..self.jobs).map(crew).collect();
+        let mut results = self.search(&setup, &queue, &mut crews, progress)?;
+        // An adapter may take its time to end.
+        in_parallel(&mut crews[1..], Vec::clear);
+
+        if self.duration.is_some() {
+            setup.seeds = setup.seeds.take(queue.drawn.load(Relaxed));
+        }
+        let mut stop = (queue.watch.is_raised().then_some(Stop::Interrupted))
+            .or(results.hung.then_some(Stop::Hang));
+        if self.fails_fast
+            && let Some(first) = results.first_failure(&setup).cloned()
+        {
+            // How far the other threads had come is a matter of chance.
+            let learnt = std::mem::take(&mut results.tally).known.learnt;
+            results.tally.known.learnt = learnt;
+            results.cases.retain(|culprit, _| *culprit == first);
+            stop = Some(Stop::FirstFailure);
+        }
+        let watch = Watch::start();
+        let shrunk = results
+            .cases
+            .into_iter()
+            .map(|(culprit, (seed, case))| self.explain(culprit, seed, case, &mut crews[0], watch));
+        let counterexamples = shrunk.collect();
+        Ok(Measurements {
+            setup,
+            // A single shard is the whole run.
+            shard: self.shard.filter(|shard| shard.of > 1),
+            stop,
+            tally: results.tally,
+            counterexamples,
+        })
+    }
+
+    fn search(
+        &self,
+        setup: &Setup,
+        queue: &Queue,
+        crews: &mut [Crew],
+        progress: &(dyn Fn(u64) + Sync),
+    ) -> Result<Results, SubjectError> {
+        let (mut results, mut passed) = (Results::default(), Passed::new());
+        // Known failures are sorted a seed at a time, and a duration counts whole seeds.
+        if self.fails_fast && self.known.is_none() && self.duration.is_none() {
+            match scout(self, setup, crews, queue.watch, progress)? {
+                Scouted::Clear(all) => passed = all,
+                Scouted::Failed(found) => {
+                    results.cases.extend([*found]);
+                    return Ok(results);
+                }
+            }
+        }
+        for theirs in in_parallel(crews, |crew| {
+            self.work(setup, queue, crew, &passed, progress)
+        }) {
+            results.absorb(theirs?);
+        }
+        Ok(results)
+    }
+
+    fn work(
+        &self,
+        setup: &Setup,
+        queue: &Queue,
+        crew: &mut Crew,
+        passed: &Passed,
+        progress: &dyn Fn(u64),
+    ) -> Result<Results, SubjectError> {
+        let mut all = Results::default();
+        while let Some(seed) = self.draw(queue) {
+            self.monitor.iter().for_each(|monitor| monitor.enter(seed));
+            let mut results = Results::default();
+            let outcome = self
+                .suites
+                .iter()
+                .zip(crew.iter_mut())
+                .enumerate()
+                .try_for_each(|(index, (suite, subject))| {
+                    let (subject, results) = (&mut **subject, &mut results);
+                    Trial {
+                        setup,
+                        suite,
+                        index,
+                        seed,
+                        subject,
+                        results,
+                        watch: queue.watch,
+                        passed,
+                        fails_fast: self.fails_fast,
+                    }
+                    .run()
+                });
+            let is_over = self.fails_fast && results.first_failure(setup).is_some();
+            // A hang would be waited out again on every later seed.
+            queue
+                .closed
+                .fetch_or(is_over || results.hung || outcome.is_err(), Relaxed);
+            match outcome {
+                Ok(()) => results.tally.seeds = 1,
+                // The seed does not count, but what it has found stands.
+                Err(SubjectError::Interrupted) => results.tally = Default::default(),
+                Err(error) => return Err(error),
+            }
+            all.absorb(results);
+            progress(queue.finished.fetch_add(1, Relaxed) + 1);
+        }
+        Ok(all)
+    }
+
+    fn draw(&self, queue: &Queue) -> Option<u64> {
+        let is_late = self
+            .duration
+            .is_some_and(|duration| queue.started.elapsed() > duration);
+        if queue.closed.load(Relaxed) || (is_late && queue.drawn.load(Relaxed) > 0) {
+            return None;
+        }
+        let shard = self.shard.unwrap_or(Shard::WHOLE);
+        shard.seed(&self.seeds, queue.drawn.fetch_add(1, Relaxed))
+    }
+
+    fn explain(
+        &self,
+        culprit: Culprit,
+        seed: u64,
+        case: Case,
+        crew: &mut Crew,
+        watch: Watch,
+    ) -> Counterexample {
+        self.monitor.iter().for_each(|monitor| monitor.enter(seed));
+        let (suite, name, (case, standing)) = match culprit {
+            Culprit::Subject(index, _) => {
+                let (suite, subject) = (&self.suites[index], &mut crew[index]);
+                let shrunk = shrink_warm(case, &suite.profile, subject, &suite.factory, watch);
+                (suite, &suite.name, shrunk)
+            }
+            Culprit::Variant(index) => {
+                let (suite, variant) = self.variants().nth(index).expect("the setup lists these");
+                let factory = variant_factory(suite, variant);
+                (
+                    suite,
+                    &variant.name,
+                    shrink(case, &suite.profile, &factory, watch),
+                )
+            }
+        };
+        let check = case.finding.check;
+        let story = story::tell(name, &suite.profile, &case, standing);
+        let note = format!("found by the {check} check, from seed {seed}");
+        let trace = TraceFile::new(name, suite.origin, suite.profile.kind, note, case.schedule);
+        Counterexample {
+            culprit,
+            check,
+            seed,
+            story,
+            trace,
+        }
+    }
+
+    fn variants(&self) -> impl Iterator<Item = (&Suite, &Variant)> {
+        self.variant_order.iter().filter_map(|name| {
+            self.suites
+                .iter()
+                .find_map(|suite| Some((suite, suite.variants.iter().find(|v| v.name == *name)?)))
+        })
+    }
+
+    fn setup(&self) -> Setup {
+        let variants = self.variants().map(|(suite, variant)| VariantSetup {
+            name: variant.name.clone(),
+            of: suite.profile.name.clone(),
+            sound: matches!(variant.role, Role::Sound),
+            shows: variant.shows_under(&suite.profile).collect(),
+            skipped: Need::unmet(variant.needs, &suite.profile, &self.workload),
+        });
+        Setup {
+            release: env!("CARGO_PKG_VERSION").into(),
+            scope: self.scope,
+            seeds: self.seeds.clone(),
+            workload: self.workload.clone(),
+            laws: Check::all()
+                .filter(|check| check.topic == Topic::Law)
+                .collect(),
+            subjects: self
+                .suites
+                .iter()
+                .map(|suite| self.subject_setup(suite))
+                .collect(),
+            variants: variants.collect(),
+            left_out: self.left_out,
+            tells_stories: self.tells_stories,
+            known: self.known.clone(),
+            switched_off: (self.suites.first())
+                .map_or(Vec::new(), |it| it.profile.skipped_checks().collect()),
+        }
+    }
+
+    fn subject_setup(&self, suite: &Suite) -> SubjectSetup {
+        let unmet = |needs| Need::unmet(needs, &suite.profile, &self.workload);
+        let checks = Check::all().filter(|check| Need::exists(check.needs, &suite.profile));
+        let situations = Situation::all().filter(|situation| situation.exists_for(&suite.profile));
+        SubjectSetup {
+            label: suite.profile.name.clone(),
+            name: suite.name.clone(),
+            origin: suite.origin,
+            selector: suite.selector.clone(),
+            operations: Operation::names(&suite.profile),
+            is_sampled: suite.is_sampled,
+            rounds: suite.profile.terms.as_ref().map(|terms| terms.rounds),
+            // Those that exist only for some subjects are worth naming.
+            rules: (checks.clone())
+                .filter(|check| matches!(check.needs, [Need::Rule(_) | Need::Subject(_)]))
+                .collect(),
+            skipped_checks: checks
+                .filter_map(|check| {
+                    let is_off = suite.profile.skips(check);
+                    let off = is_off.then(|| SWITCHED_OFF.into());
+                    Some((check, off.or_else(|| unmet(check.definition().needs))?))
+                })
+                .collect(),
+            situations: situations
+                .map(|situation| (situation, unmet(situation.definition().needs)))
+                .collect(),
+        }
+    }
+}
+
+/// Gives each crew a thread.
+fn in_parallel<T: Send>(crews: &mut [Crew], work: impl Fn(&mut Crew) -> T + Sync) -> Vec<T> {
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = (crews.iter_mut())
+            .map(|crew| scope.spawn(|| work(crew)))
+            .collect();
+        let outcomes = threads.into_iter().map(|thread| thread.join());
+        outcomes
+            .map(|outcome| outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    })
+}
+
+fn variant_factory(suite: &Suite, variant: &Variant) -> Factory {
+    match variant.body {
+        Body::Own(ref factory) => factory.clone(),
+        Body::Sabotaged(sabotage) => {
+            let honest = suite.factory.clone();
+            Arc::new(move || Box::new(Sabotaged(sabotage, honest())))
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! The judge. Each check is one file, and a plain function of a [`History`].
+
+mod choose;
+mod findings;
+mod need;
+mod reach;
+mod table;
+
+mod agreement;
+mod associativity;
+mod breakdown;
+mod commutativity;
+mod convergence;
+mod difference;
+mod expectation;
+mod growth;
+mod idempotence;
+mod inflation;
+mod invariants;
+mod liveness;
+mod oracle;
+mod purity;
+mod round_trip;
+mod rules;
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+pub use choose::{by_name, to_skip};
+pub use findings::{Evidence, Finding, Findings};
+pub use growth::{Trend, trend};
+pub use need::Need;
+pub use oracle::vouches;
+pub use reach::{Situation, reach};
+
+use crate::history::{History, Probe};
+use crate::spec::Profile;
+
+table::entries!(
+    /// Ordered by how plainly a finding tells what is wrong.
+    Check, Definition, [&[breakdown::CRASH, breakdown::HANG, growth::CHECK, breakdown::STORM, breakdown::FLOOD][..], &rules::checks(), GENERAL].concat()
+);
+
+const GENERAL: &[Definition] = &[
+    oracle::CHECK,
+    expectation::CHECK,
+    invariants::ALWAYS,
+    invariants::SETTLED,
+    invariants::REPAIRS,
+    difference::CHECK,
+    agreement::CHECK,
+    convergence::CHECK,
+    liveness::CHECK,
+    commutativity::CHECK,
+    associativity::CHECK,
+    idempotence::CHECK,
+    inflation::CHECK,
+    purity::CHECK,
+    round_trip::CHECK,
+];
+
+#[derive(Clone)]
+pub struct Definition {
+    pub name: &'static str,
+    /// For the end of a story.
+    pub promise: &'static str,
+    pub topic: Topic,
+    /// Without these it is skipped.
+    pub needs: &'static [Need],
+    /// What it wants read at each `laws` step.
+    pub probes: &'static [&'static Probe],
+    pub judge: fn(&History, &Profile, &mut Findings),
+}
+
+/// Which claim of the matrix a check serves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Topic {
+    /// A subject that breaks down has shown no claim.
+    Breakdown,
+    Convergence,
+    Reference,
+    Law,
+}
+
+/// The probes of all checks. In this order, each can go on from the last if it begins alike.
+pub static PROBES: LazyLock<BTreeSet<&Probe>> = LazyLock::new(|| {
+    Check::all()
+        .flat_map(|check| check.definition().probes)
+        .copied()
+        .collect()
+});
+
+/// Follows "the … check".
+pub const SWITCHED_OFF: &str = "was switched off by name";
+
+impl Profile {
+    /// Switches off these checks, and no others.
+    #[doc(hidden)]
+    pub fn skip(&mut self, checks: &[Check]) {
+        self.switched_off = checks.iter().map(|check| check.name).collect();
+    }
+
+    #[doc(hidden)]
+    pub fn skips(&self, check: Check) -> bool {
+        self.switched_off.contains(&check.name)
+    }
+
+    pub(crate) fn skipped_checks(&self) -> impl Iterator<Item = Check> {
+        self.switched_off.iter().map(|name| Check::named(name))
+    }
+}
+
+pub fn judge(history: &History, profile: &Profile) -> Findings {
+    let mut findings = Findings::new();
+    rules::judge(history, profile, &mut findings);
+    for check in Check::all() {
+        findings.turn_to(check);
+        (check.judge)(history, profile, &mut findings);
+    }
+    findings.mute(profile.skipped_checks());
+    findings
+}

@@ -1,0 +1,349 @@
+//! The gate as a library call, for a Rust type's own tests.
+
+use std::io::Write;
+use std::num::NonZero;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use crate::campaign::Campaign;
+use crate::campaign::measurements::{Measurements, Scope};
+use crate::campaign::suite::{Body, Role, Suite, Variant};
+use crate::known::Known;
+use crate::regressions::{self, Regressions};
+use crate::report::render::{printable, text};
+use crate::report::{Commands, Status, matrix};
+use crate::schedule::{Seeds, Workload};
+use crate::spec::Profile;
+use crate::subject::heartbeat::{Monitor, Stall};
+use crate::subject::{Behaviour, Conduct, Crdt, Factory, Peer, SubjectError};
+
+/// After this long on one request, the user is told where the subject is.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Runs the whole gate on `T`, and prints the matrix. [`Gate`] has the options.
+///
+/// The shrunk trace of a failure is saved in `crdtkit-regressions/NAME/`, beside the manifest of
+/// the crate under test, and the traces there are replayed before any seed.
+///
+/// # Panics
+///
+/// With the matrix and a shrunk story of each failure, unless every claim holds.
+#[track_caller]
+pub fn check<T: Crdt>() {
+    Gate::of::<T>().check();
+}
+
+/// The gate for one Rust type, with more seeds or with mutants of your own.
+#[must_use = "a gate does nothing until `check` is called"]
+pub struct Gate {
+    suite: Suite,
+    seeds: Range<u64>,
+    timeout: Option<Duration>,
+    known: Option<PathBuf>,
+    skipped: Vec<String>,
+    fails_fast: bool,
+    regressions: Option<Regressions>,
+}
+
+impl Gate {
+    /// Seeds `0..16`, and the sabotage that any subject gets.
+    pub fn of<T: Crdt>() -> Self {
+        Self::new(Behaviour::<T>::profile(), Behaviour::<T>::REAL.factory())
+    }
+
+    /// As [`Self::of`], for a type that makes its own messages.
+    pub fn of_peer<P: Peer>() -> Self {
+        Self::new(Conduct::<P>::profile(), Conduct::<P>::REAL.factory())
+    }
+
+    fn new(profile: Profile, factory: Factory) -> Self {
+        let suite = Suite::sabotaged(profile, factory);
+        Self {
+            regressions: Regressions::beside_manifest(&suite.name),
+            known: None,
+            skipped: Vec::new(),
+            fails_fast: false,
+            suite,
+            seeds: 0..Seeds::ENOUGH,
+            timeout: None,
+        }
+    }
+
+    /// Fails if one call of the type takes longer than this. Without it, a call that takes a
+    /// minute is only reported on stderr. The stuck thread runs on until the process ends.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self {
+            timeout: Some(timeout),
+            ..self
+        }
+    }
+
+    /// Runs these seeds.
+    pub fn seeds(self, seeds: Range<u64>) -> Self {
+        Self { seeds, ..self }
+    }
+
+    /// Runs the cheapest schedules first, and panics at the first shrunk counterexample. A type
+    /// that passes has met the whole gate.
+    pub fn fail_fast(mut self) -> Self {
+        self.fails_fast = true;
+        self
+    }
+
+    /// Accepts the failures that this file lists: they are printed as known, and do not panic. The
+    /// panic for any other failure ends with the entries that would accept it, so an empty file
+    /// is a start.
+    pub fn known(mut self, file: impl Into<PathBuf>) -> Self {
+        self.known = Some(file.into());
+        self
+    }
+
+    /// Switches off the check or rule of this name, which then shows as skipped.
+    pub fn skip(mut self, check: &str) -> Self {
+        self.skipped.push(check.into());
+        self
+    }
+
+    /// Saves and replays this type's traces in this folder, not in `crdtkit-regressions/NAME/`.
+    pub fn regressions(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.regressions = Some(Regressions(folder.into()));
+        self
+    }
+
+    /// Neither saves nor replays traces.
+    pub fn no_regressions(mut self) -> Self {
+        self.regressions = None;
+        self
+    }
+
+    /// Adds a deliberately broken version of the type, which the checks must catch. It meets the
+    /// real type's schedules, so only the name in its profile is used.
+    pub fn mutant<M: Crdt>(self) -> Self {
+        self.with_mutant(M::profile().name, Behaviour::<M>::REAL.factory())
+    }
+
+    /// As [`Self::mutant`], after [`Self::of_peer`].
+    pub fn peer_mutant<M: Peer>(self) -> Self {
+        self.with_mutant(M::profile().name, Conduct::<M>::REAL.factory())
+    }
+
+    fn with_mutant(mut self, name: String, factory: Factory) -> Self {
+        let body = Body::Own(factory);
+        self.suite.variants.push(Variant {
+            name,
+            about: "",
+            role: Role::Broken(&[]),
+            needs: &[],
+            body,
+        });
+        self
+    }
+
+    /// Runs the gate and prints the matrix.
+    ///
+    /// # Panics
+    ///
+    /// As [`check`] does; and if the profile is invalid, the seeds are none, two mutants share
+    /// a name, a skipped check is unknown, or a saved trace or the file of known failures is broken.
+    #[track_caller]
+    pub fn check(self) {
+        match self.run() {
+            Ok(matrix) => println!("{matrix}"),
+            Err(complaint) => panic!("{complaint}"),
+        }
+    }
+
+    fn run(mut self) -> Result<String, String> {
+        let (timeout, regressions) = (self.timeout, self.regressions.take());
+        // The test runner holds back what `eprintln!` prints until the test ends.
+        let warn = |warning: &str| _ = writeln!(std::io::stderr(), "{warning}");
+        let campaign = self.campaign()?;
+        let mut commands: &dyn Commands = &();
+        if let Some(regressions) = &regressions {
+            replay_saved(regressions, &campaign, timeout, warn)?;
+            commands = regressions;
+        }
+        let measurements = watched(campaign, PATIENCE, timeout, warn)?;
+        let report = matrix::report(&measurements, commands);
+        let mut matrix = text::plain(&report);
+        if report.verdict() == Status::Pass {
+            return Ok(matrix);
+        }
+        let learnt = &measurements.tally.known.learnt;
+        if let Some(known) = measurements.setup.known.filter(|_| !learnt.is_empty()) {
+            matrix += &format!(
+                "\nTo accept these failures, make {} read:\n",
+                printable(&known.file)
+            );
+            matrix.extend(
+                known
+                    .to_json_with(learnt)
+                    .lines()
+                    .map(|line| printable(line) + "\n"),
+            );
+        }
+        Err(matrix)
+    }
+
+    fn campaign(self) -> Result<Campaign, String> {
+        let Self {
+            mut suite, seeds, ..
+        } = self;
+        suite.profile.skip(&crate::check::to_skip(&self.skipped)?);
+        let known = self.known.as_deref().map(Known::read).transpose()?;
+        suite.profile.validate()?;
+        let names: Vec<_> = suite
+            .variants
+            .iter()
+            .map(|variant| variant.name.clone())
+            .collect();
+        if let Some(twice) = (1..names.len()).find(|&index| names[..index].contains(&names[index]))
+        {
+            return Err(format!("two mutants are named `{}`", names[twice]));
+        }
+        Ok(Campaign {
+            scope: Scope::Run,
+            suites: vec![suite],
+            variant_order: names,
+            left_out: 0,
+            tells_stories: false,
+            known: known.map(|known| Known {
+                learns: true,
+                ..known
+            }),
+            seeds: format!("{seeds:?}").parse()?,
+            workload: Workload::default(),
+            shard: None,
+            duration: None,
+            jobs: std::thread::available_parallelism().map_or(1, NonZero::get),
+            fails_fast: self.fails_fast,
+            monitor: None,
+        })
+    }
+}
+
+fn replay_saved(
+    regressions: &Regressions,
+    campaign: &Campaign,
+    timeout: Option<Duration>,
+    warn: impl FnMut(&str),
+) -> Result<(), String> {
+    let suite = campaign.suites[0].clone();
+    let known = campaign.known.clone().unwrap_or_default();
+    let saved = regressions.load(&suite.profile)?;
+    let files: Vec<_> = saved.iter().map(|(path, _)| path.clone()).collect();
+    let place = |index: u64| files[index as usize].display().to_string();
+    let name = suite.name.clone();
+    let known = Known {
+        learns: false,
+        ..known
+    };
+    let work = move |monitor: Arc<Monitor>| regressions::replay(&saved, &suite, &known, &monitor);
+    let report = watch(&name, work, place, PATIENCE, timeout, warn)?;
+    if report.failures.is_empty() && report.doubts.is_empty() {
+        Ok(())
+    } else {
+        Err(text::plain(&report))
+    }
+}
+
+fn watched(
+    mut campaign: Campaign,
+    patience: Duration,
+    timeout: Option<Duration>,
+    warn: impl FnMut(&str),
+) -> Result<Measurements, String> {
+    let name = campaign.suites[0].name.clone();
+    let work = move |monitor| {
+        campaign.monitor = Some(monitor);
+        campaign.run(&|_| {})
+    };
+    watch(
+        &name,
+        work,
+        |seed| format!("seed {seed}"),
+        patience,
+        timeout,
+        warn,
+    )
+}
+
+/// Does the work on another thread, so that this one can tell when the subject is stuck.
+fn watch<T: Send + 'static>(
+    name: &str,
+    work: impl FnOnce(Arc<Monitor>) -> Result<T, SubjectError> + Send + 'static,
+    place: impl Fn(u64) -> String,
+    patience: Duration,
+    timeout: Option<Duration>,
+    mut warn: impl FnMut(&str),
+) -> Result<T, String> {
+    let (name, monitor) = (printable(name), Arc::<Monitor>::default());
+    let (running, ended) = mpsc::channel::<()>();
+    let theirs = monitor.clone();
+    let worker = std::thread::spawn(move || {
+        let _running = running;
+        work(theirs)
+    });
+    let tick = (timeout.unwrap_or(patience).min(patience) / 20).max(Duration::from_millis(1));
+    let mut told = None;
+    while ended.recv_timeout(tick) == Err(RecvTimeoutError::Timeout) {
+        let Some(Stall { seed, step, lasted }) = monitor.longest_stall() else {
+            continue;
+        };
+        let complaint = |limit| {
+            format!(
+                "crdtkit: {name} or a mutant of it has made no progress for {limit:?}, at {}, step {step}",
+                place(seed)
+            )
+        };
+        if let Some(timeout) = timeout.filter(|&timeout| lasted >= timeout) {
+            return Err(complaint(timeout));
+        } else if lasted >= patience && told.replace((seed, step)) != Some((seed, step)) {
+            warn(&complaint(patience));
+        }
+    }
+    let outcome = worker
+        .join()
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    outcome.map_err(|error| error.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Mutex;
+
+    use super::*;
+    use crdtkit_core::PNCounter;
+
+    #[test]
+    fn a_stuck_subject_is_reported_and_then_goes_on() {
+        static DOOR: Mutex<()> = Mutex::new(());
+        let mut gate = Gate::of::<PNCounter>().seeds(7..8);
+        let compact = |_: &mut PNCounter| drop(DOOR.lock());
+        gate.suite.factory = Behaviour {
+            compact,
+            ..Behaviour::REAL
+        }
+        .factory();
+        let (mut key, mut warnings) = (Some(DOOR.lock()), Vec::new());
+        let warn = |warning: &str| {
+            warnings.push(warning.to_owned());
+            key = None;
+        };
+        let measurements = watched(
+            gate.campaign().unwrap(),
+            Duration::from_millis(50),
+            None,
+            warn,
+        )
+        .unwrap();
+        assert!(measurements.counterexamples.is_empty());
+        assert!(
+            warnings[0].contains("no progress for 50ms, at seed 7, step "),
+            "{warnings:?}"
+        );
+    }
+}

@@ -1,0 +1,160 @@
+//! The outcome of a command as plain data. Every output format is a function of it.
+
+pub mod consistency;
+pub mod excuses;
+mod failures;
+pub mod matrix;
+pub mod render;
+pub mod replay;
+pub mod words;
+
+pub use failures::Commands;
+use serde::Serialize;
+
+use crate::story::{Fact, Story};
+
+/// An evidence matrix, and what went wrong in it.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Report {
+    pub title: String,
+    /// What was run, a line each.
+    pub header: Vec<String>,
+    pub blocks: Vec<Block>,
+    /// Counterexamples that were expected, such as a mutant's.
+    pub stories: Vec<Story>,
+    pub failures: Vec<Failure>,
+    /// Failures that were accepted beforehand, and so leave the verdict alone.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub known: Vec<Failure>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+    /// Why there is no verdict, and what to do about it.
+    pub doubts: Vec<String>,
+}
+
+impl Report {
+    /// The verdict of every command.
+    pub fn verdict(&self) -> Status {
+        if !self.failures.is_empty() || self.has_row(Status::Fail) {
+            Status::Fail
+        } else if !self.doubts.is_empty()
+            || self.has_row(Status::Inconclusive)
+            || self.shows_nothing()
+        {
+            Status::Inconclusive
+        } else {
+            Status::Pass
+        }
+    }
+
+    /// Adds the doubt that explains the verdict of a report whose every row is skipped.
+    pub fn explained(mut self) -> Self {
+        if self.shows_nothing() && self.failures.is_empty() && self.doubts.is_empty() {
+            self.doubts
+                .push("every row is skipped, so no claim was shown".into());
+        }
+        self
+    }
+
+    fn shows_nothing(&self) -> bool {
+        self.rows().all(|row| row.status == Status::Skipped)
+    }
+
+    fn has_row(&self, status: Status) -> bool {
+        self.rows().any(|row| row.status == status)
+    }
+
+    fn rows(&self) -> impl Iterator<Item = &Row> {
+        self.blocks.iter().flat_map(|block| &block.rows)
+    }
+}
+
+/// The doubt about a subject that no check could have failed.
+pub fn constant_read(subject: &str) -> String {
+    format!("no update ever changed what {subject} reads, so its replicas could not disagree")
+}
+
+/// The doubt about a cluster that settles, but later than it promises.
+pub fn too_few_rounds(subject: &str, rounds: u32) -> String {
+    format!(
+        "{subject} had not settled after its {rounds} rounds, but had after {}; raise `rounds`",
+        4 * u64::from(rounds)
+    )
+}
+
+/// The doubt about an app that never did some of what it lists.
+pub fn always_declined(subject: &str, updates: &[String]) -> String {
+    format!(
+        "{subject} always declined {}, so that was not tested",
+        updates.join(" and ")
+    )
+}
+
+/// One claim, with a row for each thing that it is made about.
+#[derive(Clone, Debug, Serialize)]
+pub struct Block {
+    /// The letter in brackets.
+    pub id: char,
+    pub claim: String,
+    pub rows: Vec<Row>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Row {
+    pub name: String,
+    pub status: Status,
+    /// What was measured. It must state the status in words, since colour is optional.
+    pub text: String,
+}
+
+impl Row {
+    pub fn new(name: impl Into<String>, status: Status, text: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            status,
+            text: text.into(),
+        }
+    }
+
+    pub fn skipped(name: impl Into<String>, reason: &str) -> Self {
+        Self::new(name, Status::Skipped, format!("skipped: {reason}"))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Pass,
+    Fail,
+    Skipped,
+    /// Run in this shard, but judged over all shards.
+    #[serde(rename = "skipped")]
+    Deferred,
+    /// Failed, but only in ways that were accepted beforehand.
+    #[serde(rename = "skipped")]
+    Known,
+    Inconclusive,
+}
+
+impl Status {
+    pub fn of(holds: bool) -> Self {
+        if holds { Self::Pass } else { Self::Fail }
+    }
+}
+
+/// A claim that does not hold.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Failure {
+    /// The letter of the block that makes the claim.
+    pub block: char,
+    pub claim: String,
+    pub subject: String,
+    pub seed: Option<u64>,
+    /// What was expected and what happened, for a failure that has no story to end in them.
+    pub facts: Vec<Fact>,
+    pub story: Option<Story>,
+    /// The command that finds this failure again.
+    pub rerun: Option<String>,
+    /// The command that replays its saved trace.
+    pub replay: Option<String>,
+}

@@ -1,0 +1,60 @@
+//! What a profile's features say about deltas and compaction.
+
+use super::{Feature, Profile};
+
+/// What a replica must have seen before it gets a delta. The greater is the stricter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum DeltaOrder {
+    /// Nothing.
+    Any,
+    /// The earlier updates of the same maker.
+    Ordered,
+    /// All that the update follows.
+    Causal,
+}
+
+impl DeltaOrder {
+    pub const ALL: [Self; 3] = [Self::Any, Self::Ordered, Self::Causal];
+
+    /// The feature that declares it.
+    pub fn feature(self) -> Feature {
+        match self {
+            Self::Any => Feature::Delta,
+            Self::Ordered => Feature::OrderedDelta,
+            Self::Causal => Feature::CausalDelta,
+        }
+    }
+}
+
+impl Profile {
+    /// `None` without deltas. A subject that declares several kinds is held to the smallest promise.
+    #[doc(hidden)]
+    pub fn delta_order(&self) -> Option<DeltaOrder> {
+        let mut orders = DeltaOrder::ALL.into_iter();
+        orders.rfind(|order| self.has(order.feature()))
+    }
+
+    #[doc(hidden)]
+    pub fn has_deltas(&self) -> bool {
+        self.delta_order().is_some()
+    }
+
+    pub(crate) fn tolerates_gaps(&self) -> bool {
+        self.delta_order()
+            .is_some_and(|order| order != DeltaOrder::Causal)
+    }
+
+    pub(super) fn validate_deltas(&self) -> Result<(), String> {
+        let declares_gaps = self.has(Feature::Delta) || self.has(Feature::OrderedDelta);
+        if self.has(Feature::JoinDeltas) && !self.has_deltas() {
+            Err("the feature `join-deltas` needs `delta`, `ordered-delta` or `causal-delta`".into())
+        } else if self.has(Feature::ReadInGap) && !declares_gaps {
+            Err(
+                "the feature `read-in-gap` needs `delta` or `ordered-delta`, which leave gaps"
+                    .into(),
+            )
+        } else {
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,353 @@
+//! What a subject says about itself: the `hello` reply of the adapter protocol.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::document::Document;
+use super::{Action, DataType, Effect, Feature, Kind, Schema, Spec, app};
+use crate::history::{Update, Value};
+
+/// When an app's invariant must hold.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Due {
+    Always,
+    Settled,
+}
+
+/// A subject's name, the data type that it claims to be, and what it can do.
+///
+/// ```
+/// use crdtkit::{Feature, Kind, Profile};
+///
+/// let profile = Profile::new("Likes", Kind::PnCounter).feature(Feature::LargeAmounts);
+/// ```
+#[derive(Clone, Debug)]
+pub struct Profile {
+    #[doc(hidden)]
+    pub name: String,
+    #[doc(hidden)]
+    pub kind: Kind,
+    #[doc(hidden)]
+    pub features: BTreeSet<Feature>,
+    #[doc(hidden)]
+    pub actions: Vec<String>,
+    /// Under [`Kind::Custom`] or [`Feature::App`], the updates to pick from.
+    #[doc(hidden)]
+    pub updates: Vec<Value>,
+    #[doc(hidden)]
+    pub schema: Option<Value>,
+    #[doc(hidden)]
+    pub invariants: BTreeMap<String, Due>,
+    #[doc(hidden)]
+    pub initial: Vec<Value>,
+    /// Under [`Feature::Sync`].
+    #[doc(hidden)]
+    pub terms: Option<super::Terms>,
+    /// What [`Self::bound`] has made of the schema.
+    document: Option<Arc<Document>>,
+    /// The names of the checks that the user has switched off.
+    pub(crate) switched_off: Vec<&'static str>,
+    /// Whether it stands for two releases in one cluster.
+    #[doc(hidden)]
+    pub is_mixed: bool,
+    own_spec: Option<fn() -> Box<dyn Spec>>,
+}
+
+impl Profile {
+    /// A subject with all the actions of `kind`, and no features.
+    pub fn new(name: &str, kind: Kind) -> Self {
+        let actions = kind.data_type().actions().iter();
+        Self {
+            name: name.into(),
+            kind,
+            features: BTreeSet::new(),
+            actions: actions.map(|action| action.name.into()).collect(),
+            updates: Vec::new(),
+            schema: None,
+            invariants: BTreeMap::new(),
+            initial: Vec::new(),
+            terms: None,
+            document: None,
+            switched_off: Vec::new(),
+            is_mixed: false,
+            own_spec: None,
+        }
+    }
+
+    /// A [`Kind::Document`] of this shape. Its features apply to every leaf.
+    pub fn document(name: &str, schema: Schema) -> Self {
+        Self {
+            schema: Some(schema.0),
+            ..Self::new(name, Kind::Document)
+        }
+        .bound()
+    }
+
+    /// For [`document!`](crate::document): a record, with the features that all its fields allow.
+    #[doc(hidden)]
+    pub fn of_fields<const N: usize>(name: &str, fields: [(&str, Self); N]) -> Self {
+        use Feature::{
+            AnyTie, Astral, BackwardRuns, Compact, ForwardRuns, LargeAmounts, LastingMarks,
+            LocalMarks, Scalars, SharedRuns, WeakOrder,
+        };
+        let having = |feature| {
+            fields
+                .iter()
+                .filter(move |(_, field)| field.has(feature))
+                .count()
+        };
+        // A field has no say on a feature that cannot concern it.
+        let allows = |field: &Self, feature| field.has(feature) || !field.is_concerned_by(feature);
+        let promises = [
+            Scalars,
+            LargeAmounts,
+            Feature::LargeNumbers,
+            Feature::SpecialKeys,
+            Feature::FractionalAmounts,
+            Astral,
+            ForwardRuns,
+            BackwardRuns,
+            SharedRuns,
+            LocalMarks,
+            LastingMarks,
+        ];
+        let promises = promises
+            .into_iter()
+            .filter(|&feature| fields.iter().all(|(_, field)| allows(field, feature)));
+        let features: Vec<_> = promises
+            .chain([AnyTie, WeakOrder, Compact])
+            .filter(|&feature| having(feature) > 0)
+            .collect();
+        let schema = Schema::record(fields.map(|(name, field)| (name, field.into())));
+        features
+            .into_iter()
+            .fold(Self::document(name, schema), Self::feature)
+    }
+
+    fn is_concerned_by(&self, feature: Feature) -> bool {
+        let concerns = |leaf: &Self| {
+            let (has, rules) = (|field| leaf.kind.has_field(field), leaf.data_type().rules());
+            (matches!(feature, Feature::Scalars | Feature::LargeNumbers) && leaf.has_scalar_field())
+                || (feature == Feature::SpecialKeys
+                    && !has("index")
+                    && (has("key") || has("element")))
+                || (matches!(feature, Feature::LargeAmounts | Feature::FractionalAmounts)
+                    && has("amount"))
+                || (feature == Feature::Astral && has("text"))
+                || rules.iter().any(|rule| rule.feature == Some(feature))
+        };
+        self.document.as_ref().map_or_else(
+            || concerns(self),
+            |document| feature == Feature::SpecialKeys || document.leaves().any(concerns),
+        )
+    }
+
+    /// Lists an operation of an app, and so declares [`Feature::App`]. It is drawn as often as its
+    /// `weight` (1 to 100) says, and gets so many `picks` (1 to 4).
+    #[must_use]
+    pub fn operation(self, action: &str, weight: u32, picks: u32) -> Self {
+        let fields = [
+            ("action", Value::from(action)),
+            ("weight", weight.into()),
+            ("picks", picks.into()),
+        ];
+        self.update(Value::object(fields)).feature(Feature::App)
+    }
+
+    /// Lists an operation that mends what breaks an app's settled invariants. It is also sent to
+    /// every replica at the end of each schedule, until all decline it.
+    #[must_use]
+    pub fn repair(self, action: &str) -> Self {
+        let fields = [("action", Value::from(action)), ("repair", true.into())];
+        self.update(Value::object(fields)).feature(Feature::App)
+    }
+
+    /// Names an invariant of an app that must hold at every read.
+    #[must_use]
+    pub fn invariant(mut self, name: &str) -> Self {
+        self.invariants.insert(name.into(), Due::Always);
+        self
+    }
+
+    /// Names an invariant of an app that must hold once all is merged and repaired.
+    #[must_use]
+    pub fn settled_invariant(mut self, name: &str) -> Self {
+        self.invariants.insert(name.into(), Due::Settled);
+        self
+    }
+
+    /// States one more effect that every new replica of an app already shows.
+    #[must_use]
+    pub fn initial(mut self, path: &[&str], update: Update) -> Self {
+        self.initial.push(Value::object(update.at(path).fields()));
+        self.bound()
+    }
+
+    /// Declares a feature.
+    #[must_use]
+    pub fn feature(mut self, feature: Feature) -> Self {
+        self.features.insert(feature);
+        if feature == Feature::StableCompact {
+            self.features.insert(Feature::Compact);
+        }
+        self.bound()
+    }
+
+    /// Declares that the subject has only these of its kind's actions.
+    #[must_use]
+    pub fn actions(mut self, actions: &[&str]) -> Self {
+        self.actions = actions.iter().map(ToString::to_string).collect();
+        self
+    }
+
+    /// Lists one update of a [`Kind::Custom`] subject: an object with an `action` and any other
+    /// fields. Listing one twice makes it twice as likely.
+    #[must_use]
+    pub fn update(mut self, fields: Value) -> Self {
+        self.updates.push(fields);
+        self
+    }
+
+    /// Judges reads by `S` in place of the kind's own specification.
+    #[must_use]
+    pub fn spec<S: Spec + Default + 'static>(mut self) -> Self {
+        self.own_spec = Some(|| Box::new(S::default()));
+        self
+    }
+
+    /// To be called after any change to the schema, the initial effects or the features. What is
+    /// wrong with them is for [`Self::validate`] to say.
+    #[doc(hidden)]
+    pub fn bound(mut self) -> Self {
+        let document = (self.kind == Kind::Document).then(|| Document::new(&self).ok());
+        self.document = document.flatten().map(Arc::new);
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn data_type(&self) -> &dyn DataType {
+        match &self.document {
+            Some(document) => &**document,
+            None if self.kind == Kind::Custom && self.is_app() => &app::App,
+            None => self.kind.data_type(),
+        }
+    }
+
+    /// Whether its elements or values are those that [`Feature::Scalars`] widens.
+    fn has_scalar_field(&self) -> bool {
+        let has = |field| self.kind.has_field(field);
+        !has("index") && (has("element") || has("value"))
+    }
+
+    /// Whether a trace can spell an element or value in another way than [`Self::normalize`] does.
+    pub(super) fn respells_large_numbers(&self) -> bool {
+        self.has(Feature::LargeNumbers) && !self.has(Feature::App)
+    }
+
+    /// Gives one form to the reads that mean the same, however a language spells a float.
+    pub(crate) fn normalize(&self, read: &mut Value) {
+        let large = self.has(Feature::LargeNumbers);
+        // An app writes what it likes, and that is compared exactly.
+        if (large || self.has(Feature::Scalars))
+            && !self.has(Feature::App)
+            && self.has_scalar_field()
+        {
+            read.round_to_floats(large);
+        }
+        self.data_type().normalize(read);
+    }
+
+    #[doc(hidden)]
+    pub fn is_app(&self) -> bool {
+        self.has(Feature::App) && matches!(self.kind, Kind::Custom | Kind::Document)
+    }
+
+    /// Whether each update costs a round trip to the subject.
+    pub(crate) fn waits_for_updates(&self) -> bool {
+        self.is_app() || self.data_type().reads_writer()
+    }
+
+    #[doc(hidden)]
+    pub fn has_invariant(&self, due: Due) -> bool {
+        self.is_app() && self.invariants.values().any(|own| *own == due)
+    }
+
+    #[doc(hidden)]
+    pub fn has(&self, feature: Feature) -> bool {
+        self.features.contains(&feature)
+    }
+
+    /// Says that `what` needs the feature, if the subject lacks it.
+    pub(crate) fn require(&self, what: &str, feature: Feature) -> Result<(), String> {
+        let has = if feature == Feature::App {
+            self.is_app() || self.is_sync()
+        } else {
+            self.has(feature)
+        };
+        if has || (feature == Feature::Delta && self.has_deltas()) {
+            return Ok(());
+        }
+        Err(format!(
+            "{what} needs the `{feature}` feature, which the subject lacks"
+        ))
+    }
+
+    pub(crate) fn declared_actions(&self) -> impl Iterator<Item = &'static Action> {
+        self.actions
+            .iter()
+            .filter_map(|name| self.kind.action(name))
+    }
+
+    pub(crate) fn declared(&self, name: &str) -> Result<&'static Action, String> {
+        let action = self.declared_actions().find(|action| action.name == name);
+        action.ok_or_else(|| self.lacks(name))
+    }
+
+    pub(crate) fn lacks(&self, action: &str) -> String {
+        format!("{} has no such `{action}` update", self.name)
+    }
+
+    pub(super) fn has_own_spec(&self) -> bool {
+        self.own_spec.is_some()
+    }
+
+    /// The specification of a replica that has seen nothing.
+    #[doc(hidden)]
+    pub fn oracle(&self) -> Option<Box<dyn Spec>> {
+        let own = self.own_spec.map(|new| new());
+        own.or_else(|| self.kind.data_type().oracle(self))
+    }
+
+    /// Says why no schedule can be made for this profile.
+    #[doc(hidden)]
+    pub fn validate(&self) -> Result<(), String> {
+        self.validate_sync()?;
+        self.validate_deltas()?;
+        self.data_type().validate(self)
+    }
+
+    pub(super) fn validate_actions(&self) -> Result<(), String> {
+        let known = self.kind.data_type().actions();
+        let names: Vec<_> = known.iter().map(|action| action.name).collect();
+        let choices = format!("{} has {}", self.kind, names.join(", "));
+        // A type that cannot make what its other actions work on only ever reads as empty.
+        let maker = known.iter().find(|action| action.effect == Effect::Makes);
+        if let Some(action) = self
+            .actions
+            .iter()
+            .find(|name| !names.contains(&name.as_str()))
+        {
+            Err(format!("unknown action `{action}`: {choices}"))
+        } else if self.actions.is_empty() {
+            Err(format!("`actions` is empty: {choices}"))
+        } else if let Some(maker) = maker.filter(|maker| self.declared(maker.name).is_err()) {
+            Err(format!("`actions` must include `{}`", maker.name))
+        } else {
+            Ok(())
+        }
+    }
+}

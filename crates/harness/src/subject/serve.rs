@@ -1,0 +1,270 @@
+//! A Rust type as an adapter: the other end of the protocol.
+
+use std::io::{self, BufRead, Write};
+
+use serde_json::value::{RawValue, to_raw_value};
+
+use super::in_process::catch;
+use super::native::{Behaviour, Crdt, Objects, Refusal};
+use super::peer::{Conduct, Peer, Peers, Seat};
+use super::post::{Sent, Signal};
+use super::wire::{
+    self, AppFields, HelloLine, MarkField, ReplyLine, RequestLine, Sending, Source, SyncFields,
+};
+use super::{Op, Reading, Replies};
+use crate::history::{Replica, Update, Value};
+use crate::spec::{Feature, Profile};
+
+const MOST_HANDLES: usize = 1 << 16;
+
+/// Speaks the adapter protocol for `T` on stdin and stdout until the input ends, so that the
+/// `crdtkit` command can drive it with `--adapter`.
+///
+/// A specification set with [`Profile::spec`] stays behind: the protocol carries only the kind.
+///
+/// # Errors
+///
+/// If stdin cannot be read or stdout written.
+pub fn serve<T: Crdt>() -> io::Result<()> {
+    serve_behaviour(Behaviour::<T>::REAL, &Behaviour::<T>::profile())
+}
+
+/// As [`serve`], for a type that makes its own messages.
+///
+/// # Errors
+///
+/// If stdin cannot be read or stdout written.
+pub fn serve_peer<P: Peer>() -> io::Result<()> {
+    serve_conduct(Conduct::<P>::REAL, &Conduct::<P>::profile())
+}
+
+pub fn serve_behaviour<T: Crdt>(behaviour: Behaviour<T>, profile: &Profile) -> io::Result<()> {
+    serve_objects(Objects::new(behaviour), profile)
+}
+
+pub fn serve_conduct<P: Peer>(conduct: Conduct<P>, profile: &Profile) -> io::Result<()> {
+    serve_objects(Peers::new(conduct), profile)
+}
+
+/// The objects behind the protocol.
+pub(super) trait Served {
+    /// Returns the messages that the object sends.
+    fn serve(
+        &mut self,
+        handle: usize,
+        op: &Op,
+        seat: Option<Seat>,
+        replies: &mut Replies,
+    ) -> Result<Sent, Refusal>;
+}
+
+impl<T: Crdt> Served for Objects<T> {
+    fn serve(
+        &mut self,
+        handle: usize,
+        op: &Op,
+        _: Option<Seat>,
+        replies: &mut Replies,
+    ) -> Result<Sent, Refusal> {
+        self.obey(handle, op, replies).map(|()| Vec::new())
+    }
+}
+
+impl<P: Peer> Served for Peers<P> {
+    fn serve(
+        &mut self,
+        handle: usize,
+        op: &Op,
+        seat: Option<Seat>,
+        replies: &mut Replies,
+    ) -> Result<Sent, Refusal> {
+        self.obey(handle, op, || seat, replies)
+    }
+}
+
+fn serve_objects(mut objects: impl Served, profile: &Profile) -> io::Result<()> {
+    let mut stdout = io::stdout().lock();
+    for line in io::stdin().lock().split(b'\n') {
+        let line = line?;
+        let reply = catch(|| answer(&mut objects, profile, &line)).unwrap_or_else(|cause| {
+            let error = to_raw_value(&cause).ok();
+            wire::encode(&ReplyLine {
+                error: error.as_deref(),
+                ..ReplyLine::default()
+            })
+        });
+        stdout.write_all((reply + "\n").as_bytes())?;
+        stdout.flush()?;
+    }
+    Ok(())
+}
+
+pub fn answer(
+    objects: &mut impl Served,
+    profile: &Profile,
+    line: &[u8],
+) -> Result<String, Refusal> {
+    // A custom update may have fields of its own under the names that other requests use.
+    #[derive(serde::Deserialize)]
+    struct Head {
+        op: String,
+        handle: Option<usize>,
+    }
+    let Head { op, handle } = wire::decode(line)?;
+    let (mut slots, mut seat) = (Vec::new(), None);
+    let op = match op.as_str() {
+        "hello" => return Ok(wire::encode(&HelloLine::new(profile))),
+        "update" => Op::Update(
+            update(profile, &wire::decode(line)?)?,
+            profile.has_deltas().then_some(0),
+            profile.has(Feature::StableCompact).then_some(1),
+        ),
+        _ => {
+            let request = wire::decode(line)?;
+            seat = seat_in(&request);
+            other_op(&request, &mut slots)?
+        }
+    };
+    let handle = handle.filter(|&handle| handle < MOST_HANDLES);
+    let handle = handle.ok_or_else(|| format!("`handle` must be below {MOST_HANDLES}"))?;
+    let (mut read, mut outcome) = (None, None);
+    let on_read = &mut |reading| read = Some(reading);
+    let sent = objects.serve(
+        handle,
+        &op,
+        seat,
+        &mut Replies {
+            slots: &mut slots,
+            on_read,
+            outcome: &mut outcome,
+            outbox: &mut Default::default(),
+        },
+    )?;
+
+    let value = read
+        .as_ref()
+        .map(|reading: &Reading| to_raw_value(&reading.value))
+        .transpose()?;
+    let kept = op
+        .answer_slot()
+        .and_then(|slot| slots.get(slot))
+        .map(to_raw_value)
+        .transpose()?;
+    let is_state = matches!(op, Op::Save(_));
+    let reply = ReplyLine {
+        value: value.as_deref(),
+        state: kept.as_deref().filter(|_| is_state),
+        delta: kept.as_deref().filter(|_| !is_state),
+        error: None,
+    };
+    let broken = read.map(|reading| reading.broken);
+    let (declined, did, effects) = outcome.map_or((None, None, None), |it| {
+        (Some(it.is_declined), it.did, it.effects)
+    });
+    let more = profile.is_app().then_some(AppFields {
+        declined,
+        did,
+        effects,
+        broken,
+    });
+    let mark = op.mark_slot().and_then(|slot| slots.get(slot));
+    let mark = mark.cloned().map(RawValue::from_string).transpose()?;
+    let mark = mark.map(|mark| MarkField { mark });
+    let ids: Vec<_> = sent
+        .iter()
+        .map(|(to, _)| to_raw_value(to))
+        .collect::<Result<_, _>>()?;
+    let send = ids
+        .iter()
+        .zip(&sent)
+        .map(|(to, (_, message))| Sending { to, message });
+    let sync = (!sent.is_empty()).then(|| SyncFields {
+        send: Some(send.collect()),
+    });
+    Ok(wire::encode(&WholeReply {
+        reply,
+        more,
+        mark,
+        sync,
+    }))
+}
+
+#[derive(serde::Serialize)]
+struct WholeReply<'a> {
+    #[serde(flatten)]
+    reply: ReplyLine<'a>,
+    #[serde(flatten)]
+    more: Option<AppFields>,
+    #[serde(flatten)]
+    mark: Option<MarkField>,
+    #[serde(flatten)]
+    sync: Option<SyncFields<'a>>,
+}
+
+/// An action of the specification ignores the fields that it does not have.
+fn update(profile: &Profile, request: &Value) -> Result<Update, String> {
+    let action = request.get("action").and_then(Value::as_str);
+    match action.and_then(|name| profile.kind.action(name)) {
+        Some(action) => Update::from_object(request, |field| !action.fields.contains(&field)),
+        None => Update::from_object(request, |field| matches!(field, "op" | "handle")),
+    }
+}
+
+fn other_op(request: &RequestLine, slots: &mut Vec<String>) -> Result<Op, Refusal> {
+    let replica = || replica_named("replica", request.replica.as_deref().unwrap_or_default());
+    let peer = request.peer.ok_or("`peer` is missing");
+    if let Some(carried) = request.delta.or(request.state) {
+        slots.push(serde_json::from_str(carried.get())?);
+    }
+    Ok(match (&*request.op, request.from) {
+        ("new", _) => Op::New(replica()?),
+        ("read", _) => Op::Read { with_state: false },
+        ("save", _) => Op::Save(0),
+        ("compact", _) if let Some(marks) = &request.stable => {
+            let mut stable = Vec::new();
+            for (maker, mark) in marks {
+                stable.push((replica_named("stable", maker)?, slots.len()));
+                slots.push(mark.get().into());
+            }
+            Op::CompactStable(stable)
+        }
+        ("compact", _) => Op::Compact,
+        ("connect", _) => Op::Signal(Signal::Connect(peer?)),
+        ("disconnect", _) => Op::Signal(Signal::Disconnect(peer?)),
+        ("tick", _) => Op::Signal(Signal::Tick),
+        ("receive", Some(Source::Sender(from))) => {
+            let message = request.message.ok_or("`message` is missing")?;
+            Op::Signal(Signal::Receive(from, message.to_owned().into()))
+        }
+        ("receive", _) => return Err("`from` must be a replica".into()),
+        ("join-deltas", _) => {
+            let first = slots.len();
+            for delta in request.deltas.as_ref().ok_or("`deltas` is missing")? {
+                slots.push(serde_json::from_str(delta.get())?);
+            }
+            Op::JoinDeltas((first..slots.len()).collect(), slots.len())
+        }
+        ("merge", Some(Source::Handle(from))) => Op::MergeObject(from),
+        ("merge", Some(Source::Sender(_))) => return Err("`from` must be a handle".into()),
+        ("merge" | "load", _) if slots.is_empty() => return Err("`state` is missing".into()),
+        ("merge", None) if request.delta.is_some() => Op::MergeDelta(0),
+        ("merge", None) => Op::MergeState(0),
+        ("load", _) => Op::Load(replica()?, 0),
+        (other, _) => return Err(format!("unknown op `{other}`").into()),
+    })
+}
+
+fn seat_in(request: &RequestLine) -> Option<Seat> {
+    let replica = replica_named("replica", request.replica.as_deref()?).ok()?;
+    Some(Seat::new(
+        replica,
+        request.members.clone()?,
+        request.peers.clone()?,
+        request.hub,
+    ))
+}
+
+fn replica_named(field: &str, id: &str) -> Result<Replica, String> {
+    let number = id.strip_prefix('r').and_then(|digits| digits.parse().ok());
+    (number.map(Replica)).ok_or_else(|| format!("`{field}` must be r and a number below 2^32"))
+}

@@ -1,0 +1,389 @@
+//! The built-in subjects. This is the one place where their types are erased.
+
+use std::io;
+
+use crate::mutants::{
+    LogSet, boards, counters, maps, peers, registers, sequences, sets, stable_sets, trees,
+};
+use crate::reference::board::{Board, Kanban};
+use crate::reference::gossip::GossipSet;
+use crate::reference::relay::RelaySet;
+use crate::reference::sequence::{List, MovableList, RichText, Text};
+use crate::reference::stable_set::StableSet;
+use crate::reference::tree::Tree;
+use crdtkit_core::{LWWRegister, MVRegister, ORMap, ORSet, Orswot, PNCounter, Scalar};
+use crdtkit_harness::campaign::suite::{Body, Role, Suite, Variant};
+use crdtkit_harness::check::Need;
+use crdtkit_harness::schedule::{Fault, Origin};
+use crdtkit_harness::spec::Profile;
+use crdtkit_harness::subject::serve::{serve_behaviour, serve_conduct};
+use crdtkit_harness::subject::{Behaviour, Conduct, Crdt, Factory, Peer};
+
+/// A core type or a reference subject, or a variant of one.
+pub struct BuiltIn {
+    pub name: String,
+    /// That of the real type, for a variant too.
+    pub profile: Profile,
+    pub factory: Factory,
+    pub serve: Box<dyn Fn() -> io::Result<()>>,
+    pub variant: Option<Variant>,
+    /// The public report that a mutant is modelled on.
+    pub source: Option<&'static str>,
+    /// As [`Suite::is_sampled`].
+    pub is_sampled: bool,
+}
+
+impl BuiltIn {
+    fn new<T: Crdt>(name: &str, behaviour: Behaviour<T>) -> Self {
+        let serve = move |profile: &_| serve_behaviour(behaviour, profile);
+        Self::erased(name, Behaviour::<T>::profile(), behaviour.factory(), serve)
+    }
+
+    fn peer<P: Peer>(name: &str, conduct: Conduct<P>) -> Self {
+        let serve = move |profile: &_| serve_conduct(conduct, profile);
+        Self::erased(name, Conduct::<P>::profile(), conduct.factory(), serve)
+    }
+
+    fn erased(
+        name: &str,
+        profile: Profile,
+        factory: Factory,
+        serve: impl Fn(&Profile) -> io::Result<()> + 'static,
+    ) -> Self {
+        let mut served = profile.clone();
+        served.name = name.into();
+        Self {
+            name: name.into(),
+            profile,
+            factory,
+            serve: Box::new(move || serve(&served)),
+            variant: None,
+            source: None,
+            is_sampled: false,
+        }
+    }
+
+    fn reference_peer<P: Peer>() -> Self {
+        Self {
+            is_sampled: true,
+            ..Self::peer(&P::profile().name, Conduct::<P>::REAL)
+        }
+    }
+
+    fn real<T: Crdt>() -> Self {
+        Self::new(&T::profile().name, Behaviour::<T>::REAL)
+    }
+
+    fn reference<T: Crdt>() -> Self {
+        Self {
+            is_sampled: true,
+            ..Self::real::<T>()
+        }
+    }
+
+    fn variant(mut self, role: Role, about: &'static str) -> Self {
+        let (name, body) = (self.name.clone(), Body::Own(self.factory.clone()));
+        self.variant = Some(Variant {
+            name,
+            about,
+            role,
+            needs: &[Need::PEERS],
+            body,
+        });
+        self
+    }
+
+    fn needs(mut self, needs: &'static [Need]) -> Self {
+        self.variant
+            .iter_mut()
+            .for_each(|variant| variant.needs = needs);
+        self
+    }
+
+    fn source(self, source: &'static str) -> Self {
+        Self {
+            source: Some(source),
+            ..self
+        }
+    }
+
+    pub fn is_mutant(&self) -> bool {
+        matches!(
+            self.variant,
+            Some(Variant {
+                role: Role::Broken(_),
+                ..
+            })
+        )
+    }
+
+    /// This subject in its real type's place, with no variants.
+    pub fn suite(&self) -> Suite {
+        let flag = if self.variant.is_some() {
+            format!(" --inject {}", self.name)
+        } else {
+            String::new()
+        };
+        Suite {
+            name: self.name.clone(),
+            is_mutant: self.is_mutant(),
+            is_sampled: self.is_sampled,
+            origin: Origin::BuiltIn,
+            profile: self.profile.clone(),
+            factory: self.factory.clone(),
+            variants: Vec::new(),
+            selector: Some(format!("--type {}{flag}", self.profile.name)),
+        }
+    }
+}
+
+/// The real types, then their variants, in the order of the matrix.
+pub fn all() -> Vec<BuiltIn> {
+    let types = vec![
+        BuiltIn::real::<ORSet<Scalar>>(),
+        BuiltIn::real::<PNCounter>(),
+        BuiltIn::real::<LWWRegister<Scalar>>(),
+        BuiltIn::real::<Orswot<Scalar>>(),
+        BuiltIn::real::<MVRegister<Scalar>>(),
+        BuiltIn::real::<ORMap<String, Scalar>>(),
+        BuiltIn::reference::<List>(),
+        BuiltIn::reference::<Text>(),
+        BuiltIn::reference::<MovableList>(),
+        BuiltIn::reference::<RichText>(),
+        BuiltIn::reference::<Tree>(),
+        BuiltIn::reference::<Board>(),
+        BuiltIn::reference::<Kanban>(),
+        BuiltIn::reference::<StableSet>(),
+        BuiltIn::reference_peer::<RelaySet>(),
+        BuiltIn::reference_peer::<GossipSet>(),
+    ];
+    let sound = BuiltIn::new("ORSetAsOperationLog", Behaviour::<LogSet>::REAL)
+        .variant(
+            Role::Sound,
+            "correct, but keeps a log of operations and compacts it",
+        )
+        .needs(&[]);
+    [
+        types,
+        wrong_merges(),
+        reported_faults(),
+        other_faults(),
+        broken_rules(),
+        misused_features(),
+        broken_sync_layers(),
+        vec![sound],
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}
+
+fn mutant<T: Crdt>(
+    name: &str,
+    behaviour: Behaviour<T>,
+    shows: &'static [&'static str],
+    about: &'static str,
+) -> BuiltIn {
+    BuiltIn::new(name, behaviour).variant(Role::Broken(shows), about)
+}
+
+const ORACLE: &[&str] = &["oracle"];
+const RESTART: Need = Need::Faults(&[Fault::Restart]);
+
+#[rustfmt::skip]
+fn wrong_merges() -> Vec<BuiltIn> {
+    vec![
+        mutant("ORSetDropsForeignTombstones", sets::DROPS_FOREIGN_TOMBSTONES, &["convergence"],
+            "a merge takes the other side's tags, but not its tombstones"),
+        mutant("PNCounterDropsDecrements", counters::DROPS_DECREMENTS, &["convergence"],
+            "a merge takes the other side's increments, but not its decrements"),
+        mutant("LWWLastArgumentWins", registers::LAST_ARGUMENT_WINS, &["convergence", "commutativity"],
+            "a merge takes the other side's write, whatever its stamp"),
+        mutant("ORSetNoOpMerge", sets::NO_OP_MERGE, &["convergence"],
+            "a merge does nothing"),
+        mutant("PNCounterSumMerge", counters::SUM_MERGE, &["convergence", "idempotence"],
+            "a merge adds the totals, where it should take the greater"),
+    ]
+}
+
+#[rustfmt::skip]
+fn reported_faults() -> Vec<BuiltIn> {
+    vec![
+        mutant("OrswotSkipsCoveredMerge", sets::SKIPS_COVERED_MERGE, ORACLE,
+            "a merge is skipped when one clock covers the other, and a remove is missed")
+            .source("basho/riak_dt pull 78"),
+        mutant("ORMapRevivesWholeKey", maps::REVIVES_WHOLE_KEY, ORACLE,
+            "a removed key that comes back brings its removed elements with it")
+            .needs(&[Need::PEERS, Need::Elements(2)])
+            .source("basho/riak_dt pull 93"),
+        mutant("PNCounterSharesOneTotal", counters::SHARES_ONE_TOTAL, ORACLE,
+            "all replicas raise one total, so they converge on too small a value")
+            .source("calimero-network/core issue 2577"),
+        mutant("LWWTieKeepsLocal", registers::TIE_KEEPS_LOCAL, &["agreement"],
+            "among equal timestamps, each replica keeps the write that it has")
+            .needs(&[Need::PEERS, Need::Faults(&[Fault::Tie])])
+            .source("Truxify issue 13091"),
+        mutant("PNCounterWraps", counters::WRAPS, ORACLE,
+            "the sum wraps at 64 bits")
+            .needs(&[])
+            .source("pony-crdt issue 4"),
+        mutant("ORMapKeyRemoveHasNoDelta", maps::KEY_REMOVE_HAS_NO_DELTA, ORACLE,
+            "removing a key changes the whole state, but its delta says nothing")
+            .source("akka/akka-core issue 22648"),
+        mutant("OrswotRestartDropsEarlyDots", sets::RESTART_DROPS_EARLY_DOTS, ORACLE,
+            "a restart loses the deltas that came ahead of a gap")
+            .needs(&[Need::PEERS, RESTART, Need::DISORDER])
+            .source("automerge/automerge-classic issue 258"),
+        mutant("MVRegisterTrustsFirstState", Behaviour::<registers::Bootstrapping>::REAL, ORACLE,
+            "a new replica takes its first whole state over a newer delta")
+            .source("phoenixframework/phoenix_pubsub issue 148"),
+        mutant("ORSetCollectsTooEarly", sets::COLLECTS_TOO_EARLY, ORACLE,
+            "compaction drops tombstones that other replicas have yet to see")
+            .source("smg-project/smg pull 1686"),
+    ]
+}
+
+#[rustfmt::skip]
+fn other_faults() -> Vec<BuiltIn> {
+    vec![
+        mutant("ORSetRemoveLeavesNoTrace", sets::REMOVE_LEAVES_NO_TRACE, &["inflation"],
+            "a remove deletes the tags and keeps no tombstone"),
+        mutant("ORSetSavesOnlyLiveTags", sets::SAVES_ONLY_LIVE_TAGS, &["round-trip"],
+            "the saved state leaves out the tombstones"),
+        mutant("ORSetMergeDrainsArgument", Behaviour::<sets::Draining>::REAL, &["purity"],
+            "a merge moves the tombstones out of the other side"),
+        mutant("ORSetSkipsRepeatedAdd", sets::SKIPS_REPEATED_ADD, ORACLE,
+            "adding a present element does nothing, so a concurrent remove wins"),
+        mutant("ORSetConfusesScalars", sets::CONFUSES_SCALARS, ORACLE,
+            "1 and \"1\" count as one element")
+            .needs(&[Need::Elements(2)]),
+        mutant("OrswotRestartReusesDots", sets::RESTART_REUSES_DOTS, ORACLE,
+            "a restart rebuilds the replica's counter from its live elements")
+            .needs(&[Need::PEERS, RESTART]),
+        mutant("OrswotClockIgnoresGaps", sets::CLOCK_IGNORES_GAPS, ORACLE,
+            "a delta moves the clock past updates that have yet to arrive"),
+        mutant("OrswotPrunesIdleClocks", sets::PRUNES_IDLE_CLOCKS, &["associativity"],
+            "a merge forgets the replicas that have no live element"),
+        mutant("PNCounterRoundsToFloat", counters::ROUNDS_TO_FLOAT, ORACLE,
+            "the sum passes through a 64-bit float")
+            .needs(&[]),
+        mutant("PNCounterPanicsOnOverflow", counters::PANICS_ON_OVERFLOW, &["crash"],
+            "the sum wraps, and a replica's own total panics past 64 bits")
+            .needs(&[]),
+        mutant("PNCounterAppendsOnMerge", Behaviour::<counters::Appending>::REAL, &["growth"],
+            "a merge appends the other side's log, so the state doubles with no new update"),
+        mutant("LWWLocalWriteWins", registers::LOCAL_WRITE_WINS, ORACLE,
+            "a write replaces the held one even if its timestamp is lower")
+            .needs(&[Need::PEERS, Need::Faults(&[Fault::Skew, Fault::Tie])]),
+        mutant("MVRegisterKeepsTwoSiblings", registers::KEEPS_TWO_SIBLINGS, ORACLE,
+            "a third concurrent write is dropped")
+            .needs(&[Need::Replicas(3)]),
+        mutant("ORMapKeyRemoveWins", maps::KEY_REMOVE_WINS, ORACLE,
+            "removing a key also removes concurrent adds under it"),
+    ]
+}
+
+/// At least one for each rule of the sequences, the tree, documents and apps.
+#[rustfmt::skip]
+fn broken_rules() -> Vec<BuiltIn> {
+    const TRIO: &[Need] = &[Need::Replicas(3)];
+    vec![
+        mutant("ListKeepsOnePerPosition", sequences::KEEPS_ONE_PER_POSITION, &["members"],
+            "concurrent inserts get one position, and only one of them is shown"),
+        mutant("ListReordersTies", sequences::LIST_REORDERS_TIES, &["weak-order"],
+            "concurrent inserts change places when a third writer's comes")
+            .needs(TRIO),
+        mutant("TextReordersTies", sequences::TEXT_REORDERS_TIES, &["order"],
+            "concurrent inserts change places when a third writer's comes")
+            .needs(TRIO),
+        mutant("TextCountsUtf16", sequences::COUNTS_UTF16, &["edit"],
+            "an index is taken to count UTF-16 units")
+            .needs(&[]),
+        mutant("TextSortsSiblingsByTime", sequences::SORTS_SIBLINGS_BY_TIME, &["forward-runs"],
+            "the characters of concurrent inserts take turns"),
+        mutant("TextKnowsNoRightNeighbour", sequences::KNOWS_NO_RIGHT_NEIGHBOUR, &["backward-runs"],
+            "an insert holds on to its left neighbour only, so runs typed backward mix"),
+        mutant("TextJoinsOnlyOwnRuns", sequences::JOINS_ONLY_OWN_RUNS, &["shared-runs"],
+            "a backward run stays whole only while one writer types it")
+            .needs(TRIO),
+        mutant("MovableListMovesByCopy", sequences::MOVES_BY_COPY, &["members"],
+            "a move is a delete and an insert, so concurrent moves copy the element"),
+        mutant("RichTextClearsOtherKeys", sequences::MARK_CLEARS_OTHER_KEYS, &["local-marks"],
+            "a mark replaces all the marks of its range")
+            .needs(&[]),
+        mutant("RichTextMarksOnlyOlderText", sequences::MARKS_ONLY_OLDER_TEXT, &["lasting-marks"],
+            "what is typed inside a marked range is left unmarked")
+            .needs(&[]),
+        mutant("TreeShowsCycles", trees::SHOWS_CYCLES, &["shape"],
+            "each node has the parent of its last move, even if that makes a cycle"),
+        mutant("TreeLosesCycles", trees::LOSES_CYCLES, &["kept"],
+            "nodes that concurrent moves put below each other vanish"),
+        mutant("TreeTiedMovesCancel", trees::TIED_MOVES_CANCEL, &["parent"],
+            "two moves of one node at one time cancel each other"),
+        mutant("TreeDeleteLosesTies", trees::DELETE_LOSES_TIES, &["gone"],
+            "a delete is dropped if any other update has its time"),
+        mutant("BoardForgetsDeletedCards", boards::FORGETS_DELETED_CARDS, &["entries"],
+            "a deleted card leaves no trace, so a merge brings it back"),
+        mutant("BoardKeepsOneMakersStock", boards::KEEPS_ONE_MAKERS_STOCK, &["leaf"],
+            "of two entries that were begun under one key, one replaces the other"),
+        mutant("KanbanLosesVotes", boards::LOSES_VOTES, &["leaf"],
+            "a vote writes the count plus one, so concurrent votes count once"),
+        mutant("KanbanNumbersCards", boards::NUMBERS_CARDS, &["unique-keys"],
+            "a card's id is the count of cards, so ids collide"),
+        mutant("KanbanShowsCardsTwice", boards::SHOWS_CARDS_TWICE, &["invariant"],
+            "a card that is moved concurrently is in both columns"),
+        mutant("KanbanNeverRepairs", boards::NEVER_REPAIRS, &["settled"],
+            "the limit on a column is checked only when a card is moved there"),
+        mutant("KanbanRepairsForEver", boards::REPAIRS_FOR_EVER, &["repairs"],
+            "the repair rewrites a column that is just at its limit")
+            .needs(&[]),
+    ]
+}
+
+/// One for each of ordered deltas, joined deltas, reads in a gap and stable compaction.
+#[rustfmt::skip]
+fn misused_features() -> Vec<BuiltIn> {
+    const GAP: &[Need] = &[Need::Replicas(3), Need::DISORDER];
+    vec![
+        mutant("StableSetDropsEarlyRemoves", stable_sets::DROPS_EARLY_REMOVES, ORACLE,
+            "a remove that comes ahead of another maker's add is dropped")
+            .needs(GAP),
+        mutant("StableSetJoinLosesRemoves", stable_sets::JOIN_LOSES_FOREIGN_REMOVES, ORACLE,
+            "a joined delta leaves out the removes of other makers' adds"),
+        mutant("StableSetBlankInGap", stable_sets::BLANK_IN_GAP, ORACLE,
+            "the set reads as empty while a remove waits for its add")
+            .needs(GAP),
+        mutant("StableSetCollectsByGreatestMark", stable_sets::COLLECTS_BY_GREATEST_MARK, ORACLE,
+            "compaction takes the greatest stable mark for that of every maker"),
+    ]
+}
+
+#[rustfmt::skip]
+fn broken_sync_layers() -> Vec<BuiltIn> {
+    fn mutant<P: Peer>(name: &str, conduct: Conduct<P>, shows: &'static [&'static str], about: &'static str) -> BuiltIn {
+        BuiltIn::peer(name, conduct).variant(Role::Broken(shows), about)
+    }
+    const LIVENESS: &[&str] = &["liveness"];
+    vec![
+        mutant("RelayGreetsOnlyOnce", peers::GREETS_ONLY_ONCE, LIVENESS,
+            "the handshake is not repeated after a reconnect")
+            .needs(&[Need::Faults(&[Fault::Partition, Fault::Restart])]),
+        mutant("RelaySendsOnePage", peers::SENDS_ONE_PAGE, ORACLE,
+            "a handshake brings eight updates at most, and the cursor skips the rest"),
+        mutant("RelaySendsByWriter", peers::SENDS_BY_WRITER, ORACLE,
+            "a backlog is sent writer by writer, so an effect shows before its cause"),
+        mutant("RelayPassesAllOn", peers::PASSES_ALL_ON, &["storm"],
+            "an update is passed on even if it is old, so it goes round a ring for ever")
+            .needs(&[Need::Replicas(3)]),
+        mutant("GossipAcksBeforeDisk", peers::ACKS_BEFORE_DISK, LIVENESS,
+            "a state is acknowledged before it is on disk")
+            .needs(&[RESTART]),
+        mutant("GossipNeverResends", peers::NEVER_RESENDS, LIVENESS,
+            "a state counts as acknowledged once it is sent"),
+        mutant("GossipAckCoversAll", peers::ACK_COVERS_ALL, LIVENESS,
+            "an acknowledgement counts for the newest version, whichever it names"),
+        mutant("GossipRestartResetsVersion", peers::RESTART_RESETS_VERSION, LIVENESS,
+            "versions begin again after a restart, so an old acknowledgement covers a new one")
+            .needs(&[RESTART]),
+    ]
+}
