@@ -37,7 +37,7 @@ MEASURE = """() => {
 
 
 def make_reports(crdtkit: str, folder: Path) -> list[Path]:
-    sample = Path(__file__).parent.parent / "tests/samples/traces/v1-mutant.json"
+    sample = Path(__file__).parent.parent / "tests/compatibility/samples/0.1.0/traces/v1-mutant.json"
     (folder / "t.json").write_text(sample.read_text().replace('"a"', json.dumps(HOSTILE)))
     commands = {
         "gate": "run --type Orswot --inject OrswotRestartDropsEarlyDots",

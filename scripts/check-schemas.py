@@ -18,12 +18,12 @@ from jsonschema import Draft202012Validator  # type: ignore[import-untyped]
 
 ROOT = Path(__file__).resolve().parent.parent
 TRACES = (
-    "tests/samples/traces",
-    "tests/release/samples/traces",
+    "tests/compatibility/samples/0.1.0/traces",
+    "tests/compatibility/samples/0.1.1/traces",
     "evidence/traces",
     "examples/libraries/traces",
 )
-SAMPLE = ROOT / "tests/samples/traces/v1-mutant.json"
+SAMPLE = ROOT / "tests/compatibility/samples/0.1.0/traces/v1-mutant.json"
 SUBJECTS = ("ORSet", "PNCounter", "RichText", "Tree", "Kanban", "RelaySet", "GossipSet")
 SPOILT_TRACES: list[dict[str, object]] = [
     {"version": 2},

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Folder, sample};
 
-const RED: &str = include_str!("../samples/reports/v1-shard-1.json");
+const RED: &str = include_str!("../compatibility/samples/0.1.0/reports/v1-shard-1.json");
 
 /// Sets each place in turn, and expects that one change to be refused.
 #[track_caller]
@@ -142,7 +142,7 @@ fn with_floats(value: Value) -> Value {
 #[test]
 fn every_integer_may_be_written_as_a_float() {
     let combine = format!("combine f.json {}", sample("reports/v1-shard-2.json"));
-    let trace = include_str!("../samples/traces/v1-every-step.json");
+    let trace = include_str!("../compatibility/samples/0.1.0/traces/v1-every-step.json");
     for (text, command, code) in [(RED, &*combine, 1), (trace, "replay f.json", 0)] {
         let folder = Folder::new();
         folder.write("f.json", text);

@@ -2,7 +2,7 @@
 
 use crate::support::{Folder, run, sample};
 
-const TRACE: &str = include_str!("../samples/traces/v1-mutant.json");
+const TRACE: &str = include_str!("../compatibility/samples/0.1.0/traces/v1-mutant.json");
 
 #[test]
 fn the_samples_of_version_1_still_replay() {
@@ -13,7 +13,7 @@ fn the_samples_of_version_1_still_replay() {
     run(&format!("replay {mutant}"), 1).prints("fails the oracle check at step 4");
     run(&format!("replay {mutant} --type ORSet"), 0).prints("ORSet passes 4 steps\n");
     run(&format!("replay {every_step}"), 0).prints("ORMap passes 15 steps\n");
-    run(&format!("replay {}", sample("traces")), 1)
+    run(&format!("replay {mutant} {every_step}"), 1)
         .prints("passes 15 steps")
         .prints("FAILURES: 1");
 }

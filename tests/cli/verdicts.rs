@@ -180,7 +180,7 @@ fn a_byte_order_mark_is_named() {
 #[test]
 fn no_request_holds_a_raw_line_separator() {
     let folder = Folder::new();
-    let trace = include_str!("../samples/traces/v1-mutant.json");
+    let trace = include_str!("../compatibility/samples/0.1.0/traces/v1-mutant.json");
     folder.write("t.json", trace.replace("\"a\"", "\"a\u{2028}\u{2029}\""));
     folder.run(
         "replay t.json --adapter 'crdtkit serve ORSet' --log-protocol log",
