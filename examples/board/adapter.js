@@ -1,13 +1,16 @@
 // Lets crdtkit drive the board. Usage: node adapter.js [--shared-tally]
 
-import { createInterface } from "node:readline";
 import { parseArgs } from "node:util";
+import { serve } from "crdtkit";
 import * as Y from "yjs";
 import { Board, COLUMNS, DOING_LIMIT } from "./app.js";
 
+/** @import { Effect, Outcome, Update } from "crdtkit" */
+
 const { values: flags } = parseArgs({ options: { "shared-tally": { type: "boolean" } } });
 
-const HELLO = {
+/** @type {import("crdtkit").Profile} */
+const PROFILE = {
   name: "board",
   spec: "document",
   features: ["app", "load"],
@@ -24,17 +27,17 @@ const HELLO = {
   invariants: { "each card is shown once": "always", "doing is within its limit": "settled" },
 };
 
-/** @type {(id: string, value: string) => object} */
+/** @type {(id: string, value: string) => Effect} */
 const placed = (id, value) => ({ path: ["cards", id, "column"], action: "write", value });
-/** @type {(did: string, ...effects: object[]) => object} */
+/** @type {(did: string, ...effects: Effect[]) => Outcome} */
 const done = (did, ...effects) => ({ did, effects });
 const DECLINED = { declined: true };
 
 /**
  * Calls the app, and says what the user meant by it.
- * @type {(board: Board, request: { action: string, serial: number, picks: number[] }) => object}
+ * @type {(board: Board, update: Update) => Outcome}
  */
-function update(board, { action, serial, picks }) {
+function perform(board, { action, serial, picks }) {
   if (action === "add") {
     const id = `c${serial}`;
     board.add(id);
@@ -59,35 +62,45 @@ function update(board, { action, serial, picks }) {
   return done(`remove ${id}`, { path: ["cards"], action: "delete", key: id });
 }
 
-/** @type {(board: Board) => object} */
-function read(board) {
-  const cards = board.cards();
-  const shown = COLUMNS.flatMap((name) => board.column(name)).map(({ id }) => id);
-  const broken = [];
-  if (`${shown.sort()}` !== `${cards.map(({ id }) => id)}`) broken.push("each card is shown once");
-  if (board.column("doing").length > DOING_LIMIT) broken.push("doing is within its limit");
-  const byId = Object.fromEntries(cards.map(({ id, ...card }) => [id, card]));
-  return { value: { cards: byId }, broken };
-}
+class Replica {
+  static profile = PROFILE;
+  board = new Board(new Y.Doc(), { sharedTally: flags["shared-tally"] });
 
-/** @type {(board: Board) => string} */
-const save = (board) => Buffer.from(Y.encodeStateAsUpdate(board.doc)).toString("base64");
-
-/** @type {Board[]} */
-const boards = [];
-for await (const line of createInterface({ input: process.stdin })) {
-  const { op, handle, replica, state, ...request } = JSON.parse(line);
-  if (op === "new" || op === "load") {
-    boards[handle] = new Board(new Y.Doc(), { sharedTally: flags["shared-tally"] });
+  /** @param {string} replica @param {Uint8Array} [state] */
+  constructor(replica, state) {
+    if (state) this.merge(state);
+    // After the load: Yjs draws a random id when an update brings it writes under its own.
+    this.board.doc.clientID = Number(replica.slice(1));
   }
-  const board = boards[handle];
-  if (state) Y.applyUpdate(board.doc, Buffer.from(state, "base64"));
-  // After the load: Yjs draws a random id when an update brings it writes under its own.
-  if (replica) board.doc.clientID = Number(replica.slice(1));
-  let reply = {};
-  if (op === "hello") reply = HELLO;
-  if (op === "update") reply = update(board, request);
-  if (op === "read") reply = read(board);
-  if (op === "save") reply = { state: save(board) };
-  console.log(JSON.stringify(reply));
+
+  static load(/** @type {string} */ replica, /** @type {Uint8Array} */ state) {
+    return new Replica(replica, state);
+  }
+
+  update(/** @type {Update} */ update) {
+    return perform(this.board, update);
+  }
+
+  read() {
+    return { cards: Object.fromEntries(this.board.cards().map(({ id, ...card }) => [id, card])) };
+  }
+
+  broken() {
+    const { board } = this;
+    const shown = COLUMNS.flatMap((name) => board.column(name)).map(({ id }) => id);
+    const broken = [];
+    if (`${shown.sort()}` !== `${board.cards().map(({ id }) => id)}`) broken.push("each card is shown once");
+    if (board.column("doing").length > DOING_LIMIT) broken.push("doing is within its limit");
+    return broken;
+  }
+
+  save() {
+    return Y.encodeStateAsUpdate(this.board.doc);
+  }
+
+  merge(/** @type {Uint8Array} */ state) {
+    Y.applyUpdate(this.board.doc, state);
+  }
 }
+
+await serve(Replica);

@@ -16,14 +16,13 @@ export function readArguments(types, ...known) {
   return { name, type: types[name], features, flags };
 }
 
-/** The spec and features of a type. Each is named after its spec, but for `map` and `counter`. */
-export function declare(/** @type {string} */ name, /** @type {string[]} */ features) {
-  if (name === "map") return { spec: "register-map", features: [...features, "scalars"] };
-  if (name === "counter") return { spec: "pn-counter", features };
-  return { spec: name, features };
-}
-
-/** The same for a library whose updates travel as deltas, or by the protocol that `sync` describes. */
-export function declareWith(/** @type {string} */ name, /** @type {string[]} */ features, /** @type {object=} */ sync) {
-  return { ...declare(name, ["load", sync ? "sync" : "delta", ...features]), sync };
+/**
+ * The profile of a type. Each is named after its spec, but for `map` and `counter`.
+ * @param {string} name
+ * @param {string} type
+ * @param {string[]} features
+ */
+export function profileOf(name, type, features) {
+  const spec = { map: "register-map", counter: "pn-counter" }[type] ?? type;
+  return { name, spec, features: ["load", "delta", ...features, ...(type === "map" ? ["scalars"] : [])] };
 }

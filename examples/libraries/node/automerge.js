@@ -4,13 +4,14 @@
 // a view built from the history instead, which tells a wrong patch from a wrong history.
 
 import * as Automerge from "@automerge/automerge";
-import { declareWith, readArguments } from "./arguments.js";
-import { fromBase64, serve, toBase64 } from "./protocol.js";
+import { serve } from "crdtkit";
+import { profileOf, readArguments } from "./arguments.js";
 import { SYNC, startSync } from "./sync/automerge.js";
+import { syncLayer } from "./sync/layer.js";
 import { utf16Range } from "./utf16.js";
 
 /**
- * @typedef {import("./protocol.js").Update} Update
+ * @typedef {import("crdtkit").Update} Update
  * @typedef {{list: Automerge.ImmutableString[], text: string, [key: string]: unknown}} Root
  * @typedef {object} Type
  * @property {Partial<Root>} [empty] What every replica starts from.
@@ -36,9 +37,7 @@ const TYPES = {
       if (action === "put") root[key] = value;
       else delete root[key];
     },
-    // Automerge reads 2^53 - 1 back as a BigInt, which JSON.stringify refuses.
-    read: (root) =>
-      Object.fromEntries(Object.entries(root).map(([key, v]) => [key, typeof v === "bigint" ? Number(v) : v])),
+    read: (root) => ({ ...root }),
   },
   list: {
     empty: { list: [] },
@@ -61,13 +60,6 @@ const TYPES = {
 const { name, type, features, flags } = readArguments(TYPES, "fresh-view", "sync");
 const fresh = flags["fresh-view"];
 
-// No live-merge: `Automerge.merge` passes on the applied changes only, not those that wait for a
-// dependency, and its docs forbid further changes to the source.
-const hello = {
-  name: fresh ? `Automerge ${name}, fresh view` : `Automerge ${name}`,
-  ...declareWith(name, features, flags.sync ? SYNC : undefined),
-};
-
 // The time is part of a change's hash, and defaults to the wall clock.
 const TIMELESS = { time: 0 };
 
@@ -76,22 +68,43 @@ const START = Automerge.save(
   Automerge.change(Automerge.init({ actor: "00" }), TIMELESS, (root) => Object.assign(root, type.empty)),
 );
 
-await serve(hello, (id, state, network) => {
-  const options = { actor: id.toString(16).padStart(8, "0"), allowMissingChanges: true };
-  /** @type {Automerge.Doc<Root>} */
-  let doc = Automerge.load(state ? fromBase64(state) : START, options);
-  return {
-    update(update) {
-      const before = Automerge.getHeads(doc);
-      doc = Automerge.change(doc, TIMELESS, (root) => type.edit(root, update));
-      return toBase64(Automerge.saveSince(doc, before));
-    },
-    read: () => type.read(fresh ? Automerge.view(doc, Automerge.getHeads(doc)) : doc),
-    save: () => toBase64(Automerge.save(doc)),
-    merge(bytes) {
-      doc = Automerge.loadIncremental(doc, fromBase64(bytes));
-    },
-    sync: flags.sync ? startSync({ get: () => doc, set: (next) => (doc = next) }, network) : undefined,
-    free: () => Automerge.free(doc),
-  };
-});
+// No live-merge: `Automerge.merge` passes on the applied changes only, not those that wait for a
+// dependency, and its docs forbid further changes to the source.
+class Replica {
+  static profile = profileOf(fresh ? `Automerge ${name}, fresh view` : `Automerge ${name}`, name, features);
+
+  /** @param {string} replica @param {Uint8Array} [state] */
+  constructor(replica, state = START) {
+    const actor = Number(replica.slice(1)).toString(16).padStart(8, "0");
+    /** @type {Automerge.Doc<Root>} */
+    this.doc = Automerge.load(state, { actor, allowMissingChanges: true });
+  }
+
+  static load(/** @type {string} */ replica, /** @type {Uint8Array} */ state) {
+    return new Replica(replica, state);
+  }
+
+  update(/** @type {Update} */ update) {
+    const before = Automerge.getHeads(this.doc);
+    this.doc = Automerge.change(this.doc, TIMELESS, (root) => type.edit(root, update));
+    return { delta: Automerge.saveSince(this.doc, before) };
+  }
+
+  read() {
+    return type.read(fresh ? Automerge.view(this.doc, Automerge.getHeads(this.doc)) : this.doc);
+  }
+
+  save() {
+    return Automerge.save(this.doc);
+  }
+
+  merge(/** @type {Uint8Array} */ bytes) {
+    this.doc = Automerge.loadIncremental(this.doc, bytes);
+  }
+
+  close() {
+    Automerge.free(this.doc);
+  }
+}
+
+await serve(flags.sync ? syncLayer(Replica, SYNC, startSync) : Replica);

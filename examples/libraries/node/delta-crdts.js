@@ -1,17 +1,17 @@
 // The delta-crdts package. Usage: node delta-crdts.js aworset-deltas|aworset|pncounter [--own-codec]
 
+import { serve } from "crdtkit";
 import CRDT from "delta-crdts";
 import * as msgpack from "delta-crdts-msgpack-codec";
-import { fromBase64, serve, toBase64 } from "./protocol.js";
 
 // With the package's own msgpack codec, an aworset that has removed anything doubles in size at
-// each merge (repro/delta-crdts-growth.js). The other codec compares the keys of a Map by value,
+// each merge (repro/delta-crdts-remove.js). The other codec compares the keys of a Map by value,
 // which keeps one copy of each.
 const ownCodec = process.argv[3] === "--own-codec";
 
 /** @param {unknown} state */
 function encode(state) {
-  if (ownCodec) return toBase64(msgpack.encode(state));
+  if (ownCodec) return msgpack.encode(state);
   return JSON.stringify(state, (_, value) => {
     if (!(value instanceof Map)) return value;
     const byText = new Map([...value].map((entry) => [JSON.stringify(entry[0]), entry]));
@@ -19,17 +19,17 @@ function encode(state) {
   });
 }
 
-/** @param {string} text */
-function decode(text) {
-  if (ownCodec) return msgpack.decode(fromBase64(text));
-  return JSON.parse(text, (_, value) => (Array.isArray(value?.entries) ? new Map(value.entries) : value));
+/** @param {string | Uint8Array} saved */
+function decode(saved) {
+  if (typeof saved !== "string") return msgpack.decode(Buffer.from(saved));
+  return JSON.parse(saved, (_, value) => (Array.isArray(value?.entries) ? new Map(value.entries) : value));
 }
 
 /**
  * @typedef {object} Type
  * @property {string} name
  * @property {string} spec
- * @property {(replica: CRDT.Replica, update: import("./protocol.js").Update) => unknown} edit
+ * @property {(replica: CRDT.Replica, update: import("crdtkit").Update) => unknown} edit
  * @property {(replica: CRDT.Replica) => unknown} read
  */
 
@@ -53,28 +53,41 @@ const PNCOUNTER = {
 };
 
 const mode = process.argv[2];
-const type = { "aworset-deltas": AWORSET, aworset: AWORSET, pncounter: PNCOUNTER }[mode];
-if (!type) throw new Error("usage: node delta-crdts.js aworset-deltas|aworset|pncounter");
+const found = { "aworset-deltas": AWORSET, aworset: AWORSET, pncounter: PNCOUNTER }[mode];
+if (!found) throw new Error("usage: node delta-crdts.js aworset-deltas|aworset|pncounter");
+const type = found;
 
 // Causal, because the README only shows deltas that are applied in order.
 const deltas = mode === "aworset-deltas";
 const features = ["load", "live-merge", ...(deltas ? ["causal-delta"] : [])];
 
-await serve(
-  { name: `delta-crdts ${mode}`, spec: type.spec, features },
-  (id, state) => {
-    const replica = CRDT(type.name)(`r${id}`);
-    if (state) replica.apply(decode(state));
-    return {
-      replica,
-      update(/** @type {import("./protocol.js").Update} */ update) {
-        const delta = type.edit(replica, update);
-        return deltas ? encode(delta) : undefined;
-      },
-      read: () => type.read(replica),
-      save: () => encode(replica.state()),
-      merge: (/** @type {string} */ text) => replica.apply(decode(text)),
-    };
-  },
-  (target, source) => target.replica.apply(source.replica.state()),
-);
+class Replica {
+  static profile = { name: `delta-crdts ${mode}`, spec: type.spec, features };
+
+  constructor(/** @type {string} */ replica) {
+    this.crdt = CRDT(type.name)(replica);
+  }
+
+  update(/** @type {import("crdtkit").Update} */ update) {
+    const delta = type.edit(this.crdt, update);
+    return deltas ? { delta: encode(delta) } : {};
+  }
+
+  read() {
+    return type.read(this.crdt);
+  }
+
+  save() {
+    return encode(this.crdt.state());
+  }
+
+  merge(/** @type {string | Uint8Array} */ saved) {
+    this.crdt.apply(decode(saved));
+  }
+
+  mergeLive(/** @type {Replica} */ other) {
+    this.crdt.apply(other.crdt.state());
+  }
+}
+
+await serve(Replica);

@@ -4,9 +4,9 @@
 // is the elements in the order of their keys. A delete leaves a tombstone.
 
 import { createHash } from "node:crypto";
+import { serve } from "crdtkit";
 import { generateNKeysBetween } from "jittered-fractional-indexing";
 import { readArguments } from "./arguments.js";
-import { serve } from "./protocol.js";
 
 /** @typedef {[element: string, key: string | null]} Entry A tombstone has no key. */
 
@@ -23,40 +23,45 @@ function seededBits(/** @type {string} */ seed) {
 /** Not `localeCompare`, which ignores case. */
 const compare = (/** @type {string} */ a, /** @type {string} */ b) => Number(a > b) - Number(a < b);
 
-await serve({ name, spec: "list", features: ["load", "delta", ...features] }, (_, state) => {
+class Replica {
+  static profile = { name, spec: "list", features: ["load", "delta", ...features] };
   /** @type {Map<string, string | null>} */
-  const keys = new Map();
+  keys = new Map();
 
-  /** @param {string} entries */
-  function merge(entries) {
-    for (const [element, key] of /** @type {Entry[]} */ (JSON.parse(entries))) {
-      if (keys.get(element) !== null) keys.set(element, key);
-    }
-  }
-
-  const shown = () =>
-    [...keys]
+  #shown() {
+    return [...this.keys]
       .flatMap(([element, key]) => (key === null ? [] : { element, key }))
       .sort((a, b) => compare(a.key, b.key) || compare(a.element, b.element));
+  }
 
   /** @returns {Entry[]} */
-  function edit(/** @type {import("./protocol.js").Update} */ { action, index, count, elements }) {
-    const list = shown();
+  #edit(/** @type {import("crdtkit").Update} */ { action, index, count, elements }) {
+    const list = this.#shown();
     if (action === "delete") return list.slice(index, index + count).map(({ element }) => [element, null]);
     const jitter = noJitter ? { jitterBits: 0 } : { getRandomBit: seededBits(elements[0]) };
     const fresh = generateNKeysBetween(list[index - 1]?.key ?? null, list[index]?.key ?? null, elements.length, jitter);
     return elements.map((element, i) => [element, fresh[i]]);
   }
 
-  if (state) merge(state);
-  return {
-    update(update) {
-      const delta = JSON.stringify(edit(update));
-      merge(delta);
-      return delta;
-    },
-    read: () => shown().map(({ element }) => element),
-    save: () => JSON.stringify([...keys]),
-    merge,
-  };
-});
+  update(/** @type {import("crdtkit").Update} */ update) {
+    const delta = this.#edit(update);
+    this.merge(delta);
+    return { delta };
+  }
+
+  read() {
+    return this.#shown().map(({ element }) => element);
+  }
+
+  save() {
+    return [...this.keys];
+  }
+
+  merge(/** @type {Entry[]} */ entries) {
+    for (const [element, key] of entries) {
+      if (this.keys.get(element) !== null) this.keys.set(element, key);
+    }
+  }
+}
+
+await serve(Replica);

@@ -3,13 +3,14 @@
 // A saved state is a snapshot, or with `--no-snapshots` the whole history as one update.
 
 import { LoroDoc } from "loro-crdt";
-import { declareWith, readArguments } from "./arguments.js";
-import { fromBase64, serve, toBase64 } from "./protocol.js";
+import { serve } from "crdtkit";
+import { profileOf, readArguments } from "./arguments.js";
+import { syncLayer } from "./sync/layer.js";
 import { SYNC, startSync } from "./sync/loro.js";
 import { utf16Range } from "./utf16.js";
 
 /**
- * @typedef {import("./protocol.js").Update} Update
+ * @typedef {import("crdtkit").Update} Update
  * @typedef {{root: {free(): void}, edit: (update: Update) => unknown, read: () => unknown}} Container
  */
 
@@ -101,37 +102,47 @@ const TYPES = {
 const { name, type, features, flags } = readArguments(TYPES, "no-snapshots", "sync");
 const noSnapshots = flags["no-snapshots"];
 const mode = noSnapshots ? "update" : "snapshot";
-const hello = {
-  name: noSnapshots ? `Loro ${name}, no snapshots` : `Loro ${name}`,
-  ...declareWith(name, features, flags.sync ? SYNC : undefined),
-};
 
-await serve(hello, (id, state, network) => {
-  const doc = new LoroDoc();
-  const { root, edit, read } = type(doc);
-  /** @param {string} blobs */
-  const merge = (blobs) => blobs.split(" ").forEach((blob) => doc.import(fromBase64(blob)));
-  if (state) merge(state);
-  doc.setPeerId(id);
-  return {
-    update(update) {
-      const from = doc.oplogVersion();
-      edit(update);
-      const delta = doc.export({ mode: "update", from });
-      from.free();
-      return toBase64(delta);
-    },
-    read,
-    save() {
-      // As Loro documents, an export leaves out the updates that wait for a dependency.
-      const blobs = [doc.export({ mode }), doc.exportPendingUpdates()];
-      return blobs.filter((blob) => blob !== undefined).map(toBase64).join(" ");
-    },
-    merge,
-    sync: flags.sync ? startSync(doc, network) : undefined,
-    free() {
-      root.free();
-      doc.free();
-    },
-  };
-});
+class Replica {
+  static profile = profileOf(noSnapshots ? `Loro ${name}, no snapshots` : `Loro ${name}`, name, features);
+  doc = new LoroDoc();
+  container = type(this.doc);
+
+  /** @param {string} replica @param {Uint8Array[]} [state] */
+  constructor(replica, state = []) {
+    this.merge(state);
+    this.doc.setPeerId(Number(replica.slice(1)));
+  }
+
+  static load(/** @type {string} */ replica, /** @type {Uint8Array[]} */ state) {
+    return new Replica(replica, state);
+  }
+
+  update(/** @type {Update} */ update) {
+    const from = this.doc.oplogVersion();
+    this.container.edit(update);
+    const delta = [this.doc.export({ mode: "update", from })];
+    from.free();
+    return { delta };
+  }
+
+  read() {
+    return this.container.read();
+  }
+
+  save() {
+    // As Loro documents, an export leaves out the updates that wait for a dependency.
+    return [this.doc.export({ mode }), this.doc.exportPendingUpdates()].filter((blob) => blob !== undefined);
+  }
+
+  merge(/** @type {Uint8Array[]} */ blobs) {
+    for (const blob of blobs) this.doc.import(blob);
+  }
+
+  close() {
+    this.container.root.free();
+    this.doc.free();
+  }
+}
+
+await serve(flags.sync ? syncLayer(Replica, SYNC, startSync) : Replica);

@@ -4,13 +4,14 @@
 // `--no-cleanup` keeps a merge from deleting format markers. Yjs has no public switch for that.
 // `--old` runs Yjs 13.5.32.
 
-import { declareWith, readArguments } from "./arguments.js";
-import { fromBase64, serve, toBase64 } from "./protocol.js";
+import { serve } from "crdtkit";
+import { profileOf, readArguments } from "./arguments.js";
+import { syncLayer } from "./sync/layer.js";
 import { SYNC, startSync } from "./sync/yjs.js";
 import { utf16Range } from "./utf16.js";
 
 /**
- * @typedef {import("./protocol.js").Update} Update
+ * @typedef {import("crdtkit").Update} Update
  * @typedef {import("yjs").Doc} Doc
  */
 
@@ -58,30 +59,47 @@ const TYPES = {
 const { name, type, features, flags } = readArguments(TYPES, "load-first", "no-cleanup", "sync", "old");
 /** @type {typeof import("yjs")} */
 const Y = await import(flags.old ? "yjs-13.5.32" : "yjs");
-const hello = { name: `Yjs ${name}`, ...declareWith(name, features, flags.sync ? SYNC : undefined) };
 
 const NO_CHANGE = Y.encodeStateAsUpdate(new Y.Doc());
 
-await serve(hello, (id, state, network) => {
-  const doc = new Y.Doc();
-  if (flags["no-cleanup"]) doc.on("afterTransaction", (done) => (done._needFormattingCleanup = false));
-  if (!flags["load-first"]) type(doc);
-  if (state) Y.applyUpdate(doc, fromBase64(state));
-  const { edit, read } = type(doc);
-  // After the load: Yjs draws a random id when an update brings it writes under its own.
-  doc.clientID = id;
-  return {
-    update(update) {
-      let delta = NO_CHANGE;
-      const keep = (/** @type {Uint8Array} */ bytes) => (delta = bytes);
-      doc.on("update", keep);
-      edit(update);
-      doc.off("update", keep);
-      return toBase64(delta);
-    },
-    read,
-    save: () => toBase64(Y.encodeStateAsUpdate(doc)),
-    merge: (bytes) => Y.applyUpdate(doc, fromBase64(bytes)),
-    sync: flags.sync ? startSync(doc, network) : undefined,
-  };
-});
+class Replica {
+  static profile = profileOf(`Yjs ${name}`, name, features);
+  doc = new Y.Doc();
+
+  /** @param {string} replica @param {Uint8Array} [state] */
+  constructor(replica, state) {
+    if (flags["no-cleanup"]) this.doc.on("afterTransaction", (done) => (done._needFormattingCleanup = false));
+    if (!flags["load-first"]) type(this.doc);
+    if (state) this.merge(state);
+    this.root = type(this.doc);
+    // After the load: Yjs draws a random id when an update brings it writes under its own.
+    this.doc.clientID = Number(replica.slice(1));
+  }
+
+  static load(/** @type {string} */ replica, /** @type {Uint8Array} */ state) {
+    return new Replica(replica, state);
+  }
+
+  update(/** @type {Update} */ update) {
+    let delta = NO_CHANGE;
+    const keep = (/** @type {Uint8Array} */ bytes) => (delta = bytes);
+    this.doc.on("update", keep);
+    this.root.edit(update);
+    this.doc.off("update", keep);
+    return { delta };
+  }
+
+  read() {
+    return this.root.read();
+  }
+
+  save() {
+    return Y.encodeStateAsUpdate(this.doc);
+  }
+
+  merge(/** @type {Uint8Array} */ bytes) {
+    Y.applyUpdate(this.doc, bytes);
+  }
+}
+
+await serve(flags.sync ? syncLayer(Replica, SYNC, startSync) : Replica);

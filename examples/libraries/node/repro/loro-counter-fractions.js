@@ -4,9 +4,8 @@
 import assert from "node:assert/strict";
 import { LoroDoc } from "loro-crdt";
 
-const docs = [0.1, 0.2, 0.3].map((amount, index) => {
+const docs = [0.1, 0.2, 0.3].map((amount) => {
   const doc = new LoroDoc();
-  doc.setPeerId(index + 1);
   doc.getCounter("root").increment(amount);
   return doc;
 });

@@ -4,8 +4,6 @@ import assert from "node:assert/strict";
 import { LoroDoc } from "loro-crdt";
 
 const [a, b] = [new LoroDoc(), new LoroDoc()];
-a.setPeerId(1);
-b.setPeerId(2);
 
 /** @param {LoroDoc} doc @param {LoroDoc} other */
 function merge(doc, other) {

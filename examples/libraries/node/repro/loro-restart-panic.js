@@ -1,4 +1,5 @@
 // Loro alone: a peer that has twice restarted from its own snapshot panics at its next write.
+// It is the panic of loro-merge-panic.js, and here it needs a peer id that is kept over a restart.
 
 import assert from "node:assert/strict";
 import { LoroDoc } from "loro-crdt";

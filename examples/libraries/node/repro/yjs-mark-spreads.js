@@ -1,4 +1,5 @@
 // Yjs alone: in a document that was loaded before its first `getText`, a delete spreads a mark.
+// This is a difference, not a fault: the docs of Yjs do not say what a delete does to marks.
 
 import assert from "node:assert/strict";
 import * as Y from "yjs";
@@ -17,4 +18,4 @@ function loadAndDeleteB(doc) {
 const prepared = new Y.Doc();
 prepared.getText("t");
 assert.deepEqual(loadAndDeleteB(prepared), [{ insert: "a", attributes: { bold: true } }, { insert: "c" }]);
-assert.deepEqual(loadAndDeleteB(new Y.Doc()), [{ insert: "ac", attributes: { bold: true } }]); // should be the same
+assert.deepEqual(loadAndDeleteB(new Y.Doc()), [{ insert: "ac", attributes: { bold: true } }]); // `local-marks` asks for the same

@@ -2,15 +2,16 @@
 
 import * as Automerge from "@automerge/automerge";
 
+/** @type {import("crdtkit").Sync} */
 export const SYNC = { link: "connection", topologies: ["mesh", "star", "chain"], causal: true, rounds: 1 };
 
 /**
  * @template T
- * @param {{get: () => Automerge.Doc<T>, set: (doc: Automerge.Doc<T>) => void}} doc
- * @param {import("../protocol.js").Network} network
- * @returns {import("../protocol.js").Sync}
+ * @param {{doc: Automerge.Doc<T>}} replica
+ * @param {import("crdtkit").Network} network
+ * @returns {import("./layer.js").Endpoint}
  */
-export function startSync(doc, { send }) {
+export function startSync(replica, { send }) {
   /** @type {Map<string, Automerge.SyncState>} */
   const open = new Map();
   /** @type {Map<string, Uint8Array>} The encoding keeps just what a later connection may reuse. */
@@ -19,7 +20,7 @@ export function startSync(doc, { send }) {
 
   function offer() {
     for (const [peer, before] of open) {
-      const [state, message] = Automerge.generateSyncMessage(doc.get(), before);
+      const [state, message] = Automerge.generateSyncMessage(replica.doc, before);
       open.set(peer, state);
       if (message) send(peer, message);
     }
@@ -36,8 +37,8 @@ export function startSync(doc, { send }) {
       open.delete(peer);
     },
     receive(peer, message) {
-      const [next, state] = Automerge.receiveSyncMessage(doc.get(), stateOf(peer), message);
-      doc.set(next);
+      const [next, state] = Automerge.receiveSyncMessage(replica.doc, stateOf(peer), message);
+      replica.doc = next;
       open.set(peer, state);
       offer();
     },

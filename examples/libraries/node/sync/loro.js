@@ -3,6 +3,7 @@
 
 import { VersionVector } from "loro-crdt";
 
+/** @type {import("crdtkit").Sync} */
 export const SYNC = { link: "connection", topologies: ["mesh", "star", "chain"], causal: true, rounds: 1 };
 
 /** The first byte of a message. */
@@ -12,11 +13,11 @@ const [VERSION, UPDATES] = [0, 1];
 const frame = (kind, body) => Buffer.concat([Uint8Array.of(kind), body]);
 
 /**
- * @param {import("loro-crdt").LoroDoc} doc
- * @param {import("../protocol.js").Network} network
- * @returns {import("../protocol.js").Sync}
+ * @param {{doc: import("loro-crdt").LoroDoc}} replica
+ * @param {import("crdtkit").Network} network
+ * @returns {import("./layer.js").Endpoint}
  */
-export function startSync(doc, { send }) {
+export function startSync({ doc }, { send }) {
   /** @type {Set<string>} */
   const open = new Set();
   let announced = version();

@@ -5,14 +5,16 @@ import { createEncoder, toUint8Array } from "lib0/encoding";
 import { readSyncMessage, writeSyncStep1, writeUpdate } from "y-protocols/sync";
 
 // Not causal: Yjs applies an update's deletes at once, even while its inserts wait for earlier ones.
+/** @type {import("crdtkit").Sync} */
 export const SYNC = { link: "connection", topologies: ["star"], rounds: 1 };
 
 /**
- * @param {import("yjs").Doc} doc
- * @param {import("../protocol.js").Network} network
- * @returns {import("../protocol.js").Sync}
+ * @param {{doc: import("yjs").Doc}} replica
+ * @param {import("crdtkit").Network} network
+ * @param {string} id
+ * @returns {import("./layer.js").Endpoint}
  */
-export function startSync(doc, { send, isHub }) {
+export function startSync({ doc }, { send, hub }, id) {
   /** @type {Set<string>} */
   const sockets = new Set();
 
@@ -26,7 +28,7 @@ export function startSync(doc, { send, isHub }) {
 
   // A client sends its own updates. The server sends each to all, its maker included.
   doc.on("update", (update, origin) => {
-    if (origin && !isHub) return;
+    if (origin && id !== hub) return;
     for (const peer of sockets) sendIfWritten(peer, (encoder) => writeUpdate(encoder, update));
   });
 
