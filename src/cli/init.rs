@@ -1,6 +1,6 @@
 //! `init`: working adapters to start from.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 
 use super::names;
@@ -25,47 +25,54 @@ enum Language {
     Rust,
 }
 
-/// For each language in turn.
-const STARTERS: [(Kind, [&str; 3]); 2] = [
-    (
-        Kind::OrSet,
-        [
-            include_str!("starters/adapter.py"),
-            include_str!("starters/adapter.js"),
-            include_str!("starters/adapter.rs"),
-        ],
-    ),
-    (
-        Kind::Text,
-        [
-            include_str!("starters/text.py"),
-            include_str!("starters/text.js"),
-            include_str!("starters/text.rs"),
-        ],
-    ),
-];
+/// The type or system that a starter holds.
+enum Example {
+    OrSet,
+    Text,
+    Sync,
+}
 
-const SYNC_STARTERS: [&str; 3] = [
-    include_str!("starters/sync.py"),
-    include_str!("starters/sync.js"),
-    include_str!("starters/sync.rs"),
-];
+/// A starter that needs no SDK: its language's opening comment, a class, and the request loop.
+macro_rules! standalone {
+    ($folder:literal, $class:literal, $extension:literal) => {
+        concat!(
+            include_str!(concat!("starters/", $folder, "/head", $extension)),
+            "\n",
+            include_str!(concat!("starters/", $folder, "/", $class, $extension)),
+            "\n",
+            include_str!(concat!("starters/", $folder, "/loop", $extension)),
+        )
+    };
+}
 
 impl InitArgs {
     pub fn starter(&self) -> Result<&'static str> {
+        Ok(match (self.language, self.example()?) {
+            (Language::Python, Example::OrSet) => standalone!("python", "or_set", ".py"),
+            (Language::Python, Example::Text) => standalone!("python", "text", ".py"),
+            (Language::Python, Example::Sync) => standalone!("python", "sync", ".py"),
+            (Language::Node, Example::OrSet) => standalone!("node", "or_set", ".js"),
+            (Language::Node, Example::Text) => standalone!("node", "text", ".js"),
+            (Language::Node, Example::Sync) => standalone!("node", "sync", ".js"),
+            (Language::Rust, Example::OrSet) => standalone!("rust", "or_set", ".rs"),
+            (Language::Rust, Example::Text) => standalone!("rust", "text", ".rs"),
+            (Language::Rust, Example::Sync) => standalone!("rust", "sync", ".rs"),
+        })
+    }
+
+    fn example(&self) -> Result<Example> {
         let known: Vec<_> = Kind::ALL.iter().map(Kind::to_string).collect();
         let kind = Kind::ALL[names::position("spec", &self.spec, &known)?];
-        if self.sync {
-            ensure!(
-                kind == Kind::OrSet,
+        Ok(match (kind, self.sync) {
+            (Kind::OrSet, false) => Example::OrSet,
+            (Kind::Text, false) => Example::Text,
+            (Kind::OrSet, true) => Example::Sync,
+            (_, true) => bail!(
                 "there is no sync starter for {kind}; leave out --spec, and put your own system and spec in the one for or-set"
-            );
-            return Ok(SYNC_STARTERS[self.language as usize]);
-        }
-        let starters = STARTERS.iter().find(|(own, _)| *own == kind).with_context(|| {
-            let choices = STARTERS.map(|(kind, _)| kind.to_string()).join(" or ");
-            format!("there is no starter for {kind}; take that for {choices}, and put your own type and spec in it")
-        })?;
-        Ok(starters.1[self.language as usize])
+            ),
+            (_, false) => bail!(
+                "there is no starter for {kind}; take that for or-set or text, and put your own type and spec in it"
+            ),
+        })
     }
 }

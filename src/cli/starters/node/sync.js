@@ -1,8 +1,5 @@
-// A crdtkit adapter for a sync layer: replicas send their own messages, and crdtkit is the network.
-//
-// Run it with:  crdtkit run --adapter 'node adapter.js'
-// Stdout carries the protocol, so log with console.error, never console.log.
-
+// A sync layer sends its own messages, and crdtkit is only the network. The requests `new` and
+// `load` also list the `members` and this replica's `peers`, and name a star's `hub`.
 const HELLO = {
   name: "Node synced set",
   spec: "or-set",
@@ -33,9 +30,8 @@ class Replica {
   /** @type {{to: string, message: Message}[]} */
   outbox = [];
 
-  constructor(/** @type {string} */ replica, /** @type {Change[]} */ disk) {
+  constructor(/** @type {string} */ replica) {
     this.replica = replica;
-    this.learn(disk, replica);
   }
 
   send(/** @type {string} */ peer, /** @type {Message} */ message) {
@@ -70,6 +66,10 @@ class Replica {
     return this.log;
   }
 
+  load(/** @type {Change[]} */ disk) {
+    this.learn(disk, this.replica);
+  }
+
   connect(/** @type {string} */ peer) {
     this.send(peer, { have: this.clock });
   }
@@ -94,31 +94,3 @@ class Replica {
 function lacking(/** @type {Clock} */ clock, /** @type {Change[]} */ changes) {
   return changes.filter((change) => change.count > (clock[change.by] ?? 0));
 }
-
-/** @type {Replica[]} */
-const objects = [];
-
-function answer(/** @type {any} */ request) {
-  const { op, handle } = request;
-  if (op === "hello") return HELLO;
-  // The request also lists the `members` and this one's `peers`, and names a star's `hub`.
-  if (op === "new" || op === "load") objects[handle] = new Replica(request.replica, request.state ?? []);
-  const target = objects[handle];
-  if (op === "read") return { value: target.read() };
-  if (op === "save") return { state: target.save() };
-  if (op === "update") target.update(request);
-  else if (op === "connect") target.connect(request.peer);
-  else if (op === "disconnect") target.disconnect(request.peer);
-  else if (op === "receive") target.receive(request.from, request.message);
-  else if (op === "tick") target.tick();
-  else if (op !== "new" && op !== "load") return { error: `unknown op ${op}` };
-  return { send: target.outbox.splice(0) };
-}
-
-// No import of readline, so that this file runs both as CommonJS and as a module.
-let unfinished = "";
-process.stdin.setEncoding("utf8").on("data", (chunk) => {
-  const lines = (unfinished + chunk).split("\n");
-  unfinished = lines.pop() ?? "";
-  for (const line of lines) process.stdout.write(JSON.stringify(answer(JSON.parse(line))) + "\n");
-});

@@ -1,8 +1,3 @@
-// A crdtkit adapter: one JSON request per line in, one JSON reply per line out.
-//
-// Run it with:  crdtkit run --adapter 'node adapter.js'
-// Stdout carries the protocol, so log with console.error, never console.log.
-
 const HELLO = { name: "Node text", spec: "text", features: ["load", "astral", "forward-runs"] };
 
 /**
@@ -47,6 +42,11 @@ class Replica {
     return this.items;
   }
 
+  /** After a restart, a new replica gets what it had saved. */
+  load(/** @type {any} */ state) {
+    this.merge(state);
+  }
+
   merge(/** @type {Item[]} */ theirs) {
     // Where the two sides differ, the greater id goes first. What was typed after that
     // character has a greater id still, so a run stays in one piece.
@@ -63,26 +63,3 @@ class Replica {
     this.items = merged.concat(ours.slice(i), theirs.slice(j));
   }
 }
-
-/** @type {Replica[]} */
-const objects = [];
-
-function answer(/** @type {any} */ request) {
-  const { op, handle } = request;
-  if (op === "hello") return HELLO;
-  if (op === "new" || op === "load") objects[handle] = new Replica(request.replica);
-  if (op === "read") return { value: objects[handle].read() };
-  if (op === "save") return { state: objects[handle].save() };
-  if (op === "update") objects[handle].update(request);
-  else if (op === "merge" || op === "load") objects[handle].merge(request.state);
-  else if (op !== "new") return { error: `unknown op ${op}` };
-  return {};
-}
-
-// No import of readline, so that this file runs both as CommonJS and as a module.
-let unfinished = "";
-process.stdin.setEncoding("utf8").on("data", (chunk) => {
-  const lines = (unfinished + chunk).split("\n");
-  unfinished = lines.pop() ?? "";
-  for (const line of lines) process.stdout.write(JSON.stringify(answer(JSON.parse(line))) + "\n");
-});

@@ -1,8 +1,3 @@
-// A crdtkit adapter: one JSON request per line in, one JSON reply per line out.
-//
-// Run it with:  crdtkit run --adapter 'node adapter.js'
-// Stdout carries the protocol, so log with console.error, never console.log.
-
 const HELLO = { name: "Node OR-Set", spec: "or-set", features: ["load"] };
 
 /** @typedef {[replica: string, count: number, element: string]} Add */
@@ -35,6 +30,11 @@ class Replica {
     return { clock: Object.fromEntries(Object.entries(this.clock).sort()), adds: this.adds.sort() };
   }
 
+  /** After a restart, a new replica gets what it had saved. */
+  load(/** @type {any} */ state) {
+    this.merge(state);
+  }
+
   merge(/** @type {{clock: Record<string, number>, adds: Add[]}} */ { clock, adds }) {
     // An add that one side has seen but no longer holds was removed there.
     const theirs = new Set(adds.map(String));
@@ -47,26 +47,3 @@ class Replica {
     }
   }
 }
-
-/** @type {Replica[]} */
-const objects = [];
-
-function answer(/** @type {any} */ request) {
-  const { op, handle } = request;
-  if (op === "hello") return HELLO;
-  if (op === "new" || op === "load") objects[handle] = new Replica(request.replica);
-  if (op === "read") return { value: objects[handle].read() };
-  if (op === "save") return { state: objects[handle].save() };
-  if (op === "update") objects[handle].update(request);
-  else if (op === "merge" || op === "load") objects[handle].merge(request.state);
-  else if (op !== "new") return { error: `unknown op ${op}` };
-  return {};
-}
-
-// No import of readline, so that this file runs both as CommonJS and as a module.
-let unfinished = "";
-process.stdin.setEncoding("utf8").on("data", (chunk) => {
-  const lines = (unfinished + chunk).split("\n");
-  unfinished = lines.pop() ?? "";
-  for (const line of lines) process.stdout.write(JSON.stringify(answer(JSON.parse(line))) + "\n");
-});

@@ -1,13 +1,5 @@
-"""A crdtkit adapter for a sync layer: replicas send their own messages, and crdtkit is the network.
-
-Run it with:  crdtkit run --adapter 'python3 adapter.py'
-Stdout carries the protocol, so print your own messages to stderr.
-"""
-
-import json
-import sys
-from typing import Any
-
+# A sync layer sends its own messages, and crdtkit is only the network. The requests `new` and
+# `load` also list the `members` and this replica's `peers`, and name a star's `hub`.
 HELLO = {
     "name": "Python synced set",
     "spec": "or-set",
@@ -22,14 +14,13 @@ class Replica:
     Each end of a new connection says what it has. The other sends the rest, and then all it learns.
     """
 
-    def __init__(self, replica: str, disk: list[Any]) -> None:
+    def __init__(self, replica: str) -> None:
         self.replica = replica
         self.log: list[Any] = []  # causes before their effects
         self.clock: dict[str, int] = {}  # how many changes of each replica are in the log
         self.adds: dict[str, str] = {}  # the element of each add that still counts, by its id
         self.followers: list[str] = []  # the peers that are past the handshake
         self.outbox: list[Any] = []
-        self.learn(disk, replica)
 
     def send(self, peer: str, message: Any) -> None:
         self.outbox.append({"to": peer, "message": message})
@@ -64,6 +55,9 @@ class Replica:
         """What is on disk, which is all that a restart keeps."""
         return self.log
 
+    def load(self, disk: list[Any]) -> None:
+        self.learn(disk, self.replica)
+
     def connect(self, peer: str) -> None:
         self.send(peer, {"have": self.clock})
 
@@ -83,39 +77,3 @@ class Replica:
 
 def lacking(clock: dict[str, int], changes: list[Any]) -> list[Any]:
     return [change for change in changes if change["count"] > clock.get(change["by"], 0)]
-
-
-def answer(objects: dict[int, Replica], request: dict[str, Any]) -> dict[str, Any]:
-    op = request["op"]
-    if op == "hello":
-        return HELLO
-    if op in ("new", "load"):
-        # The request also lists the `members` and this one's `peers`, and names a star's `hub`.
-        objects[request["handle"]] = Replica(request["replica"], request.get("state", []))
-    target = objects[request["handle"]]
-    if op == "read":
-        return {"value": target.read()}
-    if op == "save":
-        return {"state": target.save()}
-    if op == "update":
-        target.update(request)
-    elif op == "connect":
-        target.connect(request["peer"])
-    elif op == "disconnect":
-        target.disconnect(request["peer"])
-    elif op == "receive":
-        target.receive(request["from"], request["message"])
-    elif op == "tick":
-        target.tick()
-    elif op not in ("new", "load"):
-        return {"error": f"unknown op {op}"}
-    send, target.outbox = target.outbox, []
-    return {"send": send}
-
-
-if __name__ == "__main__":
-    objects: dict[int, Replica] = {}
-    for line in sys.stdin.buffer:  # as bytes, since the protocol is UTF-8 in any locale
-        request = json.loads(line.decode())
-        sys.stdout.write(json.dumps(answer(objects, request)) + "\n")
-        sys.stdout.flush()

@@ -1,17 +1,7 @@
-//! A crdtkit adapter for a sync layer: replicas send their own messages, and crdtkit is the network.
-//!
-//! Save it as src/main.rs of a `cargo new` project, and there run:
-//!
-//!     cargo add serde_json serde --features serde/derive
-//!     crdtkit run --adapter 'cargo run --quiet --release'
-//!
-//! Stdout carries the protocol, so log with `eprintln!`, never `println!`.
-
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, from_value, json};
 use std::collections::{BTreeMap, BTreeSet};
 
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 /// How many changes of each replica are in a log.
 type Clock = BTreeMap<String, u64>;
 /// A replica, and the count of one of its changes.
@@ -67,6 +57,24 @@ impl Replica {
             }
         }
     }
+}
+
+impl Subject for Replica {
+    fn hello() -> Value {
+        // The requests `new` and `load` also list the `members` and this replica's `peers`, and name
+        // a star's `hub`.
+        json!({
+            "name": "Rust synced set",
+            "spec": "or-set",
+            "features": ["load", "sync"],
+            "sync": {"link": "connection", "topologies": ["mesh", "star", "chain"], "causal": true},
+        })
+    }
+
+    fn new(id: String) -> Self {
+        let empty = Self::default();
+        Self { id, ..empty }
+    }
 
     fn update(&mut self, request: &Value) -> Result<()> {
         let element: String = from_value(request["element"].clone())?;
@@ -89,8 +97,9 @@ impl Replica {
         json!(self.log)
     }
 
-    fn load(&mut self, disk: Vec<Change>) {
-        self.learn(&disk, None);
+    fn load(&mut self, disk: Value) -> Result<()> {
+        self.learn(&from_value::<Vec<Change>>(disk)?, None);
+        Ok(())
     }
 
     fn connect(&mut self, peer: String) {
@@ -101,69 +110,26 @@ impl Replica {
         self.followers.remove(&peer);
     }
 
-    fn receive(&mut self, peer: String, message: Message) {
-        match message {
+    fn receive(&mut self, peer: String, message: Value) -> Result<()> {
+        match from_value(message)? {
             Message::Have(clock) => {
                 self.send(&peer, Message::Changes(lacking(&clock, &self.log)));
                 self.followers.insert(peer);
             }
             Message::Changes(changes) => self.learn(&changes, Some(&peer)),
         }
+        Ok(())
     }
 
     /// Advance your timers here, such as for retries. Use no other clock.
     fn tick(&mut self) {}
+
+    fn take_outbox(&mut self) -> Vec<Value> {
+        std::mem::take(&mut self.outbox)
+    }
 }
 
 fn lacking(clock: &Clock, changes: &[Change]) -> Vec<Change> {
     let is_new = |change: &&Change| Some(&change.id.1) > clock.get(&change.id.0);
     changes.iter().filter(is_new).cloned().collect()
-}
-
-fn hello() -> Value {
-    json!({
-        "name": "Rust synced set",
-        "spec": "or-set",
-        "features": ["load", "sync"],
-        "sync": {"link": "connection", "topologies": ["mesh", "star", "chain"], "causal": true},
-    })
-}
-
-fn answer(objects: &mut BTreeMap<u64, Replica>, mut request: Value) -> Result<Value> {
-    let op: String = from_value(request["op"].take())?;
-    if op == "hello" {
-        return Ok(hello());
-    }
-    let handle = from_value(request["handle"].take())?;
-    let target = objects.entry(handle).or_default();
-    if op == "new" || op == "load" {
-        // The request also lists the `members` and this one's `peers`, and names a star's `hub`.
-        *target = Replica::default();
-        target.id = from_value(request["replica"].take())?;
-    }
-    match op.as_str() {
-        "new" => {}
-        "read" => return Ok(json!({"value": target.read()})),
-        "save" => return Ok(json!({"state": target.save()})),
-        "load" => target.load(from_value(request["state"].take())?),
-        "update" => target.update(&request)?,
-        "connect" => target.connect(from_value(request["peer"].take())?),
-        "disconnect" => target.disconnect(from_value(request["peer"].take())?),
-        "receive" => {
-            let peer = from_value(request["from"].take())?;
-            target.receive(peer, from_value(request["message"].take())?);
-        }
-        "tick" => target.tick(),
-        _ => return Ok(json!({"error": format!("unknown op {op}")})),
-    }
-    Ok(json!({"send": std::mem::take(&mut target.outbox)}))
-}
-
-fn main() -> Result<()> {
-    let mut objects = BTreeMap::new();
-    for line in std::io::stdin().lines() {
-        // Rust flushes stdout at each newline.
-        println!("{}", answer(&mut objects, serde_json::from_str(&line?)?)?);
-    }
-    Ok(())
 }

@@ -1,14 +1,3 @@
-"""A crdtkit adapter: one JSON request per line in, one JSON reply per line out.
-
-Run it with:  crdtkit run --adapter 'python3 adapter.py'
-Stdout carries the protocol, so print your own messages to stderr.
-"""
-
-import json
-import sys
-from collections import deque
-from typing import Any
-
 HELLO = {"name": "Python text", "spec": "text", "features": ["load", "astral", "forward-runs"]}
 
 # Time, replica, character. The first two are its id; a deleted character stays, as "".
@@ -41,42 +30,18 @@ class Replica:
         # The same on replicas that agree, so `crdtkit explore` recognizes a state that it has met.
         return self.items
 
+    def load(self, state: Any) -> None:
+        """After a restart, a new replica gets what it had saved."""
+        self.merge(state)
+
     def merge(self, state: Any) -> None:
         # Where the two sides differ, the greater id goes first. What was typed after that
         # character has a greater id still, so a run stays in one piece.
-        ours, theirs = deque(self.items), deque(map(tuple, state))
+        ours, theirs = self.items[::-1], [tuple(item) for item in reversed(state)]
         self.items = []
         while ours and theirs:
-            if ours[0][:2] == theirs[0][:2]:
-                self.items.append(min(ours.popleft(), theirs.popleft()))  # "" wins
+            if ours[-1][:2] == theirs[-1][:2]:
+                self.items.append(min(ours.pop(), theirs.pop()))  # "" wins
             else:
-                self.items.append((ours if ours[0] > theirs[0] else theirs).popleft())
-        self.items += ours + theirs
-
-
-def answer(objects: dict[int, Replica], request: dict[str, Any]) -> dict[str, Any]:
-    op = request["op"]
-    if op == "hello":
-        return HELLO
-    if op in ("new", "load"):
-        objects[request["handle"]] = Replica(request["replica"])
-    target = objects[request["handle"]]
-    if op == "read":
-        return {"value": target.read()}
-    if op == "save":
-        return {"state": target.save()}
-    if op == "update":
-        target.update(request)
-    elif op in ("merge", "load"):
-        target.merge(request["state"])
-    elif op != "new":
-        return {"error": f"unknown op {op}"}
-    return {}
-
-
-if __name__ == "__main__":
-    objects: dict[int, Replica] = {}
-    for line in sys.stdin.buffer:  # as bytes, since the protocol is UTF-8 in any locale
-        request = json.loads(line.decode())
-        sys.stdout.write(json.dumps(answer(objects, request)) + "\n")
-        sys.stdout.flush()
+                self.items.append((ours if ours[-1] > theirs[-1] else theirs).pop())
+        self.items += reversed(ours + theirs)

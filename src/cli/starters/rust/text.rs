@@ -1,21 +1,10 @@
-//! A crdtkit adapter: one JSON request per line in, one JSON reply per line out.
-//!
-//! Save it as src/main.rs of a `cargo new` project, and there run:
-//!
-//!     cargo add serde_json
-//!     crdtkit run --adapter 'cargo run --quiet --release'
-//!
-//! Stdout carries the protocol, so log with `eprintln!`, never `println!`.
-
 use serde_json::{Value, from_value, json};
 use std::collections::BTreeMap;
 
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 /// Time, replica, character. The first two are its id; a deleted character stays, as `None`.
 type Item = (u64, String, Option<char>);
 
-/// A replicated growable array (RGA). Put your own type here, and its promises in the reply to
-/// `hello`.
+/// A replicated growable array (RGA). Put your own type here, and its promises in `hello`.
 #[derive(Default)]
 struct Replica {
     id: String,
@@ -23,7 +12,16 @@ struct Replica {
     items: Vec<Item>,
 }
 
-impl Replica {
+impl Subject for Replica {
+    fn hello() -> Value {
+        json!({"name": "Rust text", "spec": "text", "features": ["load", "astral", "forward-runs"]})
+    }
+
+    fn new(id: String) -> Self {
+        let empty = Self::default();
+        Self { id, ..empty }
+    }
+
     fn update(&mut self, request: &Value) -> Result<()> {
         // In code points, which is to say `char`s, not bytes.
         let index: usize = from_value(request["index"].clone())?;
@@ -70,36 +68,4 @@ impl Replica {
         self.items.extend(theirs);
         Ok(())
     }
-}
-
-fn answer(objects: &mut BTreeMap<u64, Replica>, mut request: Value) -> Result<Value> {
-    let op: String = from_value(request["op"].take())?;
-    if op == "hello" {
-        let features = ["load", "astral", "forward-runs"];
-        return Ok(json!({"name": "Rust text", "spec": "text", "features": features}));
-    }
-    let handle = from_value(request["handle"].take())?;
-    let target = objects.entry(handle).or_default();
-    if op == "new" || op == "load" {
-        *target = Replica::default();
-        target.id = from_value(request["replica"].take())?;
-    }
-    match op.as_str() {
-        "new" => {}
-        "read" => return Ok(json!({"value": target.read()})),
-        "save" => return Ok(json!({"state": target.save()})),
-        "update" => target.update(&request)?,
-        "merge" | "load" => target.merge(request["state"].take())?,
-        _ => return Ok(json!({"error": format!("unknown op {op}")})),
-    }
-    Ok(json!({}))
-}
-
-fn main() -> Result<()> {
-    let mut objects = BTreeMap::new();
-    for line in std::io::stdin().lines() {
-        // Rust flushes stdout at each newline.
-        println!("{}", answer(&mut objects, serde_json::from_str(&line?)?)?);
-    }
-    Ok(())
 }

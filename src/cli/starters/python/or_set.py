@@ -1,13 +1,3 @@
-"""A crdtkit adapter: one JSON request per line in, one JSON reply per line out.
-
-Run it with:  crdtkit run --adapter 'python3 adapter.py'
-Stdout carries the protocol, so print your own messages to stderr.
-"""
-
-import json
-import sys
-from typing import Any
-
 HELLO = {"name": "Python OR-Set", "spec": "or-set", "features": ["load"]}
 
 
@@ -33,6 +23,10 @@ class Replica:
         # Sorted, so that `crdtkit explore` recognizes a state that it has met.
         return {"clock": dict(sorted(self.clock.items())), "adds": sorted(self.adds)}
 
+    def load(self, state: Any) -> None:
+        """After a restart, a new replica gets what it had saved."""
+        self.merge(state)
+
     def merge(self, state: Any) -> None:
         clock, adds = state["clock"], set(map(tuple, state["adds"]))
         # An add that one side has seen but no longer holds was removed there.
@@ -40,31 +34,3 @@ class Replica:
         self.adds |= {a for a in adds if a[1] > self.clock.get(a[0], 0)}
         for replica, count in clock.items():
             self.clock[replica] = max(count, self.clock.get(replica, 0))
-
-
-def answer(objects: dict[int, Replica], request: dict[str, Any]) -> dict[str, Any]:
-    op = request["op"]
-    if op == "hello":
-        return HELLO
-    if op in ("new", "load"):
-        objects[request["handle"]] = Replica(request["replica"])
-    target = objects[request["handle"]]
-    if op == "read":
-        return {"value": target.read()}
-    if op == "save":
-        return {"state": target.save()}
-    if op == "update":
-        target.update(request)
-    elif op in ("merge", "load"):
-        target.merge(request["state"])
-    elif op != "new":
-        return {"error": f"unknown op {op}"}
-    return {}
-
-
-if __name__ == "__main__":
-    objects: dict[int, Replica] = {}
-    for line in sys.stdin.buffer:  # as bytes, since the protocol is UTF-8 in any locale
-        request = json.loads(line.decode())
-        sys.stdout.write(json.dumps(answer(objects, request)) + "\n")
-        sys.stdout.flush()

@@ -1,0 +1,37 @@
+
+def answer(objects: dict[int, Any], request: dict[str, Any]) -> dict[str, Any]:
+    op = request["op"]
+    if op == "hello":
+        return HELLO
+    if op in ("new", "load"):
+        objects[request["handle"]] = Replica(request["replica"])
+    target = objects[request["handle"]]
+    if op == "read":
+        return {"value": target.read()}
+    if op == "save":
+        return {"state": target.save()}
+    if op == "update":
+        target.update(request)
+    elif op in ("merge", "load"):
+        getattr(target, op)(request["state"])
+    # Only a sync layer gets the next four, and has an outbox.
+    elif op in ("connect", "disconnect"):
+        getattr(target, op)(request["peer"])
+    elif op == "receive":
+        target.receive(request["from"], request["message"])
+    elif op == "tick":
+        target.tick()
+    elif op != "new":
+        return {"error": f"unknown op {op}"}
+    if send := getattr(target, "outbox", None):
+        target.outbox = []
+        return {"send": send}
+    return {}
+
+
+if __name__ == "__main__":
+    objects: dict[int, Replica] = {}
+    for line in sys.stdin.buffer:  # as bytes, since the protocol is UTF-8 in any locale
+        request = json.loads(line.decode())
+        sys.stdout.write(json.dumps(answer(objects, request)) + "\n")
+        sys.stdout.flush()
