@@ -1,99 +1,108 @@
-//! The request loop that the adapters in src/bin share.
+//! What the adapters in src/bin share.
+
+use std::cell::OnceCell;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde::Deserialize;
-use serde_json::{Value, json};
-use std::collections::BTreeMap;
+use crdtkit::{Feature, Outcome, Profile, Refusal, Replicated, Update, Value};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+pub type Result<T> = std::result::Result<T, Refusal>;
 
-/// The fields of an update. Those that its spec does not use keep their defaults.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Update {
-    pub action: String,
-    pub key: String,
-    pub element: Value,
-    pub value: Value,
-    pub amount: u64,
-    pub serial: u64,
-    pub index: usize,
-    pub count: usize,
-    pub elements: Vec<String>,
-    pub text: String,
+/// Adds the features that these words of a command line name. Flags are passed over.
+pub fn with_features(profile: Profile, words: impl Iterator<Item = String>) -> Profile {
+    let features = words.filter(|word| !word.starts_with("--")).map(|word| {
+        serde_json::from_value::<Feature>(word.into()).unwrap_or_else(|error| panic!("{error}"))
+    });
+    features.fold(profile, Profile::feature)
 }
 
-/// A library's type, as the protocol drives it.
-pub trait Replica: Clone {
-    fn new(id: u32) -> Self;
-    /// Makes the update and returns its delta, or null.
-    fn update(&mut self, update: Update) -> Result<Value>;
-    fn read(&self) -> Result<Value>;
-    fn save(&self) -> Result<Value>;
-    /// The replica that saved `state`, to go on under `id`.
-    fn load(id: u32, state: Value) -> Result<Self>;
-    fn merge(&mut self, _other: Self) -> Result<()> {
-        Err("this type merges only saved states".into())
+pub fn unexpected(update: &Update) -> Refusal {
+    format!("this type has no action `{}`", update.action()).into()
+}
+
+/// A library's document that merges only bytes, and whose id is fixed when it is made.
+pub trait Document: 'static {
+    fn profile() -> Profile;
+    fn new(id: u64) -> Self;
+    /// Makes the update and returns its delta.
+    fn update(&mut self, update: &Update) -> Result<Vec<u8>>;
+    fn read(&self) -> Value;
+    fn save(&self) -> Vec<u8>;
+    /// Takes in a saved state or a delta.
+    fn apply(&mut self, bytes: &[u8]) -> Result<()>;
+}
+
+/// A [`Document`] as crdtkit's [`Replicated`].
+///
+/// A decoded state is opened only when it is used as a replica. So a merge hands the library the very
+/// bytes that were saved, and not what a second document makes of them.
+pub struct Replica<D> {
+    id: u64,
+    saved: Vec<u8>,
+    opened: OnceCell<D>,
+}
+
+impl<D: Document> Replica<D> {
+    fn document(&self) -> &D {
+        self.opened.get_or_init(|| {
+            let mut document = D::new(self.id);
+            document.apply(&self.saved).expect("a saved state loads");
+            document
+        })
     }
-    /// Merges a state that another replica saved.
-    fn merge_saved(&mut self, state: Value) -> Result<()> {
-        self.merge(Self::load(0, state)?)
-    }
-    fn apply(&mut self, _delta: Value) -> Result<()> {
-        Err("this type has no deltas".into())
+
+    fn document_mut(&mut self) -> &mut D {
+        self.document();
+        self.opened.get_mut().expect("it has just been opened")
     }
 }
 
-/// Answers requests until the input ends.
-pub fn serve<R: Replica>(hello: Value) -> Result<()> {
-    let mut objects = BTreeMap::<u64, R>::new();
-    for line in std::io::stdin().lines() {
-        let request: Value = serde_json::from_str(&line?)?;
-        let reply = if request["op"] == "hello" {
-            hello.clone()
-        } else {
-            answer(&mut objects, request).unwrap_or_else(|e| json!({"error": e.to_string()}))
-        };
-        println!("{reply}");
+impl<D: Document> Serialize for Replica<D> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        (self.id, BASE64_STANDARD.encode(self.document().save())).serialize(serializer)
     }
-    Ok(())
 }
 
-fn answer<R: Replica>(objects: &mut BTreeMap<u64, R>, mut request: Value) -> Result<Value> {
-    let op = String::deserialize(request["op"].take())?;
-    let handle = u64::deserialize(&request["handle"])?;
-    let (state, delta) = (request["state"].take(), request["delta"].take());
-    if op == "new" || op == "load" {
-        let id = <&str>::deserialize(&request["replica"])?;
-        let id = id.trim_start_matches('r').parse()?;
-        let replica = match op.as_str() {
-            "new" => R::new(id),
-            _ => R::load(id, state)?,
-        };
-        objects.insert(handle, replica);
-        return Ok(json!({}));
+impl<'de, D> Deserialize<'de> for Replica<D> {
+    fn deserialize<T: Deserializer<'de>>(deserializer: T) -> std::result::Result<Self, T::Error> {
+        let (id, text): (u64, String) = Deserialize::deserialize(deserializer)?;
+        let saved = BASE64_STANDARD
+            .decode(text)
+            .map_err(serde::de::Error::custom)?;
+        let opened = OnceCell::new();
+        Ok(Self { id, saved, opened })
     }
-    let live = request["from"].as_u64();
-    let live = live.and_then(|from| objects.get(&from).cloned());
-    let target = objects.get_mut(&handle).ok_or("unknown handle")?;
-    match (op.as_str(), live) {
-        ("update", _) => {
-            return Ok(json!({"delta": target.update(Update::deserialize(request)?)?}));
+}
+
+impl<D: Document> Replicated for Replica<D> {
+    type Delta = String;
+
+    fn profile() -> Profile {
+        D::profile()
+    }
+
+    fn new(id: u64) -> Self {
+        let (saved, opened) = (Vec::new(), D::new(id).into());
+        Self { id, saved, opened }
+    }
+
+    fn update(&mut self, _replica: u64, update: &Update) -> Result<Outcome<String>> {
+        let delta = self.document_mut().update(update)?;
+        Ok(Outcome::done().delta(BASE64_STANDARD.encode(delta)))
+    }
+
+    fn merge(&mut self, other: &Self) -> Result<()> {
+        match other.opened.get() {
+            Some(document) => self.document_mut().apply(&document.save()),
+            None => self.document_mut().apply(&other.saved),
         }
-        ("read", _) => return Ok(json!({"value": target.read()?})),
-        ("save", _) => return Ok(json!({"state": target.save()?})),
-        ("merge", Some(source)) => target.merge(source)?,
-        ("merge", None) if delta.is_null() => target.merge_saved(state)?,
-        ("merge", None) => target.apply(delta)?,
-        _ => return Err(format!("unknown op {op}").into()),
     }
-    Ok(json!({}))
-}
 
-pub fn to_base64(bytes: &[u8]) -> Value {
-    BASE64_STANDARD.encode(bytes).into()
-}
+    fn merge_delta(&mut self, delta: String) -> Result<()> {
+        self.document_mut().apply(&BASE64_STANDARD.decode(delta)?)
+    }
 
-pub fn from_base64(text: Value) -> Result<Vec<u8>> {
-    Ok(BASE64_STANDARD.decode(String::deserialize(text)?)?)
+    fn read(&self) -> Value {
+        self.document().read()
+    }
 }

@@ -1,10 +1,13 @@
-//! Each fault against its library alone. These tests assert the wrong values, so they fail once a
+//! Each finding against its library alone. These tests assert the wrong values, so they fail once a
 //! library is mended.
 
 use convergent::{Merge, ORSet};
 use crdts::{CmRDT, CvRDT, MVReg, Map, Orswot};
 use yrs::updates::decoder::Decode;
-use yrs::{Doc, GetString, ReadTxn, StateVector, Text, TextRef, Transact, TransactionMut, Update};
+use yrs::{
+    ClientID, Doc, GetString, Options, ReadTxn, StateVector, Text, TextRef, Transact,
+    TransactionMut, Update,
+};
 
 type Sets = Map<char, Orswot<char, u8>, u8>;
 type Registers = Map<char, MVReg<u8, u8>, u8>;
@@ -81,6 +84,14 @@ fn convergent_orset_brings_back_a_removed_element() {
     assert!(a.contains(&'x')); // should be gone
 }
 
+/// `Doc::new` with a chosen id. `Doc::with_client_id` also switches `cleanup_formatting` on.
+fn default_doc(client: u64) -> Doc {
+    Doc::with_options(Options {
+        client_id: ClientID::new(client),
+        ..Options::default()
+    })
+}
+
 /// Types at the start of `doc`'s text, after applying `seen`, and returns the update.
 fn prepend(doc: &Doc, seen: &[&[u8]], text: &str) -> Vec<u8> {
     apply(doc, seen);
@@ -102,31 +113,32 @@ fn apply(doc: &Doc, updates: &[&[u8]]) -> String {
 
 #[test]
 fn yrs_leaves_out_updates_that_came_early() {
-    let (one, two) = (Doc::with_client_id(1), Doc::with_client_id(2));
+    let (one, two) = (default_doc(1), default_doc(2));
     let a = prepend(&one, &[], "a");
     let b = prepend(&two, &[&a], "b");
     let c = prepend(&one, &[&b], "c");
-    assert_eq!(apply(&Doc::with_client_id(3), &[&a, &b, &c]), "cba");
+    assert_eq!(apply(&default_doc(3), &[&a, &b, &c]), "cba");
 
-    let early = Doc::with_client_id(3);
+    let early = default_doc(3);
     apply(&early, &[&c, &b]);
     let saved = early
         .transact()
         .encode_state_as_update_v1(&StateVector::default());
-    assert_eq!(apply(&Doc::with_client_id(4), &[&saved, &a]), "a"); // should be "cba"
+    assert_eq!(apply(&default_doc(4), &[&saved, &a]), "a"); // should be "cba"
 
     // With no saved state on the way.
-    let three = Doc::with_client_id(3);
+    let three = default_doc(3);
     let (d, e) = (prepend(&three, &[], "d"), prepend(&three, &[], "e"));
-    let late = Doc::with_client_id(4);
+    let late = default_doc(4);
     assert_eq!(apply(&late, &[&c, &e, &b, &d, &a]), "aed"); // should be "cbaed"
 }
 
+/// A difference, not a fault: a default document is right.
 #[test]
-fn yrs_marks_depend_on_the_order_of_updates() {
-    let start = prepend(&Doc::with_client_id(4), &[], "ab");
+fn yrs_marks_depend_on_the_order_of_updates_only_with_the_cleanup() {
+    let start = prepend(&default_doc(4), &[], "ab");
     let write = |client, edit: fn(TextRef, &mut TransactionMut)| {
-        let doc = Doc::with_client_id(client);
+        let doc = default_doc(client);
         apply(&doc, &[&start]);
         let root = doc.get_or_insert_text("t");
         let mut txn = doc.transact_mut();
@@ -139,12 +151,15 @@ fn yrs_marks_depend_on_the_order_of_updates() {
     let type_c = write(2, |text, txn| text.insert(txn, 0, "c"));
     let delete_a = write(3, |text, txn| text.remove_range(txn, 0, 1));
 
-    let c_is_bold = |updates: &[&[u8]]| {
-        let doc = Doc::with_client_id(5);
+    let c_is_bold = |doc: Doc, updates: &[&[u8]]| {
         assert_eq!(apply(&doc, updates), "cb");
         let root = doc.get_or_insert_text("t");
         root.diff(&doc.transact(), |_| ())[0].attributes.is_some()
     };
-    assert!(!c_is_bold(&[&start, &mark_a, &delete_a, &type_c]));
-    assert!(c_is_bold(&[&start, &mark_a, &type_c, &delete_a])); // should be the same
+    let delete_first: &[&[u8]] = &[&start, &mark_a, &delete_a, &type_c];
+    let type_first: &[&[u8]] = &[&start, &mark_a, &type_c, &delete_a];
+    assert!(c_is_bold(Doc::new(), delete_first));
+    assert!(c_is_bold(Doc::new(), type_first));
+    assert!(!c_is_bold(Doc::with_client_id(5), delete_first));
+    assert!(c_is_bold(Doc::with_client_id(5), type_first));
 }
