@@ -27,7 +27,7 @@ expect() {
 
 npm ci --silent
 
-expect 1 run --seeds 0..2 --adapter "$BUGGY" --traces "$scratch/traces"
+expect 1 run --fail-fast --adapter "$BUGGY" --traces "$scratch/traces"
 grep -Eq 'cards/c[0-9]+/votes' "$scratch/output" || fail "the story does not name a card's votes"
 steps=$(grep -Ec '^ +[0-9]+\. ' "$scratch/output" || true)
 ((steps > 0 && steps <= LONGEST_STORY)) || fail "the story has $steps steps"

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
+SAMPLES = Path(__file__).parent.parent / "tests/compatibility/samples"
 HOSTILE = '</text></svg><script>document.title="hit"</script><img src=x>'
 
 # For each piece of text: its contrast with the page, and whether its diagram holds all of it.
@@ -37,7 +38,7 @@ MEASURE = """() => {
 
 
 def make_reports(crdtkit: str, folder: Path) -> list[Path]:
-    sample = Path(__file__).parent.parent / "tests/compatibility/samples/0.1.0/traces/v1-mutant.json"
+    sample = SAMPLES / "0.1.0/traces/v1-mutant.json"
     (folder / "t.json").write_text(sample.read_text().replace('"a"', json.dumps(HOSTILE)))
     commands = {
         "gate": "run --type Orswot --inject OrswotRestartDropsEarlyDots",

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks that the crate and its tests compile for Windows and macOS. Nothing is linked or run.
+# Checks that the workspace and its tests compile for Windows and macOS. Nothing is linked or run.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -20,4 +20,4 @@ if [[ ! -e $toolchain/installed ]]; then
 fi
 
 RUSTC=$toolchain/bin/rustc RUSTFLAGS='-D warnings' "$toolchain/bin/cargo" check --locked \
-    --all-features --all-targets --target-dir target/cross "${targets[@]/#/--target=}"
+    --workspace --all-features --all-targets --target-dir target/cross "${targets[@]/#/--target=}"

@@ -8,8 +8,10 @@ cd "$(dirname "$0")/.."
 readonly TOOL_VERSION=1.7.12
 readonly TOOL=$PWD/target/tools/actionlint-$TOOL_VERSION
 
-[[ -x $TOOL/bin/actionlint ]] ||
+if [[ ! -x $TOOL/bin/actionlint ]]; then
+    command -v micromamba >/dev/null || { echo "$0 needs micromamba on the PATH, to install actionlint" >&2 && exit 2; }
     micromamba create --quiet --yes --prefix "$TOOL" --channel conda-forge actionlint=$TOOL_VERSION
+fi
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

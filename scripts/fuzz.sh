@@ -13,7 +13,7 @@ command -v cargo-fuzz >/dev/null || cargo install --quiet --locked --debug --roo
 
 mkdir -p fuzz/corpus/{state,trace,report,reply,garbled,known,seeds}
 cp tests/compatibility/samples/0.1.0/states/* fuzz/corpus/state/
-cp tests/compatibility/samples/0.1.0/traces/* evidence/traces/*/* fuzz/corpus/trace/
+find tests/compatibility/samples/*/traces evidence/traces -name '*.json' -exec cp {} fuzz/corpus/trace/ \;
 # Only a trace of a built-in subject is run.
 trace() {
     echo '{"format":"crdtkit-trace","version":1,"origin":"built-in","subject":"'"$1"'","spec":"'"$2"'",'"$3}" >"fuzz/corpus/trace/$1"
@@ -27,7 +27,8 @@ trace GossipSet or-set '"cluster":{"topology":"mesh","replicas":3},"steps":['"$a
 {"tick":{"replica":"r01"}},{"lose":{"from":"r01","to":"r02"}},{"repeat":{"position":0}},{"drain":{}},{"settle":{}}]'
 trace Text text '"steps":[{"update":{"replica":"r01","does":{"action":"insert","index":0,"text":"abc"}}},
 {"merge":{"replica":"r02","from":"r01"}},{"update":{"replica":"r02","does":{"action":"delete","index":1,"count":1}}}]'
-cp tests/compatibility/samples/0.1.0/reports/* fuzz/corpus/report/
+find tests/compatibility/samples/*/reports -name '*.json' -exec cp {} fuzz/corpus/report/ \;
+cp tests/compatibility/samples/0.1.1/known/known.json fuzz/corpus/known/
 echo '{"name":"x","spec":"or-map","features":["delta","scalars"],"actions":["add"]}' >fuzz/corpus/reply/hello
 echo '{"name":"x","spec":"custom","updates":[{"action":"a","at":[1]}]}' >fuzz/corpus/reply/custom
 echo '{"value":{"k":[1.5e3,-0.25,"\u00e9",null,true]},"state":[],"error":null}' >fuzz/corpus/reply/read

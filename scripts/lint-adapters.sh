@@ -1,28 +1,29 @@
 #!/usr/bin/env bash
-# Lints what `cargo clippy` on the main crate does not see: all Python, JavaScript and shell in the
-# repository, the Rust adapters and the Rust starter. Installs its pinned linters first.
+# Lints and type-checks all Python, JavaScript and shell in the repository. Installs its tools first.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 readonly LINT=scripts/lint
 readonly BIN=$LINT/.venv/bin
-readonly RUST=examples/libraries/rust/Cargo.toml
+readonly PARTS=src/cli/starters
 
-# The released starters are frozen, so no later rule can apply to them.
+scripts/install-tools.sh
+
+# The parts of a starter are no programs by themselves, so they are linted as `init` joins them.
+rm -rf $LINT/starters
+mkdir $LINT/starters
+for loop in "$PARTS"/{node,python}/loop.*; do
+    for class in or_set text sync; do
+        { cat "${loop/loop/head}" && echo && cat "${loop/loop/$class}" && echo && cat "$loop"; } \
+            >"$LINT/starters/$class.${loop##*.}"
+    done
+done
+
+# files PATTERN [PATHSPEC...]
 files() {
-    git ls-files --cached --others --exclude-standard -- "$@" ':!tests/release/samples/'
+    git ls-files --cached --others --exclude-standard -- "$@" ":!$PARTS/*/"{head,loop,or_set,text,sync}'.*'
+    find $LINT/starters -name "$1"
 }
-
-# The type checkers need the libraries that the adapters import.
-python3 -m venv $LINT/.venv
-$BIN/pip install --quiet --disable-pip-version-check \
-    -r $LINT/requirements.txt -r examples/libraries/python/requirements-0.14.13.txt \
-    -r bench/faults/requirements.txt -r sdk/python/tests/requirements.txt
-npm ci --silent --prefix $LINT
-npm ci --silent --prefix examples/libraries/node
-npm ci --silent --prefix examples/board
-npm ci --silent --prefix bench/faults
-npm ci --silent --prefix sdk/node/test
 
 echo "Python: ruff, mypy"
 files '*.py' | xargs $BIN/ruff check --quiet --no-cache --config $LINT/ruff.toml
@@ -40,8 +41,3 @@ $LINT/node_modules/.bin/tsc --project $LINT
 
 echo "Shell: shellcheck"
 files '*.sh' .ci/run .ci/long | xargs $BIN/shellcheck
-
-# The starter is an example target of this package.
-echo "Rust: rustfmt, clippy"
-cargo fmt --manifest-path $RUST --check
-cargo clippy --quiet --locked --manifest-path $RUST --target-dir target --all-targets -- -D warnings

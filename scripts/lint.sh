@@ -1,22 +1,23 @@
 #!/usr/bin/env bash
-# Lints the Rust crates and the workflows. scripts/lint-adapters.sh has the other languages.
+# Runs rustfmt and clippy on the workspace, and on each crate beside it. scripts/check-starters.sh does
+# so for the starters, and scripts/lint-adapters.sh has the other languages.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-cargo clippy --locked --all-targets --all-features -- -D warnings
-cargo clippy --locked --all-targets --no-default-features -- -D warnings
-RUSTDOCFLAGS='-D warnings' cargo doc --locked --no-deps
-scripts/check-targets.sh
+cargo fmt --all --check
+cargo clippy --quiet --locked --workspace --all-targets --all-features -- -D warnings
 
-crates=$(cargo tree --locked --no-default-features --edges normal --prefix none)
-if grep -E '^(clap|anyhow|owo-colors|indicatif|anstream|quick-junit) ' <<<"$crates"; then
-    echo "lint: the library depends on these crates of the command line" >&2
-    exit 1
-fi
-
-for crate in bench/core bench/checker fuzz; do
+# Nothing is linked, so libfuzzer-sys need not compile its C++.
+export CUSTOM_LIBFUZZER_PATH=unused/libfuzzer.a
+for crate in bench/core bench/checker fuzz examples/libraries/rust; do
     cargo fmt --manifest-path $crate/Cargo.toml --check
-    cargo clippy --quiet --locked --manifest-path $crate/Cargo.toml --target-dir target -- -D warnings
+    cargo clippy --quiet --locked --manifest-path $crate/Cargo.toml --target-dir target --all-targets -- -D warnings
 done
 
-scripts/check-workflows.sh
+# This example has no lock file, so a copy of it borrows the workspace's, as in scripts/own-mutants.sh.
+mkdir -p target/lint
+cp -R examples/own-mutants/rust target/lint
+cp Cargo.lock target/lint/rust
+cargo fmt --manifest-path target/lint/rust/Cargo.toml --check
+cargo clippy --quiet --manifest-path target/lint/rust/Cargo.toml --target-dir target --all-targets -- -D warnings
+echo "lint: rustfmt and clippy pass"

@@ -24,9 +24,9 @@ BEYOND_THE_GATE='replace LWWRegister<T>::merge ->'
 # No valid schedule writes two values under one stamp, so none needs that to be refused.
 BEYOND_THE_GATE+='|match guard .* with false in LWWRegister<T>::loses_to'
 
-# A copy of the crate with only the named modules, or with all if none is named.
+# copy_workspace [CRATE MODULE]: with these, the copy's library is just that crate under that name.
 # The less there is to compile, the less each mutant costs.
-copy_crate() {
+copy_workspace() {
     rm -rf "$TREE"
     mkdir -p "$TREE/.cargo"
     git ls-files -z --cached --others --exclude-standard | tar -c --null -T - | tar -xm -C "$TREE"
@@ -34,7 +34,8 @@ copy_crate() {
     cp "$CONFIG/mutants.toml" "$TREE/.cargo/"
     cp "$CONFIG/gate.rs" "$TREE/tests/merge_gate.rs"
     if (($#)); then
-        { echo '#![allow(warnings)]' && printf 'pub mod %s;\n' "$@"; } >"$TREE/src/lib.rs"
+        echo "pub use crdtkit_$1 as $2;" >"$TREE/src/lib.rs"
+        sed -i '/^crdtkit-harness.workspace/d' "$TREE/Cargo.toml"
     fi
 }
 
@@ -62,27 +63,28 @@ mutate() {
 test_area() {
     case $1 in
     merges)
-        copy_crate
-        mutate merges 30 --file 'src/crdt/**' --re "$MERGES" --exclude-re "$BEYOND_THE_GATE" \
-            -C--test=merge_gate
+        copy_workspace
+        mutate merges 30 --package crdtkit-core --test-package crdtkit \
+            --re "$MERGES" --exclude-re "$BEYOND_THE_GATE" -C--test=merge_gate
         ;;
     core)
-        copy_crate crdt
+        copy_workspace core crdt
         SLOW_TESTS='laws:: size:: the_two_sets' \
-            mutate core 60 --file 'src/crdt/**' --no-default-features -C--test=core
+            mutate core 60 --package crdtkit-core --test-package crdtkit --no-default-features -C--test=core
         ;;
     checker)
-        copy_crate explore
+        copy_workspace checker explore
         # One test binary links faster than two.
         printf 'mod %s;\n' checker checker_edges >"$TREE/tests/both.rs"
         SLOW_TESTS='known_counts number_of_jobs' \
-            mutate checker 60 --file 'src/explore/**' --no-default-features -C--test=both
+            mutate checker 60 --package crdtkit-checker --test-package crdtkit --no-default-features -C--test=both
         ;;
     harness)
-        copy_crate
+        copy_workspace
         # These tests run whole gates, so they are built optimized.
-        mutate harness 120 --file 'src/{history,spec,check,schedule,sim}/**' --profile harness-mutants \
-            -C--lib -C--test={app,known,library,reach,values}
+        mutate harness 120 --package crdtkit-harness --test-package crdtkit,crdtkit-harness,crdtkit-specimens \
+            --file 'crates/harness/src/{history,spec,check,schedule,sim}/**' --profile harness-mutants \
+            -C--lib -C--test={app,harness,known,library,reach,values}
         ;;
     *)
         echo "unknown area '$1': choose from ${AREAS[*]}" >&2
