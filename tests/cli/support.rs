@@ -134,6 +134,9 @@ impl Outcome {
 }
 
 pub fn sample(name: &str) -> String {
-    let path = format!("{}/tests/compatibility/samples/0.1.0/{name}", env!("CARGO_MANIFEST_DIR"));
+    let path = format!(
+        "{}/tests/compatibility/samples/0.1.0/{name}",
+        env!("CARGO_MANIFEST_DIR")
+    );
     shlex::try_quote(&path).unwrap().into()
 }

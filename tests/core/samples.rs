@@ -7,7 +7,11 @@ use crdtkit::crdt::{LWWRegister, MVRegister, ORMap, ORSet, Orswot, PNCounter, Re
 /// Loads a sample, and checks that this release would write the same text.
 macro_rules! load {
     ($type:ty, $name:literal) => {{
-        let json = include_str!(concat!("../compatibility/samples/0.1.0/states/", $name, ".v1.json"));
+        let json = include_str!(concat!(
+            "../compatibility/samples/0.1.0/states/",
+            $name,
+            ".v1.json"
+        ));
         let state = <$type>::from_json(json)?;
         assert_eq!(state.to_json()?, json.trim_end());
         state
