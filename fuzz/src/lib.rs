@@ -13,9 +13,8 @@ use crdtkit_harness::report::render::text;
 use crdtkit_harness::report::replay::Replay;
 use crdtkit_harness::report::{Report, matrix};
 use crdtkit_harness::schedule::{self, Schedule, Seeds, Step, TraceFile, Workload};
-use crdtkit_harness::spec::Profile;
-use crdtkit_adapter::reply::{Reply, sendings, understand};
-use crdtkit_harness::subject::wire::{self, HelloLine};
+use crdtkit_harness::spec::{Kind, Link, Profile};
+use crdtkit_adapter::reply::{Reply, understand, understand_hello};
 use crdtkit_harness::subject::{Op, Reading};
 
 /// Replays `text` as a trace.
@@ -68,14 +67,15 @@ pub fn report(text: &str) {
 ///
 /// If a value changes in a round trip, or a `hello` leads to an invalid schedule.
 pub fn reply(line: &[u8]) {
-    if let Ok(wire::Hello { profile, .. }) = wire::decode(line).and_then(HelloLine::understood) {
+    if let Ok(profile) = understand_hello(line) {
         for schedule in first_schedules(&profile, 2) {
             assert_eq!(schedule.validate(&profile), Ok(()));
         }
     }
-    let _ = (understand(&Op::Save(0), line, true), sendings(line));
-    if let Ok(Reply::Read(Reading { value, .. })) =
-        understand(&Op::Read { with_state: false }, line, true)
+    let app = Profile::new("", Kind::Custom).operation("poke", 1, 1);
+    let _ = understand(&Op::Save(0), line, &app.clone().sync(Link::Datagram));
+    if let Ok((Reply::Read(Reading { value, .. }), _)) =
+        understand(&Op::Read { with_state: false }, line, &app)
     {
         assert_eq!(
             serde_json::from_str::<Value>(&value.to_string()).ok(),

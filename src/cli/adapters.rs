@@ -133,20 +133,14 @@ impl AdapterArgs {
                 );
             }
         });
-        let hello = first.hello()?;
+        let profile = first.hello()?;
         drop(answered);
-        for feature in hello.unknown_features {
-            terminal::warn(&format!(
-                "warning: the adapter declares an unknown feature `{}`, which is ignored",
-                crdtkit_harness::report::render::printable(&feature)
-            ));
-        }
         // The process that said hello serves the first job.
         let spare = Mutex::new(Some(first));
         let factory: Factory = Arc::new(move || {
             let spare = spare.lock().unwrap_or_else(PoisonError::into_inner).take();
             Box::new(spare.unwrap_or_else(|| Adapter::new(launcher.clone())))
         });
-        Ok((hello.profile, factory))
+        Ok((profile, factory))
     }
 }

@@ -87,13 +87,11 @@ fn a_served_mutant_fails_and_its_trace_passes_once_mended() {
 
 #[test]
 fn a_missing_feature_is_skipped_by_name() {
-    let hello =
-        r#"{"name":"bare","spec":"or-set","actions":["add"],"features":["later"],"extra":1}"#;
+    let hello = r#"{"name":"bare","spec":"or-set","actions":["add"],"extra":1}"#;
     mock(&disguised(hello, "ORSet"), "--seeds 0..4", 0)
         .prints("the purity check needs the `live-merge` feature")
         .prints("write after a restart skipped: needs the `load` feature")
-        .prints("re-add after a remove skipped: needs the `remove` action")
-        .complains("unknown feature `later`");
+        .prints("re-add after a remove skipped: needs the `remove` action");
     let folder = Folder::new();
     folder.write("mock.sh", disguised(hello, "ORSet"));
     folder

@@ -22,6 +22,8 @@ mod processes;
 mod reports;
 mod sequences;
 mod starters;
+#[cfg(unix)]
+mod strict;
 mod support;
 mod sync;
 mod traces;

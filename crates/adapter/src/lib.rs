@@ -10,12 +10,12 @@ use std::time::Duration;
 use hashbrown::HashMap;
 pub use log::Log;
 use process::{GRACE, Process};
-use reply::{Reply, sendings, understand};
+use reply::{Reply, Unusable, understand, understand_hello};
 
 use crdtkit_harness::history::{Cause, Replica};
 use crdtkit_harness::interrupt::Watch;
-use crdtkit_harness::spec::Feature;
-use crdtkit_harness::subject::wire::{self, Hello, HelloLine, RequestLine};
+use crdtkit_harness::spec::{Feature, Kind, Profile};
+use crdtkit_harness::subject::wire::{self, RequestLine};
 use crdtkit_harness::subject::{Halt, Host, Op, Reading, Replies, Request, Subject, SubjectError};
 
 const LONGEST_LINE_MIB: usize = 16;
@@ -56,10 +56,9 @@ impl Adapter {
     }
 
     /// Starts a process and asks what it is.
-    pub fn hello(&mut self) -> Result<Hello, SubjectError> {
-        let (link, hello) = Link::open(&self.launcher)?;
-        self.link = Some(link);
-        Ok(hello)
+    pub fn hello(&mut self) -> Result<Profile, SubjectError> {
+        let link = self.link.insert(Link::open(&self.launcher)?);
+        Ok(link.profile.clone())
     }
 }
 
@@ -67,7 +66,7 @@ impl Subject for Adapter {
     fn host(&mut self) -> Result<Box<dyn Host + '_>, SubjectError> {
         let link = match self.link.take().filter(|link| link.process.is_running()) {
             Some(link) => link,
-            None => Link::open(&self.launcher)?.0,
+            None => Link::open(&self.launcher)?,
         };
         let link = self.link.insert(link);
         link.watch = Watch::start();
@@ -95,15 +94,13 @@ struct Link {
     /// By handle: the last reply to a read, and its value. A step changes one replica and all are
     /// read, so most reads repeat it.
     last_reads: HashMap<usize, (Vec<u8>, Reading)>,
-    is_app: bool,
-    /// Beside an adapter that lacks `stable-compact`, it is still told that nothing is stable.
-    expects_stable: bool,
-    is_sync: bool,
+    /// What it said in `hello`.
+    profile: Profile,
     watch: Watch,
 }
 
 impl Link {
-    fn open(launcher: &Arc<Launcher>) -> Result<(Self, Hello), SubjectError> {
+    fn open(launcher: &Arc<Launcher>) -> Result<Self, SubjectError> {
         let watch = Watch::start();
         let process = Process::spawn(&launcher.words).map_err(|error| {
             let program = &launcher.words[0];
@@ -125,30 +122,27 @@ impl Link {
             handles: 0,
             outlives_errors: false,
             last_reads: HashMap::new(),
-            is_app: false,
-            expects_stable: false,
-            is_sync: false,
+            profile: Profile::new("", Kind::Custom),
             watch,
         };
         let request = wire::encode(&RequestLine::hello());
         link.send(request.as_bytes())?;
-        let (line, hello) = match link.receive(launcher.hello_timeout)? {
-            Ok(line) => (line.clone(), wire::decode::<HelloLine>(&line)),
-            Err((_, cause)) => (link.process.unfinished_line().to_vec(), Err(cause)),
+        let (line, profile) = match link.receive(launcher.hello_timeout)? {
+            Ok(line) => (line.clone(), understand_hello(&line)),
+            Err((_, cause)) => {
+                let expected = r#"expected a line like {"name":"my set","spec":"or-set"}"#;
+                let cause = format!("{cause}; {expected}");
+                (link.process.unfinished_line().to_vec(), Err(cause.into()))
+            }
         };
-        let expected = r#"expected a line like {"name":"my set","spec":"or-set"}"#;
-        let hello = hello.map_err(|cause| format!("{cause}; {expected}"));
-        let hello = hello.and_then(HelloLine::understood);
-        let hello = hello.map_err(|cause| link.misspoke(&request, &line, &cause))?;
-        link.is_app = hello.profile.is_app();
-        link.expects_stable = hello.profile.has(Feature::StableCompact);
-        link.is_sync = hello.profile.is_sync();
-        Ok((link, hello))
+        link.profile = profile.map_err(|why| link.give_up(&request, &line, why))?;
+        Ok(link)
     }
 
     fn encode(&self, request: &Request, slots: &[String]) -> String {
         let mut line = RequestLine::new(request, slots);
-        if self.expects_stable && matches!(request.op, Op::Compact) {
+        // Beside an adapter that lacks `stable-compact`, it is still told that nothing is stable.
+        if self.profile.has(Feature::StableCompact) && matches!(request.op, Op::Compact) {
             line.stable.get_or_insert_default();
         }
         wire::encode(&line)
@@ -163,31 +157,21 @@ impl Link {
     ) -> Result<(), Halt> {
         let is_read = matches!(request.op, Op::Read { .. });
         let last = self.last_reads.get(&request.handle);
-        let (reply, sent) =
-            if let Some((_, reading)) = last.filter(|(last, _)| is_read && *last == line) {
-                (Reply::Read(reading.clone()), Vec::new())
-            } else {
-                let understood = understand(&request.op, &line, self.is_app).and_then(|reply| {
-                    let can_send = self.is_sync && !matches!(reply, Reply::Fault(_));
-                    Ok((
-                        reply,
-                        if can_send {
-                            sendings(&line)?
-                        } else {
-                            Vec::new()
-                        },
-                    ))
-                });
-                let (reply, sent) = understood.map_err(|cause| {
-                    let request = self.encode(request, replies.slots);
-                    self.misspoke(&wire::quote(request.as_bytes()), &line, &cause)
-                })?;
-                if let (Reply::Read(reading), []) = (&reply, &sent[..]) {
-                    self.last_reads
-                        .insert(request.handle, (line, reading.clone()));
-                }
-                (reply, sent)
-            };
+        let (reply, sent) = if let Some((_, reading)) =
+            last.filter(|(last, _)| is_read && *last == line)
+        {
+            (Reply::Read(reading.clone()), Vec::new())
+        } else {
+            let (reply, sent) = understand(&request.op, &line, &self.profile).map_err(|why| {
+                let request = self.encode(request, replies.slots);
+                self.give_up(&wire::quote(request.as_bytes()), &line, why)
+            })?;
+            if let (Reply::Read(reading), []) = (&reply, &sent[..]) {
+                self.last_reads
+                    .insert(request.handle, (line, reading.clone()));
+            }
+            (reply, sent)
+        };
         let passed = reply
             .pass_on(replies)
             .map_err(|cause| (Cause::Crash, cause));
@@ -195,7 +179,9 @@ impl Link {
             .and_then(|()| replies.outbox.post(request, sent))
             .map_err(|(kind, cause)| {
                 // The members of a cluster have no scratch objects to make way for.
-                if self.is_sync || !(self.outlives_errors && self.clear(request).is_some()) {
+                if self.profile.is_sync()
+                    || !(self.outlives_errors && self.clear(request).is_some())
+                {
                     // Its objects may be spoilt, so the next schedule gets a fresh process.
                     self.process.end();
                 }
@@ -214,8 +200,8 @@ impl Link {
         }
         for place in 0..self.pending {
             let line = self.receive(GRACE).ok()?.ok()?;
-            let reply = understand(&renewal.op, &line, self.is_app);
-            (place < unwanted || matches!(reply, Ok(Reply::Done(..)))).then_some(())?;
+            let reply = understand(&renewal.op, &line, &self.profile);
+            (place < unwanted || matches!(reply, Ok((Reply::Done(..), _)))).then_some(())?;
         }
         Some(())
     }
@@ -249,7 +235,7 @@ impl Link {
                     format!("no reply within {waited} (is stdout flushed after each line?)"),
                 )))
             }
-            Err(Silence::LineTooLong) if self.is_sync => {
+            Err(Silence::LineTooLong) if self.profile.is_sync() => {
                 self.process.kill();
                 Ok(Err((
                     Cause::Flood,
@@ -270,9 +256,13 @@ impl Link {
         }
     }
 
-    fn misspoke(&mut self, request: &str, reply: &[u8], cause: &str) -> SubjectError {
+    fn give_up(&mut self, request: &str, reply: &[u8], why: Unusable) -> SubjectError {
         // Letting it finish first brings in what it had to say on stderr.
         self.process.end();
+        let cause = match why {
+            Unusable::Malformed(cause) => cause,
+            Unusable::Fatal(words) => return SubjectError::Unusable(words),
+        };
         let reply = if reply.is_empty() {
             "nothing".into()
         } else {

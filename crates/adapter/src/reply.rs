@@ -3,8 +3,9 @@
 use serde_json::value::RawValue;
 
 use crdtkit_harness::history::{LONE_SURROGATE, Value};
+use crdtkit_harness::spec::Profile;
 use crdtkit_harness::subject::post::Sent;
-use crdtkit_harness::subject::wire::{AppFields, MarkField, ReplyLine, SyncFields, decode, quote};
+use crdtkit_harness::subject::wire::{HelloLine, ReplyLine, decode, quote};
 use crdtkit_harness::subject::{Op, Outcome, Reading, Replies, Slot};
 
 pub enum Reply {
@@ -15,78 +16,90 @@ pub enum Reply {
     Fault(String),
 }
 
-/// An error says how the line breaks the protocol.
-pub fn understand(op: &Op, line: &[u8], is_app: bool) -> Result<Reply, String> {
-    let reply = decode::<ReplyLine>(line);
-    let (shape, field) = match (op, op.answer_slot()) {
-        (Op::Read { .. }, _) => (r#"{"value":…}"#, reply.as_ref().map(|reply| reply.value)),
-        (Op::Save(_), _) => (r#"{"state":…}"#, reply.as_ref().map(|reply| reply.state)),
-        (_, Some(_)) => (r#"{"delta":…}"#, reply.as_ref().map(|reply| reply.delta)),
-        (_, None) => ("{}", reply.as_ref().map(|_| None)),
-    };
-    let expected = |cause: &str| format!("{cause}; expected {shape} or {{\"error\":…}}");
-    if let Ok(ReplyLine {
-        error: Some(error), ..
-    }) = reply
-    {
-        return Ok(Reply::Fault(format!(
-            "an error: {}",
-            quote(as_text(error).as_bytes())
-        )));
-    }
-    let field = field.map_err(|cause| expected(cause))?;
-    let has_more = is_app && matches!(op, Op::Update(..) | Op::Read { .. });
-    let more: AppFields = if has_more {
-        decode(line)?
-    } else {
-        AppFields::default()
-    };
-    let is_declined = more.declined == Some(true);
-    let outcome = (is_app && matches!(op, Op::Update(..))).then_some(Outcome {
-        is_declined,
-        delta: None,
-        did: more.did,
-        effects: more.effects,
-    });
-    let mut kept = Vec::new();
-    if let Some(slot) = op.mark_slot().filter(|_| !is_declined) {
-        let MarkField { mark } = decode(line).map_err(|cause| {
-            format!(r#"{cause}; with `stable-compact`, the reply to each update has "mark":…"#)
-        })?;
-        kept.push((slot, mark.get().into()));
-    }
-    match (field, op.answer_slot()) {
-        (_, Some(_)) if is_declined => Ok(Reply::Done(kept, outcome)),
-        (Some(text), Some(slot)) => {
-            kept.push((slot, text.get().into()));
-            Ok(Reply::Done(kept, outcome))
-        }
-        (Some(value), None) => match Value::from_raw(value) {
-            Err(cause) if cause == LONE_SURROGATE => {
-                Ok(Reply::Fault(format!("{cause}: {}", quote(line))))
-            }
-            Err(cause) => Err(expected(&cause)),
-            Ok(value) => Ok(Reply::Read(Reading {
-                broken: more.broken.unwrap_or_default(),
-                ..Reading::new(value, None)
-            })),
-        },
-        (None, _) if shape == "{}" => Ok(Reply::Done(kept, outcome)),
-        (None, _) => Err(expected("a field is missing")),
+/// Why a line ends the run.
+#[derive(Debug)]
+pub enum Unusable {
+    /// How it breaks the protocol.
+    Malformed(String),
+    /// The adapter's own words.
+    Fatal(String),
+}
+
+impl From<String> for Unusable {
+    fn from(cause: String) -> Self {
+        Self::Malformed(cause)
     }
 }
 
-/// An error says how the line breaks the protocol.
-pub fn sendings(line: &[u8]) -> Result<Sent, String> {
-    if line.trim_ascii() == b"{}" {
-        return Ok(Vec::new());
+pub fn understand_hello(line: &[u8]) -> Result<Profile, Unusable> {
+    if let Ok(ReplyLine {
+        error: Some(error), ..
+    }) = decode(line)
+    {
+        return Err(Unusable::Fatal(as_text(error)));
     }
-    let expected = |cause| format!(r#"{cause}; expected "send":[{{"to":"r02","message":…}}]"#);
-    let SyncFields { send } = decode(line).map_err(expected)?;
-    let sendings = send.into_iter().flatten();
-    Ok(sendings
-        .map(|it| (as_text(it.to), it.message.to_owned().into()))
-        .collect())
+    let expected = r#"expected a line like {"name":"my set","spec":"or-set"}"#;
+    let hello: HelloLine = decode(line).map_err(|cause| format!("{cause}; {expected}"))?;
+    Ok(hello.into_profile()?)
+}
+
+/// The reply, and the messages that it sends. `profile` is what this adapter said in `hello`.
+pub fn understand(op: &Op, line: &[u8], profile: &Profile) -> Result<(Reply, Sent), Unusable> {
+    let shape = match (op, op.answer_slot()) {
+        (Op::Read { .. }, _) => r#"{"value":…}"#,
+        (Op::Save(_), _) => r#"{"state":…}"#,
+        (_, Some(_)) => r#"{"delta":…}"#,
+        (_, None) if profile.is_sync() => r#"{}, {"send":[{"to":"r02","message":…}]}"#,
+        (_, None) => "{}",
+    };
+    let expected = |cause: &str| format!("{cause}; expected {shape} or {{\"error\":…}}");
+    let fault = |cause| Ok((Reply::Fault(cause), Vec::new()));
+    let reply: ReplyLine = decode(line).map_err(|cause| expected(&cause))?;
+    match reply.error.map(as_text) {
+        Some(error) if reply.fatal == Some(true) => return Err(Unusable::Fatal(error)),
+        Some(error) => return fault(format!("an error: {}", quote(error.as_bytes()))),
+        None => reply.refuse_unused(op, profile)?,
+    }
+    let missing = || expected("a field is missing");
+    let sendings = reply.send.into_iter().flatten();
+    let sent = sendings.map(|it| (as_text(it.to), it.message.to_owned().into()));
+    if let Op::Read { .. } = op {
+        let value = match Value::from_raw(reply.value.ok_or_else(missing)?) {
+            Err(cause) if cause == LONE_SURROGATE => {
+                return fault(format!("{cause}: {}", quote(line)));
+            }
+            value => value.map_err(|cause| expected(&cause))?,
+        };
+        let reading = Reading {
+            broken: reply.broken.unwrap_or_default(),
+            ..Reading::new(value, None)
+        };
+        return Ok((Reply::Read(reading), sent.collect()));
+    }
+    let is_declined = reply.declined == Some(true);
+    let mut kept = Vec::new();
+    if let Some(slot) = op.mark_slot().filter(|_| !is_declined) {
+        let rule = r#"with `stable-compact`, the reply to each update has "mark":…"#;
+        let mark = reply
+            .mark
+            .ok_or_else(|| format!("missing field `mark`; {rule}"))?;
+        kept.push((slot, mark.get().into()));
+    }
+    if let Some(slot) = op.answer_slot().filter(|_| !is_declined) {
+        let field = if let Op::Save(_) = op {
+            reply.state
+        } else {
+            reply.delta
+        };
+        kept.push((slot, field.ok_or_else(missing)?.get().into()));
+    }
+    let outcome = (profile.is_app() && matches!(op, Op::Update(..))).then_some(Outcome {
+        is_declined,
+        delta: None,
+        did: reply.did,
+        effects: reply.effects,
+    });
+    Ok((Reply::Done(kept, outcome), sent.collect()))
 }
 
 /// What a string says, or the JSON of any other value.

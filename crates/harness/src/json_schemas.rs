@@ -11,7 +11,7 @@ use serde_json::{Map, Value as Json, json};
 
 use crate::history::{Replica, Update, Value};
 use crate::schedule::TraceFile;
-use crate::subject::wire::{AppFields, HelloLine, MarkField, ReplyLine, RequestLine, SyncFields};
+use crate::subject::wire::{HelloLine, ReplyLine, RequestLine};
 
 /// Each form of request: its `op`, the fields that it always has, and those that a feature adds.
 const REQUESTS: &[(&str, &[&str], &[&str])] = &[
@@ -35,20 +35,6 @@ const PLACE: &[&str] = &["members", "peers", "hub"];
 
 /// What the harness sends.
 struct Request;
-
-/// The answer to any request but `hello`. Which fields it needs depends on the request.
-#[derive(JsonSchema)]
-#[expect(dead_code, reason = "it is never built")]
-struct Reply<'a> {
-    #[serde(flatten)]
-    base: ReplyLine<'a>,
-    #[serde(flatten)]
-    app: AppFields,
-    #[serde(flatten)]
-    sync: SyncFields<'a>,
-    #[serde(flatten)]
-    stable: Option<MarkField>,
-}
 
 impl JsonSchema for Request {
     fn schema_name() -> Cow<'static, str> {
@@ -148,11 +134,11 @@ fn protocol() -> Schema {
     let lines = [
         generator.subschema_for::<Request>(),
         generator.subschema_for::<HelloLine>(),
-        generator.subschema_for::<Reply>(),
+        generator.subschema_for::<ReplyLine>(),
     ];
     json_schema!({
         "$schema": generator.settings().meta_schema,
-        "description": "Any line. Both sides ignore unknown fields, so check a line against its own definition: Request, HelloLine or Reply.",
+        "description": "Any line. An adapter ignores unknown fields of a request, and the harness refuses those of a reply. Check a line against its own definition: Request, HelloLine or Reply.",
         "anyOf": lines,
         "$defs": generator.definitions(),
     })

@@ -1,5 +1,8 @@
 //! Finding things by the names that users type.
 
+/// In characters. More of a wrong name is neither compared nor shown.
+const LONGEST_NAME: usize = 200;
+
 /// The index of `wanted` among `names`, whatever its case and dashes.
 pub fn position<S: AsRef<str>>(noun: &str, wanted: &str, names: &[S]) -> Result<usize, String> {
     let folded = fold(wanted);
@@ -17,6 +20,30 @@ pub fn unknown<S: AsRef<str>>(noun: &str, wanted: &str, names: &[S]) -> String {
         .map(|name| format!("; did you mean `{name}`?"))
         .unwrap_or_default();
     format!("unknown {noun} `{wanted}`{hint}")
+}
+
+/// The text of an error in reading JSON, with the nearest name if a field or a choice is unknown.
+pub fn explain(error: &serde_json::Error) -> String {
+    explain_variant("choice", error)
+}
+
+/// As [`explain`], where the variants of an enum are called `noun`.
+pub fn explain_variant(noun: &str, error: &serde_json::Error) -> String {
+    // serde gives the names that it expected only in its text.
+    let text = error.to_string();
+    let explained = |prefix: &str, noun: &str| {
+        let (wanted, expected) = text.strip_prefix(prefix)?.rsplit_once("`, expected ")?;
+        let names: Vec<_> = expected.split('`').skip(1).step_by(2).collect();
+        let wanted: String = wanted.chars().take(LONGEST_NAME).collect();
+        let mut message = unknown(noun, &wanted, &names);
+        if names.contains(&"extra") {
+            message += " (fields of your own go under `extra`)";
+        }
+        Some(message)
+    };
+    let explained =
+        explained("unknown field `", "field").or_else(|| explained("unknown variant `", noun));
+    explained.unwrap_or(text)
 }
 
 fn fold(name: &str) -> String {

@@ -23,6 +23,7 @@ mod sync;
 #[cfg(test)]
 mod tests;
 mod unfollowed;
+mod unused;
 
 mod counter;
 mod custom;

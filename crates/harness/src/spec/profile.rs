@@ -325,6 +325,7 @@ impl Profile {
     /// Says why no schedule can be made for this profile.
     #[doc(hidden)]
     pub fn validate(&self) -> Result<(), String> {
+        self.refuse_unused()?;
         self.validate_sync()?;
         self.validate_deltas()?;
         self.data_type().validate(self)
@@ -341,7 +342,10 @@ impl Profile {
             .iter()
             .find(|name| !names.contains(&name.as_str()))
         {
-            Err(format!("unknown action `{action}`: {choices}"))
+            Err(format!(
+                "{} ({choices})",
+                crate::names::unknown("action", action, &names)
+            ))
         } else if self.actions.is_empty() {
             Err(format!("`actions` is empty: {choices}"))
         } else if let Some(maker) = maker.filter(|maker| self.declared(maker.name).is_err()) {

@@ -37,6 +37,7 @@ pub enum Topology {
 /// The `sync` field of `hello`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
 pub struct Terms {
     pub link: Link,
     #[serde(default = "only_mesh")]

@@ -8,9 +8,7 @@ use super::in_process::catch;
 use super::native::{Behaviour, Crdt, Objects, Refusal};
 use super::peer::{Conduct, Peer, Peers, Seat};
 use super::post::{Sent, Signal};
-use super::wire::{
-    self, AppFields, HelloLine, MarkField, ReplyLine, RequestLine, Sending, Source, SyncFields,
-};
+use super::wire::{self, HelloLine, ReplyLine, RequestLine, Sending, Source};
 use super::{Op, Reading, Replies};
 use crate::history::{Replica, Update, Value};
 use crate::spec::{Feature, Profile};
@@ -47,7 +45,7 @@ pub fn serve_conduct<P: Peer>(conduct: Conduct<P>, profile: &Profile) -> io::Res
 }
 
 /// The objects behind the protocol.
-pub(super) trait Served {
+pub trait Served {
     /// Returns the messages that the object sends.
     fn serve(
         &mut self,
@@ -151,25 +149,8 @@ pub fn answer(
         .map(to_raw_value)
         .transpose()?;
     let is_state = matches!(op, Op::Save(_));
-    let reply = ReplyLine {
-        value: value.as_deref(),
-        state: kept.as_deref().filter(|_| is_state),
-        delta: kept.as_deref().filter(|_| !is_state),
-        error: None,
-    };
-    let broken = read.map(|reading| reading.broken);
-    let (declined, did, effects) = outcome.map_or((None, None, None), |it| {
-        (Some(it.is_declined), it.did, it.effects)
-    });
-    let more = profile.is_app().then_some(AppFields {
-        declined,
-        did,
-        effects,
-        broken,
-    });
     let mark = op.mark_slot().and_then(|slot| slots.get(slot));
     let mark = mark.cloned().map(RawValue::from_string).transpose()?;
-    let mark = mark.map(|mark| MarkField { mark });
     let ids: Vec<_> = sent
         .iter()
         .map(|(to, _)| to_raw_value(to))
@@ -178,27 +159,22 @@ pub fn answer(
         .iter()
         .zip(&sent)
         .map(|(to, (_, message))| Sending { to, message });
-    let sync = (!sent.is_empty()).then(|| SyncFields {
-        send: Some(send.collect()),
-    });
-    Ok(wire::encode(&WholeReply {
-        reply,
-        more,
-        mark,
-        sync,
-    }))
-}
-
-#[derive(serde::Serialize)]
-struct WholeReply<'a> {
-    #[serde(flatten)]
-    reply: ReplyLine<'a>,
-    #[serde(flatten)]
-    more: Option<AppFields>,
-    #[serde(flatten)]
-    mark: Option<MarkField>,
-    #[serde(flatten)]
-    sync: Option<SyncFields<'a>>,
+    let mut reply = ReplyLine {
+        value: value.as_deref(),
+        state: kept.as_deref().filter(|_| is_state),
+        delta: kept.as_deref().filter(|_| !is_state),
+        mark: mark.as_deref(),
+        send: (!sent.is_empty()).then(|| send.collect()),
+        ..ReplyLine::default()
+    };
+    if profile.is_app() {
+        reply.broken = read.map(|reading| reading.broken);
+        if let Some(outcome) = outcome {
+            reply.declined = Some(outcome.is_declined);
+            (reply.did, reply.effects) = (outcome.did, outcome.effects);
+        }
+    }
+    Ok(wire::encode(&reply))
 }
 
 /// An action of the specification ignores the fields that it does not have.

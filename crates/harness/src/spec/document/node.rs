@@ -1,6 +1,7 @@
 //! A schema, read from the JSON in which a subject states it.
 
 use crate::history::{Json, Update, Value};
+use crate::names;
 use crate::spec::{Kind, Profile};
 
 const DEEPEST: usize = 32;
@@ -69,11 +70,26 @@ impl<'a> Parser<'a> {
         let form = forms
             .into_iter()
             .find_map(|form| Some((form, json.get(form[0])?)));
-        let (form, content) = form.ok_or(
-            "a node is the name of a spec, or an object with `spec`, `fields` or `entries`",
-        )?;
+        let Some((form, content)) = form else {
+            let stray = json
+                .fields()
+                .into_iter()
+                .flatten()
+                .map(|(name, _)| name)
+                .find(|name| !forms.concat().contains(&name.as_str()));
+            let hint =
+                stray.map(|name| format!("; {}", names::unknown("field", name, &forms.concat())));
+            return Err(format!(
+                "a node is the name of a spec, or an object with `spec`, `fields` or `entries`{}",
+                hint.unwrap_or_default()
+            ));
+        };
         if let Some((stray, _)) = members(json)?.iter().find(|(name, _)| !form.contains(name)) {
-            return Err(format!("a node with `{}` has no `{stray}`", form[0]));
+            return Err(format!(
+                "in a node with `{}`, {}",
+                form[0],
+                names::unknown("field", stray, form)
+            ));
         }
         match form[0] {
             "spec" => self.leaf(content, json.get("actions")),
@@ -118,10 +134,8 @@ impl<'a> Parser<'a> {
             .find(|kind| Some(&*kind.to_string()) == name.as_str())
             .ok_or_else(|| {
                 let names: Vec<_> = kinds.map(|kind| kind.to_string()).collect();
-                format!(
-                    "{name} is not the spec of a leaf: choose from {}",
-                    names.join(", ")
-                )
+                let wanted = name.as_str().map_or_else(|| name.to_string(), Into::into);
+                names::unknown("spec of a leaf", &wanted, &names)
             })?;
         let mut leaf = Profile::new(&format!("the {kind}"), kind);
         leaf.features.clone_from(&self.document.features);

@@ -1,0 +1,126 @@
+//! The reply to any request but `hello`.
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::present;
+use crate::history::Value;
+use crate::spec::{Feature, Kind, Profile};
+use crate::subject::Op;
+
+/// The answer to any request but `hello`. Which fields it has depends on the request.
+#[derive(Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Reply"))]
+#[serde(default, deny_unknown_fields)]
+pub struct ReplyLine<'a> {
+    #[serde(
+        borrow,
+        deserialize_with = "present",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub value: Option<&'a RawValue>,
+    #[serde(
+        borrow,
+        deserialize_with = "present",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub state: Option<&'a RawValue>,
+    #[serde(
+        borrow,
+        deserialize_with = "present",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub delta: Option<&'a RawValue>,
+    #[serde(
+        borrow,
+        deserialize_with = "present",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub mark: Option<&'a RawValue>,
+    #[serde(borrow, skip_serializing_if = "Option::is_none")]
+    pub send: Option<Vec<Sending<'a>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub declined: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub did: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, schemars(with = "Option<Vec<crate::history::Update>>"))]
+    pub effects: Option<Vec<Value>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub broken: Option<Vec<String>>,
+    #[serde(borrow, skip_serializing_if = "Option::is_none")]
+    pub error: Option<&'a RawValue>,
+    /// With `error`: the adapter cannot be tested, so the run ends with exit code 2.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fatal: Option<bool>,
+    /// The adapter's own. The harness never looks inside.
+    #[serde(borrow, skip_serializing_if = "Option::is_none")]
+    pub extra: Option<&'a RawValue>,
+}
+
+/// One message in the `send` of a reply.
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Sending<'a> {
+    #[serde(borrow)]
+    #[cfg_attr(test, schemars(with = "crate::history::Replica"))]
+    pub to: &'a RawValue,
+    #[serde(borrow)]
+    pub message: &'a RawValue,
+}
+
+impl ReplyLine<'_> {
+    /// Refuses a field that nothing would test. One that is `null` counts as left out.
+    pub fn refuse_unused(&self, op: &Op, profile: &Profile) -> Result<(), String> {
+        // Every field is named here, so that a new one does not compile without its row below.
+        let Self {
+            value: _,
+            state: _,
+            delta: _,
+            mark,
+            send,
+            declined,
+            did,
+            effects,
+            broken,
+            error: _,
+            fatal,
+            extra: _,
+        } = self;
+        let has = |field: &Option<&RawValue>| field.is_some_and(|json| json.get() != "null");
+        let (is_update, is_read) = (matches!(op, Op::Update(..)), matches!(op, Op::Read { .. }));
+        let app = (profile.is_app(), "the feature `app`");
+        let marks = (
+            profile.has(Feature::StableCompact),
+            "the feature `stable-compact`",
+        );
+        let document = (
+            app.0 && profile.kind == Kind::Document,
+            "the spec `document` and the feature `app`",
+        );
+        // Each field: whether it is there, whether this request takes it, and what else it needs.
+        let fields = [
+            ("mark", has(mark), is_update, marks),
+            (
+                "send",
+                send.is_some(),
+                true,
+                (profile.is_sync(), "the feature `sync`"),
+            ),
+            ("declined", declined.is_some(), is_update, app),
+            ("did", did.is_some(), is_update, app),
+            ("effects", effects.is_some(), is_update, document),
+            ("broken", broken.is_some(), is_read, app),
+            ("fatal", *fatal == Some(true), true, (false, "`error`")),
+        ];
+        for (name, is_there, fits, (is_met, need)) in fields {
+            if is_there && !fits {
+                return Err(format!("the reply to `{}` has no `{name}`", op.name()));
+            } else if is_there && !is_met {
+                return Err(format!("`{name}` in a reply is tested only with {need}"));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,128 @@
+//! What the harness sends.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::present;
+use crate::history::{Replica, Update};
+use crate::subject::post::{Signal, Stamp};
+use crate::subject::{Op, Request};
+
+#[derive(Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct RequestLine<'a> {
+    #[serde(borrow)]
+    pub op: Cow<'a, str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub protocol: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub handle: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, schemars(with = "Option<Replica>"))]
+    pub replica: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<Source>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub peer: Option<Replica>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub members: Option<Vec<Replica>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub peers: Option<Vec<Replica>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hub: Option<Replica>,
+    #[serde(
+        borrow,
+        default,
+        deserialize_with = "present",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub message: Option<&'a RawValue>,
+    /// Which fields belong to it depends on the specification, so `serve` reads them itself.
+    #[serde(flatten, skip_deserializing)]
+    #[cfg_attr(test, schemars(skip))]
+    pub update: Option<&'a Update>,
+    #[serde(
+        borrow,
+        default,
+        deserialize_with = "present",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub state: Option<&'a RawValue>,
+    #[serde(
+        borrow,
+        default,
+        deserialize_with = "present",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub delta: Option<&'a RawValue>,
+    #[serde(borrow, skip_serializing_if = "Option::is_none")]
+    pub deltas: Option<Vec<&'a RawValue>>,
+    /// A mark for each maker.
+    #[serde(borrow, skip_serializing_if = "Option::is_none")]
+    pub stable: Option<BTreeMap<String, &'a RawValue>>,
+}
+
+/// The object that is merged, or the sender of a message.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(untagged, expecting = "`from` must be a handle or a replica")]
+pub enum Source {
+    Handle(usize),
+    Sender(Replica),
+}
+
+impl<'a> RequestLine<'a> {
+    pub fn hello() -> Self {
+        Self {
+            op: "hello".into(),
+            protocol: Some(1),
+            ..Self::default()
+        }
+    }
+
+    /// The slots that it carries must hold JSON.
+    pub fn new(request: &'a Request, slots: &'a [String]) -> Self {
+        let Request { handle, op, .. } = request;
+        let mut line = Self {
+            op: op.name().into(),
+            handle: Some(*handle),
+            ..Self::default()
+        };
+        let json = |slot: usize| serde_json::from_str(&slots[slot]).ok();
+        match *op {
+            Op::New(replica) => line.replica = Some(replica.padded(request.id_width)),
+            Op::Load(replica, slot) => {
+                (line.replica, line.state) = (Some(replica.padded(request.id_width)), json(slot))
+            }
+            Op::Update(ref update, ..) => line.update = Some(update),
+            Op::MergeState(slot) => line.state = json(slot),
+            Op::MergeDelta(slot) => line.delta = json(slot),
+            Op::JoinDeltas(ref parts, _) => {
+                line.deltas = parts.iter().map(|&slot| json(slot)).collect();
+            }
+            Op::CompactStable(ref stable) => {
+                let entry = |&(maker, slot): &(Replica, _)| {
+                    Some((maker.padded(request.id_width), json(slot)?))
+                };
+                line.stable = stable.iter().map(entry).collect();
+            }
+            Op::MergeObject(from) => line.from = Some(Source::Handle(from)),
+            Op::Signal(Signal::Connect(peer) | Signal::Disconnect(peer)) => line.peer = Some(peer),
+            Op::Signal(Signal::Receive(from, ref message)) => {
+                (line.from, line.message) = (Some(Source::Sender(from)), Some(&**message));
+            }
+            Op::Read { .. } | Op::Save(_) | Op::Compact | Op::Signal(Signal::Tick) => {}
+        }
+        if let Some(Stamp {
+            cluster, replica, ..
+        }) = request.stamp.filter(|_| line.replica.is_some())
+        {
+            line.members = Some(cluster.members().collect());
+            (line.peers, line.hub) = (Some(cluster.peers(replica).collect()), cluster.hub());
+        }
+        line
+    }
+}
