@@ -112,14 +112,9 @@ pub fn seeds(text: &str) {
 /// The first so many schedules of seed 0.
 fn first_schedules(profile: &Profile, most: usize) -> Vec<Schedule> {
     let workload = Workload::default();
-    match &profile.terms {
-        Some(terms) => schedule::sync_schedules(0, profile, terms, &workload)
-            .take(most)
-            .collect(),
-        None => schedule::hostile(0, profile, &workload)
-            .take(most)
-            .collect(),
-    }
+    schedule::hostile(0, profile, &workload)
+        .take(most)
+        .collect()
 }
 
 fn render(report: &Report) {

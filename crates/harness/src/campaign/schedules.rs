@@ -1,10 +1,8 @@
 //! The schedules of one seed, and which of them a subject is spared.
 
-use std::iter::once_with;
-
 use super::measurements::{Claim, Scope, Setup};
 use super::suite::Suite;
-use crate::schedule::{Origin, Reads, Schedule, ensemble, hostile, idle, sync_schedules, tidy};
+use crate::schedule::{Family, Origin, Plan, Reads, Schedule, generate};
 
 /// A sampled subject meets every schedule at so many seeds of a run, and at the others only the
 /// tidy trial and those of so many steps.
@@ -20,29 +18,16 @@ pub fn schedules<'a>(
     suite: &'a Suite,
     seed: u64,
 ) -> impl Iterator<Item = Entry> + Send + 'a {
-    let (profile, workload) = (&suite.profile, &setup.workload);
     let has_ensemble = seed == setup.seeds.first() && setup.scope == Scope::Run;
-    let tidy = once_with(move || (Claim::TidyConvergence, tidy(seed, profile, workload)));
-    let ensemble = move || ensemble(seed, profile, workload);
-    let ensemble = once_with(move || (Claim::EnsembleConvergence, ensemble()));
-    let under_faults = |schedule| (Claim::HostileConvergence, schedule);
-    let merging = (!profile.is_sync()).then(|| {
-        let hostile = once_with(move || idle(seed, profile, workload))
-            .chain(hostile(seed, profile, workload))
-            .map(under_faults);
-        hostile
-            .chain(tidy)
-            .chain(ensemble.take(has_ensemble.into()))
-    });
-    let syncing = (profile.terms.iter())
-        .flat_map(move |terms| sync_schedules(seed, profile, terms, workload));
-    syncing
-        .map(under_faults)
-        .chain(merging.into_iter().flatten())
-        .zip(0..)
-        .map(move |((claim, schedule), place)| {
-            (claim, schedule.mixed(seed, place, profile, workload))
-        })
+    let is_wanted = move |plan: &Plan| has_ensemble || plan.family != Family::Ensemble;
+    generate(seed, &suite.profile, &setup.workload, is_wanted).map(|(plan, schedule)| {
+        let claim = match plan.family {
+            Family::Tidy => Claim::TidyConvergence,
+            Family::Ensemble => Claim::EnsembleConvergence,
+            _ => Claim::HostileConvergence,
+        };
+        (claim, schedule)
+    })
 }
 
 pub fn is_spared(setup: &Setup, suite: &Suite, seed: u64, (claim, schedule): &Entry) -> bool {

@@ -7,7 +7,7 @@ use crate::check::{Check, Topic};
 use crate::history::Happening;
 use crate::interrupt::Watch;
 use crate::known::{Entry, Known, Sifter};
-use crate::schedule::{Reads, Schedule, Step, Workload, sync_schedules, tidy};
+use crate::schedule::{Plan, Reads, Schedule, Step, Workload, generate};
 use crate::sim::{Run, Standing};
 use crate::spec::{Kind, Profile};
 use crate::story;
@@ -191,11 +191,12 @@ fn is_inert(profile: &Profile, subject: &mut dyn Subject) -> Result<bool, Subjec
         return Ok(false);
     }
     let workload = Workload::default();
-    let longest = (profile.terms.iter())
-        .find_map(|terms| sync_schedules(0, profile, terms, &workload).last());
+    let is_long = |plan: &Plan| ["tidy", "sync-long-absence"].contains(&plan.label);
+    let (_, long) =
+        (generate(0, profile, &workload, is_long).next()).expect("one fits any subject");
     let schedule = Schedule {
         reads: Reads::EveryStep,
-        ..longest.unwrap_or_else(|| tidy(0, profile, &workload))
+        ..long
     };
     let history = Run::new(&schedule, profile, subject)?.history;
     Ok(history.breakdown.is_none() && history.is_constant())

@@ -17,7 +17,7 @@ mod world;
 
 pub use bulk::Bulk;
 pub use cluster::{Cluster, Mail};
-pub use generate::{Stock, ensemble, hostile, idle, sync_schedules, tidy};
+pub use generate::{Family, PLANS, Plan, UpdateTemplate, generate, hostile, tidy};
 pub use idling::Idling;
 pub use seeds::Seeds;
 pub use sides::Sides;

@@ -173,8 +173,7 @@ fn without_faults_time_only_rises_and_nothing_arrives_twice() {
         faults: BTreeSet::new(),
         ..Workload::default()
     };
-    let trials = [tidy, ensemble].map(|trial| trial(0, &profile, &workload));
-    for schedule in hostile(0, &profile, &workload).chain(trials) {
+    for (_, schedule) in generate(0, &profile, &workload, |_| true) {
         let (mut newest, mut delivered) = (0, hashbrown::HashSet::new());
         for step in &schedule.steps {
             if let Step::Update { update, .. } = step {
@@ -215,8 +214,7 @@ fn only_a_sync_layer_that_needs_many_rounds_gets_fewer_schedules() {
         let profile = Profile::new("layer", Kind::OrSet)
             .sync(Link::Datagram)
             .rounds(rounds);
-        let terms = profile.terms.as_ref().unwrap();
-        sync_schedules(0, &profile, terms, &Workload::default()).count()
+        hostile(0, &profile, &Workload::default()).count()
     };
     assert_eq!(count(1), count(30));
     assert!(count(1000) < count(30) / 2);

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crdtkit_core::{LWWRegister, MVRegister, ORMap, ORSet, PNCounter, Scalar};
 use crdtkit_harness::history::{Update, Value};
 use crdtkit_harness::interrupt::Watch;
-use crdtkit_harness::schedule::{Schedule, Workload, sync_schedules};
+use crdtkit_harness::schedule::{Schedule, Workload, hostile};
 use crdtkit_harness::sim::{Run, Standing, shrink};
 use crdtkit_harness::spec::{Feature, Link, Profile, Topology};
 use crdtkit_harness::subject::{Conduct, Crdt, Outcome, Peer, Post, Refusal, Seat};
@@ -107,9 +107,8 @@ impl<T: Crdt, const IS_CAUSAL: bool> Peer for Gossip<T, IS_CAUSAL> {
 }
 
 fn short_schedules(seeds: std::ops::Range<u64>, profile: &Profile) -> Vec<Schedule> {
-    let (terms, workload) = (profile.terms.as_ref().unwrap(), Workload::default());
-    let all =
-        seeds.flat_map(|seed| sync_schedules(seed, profile, terms, &workload).collect::<Vec<_>>());
+    let workload = Workload::default();
+    let all = seeds.flat_map(|seed| hostile(seed, profile, &workload).collect::<Vec<_>>());
     all.filter(|schedule| schedule.steps.len() < 60).collect()
 }
 

@@ -4,6 +4,9 @@ use crate::history::Replica;
 use crate::schedule::Schedule;
 use crate::spec::Dice;
 
+/// About half of them leave the ids as they are.
+pub const ID_SCHEMES: usize = 13;
+
 /// Where a number gains a digit, or outgrows a type.
 const BOUNDARIES: [usize; 9] = [
     1 << 7,
@@ -18,15 +21,15 @@ const BOUNDARIES: [usize; 9] = [
 ];
 
 impl Schedule {
-    /// Spreads replicas that are numbered from 1, keeping their order. The ways take turns, so that
-    /// every seed has each.
-    pub(super) fn with_ids(self, turn: usize, dice: &mut Dice) -> Self {
+    /// Spreads replicas that are numbered from 1, keeping their order. Plans count through the
+    /// schemes, so that every seed has each.
+    pub(super) fn with_ids(self, scheme: usize, dice: &mut Dice) -> Self {
         let count = self.replicas().last().map_or(1, |last| last.0 as usize);
         let (small, last) = (
             *Replica::SCRATCH.start() as usize - 1,
             Replica::LAST.0 as usize,
         );
-        let (first, stride) = match turn % 13 {
+        let (first, stride) = match scheme % ID_SCHEMES {
             // With their leading zero, r08 and r09 are no octal numbers.
             1 => (8, 1),
             // Ids that share their low digits or bits catch code that keeps only those.

@@ -1,19 +1,60 @@
-//! The generators. Each turns a seed into schedules, from a profile and a workload alone.
+//! Turns a seed into schedules, from a profile and a workload alone.
+//!
+//! [`PLANS`] lists what a seed gives. Each plan is a function that writes one schedule with the
+//! [builder](builder::Builder). To add a plan, write that function in a new file under `gossip` or
+//! `sync`, and give it a row in `table.rs`.
 
-mod absence;
-mod hostile;
-mod idle;
+mod builder;
+mod gossip;
 mod ids;
-mod mixed;
-mod scale;
-mod steered;
-mod stock;
+mod novelty;
+mod plan;
+mod sides;
 mod sync;
-mod tidy;
+mod table;
+mod template;
 mod upgrades;
 
-pub use hostile::hostile;
-pub use idle::idle;
-pub use stock::Stock;
-pub use sync::sync_schedules;
-pub use tidy::{ensemble, tidy};
+pub use plan::{Family, Plan};
+pub use table::PLANS;
+pub use template::UpdateTemplate;
+
+use super::{Schedule, Workload};
+use crate::spec::Profile;
+
+/// The schedules that the wanted plans give at this seed, in the table's order. Each is made when
+/// it is asked for.
+pub fn generate<'a>(
+    seed: u64,
+    profile: &'a Profile,
+    workload: &'a Workload,
+    is_wanted: impl Fn(&Plan) -> bool + Send + 'a,
+) -> impl Iterator<Item = (&'static Plan, Schedule)> + Send + 'a {
+    let of_plan = move |plan: &'static Plan| {
+        (plan.schedules(seed, profile, workload)).map(move |schedule| (plan, schedule))
+    };
+    let wanted = PLANS.iter().filter(move |plan| is_wanted(plan));
+    (wanted.flat_map(of_plan).zip(0..)).map(move |((plan, schedule), place)| {
+        (
+            plan,
+            schedule.with_drawn_sides(seed, place, profile, workload),
+        )
+    })
+}
+
+/// The schedules of a seed that mix updates with faults.
+pub fn hostile<'a>(
+    seed: u64,
+    profile: &'a Profile,
+    workload: &'a Workload,
+) -> impl Iterator<Item = Schedule> + 'a {
+    let is_hostile =
+        |plan: &Plan| ![Family::Idle, Family::Tidy, Family::Ensemble].contains(&plan.family);
+    generate(seed, profile, workload, is_hostile).map(|(_, schedule)| schedule)
+}
+
+/// The tidy trial of a seed, for a subject that merges states.
+pub fn tidy(seed: u64, profile: &Profile, workload: &Workload) -> Schedule {
+    let mut trials = generate(seed, profile, workload, |plan| plan.family == Family::Tidy);
+    trials.next().expect("a subject without `sync` has one").1
+}

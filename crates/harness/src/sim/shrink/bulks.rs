@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use crate::history::Replica;
-use crate::schedule::{Bulk, Schedule, Step, Stock};
+use crate::schedule::{Bulk, Schedule, Step, UpdateTemplate};
 use crate::spec::Profile;
 
 /// Fewer steps in a row are plainer as they are.
@@ -197,15 +197,15 @@ fn folded_updates(
     profile: &Profile,
 ) -> Option<Vec<Vec<Step>>> {
     let updates = || steps.iter().filter_map(Step::update);
-    let pattern = updates().find(|update| Stock::makes(update));
-    let stock = Stock::like(pattern.or(updates().next())?, profile)?;
+    let pattern = updates().find(|update| UpdateTemplate::makes(update));
+    let template = UpdateTemplate::like(pattern.or(updates().next())?, profile)?;
     let bulk = |pattern, Range { start, end }: Range<usize>| {
-        let update = stock.numbered(pattern, fresh, fresh + start as u32);
+        let update = template.numbered(pattern, fresh, fresh + start as u32);
         // Its own timestamp keeps a replica's rising.
         let timestamp = steps[start].update()?.field("timestamp");
         let timed = timestamp.and_then(|timestamp| update.with("timestamp", &timestamp));
         let (update, delta) = (timed.unwrap_or(update), steps[start].delta());
-        let mut by = stock.strides(&[pattern], 1);
+        let mut by = template.strides(&[pattern], 1);
         by.extend(delta.map(|_| ("delta".into(), 1)));
         let (count, steps) = (
             (end - start) as u32,
@@ -218,9 +218,9 @@ fn folded_updates(
         Some(Step::Bulk(Bulk { count, by, steps }))
     };
     let (all, half) = (steps.len(), steps.len() / 2);
-    let mut foldings = vec![vec![bulk(&stock.make, 0..all)?]];
-    if let Some(undo) = &stock.undo {
-        foldings.push(vec![bulk(&stock.make, 0..half)?, bulk(undo, half..all)?]);
+    let mut foldings = vec![vec![bulk(&template.make, 0..all)?]];
+    if let Some(undo) = &template.undo {
+        foldings.push(vec![bulk(&template.make, 0..half)?, bulk(undo, half..all)?]);
     }
     Some(foldings)
 }

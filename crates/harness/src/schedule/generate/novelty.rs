@@ -42,9 +42,9 @@ impl Relation {
 }
 
 #[derive(Default)]
-pub struct Reached(HashMap<Shape, u32>);
+pub struct ShapeCounts(HashMap<Shape, u32>);
 
-impl Reached {
+impl ShapeCounts {
     /// Takes the candidate whose shapes have been reached least, the first among equals.
     pub fn choose<T>(&mut self, candidates: Vec<(T, Vec<Shape>)>) -> Option<T> {
         const UNREACHED: usize = 1 << 20;

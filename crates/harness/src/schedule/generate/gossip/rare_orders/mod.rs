@@ -2,40 +2,25 @@
 //!
 //! A few writers make up to a dozen updates of one or two items. Then one listener after another hears of
 //! them, each in its own order, and is interrupted on the way. At every choice several moves are
-//! drawn, and the one is taken whose [shapes](novelty) this seed has reached least.
+//! drawn, and the one is taken whose shapes this seed has reached least.
 
 mod listeners;
-mod novelty;
 mod writers;
 
-use self::novelty::Reached;
 use crate::history::{Event, Replica};
-use crate::schedule::{Fault, Reads, Schedule, Step, Workload, World};
-use crate::spec::{Author, Dice, Feature, Mood, Profile};
+use crate::schedule::generate::builder::{Builder, Input};
+use crate::schedule::{Fault, Reads, Schedule, Step};
+use crate::spec::{Feature, Mood};
 
-/// Apart from those of the other schedules of a seed.
-const FIRST_STREAM: u64 = 1000;
 const CANDIDATES: usize = 3;
 const LISTENERS: usize = 8;
 
-pub fn steered(
-    seed: u64,
-    profile: &Profile,
-    workload: &Workload,
-) -> impl Iterator<Item = Schedule> {
-    // Only deltas can come in every order.
-    let count = match profile.tolerates_gaps() && !profile.waits_for_updates() {
-        _ if !workload.is_steered() => 0,
-        true => 20,
-        false => 8,
-    };
-    let mut reached = Reached::default();
-    (0..count.min(workload.ops)).map(move |turn| {
-        let dice = Dice::new(seed, FIRST_STREAM + turn as u64);
-        // Four plots of a seed have all writers update at once, which few drawn ones would.
-        let is_race = turn % (count / 4) == 1;
-        Play::new(dice, profile, workload, is_race, &mut reached).run(turn)
-    })
+pub fn build(input: Input) -> Option<Schedule> {
+    let number = input.number;
+    // In four schedules of a seed all writers update at once, which chance would seldom bring about.
+    let is_race = number % (input.count / 4) == 1;
+    let is_due = input.workload.is_steered() && number < input.workload.ops;
+    is_due.then(|| OrderBuilder::for_orders(input, is_race).run(number))
 }
 
 /// What befalls a listener between two messages.
@@ -55,14 +40,9 @@ impl Interruption {
     }
 }
 
-struct Play<'a, 'r> {
-    dice: Dice,
-    profile: &'a Profile,
-    reached: &'r mut Reached,
-    author: Box<dyn Author + 'a>,
-    world: World,
-    steps: Vec<Step>,
-    members: Vec<Replica>,
+type OrderBuilder<'a> = Builder<'a, Delivery>;
+
+struct Delivery {
     is_race: bool,
     /// The chance in percent that a message is a snapshot, and not a delta.
     snapshots: u64,
@@ -71,14 +51,9 @@ struct Play<'a, 'r> {
     joins: bool,
 }
 
-impl<'a, 'r> Play<'a, 'r> {
-    fn new(
-        mut dice: Dice,
-        profile: &'a Profile,
-        workload: &Workload,
-        is_race: bool,
-        reached: &'r mut Reached,
-    ) -> Self {
+impl<'a> OrderBuilder<'a> {
+    fn for_orders(mut input: Input<'a>, is_race: bool) -> Self {
+        let (profile, workload, dice) = (input.profile, input.workload, &mut input.dice);
         let on = |fault| workload.faults.contains(&fault);
         let style = workload.style(dice.pick(&[1, 1, 1, 2]).min(workload.elements));
         let kinds = [
@@ -97,7 +72,7 @@ impl<'a, 'r> Play<'a, 'r> {
         ];
         let kinds = kinds.into_iter().filter(|&(_, can, _)| can);
         let kinds = kinds.map(|(kind, _, chances)| (kind, dice.pick(&chances)));
-        Self {
+        let delivery = Delivery {
             interruptions: kinds.filter(|&(_, chance)| chance > 0).collect(),
             // A whole state closes most gaps.
             snapshots: match profile.has_deltas() {
@@ -105,30 +80,26 @@ impl<'a, 'r> Play<'a, 'r> {
                 true => dice.pick(&[0, 30, 100]),
                 false => 100,
             },
-            author: profile.data_type().author(profile, style, &mut dice),
-            world: World::new(profile),
-            steps: Vec::new(),
-            members: Vec::new(),
             joins: on(Fault::Join),
             is_race,
-            dice,
-            profile,
-            reached,
-        }
+        };
+        Builder::new(input, 0, style).with_state(delivery)
     }
 
-    fn run(mut self, turn: usize) -> Schedule {
+    fn run(mut self, id_scheme: usize) -> Schedule {
         // Each replica of an app repairs, and only so many rounds of that are allowed.
         let (most, listeners) = if self.profile.is_app() {
             (3, 2)
         } else {
             (4, LISTENERS)
         };
-        let writers = self
-            .dice
-            .pick(if self.is_race { &[3, 4, 4] } else { &[2, 2, 3] });
+        let writers = self.dice.pick(if self.state.is_race {
+            &[3, 4, 4]
+        } else {
+            &[2, 2, 3]
+        });
         self.members = (0..writers.min(most)).map(Replica::at).collect();
-        if self.is_race {
+        if self.state.is_race {
             self.race();
         } else {
             self.plot();
@@ -137,12 +108,8 @@ impl<'a, 'r> Play<'a, 'r> {
             self.listen();
         }
         self.go_on();
-        let schedule = Schedule {
-            reads: Reads::Involved,
-            steps: self.steps,
-            ..Schedule::default()
-        };
-        schedule.with_ids(turn, &mut self.dice)
+        self.finish(Reads::Involved)
+            .with_ids(id_scheme, &mut self.dice)
     }
 
     /// A replica that others will hear from is sometimes compacted or restarted first.
@@ -156,7 +123,7 @@ impl<'a, 'r> Play<'a, 'r> {
             ),
         ] {
             if self.has(kind) && self.dice.percent(chance) {
-                self.take(step);
+                self.try_push(step);
             }
         }
     }
@@ -170,19 +137,19 @@ impl<'a, 'r> Play<'a, 'r> {
         self.write(one, Mood::Usual);
         self.write(other, Mood::Usual);
         for (replica, from) in [(writer, one), (other, writer), (writer, other)] {
-            self.take(Step::Merge { replica, from });
+            self.try_push(Step::Merge { replica, from });
         }
     }
 
     fn has(&self, kind: Interruption) -> bool {
-        self.interruptions.iter().any(|&(own, _)| own == kind)
+        self.state.interruptions.iter().any(|&(own, _)| own == kind)
     }
 
     /// Once some updates are stable, a new replica has to begin with the state of a running one.
     fn bootstrap(&mut self, replica: Replica) {
         let running = self.world.replicas().next();
         if let Some(from) = running.filter(|_| self.world.is_latecomer(replica)) {
-            self.take(Step::Merge { replica, from });
+            self.try_push(Step::Merge { replica, from });
         }
     }
 
@@ -196,13 +163,6 @@ impl<'a, 'r> Play<'a, 'r> {
         (0..events.len())
             .filter(|&at| is_wanted(&events[at]))
             .collect()
-    }
-
-    /// Adds the step if it can happen now.
-    fn take(&mut self, step: Step) -> bool {
-        let is_possible = self.world.try_apply(&step);
-        self.steps.extend(is_possible.then_some(step));
-        is_possible
     }
 }
 

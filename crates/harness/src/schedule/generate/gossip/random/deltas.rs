@@ -1,6 +1,6 @@
 //! Brings chosen deltas to a replica: singly or joined, in order or not.
 
-use super::Generator;
+use super::RandomBuilder;
 use crate::history::{Event, EventId, Replica};
 use crate::schedule::{Fault, Step};
 use crate::spec::DeltaOrder;
@@ -8,10 +8,10 @@ use crate::spec::DeltaOrder;
 /// An update's delta has the number of the update, so joins are numbered from far above those.
 const FIRST_JOIN: u32 = 1_000_001;
 
-impl Generator<'_> {
+impl RandomBuilder<'_> {
     /// `to` comes to see all that `from` has.
     pub(super) fn inform(&mut self, to: Replica, from: Replica) {
-        if self.mix.deltas && self.dice.percent(60) {
+        if self.state.mix.deltas && self.dice.percent(60) {
             let news = self.unseen(to, |event| self.world.seen(from).contains(event.id()));
             self.convey(to, &news);
         }
@@ -81,27 +81,31 @@ impl Generator<'_> {
                 }
             }
         }
-        if self.mix.has(Fault::Duplicate) && !sent.is_empty() && self.dice.percent(30) {
+        if self.state.mix.has(Fault::Duplicate) && !sent.is_empty() && self.dice.percent(30) {
             let delta = self.dice.pick(&sent);
             self.take(Step::DeliverDelta { replica, delta });
         }
         // They have arrived, so they are no longer on their way.
-        self.in_flight.retain(|step| {
+        self.state.in_flight.retain(|step| {
             !matches!(*step, Step::DeliverDelta { replica: to, delta }
                 if to == replica && deltas.binary_search(&delta).is_ok())
         });
         for delta in sent.into_iter().filter(|&delta| delta >= FIRST_JOIN) {
-            self.delivered.push(Step::DeliverDelta { replica, delta });
-            if self.mix.has(Fault::Delay) && self.mix.has(Fault::Duplicate) {
-                let replica = self.dice.pick(&self.members);
-                self.in_flight.push(Step::DeliverDelta { replica, delta });
+            self.state
+                .delivered
+                .push(Step::DeliverDelta { replica, delta });
+            if self.state.mix.has(Fault::Delay) && self.state.mix.has(Fault::Duplicate) {
+                let replica = self.any_member();
+                self.state
+                    .in_flight
+                    .push(Step::DeliverDelta { replica, delta });
             }
         }
     }
 
     /// What carries these deltas of one maker: themselves, or a join that may reach further back.
     fn packed(&mut self, batch: Vec<u32>) -> Vec<u32> {
-        if !self.dice.percent(self.episodes.joining) {
+        if !self.dice.percent(self.state.episodes.joining) {
             return batch;
         }
         let (maker, mut wider) = (self.maker(batch[0]), batch.clone());
@@ -134,8 +138,8 @@ impl Generator<'_> {
     }
 
     fn join_deltas(&mut self, replica: Replica, deltas: Vec<u32>) -> Option<u32> {
-        let delta = FIRST_JOIN + self.joins;
-        self.joins += 1;
+        let delta = FIRST_JOIN + self.state.joins;
+        self.state.joins += 1;
         self.take(Step::JoinDeltas {
             replica,
             deltas,
@@ -177,7 +181,7 @@ impl Generator<'_> {
         if self.world.order == Some(DeltaOrder::Any) {
             self.dice.shuffle(deltas);
         } else if self.world.order == Some(DeltaOrder::Ordered) {
-            let makers = self.cast();
+            let makers = self.shuffled_members();
             deltas
                 .sort_by_key(|&delta| makers.iter().position(|&it| Some(it) == self.maker(delta)));
         }

@@ -3,7 +3,7 @@
 //!
 //! Every step is offered to the world first, so an episode need not mind the guarantees.
 
-use super::Generator;
+use super::RandomBuilder;
 use super::mix::Mix;
 use crate::history::Replica;
 use crate::schedule::{Fault, Step};
@@ -75,19 +75,19 @@ fn long_run_chance(longest: usize) -> u64 {
     longest as u64 / 4
 }
 
-impl Generator<'_> {
+impl RandomBuilder<'_> {
     /// Plays one of the episodes, by its chance.
     pub(super) fn play_episode(&mut self) {
-        let Episodes { kinds, chance, .. } = &self.episodes;
+        let Episodes { kinds, chance, .. } = &self.state.episodes;
         if kinds.is_empty() || self.members.len() < 2 || !self.dice.percent(*chance) {
             return;
         }
         let kind = self.dice.pick(kinds);
         self.lift_cuts();
-        let cast = self.cast();
-        let longest = self.episodes.longest;
+        let cast = self.shuffled_members();
+        let longest = self.state.episodes.longest;
         let length = if self.dice.percent(long_run_chance(longest)) {
-            self.episodes.longest = 0;
+            self.state.episodes.longest = 0;
             longest - self.dice.below(longest) * 3 / 4
         } else {
             1 + self.dice.below(3)
@@ -169,7 +169,7 @@ impl Generator<'_> {
             }
         }
         cast.iter().for_each(|&to| self.inform(to, keeper));
-        let old_mail = self.mix.has(Fault::Delay).then(|| self.send(laggard));
+        let old_mail = self.state.mix.has(Fault::Delay).then(|| self.send(laggard));
         for _ in 0..self.dice.between(1, 3) {
             let maker = self.dice.pick(cast);
             self.run_of(missed, maker, Mood::Usual);
@@ -187,7 +187,7 @@ impl Generator<'_> {
                 self.maintain(replica);
             }
         }
-        if self.mix.has(Fault::Join) && self.has_room() && self.dice.percent(30) {
+        if self.state.mix.has(Fault::Join) && self.has_room() && self.dice.percent(30) {
             self.join();
         }
         // Each may build on what the other has dropped.
@@ -219,10 +219,10 @@ impl Generator<'_> {
     }
 
     fn run_of(&mut self, length: usize, maker: Replica, mood: Mood) {
-        (self.actor, self.mood) = (maker, mood);
+        (self.actor, self.state.mood) = (maker, mood);
         for _ in 0..length {
             self.update();
         }
-        self.mood = Mood::Usual;
+        self.state.mood = Mood::Usual;
     }
 }

@@ -1,9 +1,9 @@
 //! The second half of a steered schedule: new replicas hear of the updates, each in its own order.
 
-use super::novelty::{Relation, Shape};
-use super::{CANDIDATES, Interruption, Play, message};
+use super::{CANDIDATES, Interruption, OrderBuilder, message};
 use crate::history::{Event, Replica};
 use crate::schedule::Step;
+use crate::schedule::generate::novelty::{Relation, Shape};
 use crate::spec::Feature;
 
 /// A message makes shapes with so many of those before it.
@@ -15,7 +15,7 @@ struct Listener {
     heard: Vec<(usize, u8)>,
 }
 
-impl Play<'_, '_> {
+impl OrderBuilder<'_> {
     /// Two new replicas hear of every update, by turns.
     pub(super) fn listen(&mut self) {
         let mut pair = [(); 2].map(|()| self.newcomer());
@@ -35,18 +35,15 @@ impl Play<'_, '_> {
 
     /// Some start from the state of an older replica, which has just collected its garbage.
     fn newcomer(&mut self) -> Listener {
-        let (replica, from) = (
-            Replica::at(self.members.len()),
-            self.dice.pick(&self.members),
-        );
-        self.members.push(replica);
-        if self.joins && self.dice.percent(if self.is_race { 40 } else { 5 }) {
+        let from = self.any_member();
+        let replica = self.add_member();
+        if self.state.joins && self.dice.percent(if self.state.is_race { 40 } else { 5 }) {
             if self.profile.has(Feature::Compact) {
-                self.take(Step::Compact { replica: from });
+                self.try_push(Step::Compact { replica: from });
             }
             self.bootstrap(replica);
-            self.take(Step::Join { replica });
-            self.take(Step::Merge { replica, from });
+            self.try_push(Step::Join { replica });
+            self.try_push(Step::Merge { replica, from });
             self.interrupt(replica, Interruption::Echo, from);
         }
         let heard = Vec::new();
@@ -57,7 +54,7 @@ impl Play<'_, '_> {
     fn hear(&mut self, listener: &mut Listener, partner: Replica) {
         let replica = listener.replica;
         self.bootstrap(replica);
-        let is_snapshot = self.dice.percent(self.snapshots);
+        let is_snapshot = self.dice.percent(self.state.snapshots);
         let mut news = self.updates(|event| !self.has_seen(replica, event));
         news.retain(|&event| {
             self.world
@@ -69,7 +66,11 @@ impl Play<'_, '_> {
         }
         let recent = &listener.heard[listener.heard.len().saturating_sub(RECENT)..];
         let candidate = |_| {
-            let kinds = self.interruptions.iter().filter(|_| !recent.is_empty());
+            let kinds = self
+                .state
+                .interruptions
+                .iter()
+                .filter(|_| !recent.is_empty());
             let kinds = kinds.filter(|&&(_, chance)| self.dice.percent(chance));
             let kinds = kinds.fold(0, |bits, &(kind, _)| bits | kind.bit());
             let next = (self.dice.pick(&news), kinds);
@@ -79,8 +80,8 @@ impl Play<'_, '_> {
             )
         };
         let candidates = (0..CANDIDATES).map(candidate).collect();
-        let (event, kinds) = self.reached.choose(candidates).expect("some are drawn");
-        for (kind, _) in self.interruptions.clone() {
+        let (event, kinds) = self.shapes.choose(candidates).expect("some are drawn");
+        for (kind, _) in self.state.interruptions.clone() {
             if kinds & kind.bit() != 0 {
                 self.interrupt(replica, kind, partner);
             }
@@ -89,7 +90,7 @@ impl Play<'_, '_> {
             *since |= kinds;
         }
         listener.heard.push((event, 0));
-        self.take(message(replica, event, is_snapshot));
+        self.try_push(message(replica, event, is_snapshot));
     }
 
     fn interrupt(&mut self, replica: Replica, kind: Interruption, partner: Replica) {
@@ -104,7 +105,7 @@ impl Play<'_, '_> {
                 message(
                     replica,
                     self.dice.pick(&old),
-                    self.dice.percent(self.snapshots),
+                    self.dice.percent(self.state.snapshots),
                 )
             }
             Interruption::Merge => {
@@ -117,7 +118,7 @@ impl Play<'_, '_> {
                 }
             }
         };
-        self.take(step);
+        self.try_push(step);
     }
 }
 

@@ -11,7 +11,13 @@ const FIRST_STREAM: u64 = 1 << 48;
 impl Schedule {
     /// If the subject is a mixed cluster: with at least one replica beginning on each side, and
     /// with upgrades and rollbacks. `place` tells the schedules of one seed apart.
-    pub fn mixed(mut self, seed: u64, place: u64, profile: &Profile, workload: &Workload) -> Self {
+    pub(super) fn with_drawn_sides(
+        mut self,
+        seed: u64,
+        place: u64,
+        profile: &Profile,
+        workload: &Workload,
+    ) -> Self {
         if !profile.is_mixed {
             return self;
         }

@@ -1,12 +1,12 @@
 //! The first half of a steered schedule: the updates, and which of them follow which.
 
-use super::novelty::Shape;
-use super::{CANDIDATES, Play, message};
+use super::{CANDIDATES, OrderBuilder, message};
 use crate::history::Replica;
 use crate::schedule::Step;
-use crate::spec::{Mood, Turn};
+use crate::schedule::generate::novelty::Shape;
+use crate::spec::Mood;
 
-impl Play<'_, '_> {
+impl OrderBuilder<'_> {
     /// Writers take turns. Before each update its writer may hear from another.
     pub(super) fn plot(&mut self) {
         let mood = self.dice.pick(&[Mood::Usual, Mood::Making]);
@@ -35,7 +35,7 @@ impl Play<'_, '_> {
             };
             let candidates = (0..CANDIDATES).map(candidate).collect();
             let teller;
-            (last, teller, plot) = self.reached.choose(candidates).expect("some are drawn");
+            (last, teller, plot) = self.shapes.choose(candidates).expect("some are drawn");
             self.tell(last, teller);
             self.write(last, if number == 0 { Mood::Making } else { mood });
         }
@@ -67,25 +67,18 @@ impl Play<'_, '_> {
     /// The update's delta, and the state just after it, are kept under its number.
     pub(super) fn write(&mut self, replica: Replica, mood: Mood) {
         self.bootstrap(replica);
-        let update = self.author.next(
-            Turn {
-                replica,
-                known: &mut self.world.known_to(replica),
-                mood,
-            },
-            &mut self.dice,
-        );
+        let update = self.draw_update(replica, mood);
         let number = self.world.events().len() as u32 + 1;
-        let delta = (self.snapshots < 100).then_some(number);
-        if self.take(Step::Update {
+        let delta = (self.state.snapshots < 100).then_some(number);
+        if self.try_push(Step::Update {
             replica,
             update,
             delta,
-        }) && self.snapshots > 0
+        }) && self.state.snapshots > 0
         {
             self.rest(replica);
             let snapshot = number;
-            self.take(Step::Send { replica, snapshot });
+            self.try_push(Step::Send { replica, snapshot });
         }
     }
 
@@ -94,11 +87,11 @@ impl Play<'_, '_> {
             self.updates(|event| self.has_seen(from, event) && !self.has_seen(replica, event));
         if news.is_empty() {
             return;
-        } else if self.dice.percent(self.snapshots) {
-            self.take(Step::Merge { replica, from });
+        } else if self.dice.percent(self.state.snapshots) {
+            self.try_push(Step::Merge { replica, from });
         } else {
             for event in news {
-                self.take(message(replica, event, false));
+                self.try_push(message(replica, event, false));
             }
         }
         self.rest(replica);

@@ -4,119 +4,126 @@
 //! count passes a limit. Each schedule here takes one count far up, and then lets the result travel,
 //! rest, and meet replicas that are behind.
 
-use super::stock::Stock;
 use crate::history::{Replica, Update};
-use crate::schedule::{Bulk, Fault, Reads, Schedule, Step, Workload};
-use crate::spec::{DeltaOrder, Dice, Feature, Profile};
+use crate::schedule::generate::UpdateTemplate;
+use crate::schedule::generate::builder::{Builder, Input, merge};
+use crate::schedule::generate::ids::ID_SCHEMES;
+use crate::schedule::{Bulk, Fault, Reads, Schedule, Step};
+use crate::spec::{DeltaOrder, Feature, Style};
 
 const WRITER: Replica = Replica(1);
 const PEER: Replica = Replica(2);
-const LAGGARD: Replica = Replica(3);
+const LAGGING: Replica = Replica(3);
 const NEWCOMER: Replica = Replica(4);
-/// Apart from those of the other schedules of a seed.
-const FIRST_STREAM: u64 = 2000;
 
-pub fn at_scale<'a>(
-    seed: u64,
-    profile: &'a Profile,
-    workload: &'a Workload,
-) -> impl Iterator<Item = Schedule> {
-    let plans: [fn(&mut Builder<'a>); 5] = [
-        |builder| builder.crowd(false),
-        |builder| builder.crowd(true),
-        Builder::hoard,
-        Builder::backlog,
-        Builder::marathon,
-    ];
-    // An edit is read before and after, even in a bulk. So there the seeds take turns.
-    let has_turn = move |turn| !profile.waits_for_updates() || seed % 8 == turn;
-    // An app may need a round of repairs for each update, and gets only a few rounds.
-    let is_due = workload.has_full_sizes() && !profile.is_app();
-    let due = (plans.into_iter().zip(0..)).filter(move |&(_, turn)| is_due && has_turn(turn));
-    due.filter_map(move |(plan, turn)| {
-        let mut builder = Builder::new(Dice::new(seed, FIRST_STREAM + turn), profile, workload)?;
-        plan(&mut builder);
-        let Builder {
-            steps, mut dice, ..
-        } = builder;
-        let schedule = Schedule {
-            reads: Reads::Involved,
-            steps,
-            ..Schedule::default()
-        };
-        (!schedule.steps.is_empty()).then(|| schedule.with_ids(dice.below(13), &mut dice))
-    })
+pub fn many_writers(input: Input) -> Option<Schedule> {
+    build(input, |builder| builder.many_writers(false))
+}
+
+pub fn writer_chain(input: Input) -> Option<Schedule> {
+    build(input, |builder| builder.many_writers(true))
+}
+
+pub fn many_items(input: Input) -> Option<Schedule> {
+    build(input, |builder| builder.many_items())
+}
+
+pub fn many_early_deltas(input: Input) -> Option<Schedule> {
+    build(input, |builder| builder.many_early_deltas())
+}
+
+pub fn many_updates(input: Input) -> Option<Schedule> {
+    build(input, |builder| builder.many_updates())
+}
+
+fn build(input: Input, write: fn(&mut BulkBuilder)) -> Option<Schedule> {
+    if !input.workload.has_full_sizes() {
+        return None;
+    }
+    let mut builder = BulkBuilder::for_bulks(input)?;
+    write(&mut builder);
+    if builder.steps.is_empty() {
+        return None;
+    }
+    let id_scheme = builder.dice.below(ID_SCHEMES);
+    Some(
+        builder
+            .finish(Reads::Involved)
+            .with_ids(id_scheme, &mut builder.dice),
+    )
 }
 
 #[derive(Clone, Copy)]
-enum Deed {
+enum Action {
     Make,
     Undo,
 }
 
-struct Builder<'a> {
-    profile: &'a Profile,
-    workload: &'a Workload,
-    dice: Dice,
-    stock: Stock,
-    steps: Vec<Step>,
+type BulkBuilder<'a> = Builder<'a, Numbering>;
+
+struct Numbering {
+    template: UpdateTemplate,
     /// Whether updates keep their deltas, each under its serial.
     keeps_deltas: bool,
     updates: u32,
     items: u32,
 }
 
-impl<'a> Builder<'a> {
-    fn new(mut dice: Dice, profile: &'a Profile, workload: &'a Workload) -> Option<Self> {
-        let mut stock = Stock::draw(profile, workload, &mut dice)?;
-        if stock
+impl<'a> BulkBuilder<'a> {
+    /// `None` if the subject has no update that can be numbered.
+    fn for_bulks(input: Input<'a>) -> Option<Self> {
+        let style = Style {
+            is_varied: false,
+            ..input.workload.style(1)
+        };
+        let mut builder = Builder::new(input, 0, style);
+        let mut template = UpdateTemplate::draw(&mut builder)?;
+        if template
             .make
             .field("key")
-            .and(stock.make.field("element"))
+            .and(template.make.field("element"))
             .is_some()
         {
-            stock.fixed = dice.pick(&[None, None, Some("key"), Some("element")]);
+            template.fixed = builder
+                .dice
+                .pick(&[None, None, Some("key"), Some("element")]);
         }
-        Some(Self {
-            profile,
-            workload,
-            dice,
-            stock,
-            steps: Vec::new(),
+        Some(builder.with_state(Numbering {
+            template,
             keeps_deltas: false,
             updates: 0,
             items: 0,
-        })
+        }))
     }
 
     /// Dozens of writers, who either hear of no other or each hear of the one before.
-    fn crowd(&mut self, is_relay: bool) {
+    fn many_writers(&mut self, is_chain: bool) {
         let least = (11 * self.workload.replicas).min(66) as u64;
         let count = self
             .dice
-            .between(least, if is_relay { least + 7 } else { 80 }) as u32;
+            .between(least, if is_chain { least + 7 } else { 80 }) as u32;
         let (first, last) = (Replica(3), Replica(count + 2));
-        self.keeps_deltas = self.profile.has_deltas() && !is_relay && self.dice.percent(50);
+        self.state.keeps_deltas = self.profile.has_deltas() && !is_chain && self.dice.percent(50);
         let shares = self.may_share_items() && self.dice.percent(40);
         let item = self.new_items(count);
-        let mut writes = self.bulk(first, &[Deed::Make], item, count, !shares);
+        let mut writes = self.bulk(first, &[Action::Make], item, count, !shares);
         writes.by.insert("replica".into(), 1);
-        if is_relay {
+        if is_chain {
             writes.steps.insert(0, merge(first, PEER));
             writes.by.insert("from".into(), 1);
         }
         self.push(writes);
-        if self.keeps_deltas {
+        if self.state.keeps_deltas {
             self.deliver(WRITER, 1, count, 1);
-        } else if is_relay {
+        } else if is_chain {
             self.merge(WRITER, last);
         } else {
             self.repeat(merge(WRITER, first), "from", count, 1);
         }
-        self.upkeep(WRITER);
+        self.compact_and_restart(WRITER);
         self.merge(PEER, WRITER);
         let undone = if shares { 1 } else { count / 2 };
-        self.update(PEER, &[Deed::Undo], item, undone, true);
+        self.update(PEER, &[Action::Undo], item, undone, true);
         self.make_one(PEER);
         // Whoever has been forgotten now seems to bring news.
         self.repeat(merge(PEER, last), "from", count, -1);
@@ -130,8 +137,8 @@ impl<'a> Builder<'a> {
     }
 
     /// Hundreds of items, most of which are then undone behind one replica's back.
-    fn hoard(&mut self) {
-        if !self.stock.has_items() {
+    fn many_items(&mut self) {
+        if !self.state.template.has_items() {
             return;
         }
         let count = self.hundreds();
@@ -139,46 +146,46 @@ impl<'a> Builder<'a> {
             self.new_items(count),
             count - self.dice.between(1, 8) as u32,
         );
-        self.update(WRITER, &[Deed::Make], item, count, true);
-        self.merge(LAGGARD, WRITER);
-        self.upkeep(LAGGARD);
+        self.update(WRITER, &[Action::Make], item, count, true);
+        self.merge(LAGGING, WRITER);
+        self.compact_and_restart(LAGGING);
         let undoer = self.dice.pick(&[WRITER, PEER]);
         self.merge(PEER, WRITER);
-        self.update(undoer, &[Deed::Undo], item, undone, true);
-        self.upkeep(undoer);
+        self.update(undoer, &[Action::Undo], item, undone, true);
+        self.compact_and_restart(undoer);
         self.merge(NEWCOMER, undoer);
-        self.make_one(LAGGARD);
-        self.merge(undoer, LAGGARD);
-        self.merge(NEWCOMER, LAGGARD);
-        self.merge(LAGGARD, undoer);
+        self.make_one(LAGGING);
+        self.merge(undoer, LAGGING);
+        self.merge(NEWCOMER, LAGGING);
+        self.merge(LAGGING, undoer);
     }
 
     /// Hundreds of deltas, which arrive before the one that they all follow if they may.
-    fn backlog(&mut self) {
+    fn many_early_deltas(&mut self) {
         let Some(mut order) = self.profile.delta_order() else {
             return;
         };
         if !self.workload.faults.contains(&Fault::Reorder) {
             order = DeltaOrder::Causal;
         }
-        self.make_one(LAGGARD);
-        self.merge(WRITER, LAGGARD);
-        self.keeps_deltas = true;
+        self.make_one(LAGGING);
+        self.merge(WRITER, LAGGING);
+        self.state.keeps_deltas = true;
         if order == DeltaOrder::Any && self.dice.percent(60) {
             self.make_one(WRITER);
         } else {
             self.make_one(PEER);
             self.merge(WRITER, PEER);
         }
-        let (cause, count) = (self.updates, self.hundreds());
+        let (cause, count) = (self.state.updates, self.hundreds());
         let item = self.new_items(count);
         // Each is a first delta, how many there are, and the way to the next.
         let mut batches = vec![(cause + 1, count, 1)];
-        self.update(WRITER, &[Deed::Make], item, count, true);
-        if self.stock.undo.is_some() && self.dice.percent(50) {
+        self.update(WRITER, &[Action::Make], item, count, true);
+        if self.state.template.undo.is_some() && self.dice.percent(50) {
             let undone = count - count / 16;
-            batches.push((self.updates + 1, undone, 1));
-            self.update(WRITER, &[Deed::Undo], item, undone, true);
+            batches.push((self.state.updates + 1, undone, 1));
+            self.update(WRITER, &[Action::Undo], item, undone, true);
         }
         if order == DeltaOrder::Any {
             // Removes go first, and pile up as they wait for their adds.
@@ -192,52 +199,52 @@ impl<'a> Builder<'a> {
             };
             batches = batches.into_iter().flat_map(disordered).collect();
         } else if order == DeltaOrder::Causal {
-            self.deliver(LAGGARD, cause, 1, 1);
+            self.deliver(LAGGING, cause, 1, 1);
         }
         for (first, count, stride) in batches {
-            self.deliver(LAGGARD, first, count, stride);
-            self.upkeep(LAGGARD);
+            self.deliver(LAGGING, first, count, stride);
+            self.compact_and_restart(LAGGING);
         }
-        self.merge(NEWCOMER, LAGGARD);
+        self.merge(NEWCOMER, LAGGING);
         if order != DeltaOrder::Causal {
-            self.deliver(LAGGARD, cause, 1, 1);
+            self.deliver(LAGGING, cause, 1, 1);
             self.deliver(NEWCOMER, cause, 1, 1);
         }
     }
 
     /// More than a thousand updates by one writer, of which a peer hears now and then.
-    fn marathon(&mut self) {
+    fn many_updates(&mut self) {
         let least = (13 * self.workload.ops).min(4200) as u64;
         let total = self.dice.between(least, least + least / 8) as u32;
         // Edits are undone at once, which keeps their many reads short.
-        let (deeds, is_varied): (&[_], _) = match self.dice.below(4) {
-            _ if !self.may_share_items() => (&[Deed::Make, Deed::Undo], true),
-            0 => (&[Deed::Make], true),
-            1 => (&[Deed::Make, Deed::Undo], false),
-            _ => (&[Deed::Make], false),
+        let (actions, is_varied): (&[_], _) = match self.dice.below(4) {
+            _ if !self.may_share_items() => (&[Action::Make, Action::Undo], true),
+            0 => (&[Action::Make], true),
+            1 => (&[Action::Make, Action::Undo], false),
+            _ => (&[Action::Make], false),
         };
-        let is_halved = !self.may_share_items() && self.stock.undo.is_some();
+        let is_halved = !self.may_share_items() && self.state.template.undo.is_some();
         let total = if is_halved { total / 2 } else { total };
         // The peer last hears just before a count gains a digit or a bit.
         let (early, late) = (total / 5, total - total / 7);
         let mut item = self.new_items(total);
         for count in [early, late - early, total - late] {
-            self.update(WRITER, deeds, item, count, is_varied);
+            self.update(WRITER, actions, item, count, is_varied);
             self.merge(PEER, WRITER);
-            self.update(PEER, &[Deed::Undo], item, 1, false);
+            self.update(PEER, &[Action::Undo], item, 1, false);
             item += if is_varied { count } else { 0 };
             if count == early {
-                self.merge(LAGGARD, WRITER);
-                self.make_one(LAGGARD);
+                self.merge(LAGGING, WRITER);
+                self.make_one(LAGGING);
             }
         }
-        self.merge(WRITER, LAGGARD);
-        self.upkeep(WRITER);
+        self.merge(WRITER, LAGGING);
+        self.compact_and_restart(WRITER);
         self.make_one(WRITER);
         self.merge(PEER, WRITER);
         self.make_one(PEER);
         self.merge(WRITER, PEER);
-        self.merge(LAGGARD, WRITER);
+        self.merge(LAGGING, WRITER);
     }
 
     /// Past 512 at the default sizes, or past 256 where each update is read.
@@ -258,43 +265,54 @@ impl<'a> Builder<'a> {
 
     /// The first of so many items that no update has named.
     fn new_items(&mut self, count: u32) -> u32 {
-        self.items += count;
-        self.items - count + 1
+        self.state.items += count;
+        self.state.items - count + 1
     }
 
     fn make_one(&mut self, writer: Replica) {
         let item = self.new_items(1);
-        self.update(writer, &[Deed::Make], item, 1, false);
+        self.update(writer, &[Action::Make], item, 1, false);
     }
 
-    fn update(&mut self, writer: Replica, deeds: &[Deed], item: u32, count: u32, is_varied: bool) {
-        let bulk = self.bulk(writer, deeds, item, count, is_varied);
+    fn update(
+        &mut self,
+        writer: Replica,
+        actions: &[Action],
+        item: u32,
+        count: u32,
+        is_varied: bool,
+    ) {
+        let bulk = self.bulk(writer, actions, item, count, is_varied);
         self.push(bulk);
     }
 
-    /// Each round does the deeds that the subject has, to the next item if the items are varied.
+    /// Each round does the actions that the subject has, to the next item if the items are varied.
     fn bulk(
         &mut self,
         replica: Replica,
-        deeds: &[Deed],
+        actions: &[Action],
         item: u32,
         count: u32,
         is_varied: bool,
     ) -> Bulk {
-        let pattern = |deed: &Deed| match deed {
-            Deed::Make => Some(&self.stock.make),
-            Deed::Undo => self.stock.undo.as_ref(),
+        let pattern = |action: &Action| match action {
+            Action::Make => Some(&self.state.template.make),
+            Action::Undo => self.state.template.undo.as_ref(),
         };
-        let patterns: Vec<&Update> = deeds.iter().filter_map(pattern).collect();
+        let patterns: Vec<&Update> = actions.iter().filter_map(pattern).collect();
         let step = |(pattern, serial): (&&Update, u32)| Step::Update {
             replica,
-            update: self.stock.numbered(pattern, item, serial),
-            delta: self.keeps_deltas.then_some(serial),
+            update: self.state.template.numbered(pattern, item, serial),
+            delta: self.state.keeps_deltas.then_some(serial),
         };
-        let steps = patterns.iter().zip(self.updates + 1..).map(step).collect();
-        let mut by = self.stock.strides(&patterns, is_varied.into());
-        by.extend((self.keeps_deltas).then(|| ("delta".into(), patterns.len() as i32)));
-        self.updates += count * patterns.len() as u32;
+        let steps = patterns
+            .iter()
+            .zip(self.state.updates + 1..)
+            .map(step)
+            .collect();
+        let mut by = self.state.template.strides(&patterns, is_varied.into());
+        by.extend((self.state.keeps_deltas).then(|| ("delta".into(), patterns.len() as i32)));
+        self.state.updates += count * patterns.len() as u32;
         Bulk { count, by, steps }
     }
 
@@ -331,13 +349,4 @@ impl<'a> Builder<'a> {
             merge(replica, from)
         });
     }
-
-    fn upkeep(&mut self, replica: Replica) {
-        self.steps
-            .extend(super::absence::upkeep(replica, self.profile, self.workload));
-    }
-}
-
-fn merge(replica: Replica, from: Replica) -> Step {
-    Step::Merge { replica, from }
 }

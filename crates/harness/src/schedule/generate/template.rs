@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use super::builder::Builder;
 use crate::history::{Fields, Replica, Update, Value};
-use crate::schedule::Workload;
-use crate::spec::{Dice, Ledger, Mood, Profile, Style, Turn};
+use crate::spec::{Ledger, Mood, Profile};
 
 /// The fields that say which item an update is about.
 const ITEMS: [&str; 6] = ["key", "element", "node", "elements", "text", "from"];
@@ -20,37 +20,27 @@ const OPPOSITES: [(&str, &str); 6] = [
     ("write", ""),
 ];
 
-pub struct Stock {
+pub struct UpdateTemplate {
     pub make: Update,
     pub undo: Option<Update>,
     /// Where an item has a key and an element, the one of them that never changes, if any.
     pub fixed: Option<&'static str>,
 }
 
-impl Stock {
+impl UpdateTemplate {
     /// `None` if the subject has no update that can be numbered.
-    pub fn draw(profile: &Profile, workload: &Workload, dice: &mut Dice) -> Option<Self> {
+    pub(super) fn draw(builder: &mut Builder) -> Option<Self> {
         const DRAWS: usize = 40;
-        let style = Style {
-            is_varied: false,
-            ..workload.style(1)
-        };
-        let mut author = profile.data_type().author(profile, style, dice);
-        let mut stock = None;
+        let mut template = None;
         for _ in 0..DRAWS {
-            let turn = Turn {
-                replica: Replica(1),
-                known: &mut std::iter::empty(),
-                mood: Mood::Usual,
-            };
-            let update = author.next(turn, dice);
-            stock = Self::like(&update, profile).or(stock);
+            let update = builder.draw_update(Replica(1), Mood::Usual);
+            template = Self::like(&update, builder.profile).or(template);
             let is_listed = update.field("serial").is_some();
-            if stock.is_some() && (is_listed || Self::makes(&update)) {
+            if template.is_some() && (is_listed || Self::makes(&update)) {
                 break;
             }
         }
-        stock
+        template
     }
 
     pub fn makes(update: &Update) -> bool {
@@ -58,13 +48,13 @@ impl Stock {
     }
 
     pub fn like(pattern: &Update, profile: &Profile) -> Option<Self> {
-        let mut stock = Self {
+        let mut template = Self {
             make: pattern.clone(),
             undo: None,
             fixed: None,
         };
         let is_valid = |update: &Update| {
-            let (update, ledger) = (stock.numbered(update, 1, 1), &mut Ledger::default());
+            let (update, ledger) = (template.numbered(update, 1, 1), &mut Ledger::default());
             let data_type = profile.data_type();
             data_type
                 .admit(profile, Replica(1), &update, ledger)
@@ -73,8 +63,8 @@ impl Stock {
         if !is_valid(pattern) {
             return None;
         }
-        stock.undo = opposite(pattern).filter(is_valid);
-        Some(stock)
+        template.undo = opposite(pattern).filter(is_valid);
+        Some(template)
     }
 
     pub fn has_items(&self) -> bool {

@@ -1,16 +1,23 @@
 //! A few updates, and then rounds in which nothing new happens, to see whether a state grows.
 
-use super::tidy::tidy;
+use super::tidy;
 use crate::history::Replica;
+use crate::schedule::generate::builder::Input;
 use crate::schedule::idling::MOST_ROUNDS;
 use crate::schedule::{Fault, Idling, Schedule, Step, Workload};
-use crate::spec::{Feature, Profile};
+use crate::spec::Feature;
 
-/// Enough for a state that doubles. Most seeds stop here, as each would wait out a leak.
-const FEW_ROUNDS: u32 = 40;
+/// Enough rounds to see a state that doubles.
+pub fn short(input: Input) -> Option<Schedule> {
+    build(input, 40)
+}
 
-/// It runs before the other schedules of its seed, which a state that doubles would never finish.
-pub fn idle(seed: u64, profile: &Profile, workload: &Workload) -> Schedule {
+pub fn long(input: Input) -> Option<Schedule> {
+    build(input, MOST_ROUNDS)
+}
+
+fn build(input: Input, rounds: u32) -> Option<Schedule> {
+    let (profile, workload) = (input.profile, input.workload);
     // With one element, every action meets what another has left.
     let small = Workload {
         replicas: workload.replicas.min(2),
@@ -19,7 +26,10 @@ pub fn idle(seed: u64, profile: &Profile, workload: &Workload) -> Schedule {
         elements: 1,
         faults: workload.faults.clone(),
     };
-    let mut schedule = tidy(seed, profile, &small);
+    let mut schedule = tidy::build(Input {
+        workload: &small,
+        ..input
+    })?;
     let on = |fault| workload.faults.contains(&fault);
     let (replica, peer, has_peer) = (Replica::at(0), Replica::at(1), small.replicas > 1);
     let repeats_delta = has_peer && profile.has_deltas() && on(Fault::Duplicate);
@@ -38,16 +48,11 @@ pub fn idle(seed: u64, profile: &Profile, workload: &Workload) -> Schedule {
         ),
         (Idling::DeliverDelta(1), repeats_delta),
     ];
-    let rounds = if seed % 4 == 3 {
-        MOST_ROUNDS
-    } else {
-        FEW_ROUNDS
-    };
     let possible = ways.into_iter().filter(|&(_, is_possible)| is_possible);
     (schedule.steps).extend(possible.map(|(by, _)| Step::Idle {
         replica,
         by,
         rounds,
     }));
-    schedule
+    Some(schedule)
 }

@@ -1,18 +1,18 @@
 //! What the actor of a hostile schedule does in one move.
 
-use super::Generator;
+use super::RandomBuilder;
 use super::mix::Move;
-use crate::history::{Replica, Update};
+use crate::history::Update;
 use crate::schedule::{Fault, Step};
-use crate::spec::{Mood, Turn};
+use crate::spec::Mood;
 
-impl Generator<'_> {
+impl RandomBuilder<'_> {
     pub(super) fn make(&mut self, kind: Move) {
         let replica = self.actor;
         match kind {
             Move::Update => {
                 self.update();
-                if self.dice.percent(self.mix.eager) {
+                if self.dice.percent(self.state.mix.eager) {
                     self.actor = self.peer();
                     self.sync(self.actor, replica);
                 }
@@ -31,13 +31,13 @@ impl Generator<'_> {
                 self.broadcast(|replica| Step::Deliver { replica, snapshot });
             }
             Move::Arrive => _ = self.arrive(),
-            Move::Repeat if !self.delivered.is_empty() => {
-                let again = self.dice.pick(&self.delivered);
+            Move::Repeat if !self.state.delivered.is_empty() => {
+                let again = self.dice.pick(&self.state.delivered);
                 self.take(again);
             }
             Move::Partition => self.partition(),
-            Move::StaleRestart if self.snapshots > 0 => {
-                let snapshot = self.dice.between(1, self.snapshots.into()) as u32;
+            Move::StaleRestart if self.state.snapshots > 0 => {
+                let snapshot = self.dice.between(1, self.state.snapshots.into()) as u32;
                 self.actor = self
                     .world
                     .snapshot(snapshot)
@@ -68,20 +68,14 @@ impl Generator<'_> {
         if self.fetch_missing(replica) {
             return;
         }
-        let update = self.author.next(
-            Turn {
-                replica,
-                known: &mut self.world.known_to(replica),
-                mood: self.mood,
-            },
-            &mut self.dice,
-        );
+        let update = self.draw_update(replica, self.state.mood);
         self.write(update);
     }
 
     pub(super) fn write(&mut self, update: Update) {
         let replica = self.actor;
         let delta = self
+            .state
             .mix
             .deltas
             .then(|| self.world.events().len() as u32 + 1);
@@ -99,13 +93,13 @@ impl Generator<'_> {
         let from = self.actor;
         for _ in 0..count {
             self.update();
-            if !self.mix.deltas && self.dice.percent(1) {
+            if !self.state.mix.deltas && self.dice.percent(1) {
                 let listener = self.peer();
                 self.sync(listener, from);
             }
         }
         // A long queue is drained in one go, and would double the schedule with upkeep.
-        let is_short = self.in_flight.len() < 20;
+        let is_short = self.state.in_flight.len() < 20;
         while self.arrive() {
             if is_short {
                 self.maintain(self.actor);
@@ -115,13 +109,13 @@ impl Generator<'_> {
 
     fn chorus(&mut self) {
         let listener = self.actor;
-        self.mood = Mood::Making;
+        self.state.mood = Mood::Making;
         for singer in self.members.clone() {
             self.actor = singer;
             self.update();
-            self.mood = Mood::Echoing;
+            self.state.mood = Mood::Echoing;
         }
-        (self.actor, self.mood) = (listener, Mood::Usual);
+        (self.actor, self.state.mood) = (listener, Mood::Usual);
         for from in self.others(listener) {
             self.sync(listener, from);
         }
@@ -131,13 +125,14 @@ impl Generator<'_> {
 
     /// A newcomer may hear the latest delta before any state, and old messages after it.
     pub(super) fn join(&mut self) {
-        let replica = Replica::at(self.members.len());
-        self.members.push(replica);
+        let replica = self.add_member();
         self.actor = replica;
         self.take(Step::Join { replica });
-        if self.snapshots > 0 && self.mix.has(Fault::Delay) {
-            let snapshot = self.dice.between(1, self.snapshots.into()) as u32;
-            self.in_flight.push(Step::Deliver { replica, snapshot });
+        if self.state.snapshots > 0 && self.state.mix.has(Fault::Delay) {
+            let snapshot = self.dice.between(1, self.state.snapshots.into()) as u32;
+            self.state
+                .in_flight
+                .push(Step::Deliver { replica, snapshot });
         }
         if self.dice.percent(70) {
             self.take(Step::DeliverDelta {

@@ -1,12 +1,12 @@
 //! How the messages of a hostile schedule set out, arrive, or are cut off.
 
-use super::Generator;
+use super::RandomBuilder;
 use crate::history::Replica;
 use crate::schedule::{Fault, Step};
 
-impl Generator<'_> {
+impl RandomBuilder<'_> {
     pub(super) fn sync(&mut self, replica: Replica, from: Replica) {
-        let live = self.dice.percent(self.mix.live);
+        let live = self.dice.percent(self.state.mix.live);
         self.take(if live {
             Step::LiveMerge { replica, from }
         } else {
@@ -16,8 +16,8 @@ impl Generator<'_> {
 
     /// Returns the number of the snapshot.
     pub(super) fn send(&mut self, replica: Replica) -> u32 {
-        self.snapshots += 1;
-        let snapshot = self.snapshots;
+        self.state.snapshots += 1;
+        let snapshot = self.state.snapshots;
         self.take(Step::Send { replica, snapshot });
         snapshot
     }
@@ -27,31 +27,32 @@ impl Generator<'_> {
         for &replica in &self.members {
             // A message that comes back to its sender is one more kind of duplicate.
             let is_echo = replica == self.actor;
-            let sent = !is_echo || (self.mix.has(Fault::Duplicate) && self.dice.percent(15));
-            let lost = self.mix.has(Fault::Loss) && self.dice.percent(25);
+            let sent = !is_echo || (self.state.mix.has(Fault::Duplicate) && self.dice.percent(15));
+            let lost = self.state.mix.has(Fault::Loss) && self.dice.percent(25);
             if sent && !lost {
-                self.in_flight.push(delivery(replica));
+                self.state.in_flight.push(delivery(replica));
             }
         }
     }
 
     /// Delivers one message, if any can be.
     pub(super) fn arrive(&mut self) -> bool {
-        let count = self.in_flight.len();
+        let count = self.state.in_flight.len();
         let start = match count {
-            1.. if !self.mix.has(Fault::Reorder) => 0,
-            1.. if self.dice.percent(self.mix.overtake) => count - 1,
+            1.. if !self.state.mix.has(Fault::Reorder) => 0,
+            1.. if self.dice.percent(self.state.mix.overtake) => count - 1,
             1.. => self.dice.below(count),
             _ => 0,
         };
         let mut indices = (start..count).chain(0..start);
-        let Some(index) = indices.find(|&i| self.world.objection(&self.in_flight[i]).is_none())
+        let Some(index) =
+            indices.find(|&i| self.world.objection(&self.state.in_flight[i]).is_none())
         else {
             return false;
         };
-        let delivery = self.in_flight.remove(index);
+        let delivery = self.state.in_flight.remove(index);
         self.actor = delivery.replicas().next().unwrap_or(self.actor);
-        self.delivered.push(delivery.clone());
+        self.state.delivered.push(delivery.clone());
         self.take(delivery)
     }
 
@@ -95,7 +96,7 @@ impl Generator<'_> {
                 self.fetch_missing(replica);
             }
         }
-        let ring = self.cast();
+        let ring = self.shuffled_members();
         for hop in 0..2 * (ring.len() - 1) {
             self.sync(ring[(hop + 1) % ring.len()], ring[hop % ring.len()]);
         }

@@ -1,45 +1,40 @@
-//! The make-up of one schedule of a cluster, and its single steps.
+//! The links and faults of one `sync` schedule, and its single steps.
 
-use super::Plot;
+use super::Pool;
 use crate::history::{Replica, Update};
-use crate::schedule::{Cluster, Fault, Mail, Step, Workload};
-use crate::spec::{Author, Dice, Feature, Link, Mood, Profile, Style, Terms, Turn};
+use crate::schedule::generate::builder::{Builder, Input};
+use crate::schedule::{Cluster, Fault, Mail, Step};
+use crate::spec::{Feature, Link, Mood, Style, Terms};
 
-pub struct Director<'a> {
-    pub dice: Dice,
-    pub author: Box<dyn Author + 'a>,
+pub type SyncBuilder<'a> = Builder<'a, Network<'a>>;
+
+pub struct Network<'a> {
     pub cluster: Cluster,
     pub terms: &'a Terms,
-    /// Those that this schedule has, and that the subject and its link can.
+    /// The faults that are on in this schedule.
     pub faults: Vec<Fault>,
-    /// Whether the run has partitions at all. Some plots need one, whatever this schedule has.
+    /// Whether the run has partitions at all. Some plans need one, whatever this schedule has.
     can_cut: bool,
     /// The links that are used before the cluster settles, and whether each is up.
     pub links: Vec<([Replica; 2], bool)>,
     /// The ends that may yet notice a break, each with its peer.
-    pub unaware: Vec<[Replica; 2]>,
+    pub unnoticed_breaks: Vec<[Replica; 2]>,
     /// The chances in percent that an update is delivered at once, that its writer then ticks, and
     /// that the actor compacts after a move.
-    pub eager: u64,
-    pub ticking: u64,
-    pub compacting: u64,
-    pub actor: Replica,
-    pub steps: Vec<Step>,
+    pub deliver_percent: u64,
+    pub tick_percent: u64,
+    pub compact_percent: u64,
 }
 
-impl<'a> Director<'a> {
-    pub(super) fn new(
-        mut dice: Dice,
-        profile: &'a Profile,
-        terms: &'a Terms,
-        workload: &Workload,
-        plot: Plot,
-        pool: usize,
-    ) -> Self {
+impl<'a> SyncBuilder<'a> {
+    /// Draws a cluster of one of these sizes, and its faults. No link is up yet.
+    pub(super) fn for_cluster(mut input: Input<'a>, sizes: &[usize], pool: Pool) -> Option<Self> {
+        let (profile, workload, dice) = (input.profile, input.workload, &mut input.dice);
+        let terms = profile.terms.as_ref()?;
         let most = workload.most_in_cluster();
         let cluster = Cluster {
             topology: dice.pick(&Vec::from_iter(terms.topologies.iter().copied())),
-            replicas: dice.pick(plot.sizes()).min(most) as u8,
+            replicas: dice.pick(sizes).min(most) as u8,
         };
         let is_possible = |fault: Fault| {
             let needs_datagrams = [Fault::Loss, Fault::Duplicate, Fault::Reorder].contains(&fault);
@@ -58,10 +53,11 @@ impl<'a> Director<'a> {
         let is_used = |ends: &_| !is_ring || cluster.hub().is_some() || is_on_ring(ends);
         let style = Style {
             churns: dice.percent(25),
-            ..workload.style(pool)
+            ..workload.style(pool.size(workload))
         };
-        Self {
-            author: profile.data_type().author(profile, style, &mut dice),
+        let mut builder = Builder::new(input, cluster.replicas.into(), style);
+        let dice = &mut builder.dice;
+        let network = Network {
             cluster,
             terms,
             faults,
@@ -71,38 +67,40 @@ impl<'a> Director<'a> {
                 .filter(is_used)
                 .map(|ends| (ends, false))
                 .collect(),
-            unaware: Vec::new(),
-            eager: dice.pick(&[0, 20, 50, 80]),
-            ticking: dice.pick(if terms.link == Link::Connection {
+            unnoticed_breaks: Vec::new(),
+            deliver_percent: dice.pick(&[0, 20, 50, 80]),
+            tick_percent: dice.pick(if terms.link == Link::Connection {
                 &[0, 30, 90]
             } else {
                 &[30, 90, 100]
             }),
-            compacting: dice.pick(&[0, 15, 60]) * u64::from(profile.has(Feature::Compact)),
-            actor: Replica::at(dice.below(last + 1)),
-            steps: Vec::new(),
-            dice,
-        }
+            compact_percent: dice.pick(&[0, 15, 60]) * u64::from(profile.has(Feature::Compact)),
+        };
+        builder.cluster = Some(cluster);
+        builder.actor = builder.any_member();
+        Some(builder.with_state(network))
     }
 
     pub(super) fn has(&self, fault: Fault) -> bool {
-        self.faults.contains(&fault)
+        self.state.faults.contains(&fault)
     }
 
+    /// The actor updates, and may pass that on at once.
     pub(super) fn update(&mut self) {
         let writer = self.actor;
         self.write(Mood::Usual);
-        if !self.dice.percent(self.eager) {
+        if !self.dice.percent(self.state.deliver_percent) {
             return;
         } else if self.dice.percent(50) {
             self.actor = self.neighbour();
-            return self.tell(writer, self.actor);
+            return self.pass_on(writer, self.actor);
         }
-        self.spread(writer);
+        self.flush(writer);
     }
 
-    pub(super) fn spread(&mut self, writer: Replica) {
-        if self.dice.percent(self.ticking) {
+    /// Lets the writer send, and delivers all that is in flight.
+    pub(super) fn flush(&mut self, writer: Replica) {
+        if self.dice.percent(self.state.tick_percent) {
             self.tick(writer);
         }
         self.steps.push(Step::Drain {});
@@ -110,17 +108,12 @@ impl<'a> Director<'a> {
 
     /// What the writer has seen is not known, so it aims at all that has been written.
     pub(super) fn write(&mut self, mood: Mood) {
-        let turn = Turn {
-            replica: self.actor,
-            known: &mut self.steps.iter().rev().filter_map(Step::update),
-            mood,
-        };
-        let update = self.author.next(turn, &mut self.dice);
+        let update = self.draw_update_after_all(self.actor, mood);
         self.push_update(self.actor, update);
     }
 
     pub(super) fn push_update(&mut self, replica: Replica, update: Update) {
-        // The rest is for an app's repairs.
+        // The rest of the limit is left for an app's repairs.
         if self.steps.iter().filter_map(Step::update).count() < Terms::MOST_UPDATES * 5 / 6 {
             self.steps.push(Step::Update {
                 replica,
@@ -131,8 +124,8 @@ impl<'a> Director<'a> {
     }
 
     /// Gives news a fair chance to cross one link, whether it is pushed or asked for.
-    pub(super) fn tell(&mut self, from: Replica, to: Replica) {
-        if self.dice.percent(self.ticking) {
+    pub(super) fn pass_on(&mut self, from: Replica, to: Replica) {
+        if self.dice.percent(self.state.tick_percent) {
             let starter = self.dice.pick(&[from, from, to]);
             self.tick(starter);
         }
@@ -145,7 +138,7 @@ impl<'a> Director<'a> {
     }
 
     pub(super) fn tick(&mut self, replica: Replica) {
-        let rounds = self.terms.rounds;
+        let rounds = self.state.terms.rounds;
         let times = self
             .dice
             .pick(&[1, 1, 1, 1, 1, 2, 3, rounds.div_ceil(2), rounds]);
@@ -160,7 +153,7 @@ impl<'a> Director<'a> {
             (None, Some(self.actor)),
         ]);
         // On a connection this chooses only the link.
-        let position = match self.terms.link {
+        let position = match self.state.terms.link {
             Link::Connection => self.dice.pick(&[0, -1, -1, 1, 2, 3]),
             Link::Datagram => self.position(),
         };
@@ -176,12 +169,9 @@ impl<'a> Director<'a> {
         self.dice.pick(positions)
     }
 
-    pub(super) fn anyone(&mut self) -> Replica {
-        Replica::at(self.dice.below(self.cluster.replicas.into()))
-    }
-
     pub(super) fn neighbour(&mut self) -> Replica {
         let own = self
+            .state
             .links
             .iter()
             .filter(|(ends, _)| ends.contains(&self.actor));
@@ -193,27 +183,29 @@ impl<'a> Director<'a> {
     }
 
     /// Returns whether that is a change. A link that only settling uses counts as up.
-    fn set(&mut self, [one, other]: [Replica; 2], is_up: bool) -> bool {
+    fn set_link(&mut self, [one, other]: [Replica; 2], is_up: bool) -> bool {
         let ends = [one.min(other), one.max(other)];
-        let link = self.links.iter_mut().find(|(own, _)| *own == ends);
+        let link = self.state.links.iter_mut().find(|(own, _)| *own == ends);
         link.map_or(!is_up, |(_, state)| {
             std::mem::replace(state, is_up) != is_up
         })
     }
 
-    pub(super) fn raise(&mut self, mut ends: [Replica; 2]) {
-        if self.set(ends, true) {
+    pub(super) fn link_up(&mut self, mut ends: [Replica; 2]) {
+        if self.set_link(ends, true) {
             self.dice.shuffle(&mut ends);
             let [replica, peer] = ends;
             self.steps.push(Step::LinkUp { replica, peer });
         }
     }
 
-    pub(super) fn cut(&mut self, [replica, peer]: [Replica; 2]) {
-        if self.can_cut && self.set([replica, peer], false) {
-            let unnoticed = self.terms.link == Link::Connection && self.dice.percent(45);
+    pub(super) fn link_down(&mut self, [replica, peer]: [Replica; 2]) {
+        if self.state.can_cut && self.set_link([replica, peer], false) {
+            let unnoticed = self.state.terms.link == Link::Connection && self.dice.percent(45);
             if unnoticed {
-                self.unaware.extend([[replica, peer], [peer, replica]]);
+                self.state
+                    .unnoticed_breaks
+                    .extend([[replica, peer], [peer, replica]]);
             }
             self.steps.push(Step::LinkDown {
                 replica,
@@ -225,22 +217,22 @@ impl<'a> Director<'a> {
 
     /// Settling brings up the links that a ring leaves out, too.
     pub(super) fn cut_unused(&mut self) {
-        for ends in self.cluster.links() {
-            if self.links.iter().all(|(used, _)| *used != ends) {
-                self.cut(ends);
+        for ends in self.state.cluster.links() {
+            if self.state.links.iter().all(|(used, _)| *used != ends) {
+                self.link_down(ends);
             }
         }
     }
 
     pub(super) fn restart(&mut self, replica: Replica) {
-        if self.terms.link == Link::Connection {
+        if self.state.terms.link == Link::Connection {
             // A break just before lets the peers notice late.
             let is_late = self.dice.percent(20);
-            for peer in self.cluster.peers(replica) {
+            for peer in self.state.cluster.peers(replica) {
                 if is_late {
-                    self.cut([replica, peer]);
+                    self.link_down([replica, peer]);
                 }
-                self.set([replica, peer], false);
+                self.set_link([replica, peer], false);
             }
         }
         self.actor = replica;
@@ -248,8 +240,11 @@ impl<'a> Director<'a> {
     }
 
     pub(super) fn settle(&mut self) {
-        self.links.iter_mut().for_each(|(_, is_up)| *is_up = true);
-        self.unaware.clear();
+        self.state
+            .links
+            .iter_mut()
+            .for_each(|(_, is_up)| *is_up = true);
+        self.state.unnoticed_breaks.clear();
         if self.steps.last() != Some(&Step::Settle {}) {
             self.steps.push(Step::Settle {});
         }

@@ -1,18 +1,18 @@
 //! Plays a specification's scene in a hostile schedule, with that schedule's kind of traffic.
 
-use super::Generator;
+use super::RandomBuilder;
 use crate::history::Replica;
 use crate::schedule::{Fault, Step};
 use crate::spec::Cue;
 
-impl Generator<'_> {
+impl RandomBuilder<'_> {
     /// Returns whether the specification has such a scene.
     pub fn play_scene(&mut self, is_long: bool) -> bool {
         if !self.author.has_scenes() {
             return false;
         }
         self.lift_cuts();
-        let cast = self.cast();
+        let cast = self.shuffled_members();
         let cues = if is_long {
             self.author.long_scene(&cast, &mut self.dice)
         } else {
@@ -63,10 +63,10 @@ impl Generator<'_> {
             |&delta: &u32| (self.world.carried(delta)).any(|it| self.world.is_outdated(it));
         if deltas.is_empty() {
             return;
-        } else if !self.mix.deltas || deltas.iter().any(is_lost) {
+        } else if !self.state.mix.deltas || deltas.iter().any(is_lost) {
             self.sync(to, from);
         } else {
-            if self.mix.has(Fault::Reorder) {
+            if self.state.mix.has(Fault::Reorder) {
                 self.disorder(&mut deltas);
             }
             for delta in deltas {

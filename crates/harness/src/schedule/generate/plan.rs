@@ -1,0 +1,93 @@
+//! One row of the table of plans, and how it becomes schedules.
+
+use super::builder::Input;
+use super::novelty::ShapeCounts;
+use crate::schedule::{Schedule, Workload};
+use crate::spec::{Dice, Profile, Terms};
+
+pub struct Plan {
+    pub label: &'static str,
+    pub purpose: &'static str,
+    pub family: Family,
+    /// Who gets how many schedules. The first entry that fits the subject counts, and a subject that
+    /// fits none gets none. Seeds take turns through the numbers: `[8]` is eight schedules at every
+    /// seed, and `[0, 1]` is one at each odd seed.
+    pub(super) counts: &'static [(Subjects, &'static [usize])],
+    /// The first schedule draws from this stream of the seed, the second from the next, and so on.
+    /// So a change to one row leaves the schedules of the others as they are.
+    pub(super) stream: u64,
+    /// It gives `None` if the workload or the subject's updates rule the schedule out.
+    pub(super) build: fn(Input) -> Option<Schedule>,
+}
+
+/// Plans that a campaign treats alike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Family {
+    Idle,
+    /// Updates and faults among a few replicas.
+    Random,
+    RareOrders,
+    Scale,
+    Tidy,
+    Ensemble,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Subjects {
+    /// Those whose states and deltas the harness carries: all without `sync`.
+    Gossip,
+    /// Among those, the apps.
+    Apps,
+    /// Among those, the ones that are read around each update, which makes an update cost three
+    /// requests: text, lists, trees, documents and apps.
+    Editors,
+    /// Among those, the ones whose deltas may arrive before their causes.
+    GapTolerant,
+    /// Those that make their own messages.
+    SyncLayers,
+}
+
+impl Subjects {
+    fn include(self, profile: &Profile) -> bool {
+        let gossips = !profile.is_sync();
+        match self {
+            Self::Gossip => gossips,
+            Self::Apps => gossips && profile.is_app(),
+            Self::Editors => gossips && profile.waits_for_updates(),
+            Self::GapTolerant => gossips && profile.tolerates_gaps(),
+            Self::SyncLayers => !gossips,
+        }
+    }
+}
+
+impl Plan {
+    /// The most schedules that this subject gets at this seed.
+    pub fn count(&self, seed: u64, profile: &Profile) -> usize {
+        let entry = (self.counts.iter()).find(|(subjects, _)| subjects.include(profile));
+        let count = entry.map_or(0, |(_, turns)| turns[(seed % turns.len() as u64) as usize]);
+        // Settling is most of a short schedule's cost, so a layer that needs many rounds gets fewer.
+        profile.terms.as_ref().map_or(count, |terms| {
+            (count * 3 * Terms::USUAL_ROUNDS as usize / terms.rounds as usize)
+                .clamp(count.div_ceil(8), count)
+        })
+    }
+
+    pub(super) fn schedules<'a>(
+        &'a self,
+        seed: u64,
+        profile: &'a Profile,
+        workload: &'a Workload,
+    ) -> impl Iterator<Item = Schedule> + Send + 'a {
+        let (count, mut shapes) = (self.count(seed, profile), ShapeCounts::default());
+        (0..count).filter_map(move |number| {
+            (self.build)(Input {
+                profile,
+                workload,
+                dice: Dice::new(seed, self.stream + number as u64),
+                number,
+                count,
+                shapes: &mut shapes,
+            })
+        })
+    }
+}

@@ -1,0 +1,164 @@
+//! What a seed gives. Most faults need only a few steps, so short schedules come first.
+
+use super::plan::Subjects::{Apps, Editors, GapTolerant, Gossip, SyncLayers};
+use super::plan::{Family, Plan};
+use super::sync::Pool;
+use super::{gossip, sync};
+
+#[rustfmt::skip]
+pub static PLANS: &[Plan] = &[
+    // These two lead, since a state that doubles at each merge would never finish the others.
+    Plan {
+        label: "idle", family: Family::Idle,
+        purpose: "40 rounds that bring nothing new, to find a state that doubles",
+        counts: &[(Gossip, &[1, 1, 1, 0])],
+        stream: 0, build: gossip::idle::short,
+    },
+    Plan {
+        label: "long-idle", family: Family::Idle,
+        purpose: "up to 1,280 such rounds, to find a state that grows steadily",
+        counts: &[(Gossip, &[0, 0, 0, 1])],
+        stream: 0, build: gossip::idle::long,
+    },
+    Plan {
+        label: "short", family: Family::Random,
+        purpose: "about 16 random updates and faults, on up to 3 elements",
+        counts: &[(Gossip, &[28])],
+        stream: 1, build: gossip::random::short,
+    },
+    Plan {
+        label: "rare-orders", family: Family::RareOrders,
+        purpose: "a dozen updates reach eight new replicas, each in another order",
+        counts: &[(Editors, &[8]), (GapTolerant, &[20]), (Gossip, &[8])],
+        stream: 1000, build: gossip::rare_orders::build,
+    },
+    Plan {
+        label: "medium", family: Family::Random,
+        purpose: "about 48 random updates and faults, on up to 8 elements",
+        counts: &[(Gossip, &[6])],
+        stream: 29, build: gossip::random::medium,
+    },
+    // Bulk steps tell a fault of scale briefly, so these go before the long random schedules. An app
+    // gets none: it may need a round of repairs for each update, and is allowed only a few rounds.
+    Plan {
+        label: "many-writers", family: Family::Scale,
+        purpose: "33 to 80 concurrent writers, to find room for only so many",
+        counts: &[(Apps, &[0]), (Editors, &[1, 0, 0, 0, 0, 0, 0, 0]), (Gossip, &[1])],
+        stream: 2000, build: gossip::scale::many_writers,
+    },
+    Plan {
+        label: "writer-chain", family: Family::Scale,
+        purpose: "33 to 40 writers, each of which has heard from the one before",
+        counts: &[(Apps, &[0]), (Editors, &[0, 1, 0, 0, 0, 0, 0, 0]), (Gossip, &[1])],
+        stream: 2001, build: gossip::scale::writer_chain,
+    },
+    Plan {
+        label: "many-items", family: Family::Scale,
+        purpose: "about 600 items, nearly all then removed, to find pages and bounded tombstones",
+        counts: &[(Apps, &[0]), (Editors, &[0, 0, 1, 0, 0, 0, 0, 0]), (Gossip, &[1])],
+        stream: 2002, build: gossip::scale::many_items,
+    },
+    Plan {
+        label: "many-early-deltas", family: Family::Scale,
+        purpose: "600 to 1,200 deltas ahead of their cause, to find a bounded buffer",
+        counts: &[(Apps, &[0]), (Editors, &[0, 0, 0, 1, 0, 0, 0, 0]), (Gossip, &[1])],
+        stream: 2003, build: gossip::scale::many_early_deltas,
+    },
+    Plan {
+        label: "many-updates", family: Family::Scale,
+        purpose: "over 1,000 updates by one writer, to find a count that is packed or compared wrongly",
+        counts: &[(Apps, &[0]), (Editors, &[0, 0, 0, 0, 1, 0, 0, 0]), (Gossip, &[1])],
+        stream: 2004, build: gossip::scale::many_updates,
+    },
+    Plan {
+        label: "long", family: Family::Random,
+        purpose: "about 160 random updates and faults, on up to 25 elements",
+        counts: &[(Editors, &[1, 0]), (Gossip, &[1])],
+        stream: 35, build: gossip::random::long,
+    },
+    Plan {
+        label: "burst", family: Family::Random,
+        purpose: "hundreds of updates by one replica and then a short mix, to fill buffers",
+        counts: &[(Gossip, &[1])],
+        stream: 36, build: gossip::random::after_burst,
+    },
+    Plan {
+        label: "absence", family: Family::Random,
+        purpose: "a replica misses 80 to 320 updates, and then catches up",
+        counts: &[(Editors, &[0, 1]), (Gossip, &[1])],
+        stream: u64::MAX, build: gossip::absence::build,
+    },
+    Plan {
+        label: "tidy", family: Family::Tidy,
+        purpose: "each replica updates alone, and then all exchange states in rounds",
+        counts: &[(Gossip, &[1])],
+        stream: 0, build: gossip::tidy::build,
+    },
+    Plan {
+        label: "ensemble", family: Family::Ensemble,
+        purpose: "a tidy trial of 5 replicas with 150 updates each",
+        counts: &[(Gossip, &[1])],
+        stream: 0, build: gossip::tidy::ensemble,
+    },
+
+    Plan {
+        label: "sync-interrupted", family: Family::Random,
+        purpose: "an update gets part of the way to a neighbour, and then something fails",
+        counts: &[(SyncLayers, &[10])],
+        stream: 1, build: |input| sync::interrupted::build(input, Pool::Small),
+    },
+    Plan {
+        label: "sync-interrupted-wide", family: Family::Random,
+        purpose: "the same on many elements, so that no later update hides a lost one",
+        counts: &[(SyncLayers, &[10])],
+        stream: 11, build: |input| sync::interrupted::build(input, Pool::Large),
+    },
+    Plan {
+        label: "sync-tiny", family: Family::Random,
+        purpose: "about 4 random updates, deliveries, ticks and faults",
+        counts: &[(SyncLayers, &[4])],
+        stream: 21, build: |input| sync::random::build(input, 4, Pool::Small),
+    },
+    Plan {
+        label: "sync-tiny-wide", family: Family::Random,
+        purpose: "the same on many elements",
+        counts: &[(SyncLayers, &[4])],
+        stream: 25, build: |input| sync::random::build(input, 4, Pool::Large),
+    },
+    Plan {
+        label: "sync-short", family: Family::Random,
+        purpose: "about 12 such moves",
+        counts: &[(SyncLayers, &[10])],
+        stream: 29, build: |input| sync::random::build(input, 12, Pool::Small),
+    },
+    Plan {
+        label: "sync-short-wide", family: Family::Random,
+        purpose: "the same on many elements",
+        counts: &[(SyncLayers, &[8])],
+        stream: 39, build: |input| sync::random::build(input, 12, Pool::Large),
+    },
+    Plan {
+        label: "sync-short-absence", family: Family::Random,
+        purpose: "a replica is cut off, and misses up to 8 updates",
+        counts: &[(SyncLayers, &[6])],
+        stream: 47, build: |input| sync::absence::build(input, 8),
+    },
+    Plan {
+        label: "sync-medium", family: Family::Random,
+        purpose: "about 40 random moves",
+        counts: &[(SyncLayers, &[4])],
+        stream: 53, build: |input| sync::random::build(input, 40, Pool::Medium),
+    },
+    Plan {
+        label: "sync-medium-absence", family: Family::Random,
+        purpose: "a replica misses up to 40 updates",
+        counts: &[(SyncLayers, &[2])],
+        stream: 57, build: |input| sync::absence::build(input, 40),
+    },
+    Plan {
+        label: "sync-long-absence", family: Family::Random,
+        purpose: "a replica misses up to 200 updates, to find a bounded log or page",
+        counts: &[(SyncLayers, &[1])],
+        stream: 59, build: |input| sync::absence::build(input, 200),
+    },
+];
