@@ -12,7 +12,8 @@ SEEDS = 1000
 
 
 def main(crdtkit: str) -> None:
-    output = subprocess.check_output([crdtkit, "run", "--seeds", f"0..{SEEDS}", "--json", "-"])
+    command = [crdtkit, "run", "--all", "--seeds", f"0..{SEEDS}", "--json", "-"]
+    output = subprocess.check_output(command)
     measurements = json.loads(output)["measurements"]
     mutants = [v["name"] for v in measurements["setup"]["variants"] if not v["sound"]]
     tallies = measurements["tally"]["variants"]

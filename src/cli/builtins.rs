@@ -3,6 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::names;
+use super::words::quote;
 use crdtkit_specimens::catalogue::{self, BuiltIn};
 
 /// A real type or any variant.
@@ -21,33 +22,41 @@ fn find(noun: &str, name: &str, admits: fn(&BuiltIn) -> bool) -> Result<BuiltIn>
     Ok(entries.swap_remove(index))
 }
 
-/// The real types with these names, or all of them, and a mutant in the place of its own type.
-pub fn choose(types: &[String], inject: Option<&str>) -> Result<Vec<BuiltIn>> {
+/// The real types with these names, and a mutant in the place of its own type. With no name they
+/// are the core types, the mutant's type and, if `all` is set, the reference subjects.
+pub fn choose(types: &[String], inject: Option<&str>, all: bool) -> Result<Vec<BuiltIn>> {
     let wanted = types
         .iter()
         .map(|name| Ok(real_type(name)?.name))
         .collect::<Result<Vec<_>>>()?;
-    let is_chosen = |entry: &BuiltIn| {
-        entry.variant.is_none() && (wanted.is_empty() || wanted.contains(&entry.name))
-    };
-    let mut chosen: Vec<_> = catalogue::all().into_iter().filter(is_chosen).collect();
-    // A type that is asked for by name meets every schedule.
-    chosen
-        .iter_mut()
-        .for_each(|entry| entry.is_sampled &= wanted.is_empty());
-    if let Some(name) = inject {
-        let mutant = find("mutant", name, BuiltIn::is_mutant)?;
-        match chosen
-            .iter_mut()
-            .find(|entry| entry.name == mutant.profile.name)
-        {
-            Some(real) => *real = mutant,
-            None => bail!(
-                "{} is a mutant of {}, which is not among the types chosen",
-                mutant.name,
-                mutant.profile.name
-            ),
-        }
+    let mutant = (inject.map(|name| find("mutant", name, BuiltIn::is_mutant))).transpose()?;
+    let is_replaced = |entry: &BuiltIn| mutant.iter().any(|it| it.profile.name == entry.name);
+    let mut chosen = catalogue::all();
+    chosen.retain(|entry| entry.variant.is_none());
+    if wanted.is_empty() {
+        chosen.retain(|entry| all || !entry.is_reference || is_replaced(entry));
+    } else {
+        chosen.retain(|entry| wanted.contains(&entry.name));
+    }
+    let place = chosen.iter().position(is_replaced);
+    match (mutant, place) {
+        (Some(mutant), Some(place)) => chosen[place] = mutant,
+        (Some(mutant), None) => bail!(
+            "{} is a mutant of {}, which is not among the types chosen",
+            mutant.name,
+            mutant.profile.name
+        ),
+        (None, _) => {}
     }
     Ok(chosen)
+}
+
+/// The arguments that choose these built-ins. Each is the name of a type, and of what stands in its
+/// place.
+pub fn selector(subjects: &[(&str, &str)]) -> String {
+    let types: Vec<_> = subjects.iter().map(|&(real, _)| real).collect();
+    let mut selector = format!("--type {}", quote(&types.join(",")));
+    let injected = subjects.iter().filter(|(real, name)| real != name);
+    selector.extend(injected.map(|(_, name)| format!(" --inject {}", quote(name))));
+    selector
 }

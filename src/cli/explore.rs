@@ -197,7 +197,7 @@ impl ExploreArgs {
         }
         let mut chosen = match (&self.name, &self.inject) {
             (Some(name), None) => vec![builtins::any(name)?],
-            (name, inject) => builtins::choose(name.as_slice(), inject.as_deref())?,
+            (name, inject) => builtins::choose(name.as_slice(), inject.as_deref(), true)?,
         };
         chosen.retain(|entry| self.inject.is_none() || entry.is_mutant());
         let is_named = self.name.is_some() || self.inject.is_some();

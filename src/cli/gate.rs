@@ -18,7 +18,7 @@ use crdtkit_harness::campaign::shard::Shard;
 use crdtkit_harness::campaign::suite::{Suite, Variant};
 use crdtkit_harness::report::{Status, matrix};
 use crdtkit_harness::schedule::{Fault, Seeds, Workload};
-use crdtkit_specimens::catalogue;
+use crdtkit_specimens::catalogue::{self, BuiltIn};
 
 const MOST_SEEDS: u64 = 1 << 32;
 
@@ -27,8 +27,8 @@ pub struct GateArgs {
     /// Such as 0..16 (end excluded), 0..=15, 7, or a comma list of these
     #[arg(long, default_value = "0..16", allow_hyphen_values = true)]
     seeds: Seeds,
-    /// Only these built-in types: ORSet, PNCounter, LWWRegister, Orswot, MVRegister, ORMap, List,
-    /// Text, MovableList, RichText, Tree, Board, Kanban, StableSet, RelaySet, GossipSet
+    /// Only these built-in types. The default is the core types: ORSet, PNCounter, LWWRegister,
+    /// Orswot, MVRegister and ORMap. Reference subjects, such as Text, can be named too
     #[arg(
         long = "type",
         value_name = "TYPE",
@@ -36,6 +36,9 @@ pub struct GateArgs {
         conflicts_with = "adapter"
     )]
     types: Vec<String>,
+    /// Also run the reference subjects, which test the judges of text, trees, apps and sync layers
+    #[arg(long, conflicts_with_all = ["adapter", "types"])]
+    all: bool,
     /// Put this mutant in the place of its real type, to see the gate go red
     #[arg(long, value_name = "MUTANT", conflicts_with = "adapter")]
     inject: Option<String>,
@@ -116,7 +119,7 @@ pub fn mutants(args: MutantsArgs) -> Result<Status> {
     if !args.list {
         return args.gate.execute(Scope::Mutants, &args.names, None);
     }
-    let (suites, order) = args.gate.suites(None)?;
+    let (suites, order) = args.gate.suites(None, true)?;
     let catalogue = catalogue::all();
     let mut text = String::new();
     for name in pick(order, &args.names)? {
@@ -146,7 +149,7 @@ impl GateArgs {
         let output = self.output.open()?;
         self.traces.check()?;
         terminal::catch_interrupts()?;
-        let (mut suites, order) = self.suites(against)?;
+        let (mut suites, order) = self.suites(against, self.all || !names.is_empty())?;
 
         let wanted = if scope == Scope::Diff {
             Vec::new()
@@ -197,7 +200,8 @@ impl GateArgs {
     }
 
     /// The subjects with their variants, and the names of all variants in the order of the matrix.
-    fn suites(&self, against: Option<&str>) -> Result<(Vec<Suite>, Vec<String>)> {
+    /// `all` admits the reference subjects.
+    fn suites(&self, against: Option<&str>, all: bool) -> Result<(Vec<Suite>, Vec<String>)> {
         let name = |variant: &Variant| variant.name.clone();
         if let Some(suite) = self
             .adapter
@@ -206,8 +210,12 @@ impl GateArgs {
             let order = suite.variants.iter().map(name).collect();
             return Ok((vec![suite], order));
         }
-        let chosen = builtins::choose(&self.types, self.inject.as_deref())?;
-        let mut suites: Vec<_> = chosen.iter().map(|entry| entry.suite()).collect();
+        let chosen = builtins::choose(&self.types, self.inject.as_deref(), all)?;
+        let suite = |entry: &BuiltIn| Suite {
+            selector: Some(builtins::selector(&[(&entry.profile.name, &entry.name)])),
+            ..entry.suite()
+        };
+        let mut suites: Vec<_> = chosen.iter().map(suite).collect();
         let mut order = Vec::new();
         for entry in catalogue::all() {
             order.extend(entry.variant.iter().map(name));

@@ -11,6 +11,7 @@ use super::words::quote;
 use crdtkit_formats::{html, json, junit};
 use crdtkit_harness::campaign::measurements::Measurements;
 use crdtkit_harness::interrupt::Watch;
+use crdtkit_harness::report::matrix::summary;
 use crdtkit_harness::report::render::{printable, text};
 use crdtkit_harness::report::{Failure, Report, Status};
 
@@ -34,6 +35,9 @@ pub struct OutputArgs {
     /// Write an HTML report, with a diagram of each counterexample
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
+    /// Print every row of the gate's matrix, in place of its summary
+    #[arg(long, short)]
+    verbose: bool,
     /// When to use colour
     #[arg(long, value_name = "WHEN", default_value = "auto")]
     color: Color,
@@ -54,6 +58,7 @@ pub struct Output {
     piped: Option<Format>,
     committed: Option<(PathBuf, String)>,
     watch: Watch,
+    is_verbose: bool,
     color: Color,
 }
 
@@ -69,6 +74,7 @@ impl OutputArgs {
             piped: None,
             committed,
             watch: Watch::start(),
+            is_verbose: self.verbose,
             color: self.color,
         };
         let wanted = [
@@ -102,7 +108,10 @@ impl Output {
     pub fn deliver_with(&self, report: &Report, counts: Option<&Measurements>) -> Result<Status> {
         // A partial matrix must not replace committed evidence, nor be compared with it.
         let is_partial = self.watch.is_raised();
-        let matrix = text::plain(report);
+        let summary = (counts.filter(|_| !self.is_verbose))
+            .map(|counts| summary(counts, report, Some("--verbose says why")));
+        let shown = summary.as_ref().unwrap_or(report);
+        let matrix = text::plain(shown);
         let mut judged = report.clone();
         if let Some((path, committed)) = &self.committed
             && !is_partial
@@ -130,7 +139,7 @@ impl Output {
         };
         terminal::print(&match self.piped {
             Some(format) => render(format),
-            None => text::painted(report, self.color.paint()),
+            None => text::painted(shown, self.color.paint()),
         })?;
         for &(format, ref file) in &self.files {
             match format {

@@ -12,7 +12,8 @@ use owo_colors::OwoColorize;
 
 use crdtkit_harness::interrupt::{self, Watch};
 use crdtkit_harness::report::Status;
-use crdtkit_harness::report::render::{printable, text::Paint};
+use crdtkit_harness::report::render::printable;
+use crdtkit_harness::report::render::text::{Paint, Tone};
 
 /// After an interrupt, shrinking gets this long and then reporting does. Twice this is less than
 /// the ten seconds that `docker stop` allows.
@@ -38,11 +39,12 @@ impl Color {
         if !wanted {
             return |_, text| text.into();
         }
-        |status, text| match status {
-            Status::Pass => text.green().to_string(),
-            Status::Fail => text.red().bold().to_string(),
-            Status::Skipped | Status::Deferred => text.dimmed().to_string(),
-            Status::Inconclusive | Status::Known => text.yellow().to_string(),
+        |tone, text| match tone {
+            Tone::Heading => text.bold().to_string(),
+            Tone::Of(Status::Pass) => text.green().to_string(),
+            Tone::Of(Status::Fail) => text.red().bold().to_string(),
+            Tone::Of(Status::Skipped | Status::Deferred) => text.dimmed().to_string(),
+            Tone::Of(Status::Inconclusive | Status::Known) => text.yellow().to_string(),
         }
     }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 
+use super::builtins;
 use super::excuses::flags;
 use super::files::{Destination, read_text};
 use super::terminal;
@@ -93,6 +94,10 @@ impl Commands for TracesArg {
         );
         if let Some(subject) = subject {
             command += &format!(" {}", subject.selector.as_ref()?);
+        } else {
+            // Only built-in types run several at a time.
+            let names = setup.subjects.iter().map(|it| (&*it.label, &*it.name));
+            command += &format!(" {}", builtins::selector(&Vec::from_iter(names)));
         }
         let (ours, usual) = (&setup.workload, Workload::default());
         for (flag, size, usual) in [

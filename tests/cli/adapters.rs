@@ -88,7 +88,7 @@ fn a_served_mutant_fails_and_its_trace_passes_once_mended() {
 #[test]
 fn a_missing_feature_is_skipped_by_name() {
     let hello = r#"{"name":"bare","spec":"or-set","actions":["add"],"extra":1}"#;
-    mock(&disguised(hello, "ORSet"), "--seeds 0..4", 0)
+    mock(&disguised(hello, "ORSet"), "--seeds 0..4 --verbose", 0)
         .prints("the purity check needs the `live-merge` feature")
         .prints("write after a restart skipped: needs the `load` feature")
         .prints("re-add after a remove skipped: needs the `remove` action");
@@ -102,7 +102,7 @@ fn a_missing_feature_is_skipped_by_name() {
 #[test]
 fn under_custom_only_the_oracle_is_missing() {
     let hello = r#"{"name":"own","spec":"custom","updates":[{"action":"add","element":"x"},{"action":"remove","element":"x"}]}"#;
-    mock(&disguised(hello, "ORSet"), "--seeds 0..4", 0)
+    mock(&disguised(hello, "ORSet"), "--seeds 0..4 --verbose", 0)
         .prints("UpdateSwallowed skipped: needs an oracle")
         .prints("MergeIgnored caught at 4/4");
     mock(

@@ -36,7 +36,7 @@ fn diff_prints_its_block_alone() {
     let outcome = run("diff --type orset,LWWRegister --seeds 0..=2,7", 0);
     outcome
         .prints("seeds 0..3,7,")
-        .prints("ORSet 4/4 seeds agree\n LWWRegister 4/4 seeds agree\nFAILURES: none");
+        .prints("ORSet 4/4 seeds agree\n LWWRegister 4/4 seeds agree\n\nFAILURES: none");
     assert!(!outcome.stdout.contains("[A]"));
     run(
         "diff --type PNCounter --seeds 0 --inject PNCounterSharesOneTotal",
@@ -92,10 +92,10 @@ fn too_little_to_show_a_claim_is_inconclusive() {
 
 #[test]
 fn what_the_options_rule_out_is_skipped() {
-    run("run --type LWWRegister --faults delay,skew", 0)
+    run("run --type LWWRegister --faults delay,skew --verbose", 0)
         .prints("LWWTieKeepsLocal skipped: needs the fault `tie`")
         .prints("healed partition skipped: needs the fault `partition`");
-    run("run --type PNCounter --replicas 1", 0)
+    run("run --type PNCounter --replicas 1 --verbose", 0)
         .prints("PNCounterSumMerge skipped: needs 2 replicas or more");
 }
 

@@ -111,7 +111,7 @@ fn a_bad_file_is_refused_with_the_place() {
 #[test]
 fn a_skipped_check_shows_as_skipped_and_travels_with_the_commands() {
     let folder = Folder::new();
-    let outcome = folder.run(&format!("{FAULTY} --skip oracle"), 1);
+    let outcome = folder.run(&format!("{FAULTY} --skip oracle --verbose"), 1);
     outcome.prints("skipped: the oracle check was switched off by name");
     for command in [outcome.commands("rerun")[0], outcome.commands("replay")[0]] {
         assert!(command.ends_with(" --skip oracle"), "{command}");
@@ -134,6 +134,6 @@ fn nothing_left_to_show_is_inconclusive() {
 
 #[test]
 fn a_sabotage_that_only_a_skipped_check_catches_is_no_alarm() {
-    let line = "mutants --seeds 0..2 --ops 8 --adapter 'crdtkit serve PNCounter' --skip oracle";
+    let line = "mutants --seeds 0..2 --ops 8 --adapter 'crdtkit serve PNCounter' --skip oracle -v";
     run(line, 0).prints("UpdateSwallowed skipped: only a check that is switched off catches it");
 }

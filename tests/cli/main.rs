@@ -13,6 +13,7 @@ mod fail_fast;
 mod gate;
 mod known;
 #[cfg(unix)]
+mod matrix;
 mod mixed;
 mod mutants;
 #[cfg(unix)]

@@ -73,7 +73,7 @@ fn replays(folder: &Folder, outcome: &Outcome) {
 fn a_sound_pair_passes_and_each_process_keeps_its_guarantees() {
     let folder = Folder::new();
     folder
-        .run(&format!("run {SAME} {SMALL} --log-protocol log"), 0)
+        .run(&format!("run {SAME} {SMALL} -v --log-protocol log"), 0)
         .prints("upgrade at a restart met at 1/1 seeds")
         .prints("rollback at a restart met at 1/1 seeds")
         .prints("MergeIgnored caught at 1/1 seeds");
@@ -149,7 +149,7 @@ fn only_what_both_declare_is_used() {
     ]);
     let folder = disguised("StableSet", &new, &set(&["causal-delta", "compact"]));
     folder
-        .run(&format!("run {SCRIPTS} {SMALL} --log-protocol log"), 0)
+        .run(&format!("run {SCRIPTS} {SMALL} -v --log-protocol log"), 0)
         .prints("delta delivery met")
         .prints("delta that leaves a gap skipped");
     for (process, requests) in requests(&folder) {

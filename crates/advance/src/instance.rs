@@ -71,7 +71,7 @@ impl Push {
     }
 }
 
-/// As `--pusher` takes it, such as `6/3` or `4/any`.
+/// Written as `6/3` or `4/any`.
 impl fmt::Display for Push {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.condition {

@@ -45,6 +45,7 @@ pub struct Gate {
     known: Option<PathBuf>,
     skipped: Vec<String>,
     fails_fast: bool,
+    is_verbose: bool,
     regressions: Option<Regressions>,
 }
 
@@ -66,6 +67,7 @@ impl Gate {
             known: None,
             skipped: Vec::new(),
             fails_fast: false,
+            is_verbose: false,
             suite,
             seeds: 0..Seeds::ENOUGH,
             timeout: None,
@@ -90,6 +92,12 @@ impl Gate {
     /// that passes has met the whole gate.
     pub fn fail_fast(mut self) -> Self {
         self.fails_fast = true;
+        self
+    }
+
+    /// Prints every row of the matrix, in place of its summary.
+    pub fn verbose(mut self) -> Self {
+        self.is_verbose = true;
         self
     }
 
@@ -160,6 +168,7 @@ impl Gate {
         let (timeout, regressions) = (self.timeout, self.regressions.take());
         // The test runner holds back what `eprintln!` prints until the test ends.
         let warn = |warning: &str| _ = writeln!(std::io::stderr(), "{warning}");
+        let is_verbose = self.is_verbose;
         let campaign = self.campaign()?;
         let mut commands: &dyn Commands = &();
         if let Some(regressions) = &regressions {
@@ -168,7 +177,8 @@ impl Gate {
         }
         let measurements = watched(campaign, PATIENCE, timeout, warn)?;
         let report = matrix::report(&measurements, commands);
-        let mut matrix = text::plain(&report);
+        let summary = matrix::summary(&measurements, &report, Some("`Gate::verbose` says why"));
+        let mut matrix = text::plain(if is_verbose { &report } else { &summary });
         if report.verdict() == Status::Pass {
             return Ok(matrix);
         }

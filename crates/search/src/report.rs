@@ -108,7 +108,7 @@ impl Exploration {
             }
             Conclusion::Holds { states } => {
                 if suite.is_mutant {
-                    report.doubts.push(format!("the injected {name} does not show within these bounds; `crdtkit run` also tries deltas, compaction and odd values"));
+                    report.doubts.push(format!("the injected {name} does not show within these bounds; the gate also tries deltas, compaction and odd values"));
                 }
                 let unjudged = if suite.profile.kind == Kind::Custom {
                     "; oracle skipped, as the `custom` spec has none"
@@ -236,7 +236,7 @@ impl Exploration {
             .known
             .push(excuses::known_failure('X', known, index, story));
         report.doubts.push(format!(
-            "{name}: the search stops at a known failure; lower the bounds, or --skip its check"
+            "{name}: the search stops at a known failure; lower the bounds, or skip its check"
         ));
         let row = Row::new(name, Status::Known, "stopped at a known failure");
         report.blocks[0].rows.push(row);

@@ -29,8 +29,8 @@ pub struct BuiltIn {
     pub variant: Option<Variant>,
     /// The public report that a mutant is modelled on.
     pub source: Option<&'static str>,
-    /// As [`Suite::is_sampled`].
-    pub is_sampled: bool,
+    /// A real type that is only there to test the judges, and is not in the library.
+    pub is_reference: bool,
 }
 
 impl BuiltIn {
@@ -59,13 +59,13 @@ impl BuiltIn {
             serve: Box::new(move || serve(&served)),
             variant: None,
             source: None,
-            is_sampled: false,
+            is_reference: false,
         }
     }
 
     fn reference_peer<P: Peer>() -> Self {
         Self {
-            is_sampled: true,
+            is_reference: true,
             ..Self::peer(&P::profile().name, Conduct::<P>::REAL)
         }
     }
@@ -76,7 +76,7 @@ impl BuiltIn {
 
     fn reference<T: Crdt>() -> Self {
         Self {
-            is_sampled: true,
+            is_reference: true,
             ..Self::real::<T>()
         }
     }
@@ -119,25 +119,20 @@ impl BuiltIn {
 
     /// This subject in its real type's place, with no variants.
     pub fn suite(&self) -> Suite {
-        let flag = if self.variant.is_some() {
-            format!(" --inject {}", self.name)
-        } else {
-            String::new()
-        };
         Suite {
             name: self.name.clone(),
             is_mutant: self.is_mutant(),
-            is_sampled: self.is_sampled,
             origin: Origin::BuiltIn,
             profile: self.profile.clone(),
             factory: self.factory.clone(),
             variants: Vec::new(),
-            selector: Some(format!("--type {}{flag}", self.profile.name)),
+            selector: None,
         }
     }
 }
 
-/// The real types, then their variants, in the order of the matrix.
+/// The real types, then their variants, in the order of the matrix. Its summary has a row for each
+/// of the first five mutants.
 pub fn all() -> Vec<BuiltIn> {
     let types = vec![
         BuiltIn::real::<ORSet<Scalar>>(),

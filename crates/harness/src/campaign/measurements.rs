@@ -83,9 +83,12 @@ pub struct SubjectSetup {
     /// The updates of an app that it must accept at some seed.
     #[serde(default)]
     pub operations: Vec<String>,
-    /// Most seeds spare it their longer schedules.
+    /// Only in reports up to release 0.1.1, where a reference subject met a sample of the schedules.
     #[serde(default)]
     pub is_sampled: bool,
+    /// The features that it could declare to be tested further.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub undeclared: Vec<String>,
     /// If it makes its own messages, the rounds in which it promises to settle.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rounds: Option<u32>,
@@ -116,7 +119,7 @@ pub enum Stop {
     /// A subject hangs or floods.
     Hang,
     Interrupted,
-    /// As `--fail-fast` asks. Nothing is counted then.
+    /// The campaign was to end at its first failure. Nothing is counted then.
     FirstFailure,
 }
 

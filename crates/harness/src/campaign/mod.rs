@@ -2,12 +2,14 @@
 //!
 //! Counts add up and the lowest seed wins, so the result does not depend on which thread ran what.
 
+mod budget;
 mod coverage;
 pub mod known;
 pub mod measurements;
 mod results;
 mod schedules;
 mod scout;
+mod setup;
 pub mod shard;
 pub mod suite;
 mod trial;
@@ -16,21 +18,17 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use measurements::{
-    Counterexample, Culprit, Measurements, Scope, Setup, Stop, SubjectSetup, VariantSetup,
-};
+use measurements::{Counterexample, Culprit, Measurements, Scope, Setup, Stop};
 use results::Results;
 use scout::{Passed, Scouted, scout};
 use shard::Shard;
-use suite::{Body, Role, Suite, Variant};
+use suite::{Body, Suite, Variant};
 use trial::Trial;
 
-use crate::check::{Check, Need, SWITCHED_OFF, Situation, Topic};
 use crate::interrupt::Watch;
 use crate::known::Known;
 use crate::schedule::{Seeds, TraceFile, Workload};
 use crate::sim::{Case, shrink, shrink_warm};
-use crate::spec::Operation;
 use crate::story;
 use crate::subject::heartbeat::Monitor;
 use crate::subject::{Factory, Sabotaged, Subject, SubjectError};
@@ -245,65 +243,6 @@ impl Campaign {
                 .iter()
                 .find_map(|suite| Some((suite, suite.variants.iter().find(|v| v.name == *name)?)))
         })
-    }
-
-    fn setup(&self) -> Setup {
-        let variants = self.variants().map(|(suite, variant)| VariantSetup {
-            name: variant.name.clone(),
-            of: suite.profile.name.clone(),
-            sound: matches!(variant.role, Role::Sound),
-            shows: variant.shows_under(&suite.profile).collect(),
-            skipped: Need::unmet(variant.needs, &suite.profile, &self.workload),
-        });
-        Setup {
-            release: env!("CARGO_PKG_VERSION").into(),
-            scope: self.scope,
-            seeds: self.seeds.clone(),
-            workload: self.workload.clone(),
-            laws: Check::all()
-                .filter(|check| check.topic == Topic::Law)
-                .collect(),
-            subjects: self
-                .suites
-                .iter()
-                .map(|suite| self.subject_setup(suite))
-                .collect(),
-            variants: variants.collect(),
-            left_out: self.left_out,
-            tells_stories: self.tells_stories,
-            known: self.known.clone(),
-            switched_off: (self.suites.first())
-                .map_or(Vec::new(), |it| it.profile.skipped_checks().collect()),
-        }
-    }
-
-    fn subject_setup(&self, suite: &Suite) -> SubjectSetup {
-        let unmet = |needs| Need::unmet(needs, &suite.profile, &self.workload);
-        let checks = Check::all().filter(|check| Need::exists(check.needs, &suite.profile));
-        let situations = Situation::all().filter(|situation| situation.exists_for(&suite.profile));
-        SubjectSetup {
-            label: suite.profile.name.clone(),
-            name: suite.name.clone(),
-            origin: suite.origin,
-            selector: suite.selector.clone(),
-            operations: Operation::names(&suite.profile),
-            is_sampled: suite.is_sampled,
-            rounds: suite.profile.terms.as_ref().map(|terms| terms.rounds),
-            // Those that exist only for some subjects are worth naming.
-            rules: (checks.clone())
-                .filter(|check| matches!(check.needs, [Need::Rule(_) | Need::Subject(_)]))
-                .collect(),
-            skipped_checks: checks
-                .filter_map(|check| {
-                    let is_off = suite.profile.skips(check);
-                    let off = is_off.then(|| SWITCHED_OFF.into());
-                    Some((check, off.or_else(|| unmet(check.definition().needs))?))
-                })
-                .collect(),
-            situations: situations
-                .map(|situation| (situation, unmet(situation.definition().needs)))
-                .collect(),
-        }
     }
 }
 

@@ -9,7 +9,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::coverage::Coverage;
 use super::measurements::{Culprit, Setup};
-use super::schedules::{Entry, is_spared, schedules};
+use super::schedules::{Entry, schedules};
 use super::shard::Shard;
 use super::{Campaign, Crew, in_parallel};
 use crate::interrupt::Watch;
@@ -161,8 +161,7 @@ impl<'a> Board<'a> {
                     };
                     (place, schedule)
                 };
-                let due = (schedules(setup, suite, seed).enumerate())
-                    .filter(move |(_, entry)| !is_spared(setup, suite, seed, entry));
+                let due = schedules(setup, suite, seed).enumerate();
                 board
                     .streams
                     .push((weight(number), Box::new(due.map(place))));

@@ -11,13 +11,11 @@ pub struct Suite {
     /// What a trace names: the profile's name, or that of the mutant injected in its place.
     pub name: String,
     pub is_mutant: bool,
-    /// It is only there to carry mutants, so most seeds spare it their longer schedules.
-    pub is_sampled: bool,
     pub origin: Origin,
     pub profile: Profile,
     pub factory: Factory,
     pub variants: Vec<Variant>,
-    /// The command-line arguments that choose this subject.
+    /// How the caller names this subject. Reports keep it, so that a failure can be shown again.
     pub selector: Option<String>,
 }
 
@@ -27,7 +25,6 @@ impl Suite {
         Self {
             name: profile.name.clone(),
             is_mutant: false,
-            is_sampled: false,
             origin: Origin::Adapter,
             variants: Variant::sabotage(&profile),
             profile,

@@ -3,23 +3,20 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
+use super::budget;
 use super::coverage::Coverage;
 use super::known::KnownTally;
 use super::measurements::{Claim, Culprit, Setup, SubjectTally};
 use super::results::Results;
-use super::schedules::{Entry, is_rationed, is_spared, schedules};
+use super::schedules::{Entry, schedules};
 use super::scout::{Passed, Place};
 use super::suite::{Body, Role, Suite, Variant};
 use crate::check::{Check, Finding, Topic};
 use crate::interrupt::Watch;
 use crate::known::{Sifted, Sifter};
-use crate::schedule::{Origin, Schedule, Step};
+use crate::schedule::{Origin, Schedule};
 use crate::sim::Run;
 use crate::subject::{Sabotage, Sabotaged, Subject, SubjectError};
-
-/// Variants are many, and the long schedules would be most of their cost. This admits the default
-/// tidy trial, and never the ensemble, so a count does not depend on which seed comes first.
-const LONGEST_FOR_VARIANTS: usize = 320;
 
 /// One suite on one seed.
 pub struct Trial<'a> {
@@ -88,8 +85,8 @@ impl Trial<'_> {
         let cuts =
             sifter.is_some() && suite.origin != Origin::BuiltIn && !suite.variants.is_empty();
         let (mut excused, mut clean) = (BTreeSet::new(), Vec::new());
-        for (position, entry @ &(convergence, ref schedule)) in entries.iter().enumerate() {
-            if self.is_spared(entry) || self.is_over() {
+        for (position, &(convergence, ref schedule)) in entries.iter().enumerate() {
+            if self.is_over() {
                 continue;
             }
             let place = Place {
@@ -152,10 +149,10 @@ impl Trial<'_> {
         variant: &Variant,
         index: usize,
         entries: &[Entry],
-        mut real_failed: bool,
+        real_failed: bool,
     ) -> Result<bool, SubjectError> {
         let (mut checks, mut in_value) = (BTreeSet::new(), false);
-        let (setup, suite, mut is_muted) = (self.setup, self.suite, false);
+        let (suite, mut is_muted) = (self.suite, false);
         let shows = || variant.shows_under(&suite.profile);
         // A storm leaves no value to read.
         let storms =
@@ -163,22 +160,8 @@ impl Trial<'_> {
         // A mutant that is there for one rule is told by that rule.
         let aimed =
             shows().find(|check| suite.profile.is_sync() || check.topic == Topic::Reference);
-        // A mutant may be there for a fault of scale, so to it a bulk is one step.
-        let length = |schedule: &Schedule| match (&variant.body, &variant.role) {
-            (Body::Own(_), Role::Broken(_)) if !suite.profile.waits_for_updates() => {
-                schedule.steps.len()
-            }
-            _ => schedule.length(),
-        };
-        for entry @ (_, schedule) in entries
-            .iter()
-            .filter(|(_, schedule)| length(schedule) <= LONGEST_FOR_VARIANTS)
-            .filter(|(_, schedule)| !is_rationed(setup, suite, schedule))
-        {
-            // Other faults have plainer stories elsewhere, and a sabotage hides the size of a state.
-            let is_idle = matches!(schedule.steps.last(), Some(Step::Idle { .. }));
-            if is_idle && matches!(variant.role, Role::Broken(names) if !names.contains(&"growth"))
-            {
+        for (_, schedule) in entries {
+            if !budget::variant_meets(variant, &suite.profile, schedule) {
                 continue;
             }
             let tried = match variant.body {
@@ -196,10 +179,6 @@ impl Trial<'_> {
                 },
             };
             checks.extend(run.findings.iter().map(|finding| finding.check));
-            // A catch counts only on a schedule that the real subject passes.
-            if self.is_spared(entry) && run.findings.iter().next().is_some() {
-                real_failed |= self.judge(schedule, None)?.findings.iter().next().is_some();
-            }
             let visible = run.findings.iter().find(|finding| finding.in_value);
             is_muted |= run.findings.has_muted;
             in_value |= visible.is_some();
@@ -266,10 +245,6 @@ impl Trial<'_> {
             finding,
         );
         Ok(None)
-    }
-
-    fn is_spared(&self, entry: &Entry) -> bool {
-        is_spared(self.setup, self.suite, self.seed, entry)
     }
 
     fn is_over(&self) -> bool {

@@ -20,6 +20,9 @@ pub struct Report {
     /// What was run, a line each.
     pub header: Vec<String>,
     pub blocks: Vec<Block>,
+    /// In a summary, what stands for the skipped rows.
+    #[serde(skip)]
+    pub untested: Option<String>,
     /// Counterexamples that were expected, such as a mutant's.
     pub stories: Vec<Story>,
     pub failures: Vec<Failure>,
@@ -105,6 +108,12 @@ pub struct Row {
     pub status: Status,
     /// What was measured. It must state the status in words, since colour is optional.
     pub text: String,
+    /// What a summary prints in place of the text, if the row passes.
+    #[serde(skip)]
+    short: Option<String>,
+    /// For a situation, the seeds that met it.
+    #[serde(skip)]
+    seeds: u64,
 }
 
 impl Row {
@@ -113,6 +122,8 @@ impl Row {
             name: name.into(),
             status,
             text: text.into(),
+            short: None,
+            seeds: 0,
         }
     }
 

@@ -1,4 +1,4 @@
-//! Sets of seeds, as `--seeds` writes them.
+//! Sets of seeds, written as `0..16,20`.
 
 use std::fmt;
 use std::ops::RangeInclusive;

@@ -16,7 +16,7 @@ use crate::spec::{Feature, Profile};
 const MOST_HANDLES: usize = 1 << 16;
 
 /// Speaks the adapter protocol for `T` on stdin and stdout until the input ends, so that the
-/// `crdtkit` command can drive it with `--adapter`.
+/// `crdtkit` command can drive it as an adapter.
 ///
 /// A specification set with [`Profile::spec`] stays behind: the protocol carries only the kind.
 ///

@@ -2,11 +2,13 @@
 
 mod convergence;
 mod header;
+mod mutants;
 mod reach;
 mod reads;
-mod teeth;
+mod summary;
 
 use header::header;
+pub use summary::summary;
 
 use super::words::list;
 use super::{
@@ -21,10 +23,10 @@ use crate::schedule::{Origin, Seeds};
 use crate::story::Fact;
 
 /// The blocks of the matrix, in order.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Section {
     Convergence,
-    Teeth,
+    Mutants,
     Reference,
     Laws,
     Reach,
@@ -35,12 +37,12 @@ impl Section {
         match scope {
             Scope::Run => &[
                 Self::Convergence,
-                Self::Teeth,
+                Self::Mutants,
                 Self::Reference,
                 Self::Laws,
                 Self::Reach,
             ],
-            Scope::Mutants => &[Self::Teeth],
+            Scope::Mutants => &[Self::Mutants],
             Scope::Diff => &[Self::Reference],
         }
     }
@@ -115,7 +117,7 @@ impl<'a> Matrix<'a> {
             Section::Convergence => {
                 ": every replica equals the join of all pre-gossip states".into()
             }
-            Section::Teeth => ": a broken merge must be caught by the same check".into(),
+            Section::Mutants => ": a broken merge must be caught by the same check".into(),
             Section::Reference if is_pair => {
                 " of two implementations, and vs independent reference model".into()
             }
@@ -126,7 +128,7 @@ impl<'a> Matrix<'a> {
         let rows = match section {
             _ if self.measurements.stop == Some(Stop::FirstFailure) => self.first_failure(section),
             Section::Convergence => self.convergence(),
-            Section::Teeth => self.teeth(),
+            Section::Mutants => self.mutants(),
             Section::Reference => self.reference(),
             Section::Laws => self.laws(),
             Section::Reach => self.reach(),
@@ -149,10 +151,10 @@ impl<'a> Matrix<'a> {
         for found in counterexamples {
             let home = match found.culprit {
                 Culprit::Subject(..) => Section::of(found.check, setup.scope),
-                Culprit::Variant(index) if setup.variants[index].sound => Section::Teeth,
+                Culprit::Variant(index) if setup.variants[index].sound => Section::Mutants,
                 Culprit::Variant(_) => continue,
             };
-            if home.letter() == section.letter() {
+            if home == section {
                 let text = format!("FAILED the {} check at seed {}", found.check, found.seed);
                 rows.push(Row::new(&found.trace.subject, Status::Fail, text));
             }
@@ -198,7 +200,7 @@ impl<'a> Matrix<'a> {
             counterexamples,
         } = self.measurements;
         if shard.is_some() {
-            let text = "skipped: not in this shard; `crdtkit combine` judges it";
+            let text = "skipped: not in this shard; it is judged when the shards are combined";
             return Row::new(name, Status::Deferred, text);
         }
         // A subject that breaks down ends its seeds early, which explains a miss.

@@ -14,7 +14,7 @@ impl Matrix<'_> {
                 let excuse = if tally.seeds_that_met.get(situation) > 0 {
                     None
                 } else if subject.is_sampled {
-                    Some("not met in this sample; name a --type for all of its schedules")
+                    Some("not met in this sample of the schedules")
                 } else {
                     // Only an app knows what its updates can do, so no meeting of them can be demanded.
                     let is_shape = matches!(situation.needs, [Need::Shape(_)]);
@@ -55,7 +55,10 @@ impl Matrix<'_> {
                     "met at some seed, by each type that has it",
                     text,
                 ),
-                _ => Row::new(name, Status::Pass, text),
+                seeds => Row {
+                    seeds,
+                    ..Row::new(name, Status::Pass, text)
+                },
             });
         }
         rows

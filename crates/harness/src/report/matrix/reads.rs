@@ -3,7 +3,7 @@
 use super::{Matrix, Section};
 use crate::campaign::measurements::{Claim, SubjectSetup};
 use crate::check::{Check, Topic};
-use crate::report::words::list;
+use crate::report::words::{counted, list};
 use crate::report::{Row, excuses};
 use crate::schedule::Origin;
 
@@ -18,7 +18,7 @@ impl Matrix<'_> {
             let has_only_peers =
                 is_skipped(&Check::named("oracle")) && subject.origin != Origin::Pair;
             let rest = if !rules.is_empty() {
-                format!(" agree; rules: {}", list(rules))
+                format!(" agree; rules: {}", list(&rules))
             } else if has_only_peers {
                 " agree among replicas that saw the same updates".into()
             } else {
@@ -38,7 +38,14 @@ impl Matrix<'_> {
                 {
                     Row::skipped(&subject.label, "no check is left to judge its reads")
                 } else {
-                    self.seeds_row(&subject.label, [failed, known], &rest)
+                    let row = |rest: &str| self.seeds_row(&subject.label, [failed, known], rest);
+                    let counted =
+                        format!(" agree, and keep {}", counted(rules.len() as u64, "rule"));
+                    let short = (!rules.is_empty()).then(|| row(&counted).text);
+                    Row {
+                        short,
+                        ..row(&rest)
+                    }
                 },
             );
             let others = subject

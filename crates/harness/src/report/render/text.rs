@@ -4,8 +4,15 @@ use super::printable;
 use crate::report::{Block, Failure, Report, Status};
 use crate::story::{Fact, Story};
 
-/// Decorates the text of a row, for instance with colour.
-pub type Paint = fn(Status, &str) -> String;
+/// Decorates a piece of text, for instance with colour.
+pub type Paint = fn(Tone, &str) -> String;
+
+/// What a piece of text is, to whoever decorates it.
+#[derive(Clone, Copy)]
+pub enum Tone {
+    Heading,
+    Of(Status),
+}
 
 /// A longer name or step does not push the whole column to the right.
 const WIDEST_COLUMN: usize = 60;
@@ -20,48 +27,53 @@ pub fn painted(report: &Report, paint: Paint) -> String {
     lines.push(String::new());
     for block in &report.blocks {
         lines.extend(block_lines(block, paint));
+        lines.push(String::new());
     }
     for story in &report.stories {
-        lines.extend([String::new(), printable(&story.title)]);
+        lines.push(paint(Tone::Heading, &printable(&story.title)));
         lines.extend(indent(story_lines(story)));
-    }
-    if !report.stories.is_empty() {
         lines.push(String::new());
     }
     if !report.known.is_empty() {
         lines.push(paint(
-            Status::Known,
+            Tone::Of(Status::Known),
             &format!("KNOWN FAILURES: {}", report.known.len()),
         ));
         for failure in &report.known {
             let headline = printable(&known_headline(failure));
-            lines.extend([String::new(), paint(Status::Known, &headline)]);
+            lines.extend([String::new(), paint(Tone::Of(Status::Known), &headline)]);
             lines.extend(indent(failure_lines(failure)));
         }
         lines.push(String::new());
     }
+    if let Some(untested) = &report.untested {
+        let line = format!("NOT TESTED: {}", printable(untested));
+        lines.push(paint(Tone::Of(Status::Skipped), &line));
+    }
     for warning in &report.warnings {
         lines.push(paint(
-            Status::Known,
+            Tone::Of(Status::Known),
             &format!("WARNING: {}", printable(warning)),
         ));
     }
     lines.push(match report.failures.len() {
-        0 if !report.known.is_empty() => paint(Status::Known, "FAILURES: none but the known ones"),
-        0 => paint(report.verdict(), "FAILURES: none"),
-        count => paint(Status::Fail, &format!("FAILURES: {count}")),
+        0 if !report.known.is_empty() => {
+            paint(Tone::Of(Status::Known), "FAILURES: none but the known ones")
+        }
+        0 => paint(Tone::Of(report.verdict()), "FAILURES: none"),
+        count => paint(Tone::Of(Status::Fail), &format!("FAILURES: {count}")),
     });
     for failure in &report.failures {
         lines.extend([
             String::new(),
-            paint(Status::Fail, &printable(&headline(failure))),
+            paint(Tone::Of(Status::Fail), &printable(&headline(failure))),
         ]);
         lines.extend(indent(failure_lines(failure)));
     }
     // Last, so that the tail of an inconclusive log does not look green.
     for doubt in &report.doubts {
         lines.push(paint(
-            Status::Inconclusive,
+            Tone::Of(Status::Inconclusive),
             &format!("INCONCLUSIVE: {}", printable(doubt)),
         ));
     }
@@ -114,10 +126,11 @@ fn block_lines(block: &Block, paint: Paint) -> Vec<String> {
         format!(
             "    {:width$}  {}",
             printable(&row.name),
-            paint(row.status, &printable(&row.text))
+            paint(Tone::Of(row.status), &printable(&row.text))
         )
     });
-    [format!("[{}] {}", block.id, printable(&block.claim))]
+    let heading = format!("[{}] {}", block.id, printable(&block.claim));
+    [paint(Tone::Heading, &heading)]
         .into_iter()
         .chain(rows)
         .collect()

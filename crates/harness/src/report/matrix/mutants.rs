@@ -7,7 +7,7 @@ use crate::report::words::list;
 use crate::report::{Row, Status};
 
 impl Matrix<'_> {
-    pub(super) fn teeth(&mut self) -> Vec<Row> {
+    pub(super) fn mutants(&mut self) -> Vec<Row> {
         let Measurements { setup, tally, .. } = self.measurements;
         let mut rows: Vec<_> = setup
             .variants
@@ -17,7 +17,7 @@ impl Matrix<'_> {
         if setup.left_out > 0 {
             rows.push(Row::skipped(
                 format!("{} variants of other types", setup.left_out),
-                "ruled out by --type",
+                "their types were not chosen",
             ));
         }
         let running = setup
@@ -45,7 +45,7 @@ impl Matrix<'_> {
                         list(&checks)
                     );
                     self.miss(
-                        Section::Teeth,
+                        Section::Mutants,
                         NAME,
                         "each check fails for some mutant",
                         text,
@@ -83,6 +83,7 @@ impl Matrix<'_> {
             yes(tally.caught_in_value > 0),
             yes(tally.real_failed == 0),
         );
+        let short = Some(text.clone());
         // Most mutants fail many checks, so the row names those that it is there for.
         let (aimed, others): (Vec<_>, Vec<_>) = tally
             .caught_by
@@ -101,9 +102,12 @@ impl Matrix<'_> {
             (0, 0) if tally.muted > 0 => {
                 Row::skipped(name, "only a check that is switched off catches it")
             }
-            (0, 0) => self.miss(Section::Teeth, name, EXPECTED, text),
+            (0, 0) => self.miss(Section::Mutants, name, EXPECTED, text),
             // The real type's own failure is listed already.
-            (real_failed, _) => Row::new(name, Status::of(real_failed == 0), text),
+            (real_failed, _) => Row {
+                short,
+                ..Row::new(name, Status::of(real_failed == 0), text)
+            },
         }
     }
 }
