@@ -12,7 +12,7 @@ use super::files::redirected_stream;
 use super::terminal;
 use super::units::duration;
 use super::words::{Syntax, quote};
-use crdtkit_adapter::{Adapter, Launcher, Log};
+use crdtkit_adapter::{Adapter, Launcher, Log, Program};
 use crdtkit_harness::campaign::suite::Suite;
 use crdtkit_harness::schedule::Origin;
 use crdtkit_harness::spec::Profile;
@@ -25,7 +25,7 @@ const PATIENCE: Duration = Duration::from_secs(5);
 #[command(next_help_heading = "Your own CRDT")]
 pub struct AdapterArgs {
     /// Test the program that COMMAND starts. Quotes group words, but no shell runs it, so nothing
-    /// is expanded: not $VAR, ~ or *
+    /// is expanded: not $VAR, ~ or *. With `-`, the adapter is the process that started crdtkit
     #[arg(long, value_name = "COMMAND")]
     adapter: Option<String>,
     /// The longest silence allowed in mid-schedule [default: 10s]
@@ -62,11 +62,20 @@ pub struct MixedArg {
 }
 
 impl AdapterArgs {
+    /// Whether the adapter is the parent process, of which there is only one.
+    pub fn is_parent(&self) -> bool {
+        self.adapter.as_deref() == Some("-")
+    }
+
     /// Starts the adapter, if one was named, to learn what it is.
     pub fn suite(&self, against: Option<&str>, mixed_with: Option<&str>) -> Result<Option<Suite>> {
         let Some(command) = &self.adapter else {
             return Ok(None);
         };
+        ensure!(
+            against.or(mixed_with) != Some("-"),
+            "only --adapter can be `-`"
+        );
         let log = self.log_protocol.as_ref().map(|path| {
             Log::open(path, redirected_stream(path))
                 .with_context(|| format!("cannot write {}", path.display()))
@@ -100,7 +109,7 @@ impl AdapterArgs {
                 )
             }));
         }
-        let selector = Some(selector);
+        let selector = (!self.is_parent()).then_some(selector);
         Ok(Some(Suite {
             origin,
             selector,
@@ -119,7 +128,11 @@ impl AdapterArgs {
             "no shell runs the adapter; to set a variable, write `env {command}`"
         );
         let launcher = Arc::new(Launcher {
-            words,
+            program: if command == "-" {
+                Program::Parent
+            } else {
+                Program::Child(words)
+            },
             timeout: self.timeout.unwrap_or(Duration::from_secs(10)),
             hello_timeout: self.hello_timeout.unwrap_or(Duration::from_secs(120)),
             log,

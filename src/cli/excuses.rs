@@ -60,13 +60,19 @@ impl ExcuseArgs {
 }
 
 impl Excuses {
+    pub fn accepts(&self) -> bool {
+        self.destination.is_some()
+    }
+
     /// Under `--accept`, adds the entries to the file.
     pub fn accept(&self, entries: &[Entry]) -> Result<()> {
         let (Some(known), Some(destination)) = (&self.known, &self.destination) else {
             return Ok(());
         };
+        let mut entries = entries.to_vec();
+        Entry::tidy(&mut entries);
         if !entries.is_empty() || known.entries.is_empty() {
-            destination.write(&known.to_json_with(entries))?;
+            destination.write(&known.to_json_with(&entries))?;
         }
         let (count, file) = (entries.len(), printable(&known.file));
         terminal::warn(&format!("entries added to {file}: {count}"));

@@ -102,7 +102,6 @@ impl Destination {
 
     fn draft(&self) -> Result<NamedTempFile> {
         let folder = self.path.parent().context("it names no file")?;
-        // `create_new` gives the usual permissions, where a temporary file would be private.
-        Ok(tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?)
+        Ok(crdtkit_harness::saved::draft_in(folder)?)
     }
 }

@@ -8,6 +8,7 @@ use clap::Args;
 use super::adapters::{AdapterArgs, AgainstArg, MixedArg};
 use super::excuses::ExcuseArgs;
 use super::output::OutputArgs;
+use super::regressions::RegressionArgs;
 use super::terminal::{self, Jobs, Progress};
 use super::traces::TracesArg;
 use super::units::duration;
@@ -79,6 +80,8 @@ pub struct GateArgs {
     #[command(flatten)]
     mixed: MixedArg,
     #[command(flatten)]
+    regressions: RegressionArgs,
+    #[command(flatten)]
     excuses: ExcuseArgs,
     #[command(flatten)]
     output: OutputArgs,
@@ -143,7 +146,7 @@ pub fn mutants(args: MutantsArgs) -> Result<Status> {
 }
 
 impl GateArgs {
-    fn execute(self, scope: Scope, names: &[String], against: Option<&str>) -> Result<Status> {
+    fn execute(mut self, scope: Scope, names: &[String], against: Option<&str>) -> Result<Status> {
         let (workload, seeds) = (self.workload()?, self.seeds()?);
         let excuses = self.excuses.open()?;
         let output = self.output.open()?;
@@ -171,6 +174,12 @@ impl GateArgs {
             suites.retain(|suite| !suite.variants.is_empty() || suite.is_mutant);
         }
 
+        let mut replayed = self.regressions.replay(&suites, excuses.known.as_ref())?;
+        if let Some(report) = replayed.failing.as_ref().filter(|_| !excuses.accepts()) {
+            return output.deliver(report);
+        }
+        self.traces.regressions = replayed.folder.take();
+
         let total = seeds
             .count()
             .div_ceil(self.shard.map_or(1, |shard| shard.of.into()));
@@ -192,9 +201,9 @@ impl GateArgs {
         };
         let measurements = campaign.run(&|done| progress.show(done, ""))?;
         drop((progress, campaign));
-        excuses.accept(&measurements.tally.known.learnt)?;
+        excuses.accept(&[&replayed.learnt[..], &measurements.tally.known.learnt].concat())?;
         output.deliver_with(
-            &matrix::report(&measurements, &self.traces),
+            &replayed.add_to(matrix::report(&measurements, &self.traces)),
             Some(&measurements),
         )
     }

@@ -14,6 +14,7 @@ mod init;
 mod names;
 mod output;
 mod paths;
+mod regressions;
 mod replay;
 mod schema;
 mod terminal;
@@ -106,14 +107,20 @@ enum Command {
 /// Runs the `crdtkit` command.
 pub fn main() -> ExitCode {
     match parse_and_execute() {
-        Ok(Status::Pass | Status::Known) => ExitCode::SUCCESS,
-        Ok(Status::Fail) => ExitCode::from(1),
-        Ok(Status::Inconclusive | Status::Skipped | Status::Deferred) => ExitCode::from(3),
+        Ok(verdict) => ExitCode::from(exit_code(verdict)),
         Err(error) => {
             terminal::warn(&format!("error: {}", describe(&error)));
             let interrupted = matches!(error.downcast_ref(), Some(SubjectError::Interrupted));
             ExitCode::from(if interrupted { 3 } else { 2 })
         }
+    }
+}
+
+fn exit_code(verdict: Status) -> u8 {
+    match verdict {
+        Status::Pass | Status::Known => 0,
+        Status::Fail => 1,
+        Status::Inconclusive | Status::Skipped | Status::Deferred => 3,
     }
 }
 

@@ -8,6 +8,7 @@ use clap::Args;
 use super::files::{Destination, read_text};
 use super::terminal::{self, Color};
 use super::words::quote;
+use crdtkit_adapter::parent;
 use crdtkit_formats::{html, json, junit};
 use crdtkit_harness::campaign::measurements::Measurements;
 use crdtkit_harness::interrupt::Watch;
@@ -137,10 +138,13 @@ impl Output {
             Format::Junit => junit::render(&judged),
             Format::Html => html::render(&judged),
         };
-        terminal::print(&match self.piped {
+        let printed = |report| match self.piped {
             Some(format) => render(format),
-            None => text::painted(shown, self.color.paint()),
-        })?;
+            None => text::painted(report, self.color.paint()),
+        };
+        if !parent::is_connected() {
+            terminal::print(&printed(shown))?;
+        }
         for &(format, ref file) in &self.files {
             match format {
                 Format::Text if is_partial => {
@@ -151,8 +155,33 @@ impl Output {
                 }
             }
         }
+        if parent::is_connected() {
+            let text = printed(&Report {
+                failures: judged.failures.clone(),
+                ..shown.clone()
+            });
+            parent::finish(&done_line(&judged, &text, &render(Format::Json)));
+        }
         Ok(judged.verdict())
     }
+}
+
+/// What a parent that is the adapter gets in place of the matrix.
+fn done_line(report: &Report, text: &str, json: &str) -> String {
+    let headline = match (report.failures.first(), report.doubts.first()) {
+        (Some(failure), _) => text::headline(failure),
+        (None, Some(doubt)) => format!("inconclusive: {doubt}"),
+        (None, None) if report.verdict() == Status::Pass => "every claim holds".into(),
+        (None, None) => "not every claim holds".into(),
+    };
+    // No JSON string holds a raw line end, so this changes only the layout.
+    let json: String = json.lines().map(str::trim_ascii_start).collect();
+    format!(
+        r#"{{"op":"done","exit":{},"headline":{},"text":{},"report":{json}}}"#,
+        super::exit_code(report.verdict()),
+        serde_json::Value::from(printable(&headline)),
+        serde_json::Value::from(text),
+    )
 }
 
 /// Shows the difference, if there is one.

@@ -2,22 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 use clap::Args;
-use walkdir::WalkDir;
 
 use super::adapters::{AdapterArgs, AgainstArg, MixedArg};
 use super::excuses::ExcuseArgs;
-use super::files::read_text;
 use super::output::OutputArgs;
 use super::{builtins, terminal};
 use crdtkit_harness::campaign::suite::Suite;
-use crdtkit_harness::history::Side;
 use crdtkit_harness::interrupt::Watch;
 use crdtkit_harness::report::Status;
 use crdtkit_harness::report::replay::Replay;
-use crdtkit_harness::saved::check_fit;
-use crdtkit_harness::schedule::{Origin, Schedule, TraceFile};
+use crdtkit_harness::saved::{check_fit, json_files, read_trace};
+use crdtkit_harness::schedule::{Origin, TraceFile};
 use crdtkit_harness::subject::SubjectError;
 
 #[derive(Args)]
@@ -52,8 +49,7 @@ pub fn replay(args: ReplayArgs) -> Result<Status> {
     for path in &args.paths {
         for file in files_in(path)? {
             let name = file.display().to_string();
-            let trace = TraceFile::from_json(&read_text(&file, TraceFile::LARGEST_MIB)?);
-            traces.push((trace.map_err(|cause| anyhow!("{name}: {cause}"))?, name));
+            traces.push((read_trace(&file).map_err(Error::msg)?, name));
         }
     }
 
@@ -80,33 +76,10 @@ pub fn replay(args: ReplayArgs) -> Result<Status> {
         let subject = shared
             .as_mut()
             .unwrap_or_else(|| own.insert((suite.factory)()));
-        for (label, schedule) in arrangements(file, trace.schedule(), &suite) {
-            replay.run(
-                &label,
-                &suite.name,
-                schedule,
-                &suite.profile,
-                &mut **subject,
-            )?;
-        }
+        replay.run(file, trace, &suite, &mut **subject)?;
     }
     excuses.accept(&replay.learnt)?;
     output.deliver(&replay.report(&excuses.skipped))
-}
-
-/// In a mixed cluster, a trace with no sides of its own runs on the new side alone, where it may
-/// have been found, and then with its replicas taking turns, both ways round.
-fn arrangements(file: &str, schedule: Schedule, suite: &Suite) -> Vec<(String, Schedule)> {
-    if suite.origin != Origin::Mixed || !schedule.sides.is_empty() {
-        return vec![(file.into(), schedule)];
-    }
-    let arrange = |turns: [Side; 2]| {
-        let label = format!("{file} ({}, {}, …)", turns[0], turns[1]);
-        (label, schedule.with_sides(|place| turns[place % 2]))
-    };
-    [[Side::New; 2], Side::BOTH, [Side::Old, Side::New]]
-        .map(arrange)
-        .into()
 }
 
 fn suite_for(trace: &TraceFile, chosen: Option<&Suite>) -> Result<Suite> {
@@ -136,32 +109,7 @@ pub fn files_in(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.into()]);
     }
-    // Editors and file managers leave hidden files beside the real ones.
-    let is_hidden = |depth: usize, path: &Path| {
-        let name = path.file_name().unwrap_or_default();
-        depth > 0 && name.as_encoded_bytes().starts_with(b".")
-    };
-    let mut files = Vec::new();
-    for entry in WalkDir::new(path)
-        .follow_links(true)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(|entry| !is_hidden(entry.depth(), entry.path()))
-    {
-        let entry = match entry {
-            // A lock file is often a link to nowhere, which fails before it can be filtered.
-            Err(error) if error.path().is_some_and(|it| is_hidden(error.depth(), it)) => continue,
-            entry => entry?,
-        };
-        if entry.file_type().is_file()
-            && entry
-                .path()
-                .extension()
-                .is_some_and(|end| end.eq_ignore_ascii_case("json"))
-        {
-            files.push(entry.into_path());
-        }
-    }
+    let files = json_files(path).map_err(Error::msg)?;
     ensure!(
         !files.is_empty(),
         "{} holds no .json traces",

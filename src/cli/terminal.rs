@@ -58,6 +58,10 @@ pub struct Jobs {
 
 impl Jobs {
     pub fn count(&self) -> usize {
+        // The parent holds one conversation at a time.
+        if crdtkit_adapter::parent::is_connected() {
+            return 1;
+        }
         let cores = || thread::available_parallelism().map_or(1, NonZero::get);
         self.jobs.map_or_else(cores, usize::from)
     }

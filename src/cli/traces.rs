@@ -2,40 +2,49 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::builtins;
 use super::excuses::flags;
-use super::files::{Destination, read_text};
 use super::terminal;
 use super::words::quote;
+use crdtkit_adapter::parent;
 use crdtkit_harness::campaign::measurements::{Counterexample, Setup, SubjectSetup};
 use crdtkit_harness::check::Check;
+use crdtkit_harness::regressions::Regressions;
 use crdtkit_harness::report::Commands;
-use crdtkit_harness::saved::trace_path;
+use crdtkit_harness::saved::save_trace;
 use crdtkit_harness::schedule::{Origin, Seeds, TraceFile, Workload};
 
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
 pub struct TracesArg {
-    /// Where to save the trace of each failure; the folder is made only if there is one
-    #[arg(long, value_name = "DIR", default_value = "crdtkit-traces")]
-    traces: PathBuf,
+    /// Where to save the trace of each failure; the folder is made only if there is one [default:
+    /// crdtkit-traces]
+    #[arg(long, value_name = "DIR")]
+    traces: Option<PathBuf>,
+    /// Takes the traces in place of that folder.
+    #[arg(skip)]
+    pub regressions: Option<Regressions>,
 }
 
 impl TracesArg {
+    fn folder(&self) -> &Path {
+        (self.traces.as_deref()).unwrap_or(Path::new("crdtkit-traces"))
+    }
+
     /// Fails before any work if the folder could never be made.
     pub fn check(&self) -> Result<()> {
         let obstacle = self
-            .traces
+            .folder()
             .ancestors()
             .find(|path| path.exists())
             .filter(|path| !path.is_dir());
         ensure!(
             obstacle.is_none(),
             "cannot save traces in {}: a file is in the way",
-            self.traces.display()
+            self.folder().display()
         );
         Ok(())
     }
@@ -43,41 +52,20 @@ impl TracesArg {
     /// Returns the command that replays the trace. The story is worth printing even if the trace
     /// cannot be saved, so that is only a warning.
     pub fn save(&self, trace: &TraceFile, check: Check, selector: Option<&str>) -> Option<String> {
-        let path = self
-            .write(trace, check)
-            .map_err(|error| terminal::warn(&format!("warning: {error:#}")))
-            .ok()?;
-        let mut command = format!("crdtkit replay {}", quote(&path.to_string_lossy()));
-        command.extend(
-            selector
-                .filter(|_| trace.origin != Origin::BuiltIn)
-                .map(|selector| format!(" {selector}")),
-        );
-        Some(command)
-    }
-
-    fn write(&self, trace: &TraceFile, check: Check) -> Result<PathBuf> {
-        trace
-            .check_size()
-            .map_err(|cause| anyhow!("no trace is saved: {cause}"))?;
-        let json = trace.to_json();
-        let path = trace_path(&self.traces, trace, check, |path| holds(path, &json));
-        if path.exists() {
-            return Ok(path);
+        // A test leaves files only where it asks for them.
+        if parent::is_connected() && self.traces.is_none() {
+            return None;
         }
-        std::fs::create_dir_all(&self.traces)
-            .with_context(|| format!("cannot create {}", self.traces.display()))?;
-        Destination::new(&path)?.write(&json)?;
-        Ok(path)
-    }
-}
-
-/// Whether the file holds this trace, in any layout.
-fn holds(path: &Path, json: &str) -> bool {
-    path.is_file()
-        && read_text(path, TraceFile::LARGEST_MIB).is_ok_and(|text| {
-            text == json || TraceFile::from_json(&text).is_ok_and(|kept| kept.to_json() == json)
+        let path = save_trace(self.folder(), trace, check)
+            .map_err(|cause| terminal::warn(&format!("warning: {cause}")))
+            .ok()?;
+        let command = format!("crdtkit replay {}", quote(&path.to_string_lossy()));
+        Some(match selector {
+            _ if trace.origin == Origin::BuiltIn => command,
+            Some(selector) => format!("{command} {selector}"),
+            None => format!("saved as {}", path.display()),
         })
+    }
 }
 
 impl Commands for TracesArg {
@@ -87,6 +75,10 @@ impl Commands for TracesArg {
         subject: Option<&SubjectSetup>,
         seeds: &Seeds,
     ) -> Option<String> {
+        // No command line reaches a subject that lives in the parent.
+        if parent::is_connected() {
+            return None;
+        }
         let is_pair = subject.is_some_and(|subject| subject.origin == Origin::Pair);
         let mut command = format!(
             "crdtkit {} --seeds {seeds}",
@@ -117,11 +109,16 @@ impl Commands for TracesArg {
     }
 
     fn replay(&self, setup: &Setup, found: &Counterexample) -> Option<String> {
+        if let Some(regressions) = &self.regressions {
+            return regressions.replay(setup, found);
+        }
+        let flags =
+            (!parent::is_connected()).then(|| flags(setup.known.as_ref(), &setup.switched_off));
         self.save(
             &found.trace,
             found.check,
             setup.subjects.first()?.selector.as_deref(),
         )
-        .map(|command| command + &flags(setup.known.as_ref(), &setup.switched_off))
+        .map(|command| command + &flags.unwrap_or_default())
     }
 }

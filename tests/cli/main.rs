@@ -18,6 +18,7 @@ mod mixed;
 mod mutants;
 #[cfg(unix)]
 mod outputs;
+mod parent;
 #[cfg(unix)]
 mod processes;
 mod reports;

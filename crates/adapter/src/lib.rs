@@ -1,16 +1,20 @@
-//! A child process that speaks the adapter protocol, as a subject.
+//! A process that speaks the adapter protocol, as a subject.
 
 mod log;
+pub mod parent;
 mod process;
 pub mod reply;
+mod transport;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use hashbrown::HashMap;
 pub use log::Log;
+use parent::Conversation;
 use process::{GRACE, Process};
 use reply::{Reply, Unusable, understand, understand_hello};
+use transport::{LONGEST_LINE_MIB, Silence, Transport};
 
 use crdtkit_harness::history::{Cause, Replica};
 use crdtkit_harness::interrupt::Watch;
@@ -18,25 +22,49 @@ use crdtkit_harness::spec::{Feature, Kind, Profile};
 use crdtkit_harness::subject::wire::{self, RequestLine};
 use crdtkit_harness::subject::{Halt, Host, Op, Reading, Replies, Request, Subject, SubjectError};
 
-const LONGEST_LINE_MIB: usize = 16;
 /// More requests than this wait to be encoded, since each may carry a large state.
 const MOST_UNSENT_BYTES: usize = 1 << 16;
 
 /// How to start an adapter, and how long to wait for it.
 pub struct Launcher {
-    /// The program and its arguments.
-    pub words: Vec<String>,
+    pub program: Program,
     pub timeout: Duration,
     pub hello_timeout: Duration,
     pub log: Option<Arc<Log>>,
 }
 
-/// Why no line came.
-enum Silence {
-    Ended,
-    TimedOut,
-    LineTooLong,
-    Interrupted,
+pub enum Program {
+    /// A child process: the program and its arguments.
+    Child(Vec<String>),
+    /// The process that started this one.
+    Parent,
+}
+
+impl Program {
+    fn start(&self) -> Result<Box<dyn Transport>, SubjectError> {
+        let Self::Child(words) = self else {
+            return Ok(Box::new(Conversation::begin()));
+        };
+        let process = Process::spawn(words).map_err(|error| {
+            let program = &words[0];
+            let hint = if std::path::Path::new(program).is_file() {
+                "; if that file is a script, put its interpreter first, such as python3 or node"
+            } else {
+                ""
+            };
+            SubjectError::Unusable(format!(
+                "cannot start the adapter `{program}`: {error}{hint}"
+            ))
+        })?;
+        Ok(Box::new(process))
+    }
+
+    fn describe(&self) -> String {
+        match self {
+            Self::Child(words) => format!("the adapter `{}`", words.join(" ")),
+            Self::Parent => "the subject".into(),
+        }
+    }
 }
 
 /// Starts its process when first needed, and again after a crash.
@@ -64,14 +92,14 @@ impl Adapter {
 
 impl Subject for Adapter {
     fn host(&mut self) -> Result<Box<dyn Host + '_>, SubjectError> {
-        let link = match self.link.take().filter(|link| link.process.is_running()) {
+        let link = match self.link.take().filter(|link| link.transport.is_open()) {
             Some(link) => link,
             None => Link::open(&self.launcher)?,
         };
         let link = self.link.insert(link);
         link.watch = Watch::start();
         link.outlives_errors = self.outlives_errors;
-        link.process.forget_stderr();
+        link.transport.forget_stderr();
         Ok(Box::new(link))
     }
 
@@ -83,7 +111,7 @@ impl Subject for Adapter {
 /// One running process.
 struct Link {
     launcher: Arc<Launcher>,
-    process: Process,
+    transport: Box<dyn Transport>,
     /// Tells this process's lines from the others' in the log.
     number: usize,
     /// Requests that have no reply yet.
@@ -102,21 +130,11 @@ struct Link {
 impl Link {
     fn open(launcher: &Arc<Launcher>) -> Result<Self, SubjectError> {
         let watch = Watch::start();
-        let process = Process::spawn(&launcher.words).map_err(|error| {
-            let program = &launcher.words[0];
-            let hint = if std::path::Path::new(program).is_file() {
-                "; if that file is a script, put its interpreter first, such as python3 or node"
-            } else {
-                ""
-            };
-            SubjectError::Unusable(format!(
-                "cannot start the adapter `{program}`: {error}{hint}"
-            ))
-        })?;
+        let transport = launcher.program.start()?;
         let number = launcher.log.as_ref().map_or(0, |log| log.enrol());
         let mut link = Self {
             launcher: launcher.clone(),
-            process,
+            transport,
             number,
             pending: 0,
             handles: 0,
@@ -132,7 +150,7 @@ impl Link {
             Err((_, cause)) => {
                 let expected = r#"expected a line like {"name":"my set","spec":"or-set"}"#;
                 let cause = format!("{cause}; {expected}");
-                (link.process.unfinished_line().to_vec(), Err(cause.into()))
+                (link.transport.unfinished_line().to_vec(), Err(cause.into()))
             }
         };
         link.profile = profile.map_err(|why| link.give_up(&request, &line, why))?;
@@ -183,9 +201,9 @@ impl Link {
                     || !(self.outlives_errors && self.clear(request).is_some())
                 {
                     // Its objects may be spoilt, so the next schedule gets a fresh process.
-                    self.process.end();
+                    self.transport.end();
                 }
-                request.breakdown(kind, cause, self.process.stderr_tail())
+                request.breakdown(kind, cause, self.transport.stderr_tail())
             })
     }
 
@@ -208,7 +226,7 @@ impl Link {
 
     fn send(&mut self, line: &[u8]) -> Result<(), SubjectError> {
         self.pending += 1;
-        self.process.queue(line);
+        self.transport.queue(line);
         self.log('>', line)
     }
 
@@ -217,40 +235,45 @@ impl Link {
         &mut self,
         timeout: Duration,
     ) -> Result<Result<Vec<u8>, (Cause, String)>, SubjectError> {
-        match self.process.next_line(timeout, self.pending, self.watch) {
+        match self.transport.next_line(timeout, self.pending, self.watch) {
             Ok(line) => {
                 self.pending -= 1;
                 self.log('<', &line)?;
                 Ok(Ok(line))
             }
+            Err(Silence::Lost(cause)) => Err(SubjectError::Unusable(cause.into())),
             Err(Silence::Ended) => Ok(Err((
                 Cause::Crash,
-                format!("the adapter ended ({})", self.process.end()),
+                format!("the adapter ended ({})", self.transport.end()),
             ))),
             Err(Silence::TimedOut) => {
-                self.process.kill();
+                self.transport.kill();
                 let waited = humantime::format_duration(timeout);
+                let hint = match self.launcher.program {
+                    Program::Child(_) => " (is stdout flushed after each line?)",
+                    Program::Parent => "",
+                };
                 Ok(Err((
                     Cause::Hang,
-                    format!("no reply within {waited} (is stdout flushed after each line?)"),
+                    format!("no reply within {waited}{hint}"),
                 )))
             }
             Err(Silence::LineTooLong) if self.profile.is_sync() => {
-                self.process.kill();
+                self.transport.kill();
                 Ok(Err((
                     Cause::Flood,
                     format!("a reply past the limit of {LONGEST_LINE_MIB} MiB"),
                 )))
             }
             Err(Silence::LineTooLong) => {
-                self.process.kill();
+                self.transport.kill();
                 Err(SubjectError::Unusable(format!(
                     "the adapter printed a line past the limit of {LONGEST_LINE_MIB} MiB; it begins {}",
-                    wire::quote(self.process.unfinished_line())
+                    wire::quote(self.transport.unfinished_line())
                 )))
             }
             Err(Silence::Interrupted) => {
-                self.process.kill();
+                self.transport.kill();
                 Err(SubjectError::Interrupted)
             }
         }
@@ -258,7 +281,7 @@ impl Link {
 
     fn give_up(&mut self, request: &str, reply: &[u8], why: Unusable) -> SubjectError {
         // Letting it finish first brings in what it had to say on stderr.
-        self.process.end();
+        self.transport.end();
         let cause = match why {
             Unusable::Malformed(cause) => cause,
             Unusable::Fatal(words) => return SubjectError::Unusable(words),
@@ -269,11 +292,11 @@ impl Link {
             wire::quote(reply)
         };
         let mut message = format!(
-            "cannot use the adapter `{}`: {cause}\n  request: {request}\n  printed: {reply}",
-            self.launcher.words.join(" "),
+            "cannot use {}: {cause}\n  request: {request}\n  printed: {reply}",
+            self.launcher.program.describe(),
         );
         message.extend(
-            self.process
+            self.transport
                 .stderr_tail()
                 .iter()
                 .map(|line| format!("\n  stderr:  {line}")),
@@ -298,7 +321,7 @@ impl Host for &mut Link {
         let mut fillers = HashMap::new();
         for (index, request) in requests.iter().enumerate() {
             while let Some(next) = requests.get(sent)
-                && (self.pending == 0 || self.process.unsent() < MOST_UNSENT_BYTES)
+                && (self.pending == 0 || self.transport.unsent() < MOST_UNSENT_BYTES)
                 && (next.op.carried_slots()).all(|slot| fillers.get(&slot) < Some(&index))
             {
                 self.send(self.encode(next, replies.slots).as_bytes())?;
@@ -309,7 +332,7 @@ impl Host for &mut Link {
             match self.receive(self.launcher.timeout)? {
                 Ok(line) => self.take_reply(request, line, replies)?,
                 Err((kind, cause)) => {
-                    return Err(request.breakdown(kind, cause, self.process.stderr_tail()));
+                    return Err(request.breakdown(kind, cause, self.transport.stderr_tail()));
                 }
             }
         }

@@ -14,20 +14,13 @@ use std::time::{Duration, Instant};
 
 use process_wrap::std::ChildWrapper;
 
-use super::{LONGEST_LINE_MIB, Silence, wire};
+use crate::transport::{Silence, TICK, Transport, is_too_long, nap};
 use crdtkit_harness::interrupt::Watch;
+use crdtkit_harness::subject::wire;
 
 const READ_BYTES: usize = 1 << 16;
-/// Without its LF or CRLF. The stated limit has leeway, which adapters may rely on.
-const LONGEST_LINE: usize = (LONGEST_LINE_MIB << 20) + (64 << 10);
-/// How often a wait looks for Ctrl-C and its deadline.
-const TICK: Duration = Duration::from_millis(20);
 /// How long a process has to exit by itself once its input is closed.
 pub const GRACE: Duration = Duration::from_millis(500);
-/// About the least time that a scripting language needs for one request.
-const REQUEST_TIME: Duration = Duration::from_micros(10);
-/// Setting a timer costs as much as being woken for a few dozen replies.
-const FEWEST_FOR_A_NAP: usize = 50;
 const STDERR_BYTES: usize = 1 << 13;
 /// A panic's message comes before its stack, and a Python error's after.
 const STDERR_FIRST_LINES: usize = 4;
@@ -72,102 +65,6 @@ impl Process {
         })
     }
 
-    pub fn is_running(&self) -> bool {
-        self.is_running
-    }
-
-    pub fn queue(&mut self, line: &[u8]) {
-        self.unsent.extend(line);
-        self.unsent.push_back(b'\n');
-    }
-
-    pub fn unsent(&self) -> usize {
-        self.unsent.len()
-    }
-
-    /// `pending` is how many lines are due.
-    pub fn next_line(
-        &mut self,
-        timeout: Duration,
-        pending: usize,
-        watch: Watch,
-    ) -> Result<Vec<u8>, Silence> {
-        let (mut started, mut searched) = (None, self.taken);
-        loop {
-            let unsearched = &self.received[searched..];
-            let end = unsearched.iter().position(|&byte| byte == b'\n');
-            let line = &self.received[self.taken..searched + end.unwrap_or(unsearched.len())];
-            if line.strip_suffix(b"\r").unwrap_or(line).len() > LONGEST_LINE {
-                return Err(Silence::LineTooLong);
-            } else if end.is_some() {
-                self.taken += line.len() + 1;
-                return Ok(line.to_vec());
-            } else if !self.is_open[Stream::Stdout as usize] {
-                return Err(Silence::Ended);
-            } else if watch.is_raised() {
-                return Err(Silence::Interrupted);
-            }
-            self.received.drain(..std::mem::take(&mut self.taken));
-            searched = self.received.len();
-            let waited = started.get_or_insert_with(Instant::now).elapsed();
-            // A process that has died may have left its pipe open in a child of its own.
-            if waited > (5 * TICK).min(timeout) && self.has_exited() {
-                return Err(Silence::Ended);
-            } else if waited > timeout {
-                return Err(Silence::TimedOut);
-            }
-            if !self.unsent.is_empty() {
-                let sent = self.pipes.write(self.unsent.make_contiguous());
-                self.unsent.drain(..sent);
-            }
-            if pending >= FEWEST_FOR_A_NAP && self.received.is_empty() {
-                // Waking for every reply would cost about as much as the adapter's own work.
-                std::thread::sleep(REQUEST_TIME * pending.min(200) as u32);
-            }
-            self.read(TICK);
-        }
-    }
-
-    /// What has been printed with no line end after it.
-    pub fn unfinished_line(&self) -> &[u8] {
-        &self.received[self.taken..]
-    }
-
-    pub fn forget_stderr(&mut self) {
-        self.stderr.clear();
-    }
-
-    pub fn stderr_tail(&mut self) -> Vec<String> {
-        let lines = self.stderr.make_contiguous().split(|&byte| byte == b'\n');
-        let lines = lines.map(<[u8]>::trim_ascii_end);
-        let lines = lines.filter(|line| !line.is_empty());
-        let mut lines: Vec<_> = lines.map(wire::quote).collect();
-        if lines.len() > STDERR_FIRST_LINES + STDERR_LAST_LINES {
-            let middle = STDERR_FIRST_LINES..lines.len() - STDERR_LAST_LINES;
-            lines.splice(middle, ["…".into()]);
-        }
-        lines
-    }
-
-    /// Lets the process finish, kills what is left of it, and says how it ended.
-    pub fn end(&mut self) -> String {
-        self.pipes.stdin = None;
-        self.read_stderr_until(GRACE, Self::has_exited);
-        self.kill();
-        let status = self.child.wait();
-        status.map_or_else(|error| error.to_string(), |status| status.to_string())
-    }
-
-    pub fn kill(&mut self) {
-        if std::mem::take(&mut self.is_running) {
-            // The only error is that all of them are gone already.
-            let _ = self.child.start_kill();
-            let _ = self.child.inner_mut().start_kill();
-            let _ = self.child.wait();
-            self.read_stderr_until(5 * TICK, |this| !this.is_open[Stream::Stderr as usize]);
-        }
-    }
-
     /// Of the process itself, whatever its children do.
     fn has_exited(&mut self) -> bool {
         !matches!(self.child.inner_mut().try_wait(), Ok(None))
@@ -194,6 +91,101 @@ impl Process {
         });
         let excess = self.stderr.len().saturating_sub(STDERR_BYTES);
         self.stderr.drain(..excess);
+    }
+}
+
+impl Transport for Process {
+    fn is_open(&self) -> bool {
+        self.is_running
+    }
+
+    fn queue(&mut self, line: &[u8]) {
+        self.unsent.extend(line);
+        self.unsent.push_back(b'\n');
+    }
+
+    fn unsent(&self) -> usize {
+        self.unsent.len()
+    }
+
+    fn next_line(
+        &mut self,
+        timeout: Duration,
+        pending: usize,
+        watch: Watch,
+    ) -> Result<Vec<u8>, Silence> {
+        let (mut started, mut searched) = (None, self.taken);
+        loop {
+            let unsearched = &self.received[searched..];
+            let end = unsearched.iter().position(|&byte| byte == b'\n');
+            let line = &self.received[self.taken..searched + end.unwrap_or(unsearched.len())];
+            if is_too_long(line) {
+                return Err(Silence::LineTooLong);
+            } else if end.is_some() {
+                self.taken += line.len() + 1;
+                return Ok(line.to_vec());
+            } else if !self.is_open[Stream::Stdout as usize] {
+                return Err(Silence::Ended);
+            } else if watch.is_raised() {
+                return Err(Silence::Interrupted);
+            }
+            self.received.drain(..std::mem::take(&mut self.taken));
+            searched = self.received.len();
+            let waited = started.get_or_insert_with(Instant::now).elapsed();
+            // A process that has died may have left its pipe open in a child of its own.
+            if waited > (5 * TICK).min(timeout) && self.has_exited() {
+                return Err(Silence::Ended);
+            } else if waited > timeout {
+                return Err(Silence::TimedOut);
+            }
+            if !self.unsent.is_empty() {
+                let sent = self.pipes.write(self.unsent.make_contiguous());
+                self.unsent.drain(..sent);
+            }
+            if self.received.is_empty() {
+                nap(pending);
+            }
+            self.read(TICK);
+        }
+    }
+
+    fn unfinished_line(&self) -> &[u8] {
+        &self.received[self.taken..]
+    }
+
+    fn forget_stderr(&mut self) {
+        self.stderr.clear();
+    }
+
+    fn stderr_tail(&mut self) -> Vec<String> {
+        let lines = self.stderr.make_contiguous().split(|&byte| byte == b'\n');
+        let lines = lines.map(<[u8]>::trim_ascii_end);
+        let lines = lines.filter(|line| !line.is_empty());
+        let mut lines: Vec<_> = lines.map(wire::quote).collect();
+        if lines.len() > STDERR_FIRST_LINES + STDERR_LAST_LINES {
+            let middle = STDERR_FIRST_LINES..lines.len() - STDERR_LAST_LINES;
+            lines.splice(middle, ["…".into()]);
+        }
+        lines
+    }
+
+    /// Kills what is left of the process after its grace.
+    fn end(&mut self) -> String {
+        self.pipes.stdin = None;
+        self.read_stderr_until(GRACE, Self::has_exited);
+        self.kill();
+        let status = self.child.wait();
+        status.map_or_else(|error| error.to_string(), |status| status.to_string())
+    }
+
+    fn kill(&mut self) {
+        if std::mem::take(&mut self.is_running) {
+            // The only error is that all of them are gone already.
+            let _ = self.child.start_kill();
+            let _ = self.child.inner_mut().start_kill();
+            let _ = self.child.wait();
+            self.read_stderr_until(5 * TICK, |this| !this.is_open[Stream::Stderr as usize]);
+        }
     }
 }
 

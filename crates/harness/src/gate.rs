@@ -11,8 +11,8 @@ use std::time::Duration;
 use crate::campaign::Campaign;
 use crate::campaign::measurements::{Measurements, Scope};
 use crate::campaign::suite::{Body, Role, Suite, Variant};
-use crate::known::Known;
-use crate::regressions::{self, Regressions};
+use crate::known::{Entry, Known};
+use crate::regressions::Regressions;
 use crate::report::render::{printable, text};
 use crate::report::{Commands, Status, matrix};
 use crate::schedule::{Seeds, Workload};
@@ -47,23 +47,30 @@ pub struct Gate {
     fails_fast: bool,
     is_verbose: bool,
     regressions: Option<Regressions>,
+    /// The name of the type, which tells its saved traces from those of a namesake.
+    owner: &'static str,
 }
 
 impl Gate {
     /// Seeds `0..16`, and the sabotage that any subject gets.
     pub fn of<T: Crdt>() -> Self {
-        Self::new(Behaviour::<T>::profile(), Behaviour::<T>::REAL.factory())
+        Self::new::<T>(Behaviour::<T>::profile(), Behaviour::<T>::REAL.factory())
     }
 
     /// As [`Self::of`], for a type that makes its own messages.
     pub fn of_peer<P: Peer>() -> Self {
-        Self::new(Conduct::<P>::profile(), Conduct::<P>::REAL.factory())
+        Self::new::<P>(Conduct::<P>::profile(), Conduct::<P>::REAL.factory())
     }
 
-    fn new(profile: Profile, factory: Factory) -> Self {
+    fn new<T>(profile: Profile, factory: Factory) -> Self {
         let suite = Suite::sabotaged(profile, factory);
+        let owner = std::any::type_name::<T>();
+        // Cargo sets this while it tests a crate.
+        let root = std::env::var_os("CARGO_MANIFEST_DIR")
+            .map(|folder| PathBuf::from(folder).join("crdtkit-regressions"));
         Self {
-            regressions: Regressions::beside_manifest(&suite.name),
+            regressions: root.map(|root| Regressions::below(&root, &suite, Some(owner.into()))),
+            owner,
             known: None,
             skipped: Vec::new(),
             fails_fast: false,
@@ -117,7 +124,10 @@ impl Gate {
 
     /// Saves and replays this type's traces in this folder, not in `crdtkit-regressions/NAME/`.
     pub fn regressions(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.regressions = Some(Regressions(folder.into()));
+        self.regressions = Some(Regressions::in_folder(
+            folder.into(),
+            Some(self.owner.into()),
+        ));
         self
     }
 
@@ -171,31 +181,21 @@ impl Gate {
         let is_verbose = self.is_verbose;
         let campaign = self.campaign()?;
         let mut commands: &dyn Commands = &();
+        let mut left_out = Vec::new();
         if let Some(regressions) = &regressions {
-            replay_saved(regressions, &campaign, timeout, warn)?;
+            left_out = replay_saved(regressions, &campaign, timeout, warn)?;
             commands = regressions;
         }
         let measurements = watched(campaign, PATIENCE, timeout, warn)?;
-        let report = matrix::report(&measurements, commands);
+        let mut report = matrix::report(&measurements, commands);
+        report.warnings.extend(left_out);
         let summary = matrix::summary(&measurements, &report, Some("`Gate::verbose` says why"));
         let mut matrix = text::plain(if is_verbose { &report } else { &summary });
         if report.verdict() == Status::Pass {
             return Ok(matrix);
         }
-        let learnt = &measurements.tally.known.learnt;
-        if let Some(known) = measurements.setup.known.filter(|_| !learnt.is_empty()) {
-            matrix += &format!(
-                "\nTo accept these failures, make {} read:\n",
-                printable(&known.file)
-            );
-            matrix.extend(
-                known
-                    .to_json_with(learnt)
-                    .lines()
-                    .map(|line| printable(line) + "\n"),
-            );
-        }
-        Err(matrix)
+        let known = measurements.setup.known.as_ref();
+        Err(matrix + &how_to_accept(known, &measurements.tally.known.learnt))
     }
 
     fn campaign(self) -> Result<Campaign, String> {
@@ -235,28 +235,34 @@ impl Gate {
     }
 }
 
+fn how_to_accept(known: Option<&Known>, learnt: &[Entry]) -> String {
+    let Some(known) = known.filter(|_| !learnt.is_empty()) else {
+        return String::new();
+    };
+    let json = known.to_json_with(learnt);
+    let lines: String = json.lines().map(|line| printable(line) + "\n").collect();
+    let file = printable(&known.file);
+    format!("\nTo accept these failures, make {file} read:\n{lines}")
+}
+
+/// Returns a line for each trace that was left to its owner.
 fn replay_saved(
     regressions: &Regressions,
     campaign: &Campaign,
     timeout: Option<Duration>,
     warn: impl FnMut(&str),
-) -> Result<(), String> {
+) -> Result<Vec<String>, String> {
     let suite = campaign.suites[0].clone();
     let known = campaign.known.clone().unwrap_or_default();
-    let saved = regressions.load(&suite.profile)?;
-    let files: Vec<_> = saved.iter().map(|(path, _)| path.clone()).collect();
-    let place = |index: u64| files[index as usize].display().to_string();
-    let name = suite.name.clone();
-    let known = Known {
-        learns: false,
-        ..known
-    };
-    let work = move |monitor: Arc<Monitor>| regressions::replay(&saved, &suite, &known, &monitor);
-    let report = watch(&name, work, place, PATIENCE, timeout, warn)?;
-    if report.failures.is_empty() && report.doubts.is_empty() {
-        Ok(())
-    } else {
-        Err(text::plain(&report))
+    let saved = Arc::new(regressions.load(&suite)?);
+    let place = |index: u64| saved.traces[index as usize].0.display().to_string();
+    let (name, theirs) = (suite.name.clone(), saved.clone());
+    let work = move |monitor: Arc<Monitor>| theirs.replay(&suite, known, |it| monitor.enter(it));
+    let replay = watch(&name, work, place, PATIENCE, timeout, warn)?;
+    let advice = how_to_accept(campaign.known.as_ref(), &replay.learnt);
+    match saved.failing_report(replay) {
+        Some(report) => Err(text::plain(&report) + &advice),
+        None => Ok(saved.left_out.clone()),
     }
 }
 

@@ -1,134 +1,174 @@
-//! The traces that the library's gate saves when it fails, and replays first the next time.
+//! The traces that a gate saves when it fails, and replays first the next time.
+//!
+//! Subjects of one name share a folder. A trace runs on each of them that it fits, so none is
+//! orphaned when its owner is renamed. Only one that does not fit and has another owner is left out.
 
-use std::fs;
-use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use crate::campaign::measurements::{Counterexample, Scope, Setup};
+use crate::campaign::measurements::{Counterexample, Setup};
 use crate::campaign::suite::Suite;
-use crate::interrupt::Watch;
-use crate::known::{Known, Sifter};
-use crate::report::excuses::UNDECIDED;
-use crate::report::matrix::Section;
-use crate::report::{Commands, Failure, Report};
-use crate::saved::{check_fit, fnv1a, read_text, slug, trace_path};
-use crate::schedule::{Schedule, TraceFile};
-use crate::sim::{Run, Standing};
-use crate::spec::Profile;
-use crate::story::{self, Fact};
+use crate::known::Known;
+use crate::report::replay::Replay;
+use crate::report::{Commands, Report, Status};
+use crate::saved::{check_fit, fnv1a, json_files, read_trace, save_trace, slug};
+use crate::schedule::{Origin, TraceFile};
 use crate::subject::SubjectError;
-use crate::subject::heartbeat::Monitor;
 
-pub struct Regressions(pub PathBuf);
+#[derive(Clone)]
+pub struct Regressions {
+    /// New traces go in the first.
+    folders: Vec<PathBuf>,
+    /// Traces of the subject that lie in the root itself.
+    loose: Vec<PathBuf>,
+    owner: Option<String>,
+}
 
-pub type Saved = (PathBuf, Schedule);
+/// The traces in a subject's folders.
+#[derive(Default)]
+pub struct Saved {
+    pub traces: Vec<(PathBuf, TraceFile)>,
+    /// A line for each trace that was left to its owner.
+    pub left_out: Vec<String>,
+}
 
 impl Regressions {
-    /// Beside the manifest of the crate that Cargo is testing, if it is testing one.
-    pub fn beside_manifest(subject: &str) -> Option<Self> {
-        let root = PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR")?);
-        let mut name = slug(subject);
-        // The slug drops other letters, and two names must not share a folder for that.
-        if name.is_empty() || !subject.is_ascii() {
-            name += &format!("{:08x}", fnv1a(subject));
+    pub fn in_folder(folder: PathBuf, owner: Option<String>) -> Self {
+        Self {
+            folders: vec![folder],
+            loose: Vec::new(),
+            owner,
         }
-        let folder = root.join("crdtkit-regressions");
-        Some(Self(folder.join(name.trim_end_matches('-'))))
     }
 
-    pub fn load(&self, profile: &Profile) -> Result<Vec<Saved>, String> {
-        let listing = fs::read_dir(&self.0)
-            .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-        let mut paths: Vec<PathBuf> = match listing {
-            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
-            other => other.map_err(|error| format!("cannot read {}: {error}", self.0.display()))?,
+    /// The subject's own folder below `root`, which need not exist.
+    pub fn below(root: &Path, suite: &Suite, owner: Option<String>) -> Self {
+        // The traces of two adapters cannot run on one, and are kept under the name of the first.
+        let first = |separator| suite.name.split(separator).next().unwrap_or_default();
+        let (name, suffix) = match suite.origin {
+            Origin::BuiltIn | Origin::Adapter => (suite.name.as_str(), ""),
+            Origin::Mixed => (first(" mixed with "), ".mixed"),
+            Origin::Pair => (first(" against "), ".pair"),
         };
-        paths.retain(|path| is_trace(path));
-        paths.sort();
-        let load = |path: PathBuf| {
-            let text = read_text(&path, TraceFile::LARGEST_MIB)?;
-            let schedule = parse(&text, profile)
-                .map_err(|cause| format!("{}: {cause}; mend or delete it", path.display()))?;
-            Ok((path, schedule))
+        let usual = folder_name(name);
+        let listing = root.read_dir().into_iter().flatten().flatten();
+        let (mut folders, mut loose): (Vec<_>, Vec<_>) =
+            (listing.map(|entry| entry.path())).partition(|path| path.is_dir());
+        let is_its_folder = |folder: &Path| {
+            let stem = folder.file_name()?.to_str()?.strip_suffix(suffix)?;
+            Some(is_spelling_of(stem, name))
         };
-        paths.into_iter().map(load).collect()
+        folders.retain(|folder| is_its_folder(folder) == Some(true));
+        folders.sort();
+        let usual = root.join(usual + suffix);
+        if !folders.contains(&usual) {
+            folders.push(usual);
+        }
+        loose.retain(|path| {
+            path.extension().is_some_and(|end| end == "json")
+                && read_trace(path).is_ok_and(|trace| trace.subject == suite.name)
+        });
+        loose.sort();
+        Self {
+            folders,
+            loose,
+            owner,
+        }
     }
 
-    fn save(&self, found: &Counterexample) -> io::Result<PathBuf> {
-        found.trace.check_size().map_err(io::Error::other)?;
-        let json = found.trace.to_json();
-        let holds =
-            |path: &Path| read_text(path, TraceFile::LARGEST_MIB).is_ok_and(|it| it == json);
-        let path = trace_path(&self.0, &found.trace, found.check, holds);
-        if path.exists() {
-            return Ok(path);
+    pub fn load(&self, suite: &Suite) -> Result<Saved, String> {
+        let mut paths = self.loose.clone();
+        for folder in &self.folders {
+            let exists = folder.try_exists();
+            if exists.map_err(|error| format!("cannot read {}: {error}", folder.display()))? {
+                paths.extend(json_files(folder)?);
+            }
         }
-        fs::create_dir_all(&self.0)?;
-        // Another test may be reading the folder, and must not meet half a file.
-        let (process, thread) = (std::process::id(), std::thread::current().id());
-        let draft = self.0.join(format!(".draft-{process}-{thread:?}"));
-        fs::write(&draft, json)?;
-        fs::rename(draft, &path)?;
-        Ok(path)
+        let mut saved = Saved::default();
+        for path in paths {
+            let trace = read_trace(&path).map_err(|cause| format!("{cause}; mend or delete it"))?;
+            let file = path.display();
+            match (fit(&trace, suite), self.other_owner(&trace)) {
+                (Ok(()), _) => saved.traces.push((path, trace)),
+                (Err(cause), Some(owner)) => {
+                    (saved.left_out).push(format!("{file} is left to its owner, {owner}: {cause}"));
+                }
+                (Err(cause), None) => {
+                    return Err(format!(
+                        "{file}: {cause}; mend or delete it, or set its `owner` if it belongs to \
+                         another subject of this name"
+                    ));
+                }
+            }
+        }
+        Ok(saved)
+    }
+
+    fn other_owner<'a>(&self, trace: &'a TraceFile) -> Option<&'a String> {
+        (trace.owner.as_ref()).filter(|&owner| Some(owner) != self.owner.as_ref())
+    }
+}
+
+impl Saved {
+    /// `begin` is told the index of each trace before it runs.
+    pub fn replay(
+        &self,
+        suite: &Suite,
+        known: Known,
+        begin: impl Fn(u64),
+    ) -> Result<Replay, SubjectError> {
+        let (mut replay, mut subject) = (Replay::new(known), (suite.factory)());
+        for ((path, trace), index) in self.traces.iter().zip(0..) {
+            begin(index);
+            replay.run(&path.display().to_string(), trace, suite, &mut *subject)?;
+        }
+        Ok(replay)
+    }
+
+    /// The report of a run that ends at its saved traces, unless they all pass.
+    pub fn failing_report(&self, replay: Replay) -> Option<Report> {
+        let report = Report {
+            title: "crdtkit: a saved trace does not pass, so no seed was run".into(),
+            warnings: self.left_out.clone(),
+            ..replay.report(&[])
+        };
+        (!self.traces.is_empty() && report.verdict() != Status::Pass).then_some(report)
     }
 }
 
 impl Commands for Regressions {
     fn replay(&self, _: &Setup, found: &Counterexample) -> Option<String> {
-        Some(match self.save(found) {
+        let mut trace = found.trace.clone();
+        trace.owner.clone_from(&self.owner);
+        Some(match save_trace(&self.folders[0], &trace, found.check) {
             Ok(path) => format!("saved as {}, which runs first from now on", path.display()),
-            Err(error) => format!("cannot save the trace in {}: {error}", self.0.display()),
+            Err(cause) => cause,
         })
     }
 }
 
-/// Editors and file managers leave hidden files beside the real ones.
-fn is_trace(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    !name.starts_with('.') && name.to_lowercase().ends_with(".json")
-}
-
-fn parse(text: &str, profile: &Profile) -> Result<Schedule, String> {
-    let trace = TraceFile::from_json(text)?;
-    check_fit(&trace, &profile.name, profile)?;
-    Ok(trace.schedule())
-}
-
-/// The failures of the saved traces. The monitor is told the index of each in place of a seed.
-pub fn replay(
-    saved: &[Saved],
-    suite: &Suite,
-    known: &Known,
-    monitor: &Arc<Monitor>,
-) -> Result<Report, SubjectError> {
-    let Suite { name, profile, .. } = suite;
-    let mut report = Report {
-        title: "crdtkit: a saved trace does not pass, so no seed was run".into(),
-        ..Report::default()
-    };
-    for ((path, schedule), index) in saved.iter().zip(0..) {
-        monitor.enter(index);
-        let (subject, file) = (&mut *(suite.factory)(), path.display().to_string());
-        let run = Run::new(schedule, profile, subject)?;
-        let mut sifter = Sifter::new(known, name, profile, Watch::start());
-        let cases = sifter.sift(schedule, &run, subject, |_| true)?.new;
-        if sifter.is_undecided {
-            report.doubts.push(format!("{file}: {UNDECIDED}"));
-        }
-        // The file is named for the check that it was shrunk for.
-        let plainest = cases.iter().min_by_key(|case| {
-            let check = case.finding.check;
-            (!file.contains(&format!("-{check}-")), check)
-        });
-        report.failures.extend(plainest.map(|case| Failure {
-            block: Section::of(case.finding.check, Scope::Run).letter(),
-            claim: case.finding.check.to_string(),
-            subject: name.clone(),
-            facts: vec![Fact::new("trace", &file)],
-            story: Some(story::tell(name, profile, case, Standing::Minimal)),
-            ..Failure::default()
-        }));
+fn fit(trace: &TraceFile, suite: &Suite) -> Result<(), String> {
+    if matches!(trace.origin, Origin::Pair | Origin::Mixed) && trace.origin != suite.origin {
+        return Err(format!("it needs two adapters ({})", trace.subject));
     }
-    Ok(report)
+    check_fit(trace, &suite.name, &suite.profile)
+}
+
+fn folder_name(subject: &str) -> String {
+    let mut name = slug(subject);
+    // The slug drops other letters, and two names must not share a folder for that.
+    if name.is_empty() || !subject.is_ascii() {
+        name += &format!("{:08x}", fnv1a(subject));
+    }
+    name.trim_end_matches('-').into()
+}
+
+/// The SDKs of 0.1 named a folder by putting a dash for each character that is no letter or digit.
+fn is_spelling_of(folder: &str, subject: &str) -> bool {
+    let is_spelled = |(ours, theirs): (char, char)| {
+        ours == theirs || (ours == '-' && !theirs.is_ascii_alphanumeric())
+    };
+    // No name had a dot, so `NAME.mixed` is never the folder of a subject alone.
+    !folder.contains('.')
+        && folder.chars().count() == subject.chars().count()
+        && folder.chars().zip(subject.chars()).all(is_spelled)
 }

@@ -1,8 +1,10 @@
 //! The files that users keep, as the library and the command line both read and name them.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
 
 use crate::check::Check;
 use crate::schedule::TraceFile;
@@ -36,22 +38,73 @@ pub fn slug(subject: &str) -> String {
     slug
 }
 
-/// The file in `folder` that `holds` this trace, or else a free name for it. The name follows from
-/// the content, and gets a number if its file has been edited, so no kept trace is replaced.
-pub fn trace_path(
-    folder: &Path,
-    trace: &TraceFile,
-    check: Check,
-    holds: impl Fn(&Path) -> bool,
-) -> PathBuf {
-    let hash = fnv1a(&trace.to_json());
-    let stem = format!("{}{check}-{hash:08x}", slug(&trace.subject));
+pub fn read_trace(path: &Path) -> Result<TraceFile, String> {
+    TraceFile::from_json(&read_text(path, TraceFile::LARGEST_MIB)?)
+        .map_err(|cause| format!("{}: {cause}", path.display()))
+}
+
+/// The `.json` files in a folder and all below it, in order.
+pub fn json_files(folder: &Path) -> Result<Vec<PathBuf>, String> {
+    // Editors and file managers leave hidden files beside the real ones.
+    let is_hidden = |depth: usize, path: &Path| {
+        let name = path.file_name().unwrap_or_default();
+        depth > 0 && name.as_encoded_bytes().starts_with(b".")
+    };
+    let mut files = Vec::new();
+    let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name();
+    for entry in (walk.into_iter()).filter_entry(|entry| !is_hidden(entry.depth(), entry.path())) {
+        let entry = match entry {
+            // A lock file is often a link to nowhere, which fails before it can be filtered.
+            Err(error) if error.path().is_some_and(|it| is_hidden(error.depth(), it)) => continue,
+            entry => entry.map_err(|error| error.to_string())?,
+        };
+        let extension = entry.path().extension().unwrap_or_default();
+        if entry.file_type().is_file() && extension.eq_ignore_ascii_case("json") {
+            files.push(entry.into_path());
+        }
+    }
+    Ok(files)
+}
+
+/// Returns the file in `folder` that holds the trace. Its name follows from the content, and gets a
+/// number if that file has been edited, so no kept trace is ever replaced.
+pub fn save_trace(folder: &Path, trace: &TraceFile, check: Check) -> Result<PathBuf, String> {
+    (trace.check_size()).map_err(|cause| format!("no trace is saved: {cause}"))?;
+    let json = trace.to_json();
+    let stem = format!("{}{check}-{:08x}", slug(&trace.subject), fnv1a(&json));
     let (mut path, mut copies) = (folder.join(format!("{stem}.json")), 1);
-    while path.symlink_metadata().is_ok() && !holds(&path) {
+    loop {
+        if path.symlink_metadata().is_err() {
+            match create(folder, &path, &json) {
+                Ok(()) => return Ok(path),
+                // Another run has just taken the name.
+                Err(error) if error.kind() == ErrorKind::AlreadyExists && folder.is_dir() => {}
+                Err(error) => {
+                    let folder = folder.display();
+                    return Err(format!("cannot save the trace in {folder}: {error}"));
+                }
+            }
+        }
+        if path.is_file() && read_trace(&path).is_ok_and(|kept| kept.to_json() == json) {
+            return Ok(path);
+        }
         copies += 1;
         path.set_file_name(format!("{stem}-{copies}.json"));
     }
-    path
+}
+
+/// In one step, since another test may be reading the folder and must not meet half a file.
+fn create(folder: &Path, path: &Path, text: &str) -> io::Result<()> {
+    std::fs::create_dir_all(folder)?;
+    let mut draft = draft_in(folder)?;
+    draft.write_all(text.as_bytes())?;
+    draft.persist_noclobber(path)?;
+    Ok(())
+}
+
+/// A hidden temporary file with the usual permissions, where a plain one would be private.
+pub fn draft_in(folder: &Path) -> io::Result<tempfile::NamedTempFile> {
+    tempfile::Builder::new().make_in(folder, |path| File::create_new(path))
 }
 
 /// Fails unless the subject of this name and profile can run the trace.

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::{Block, Failure, Report, Row, Status, constant_read, excuses, too_few_rounds};
+use crate::campaign::suite::Suite;
 use crate::check::{Check, Topic};
-use crate::history::Happening;
+use crate::history::{Happening, Side};
 use crate::interrupt::Watch;
 use crate::known::{Entry, Known, Sifter};
-use crate::schedule::{Plan, Reads, Schedule, Step, Workload, generate};
+use crate::schedule::{Origin, Plan, Reads, Schedule, Step, TraceFile, Workload, generate};
 use crate::sim::{Run, Standing};
 use crate::spec::{Kind, Profile};
 use crate::story;
@@ -44,8 +45,28 @@ impl Replay {
         }
     }
 
-    /// `schedule` must be valid for `profile`.
+    /// The trace must fit the suite. In a mixed cluster, one with no sides of its own runs on the new
+    /// side alone, where it may have been found, and then with its replicas taking turns.
     pub fn run(
+        &mut self,
+        file: &str,
+        trace: &TraceFile,
+        suite: &Suite,
+        subject: &mut (dyn Subject + 'static),
+    ) -> Result<(), SubjectError> {
+        let (schedule, Suite { name, profile, .. }) = (trace.schedule(), suite);
+        if suite.origin != Origin::Mixed || !schedule.sides.is_empty() {
+            return self.run_schedule(file, name, schedule, profile, subject);
+        }
+        for turns in [[Side::New; 2], Side::BOTH, [Side::Old, Side::New]] {
+            let label = format!("{file} ({}, {}, …)", turns[0], turns[1]);
+            let schedule = schedule.with_sides(|place| turns[place % 2]);
+            self.run_schedule(&label, name, schedule, profile, subject)?;
+        }
+        Ok(())
+    }
+
+    fn run_schedule(
         &mut self,
         file: &str,
         name: &str,

@@ -25,6 +25,9 @@ pub struct TraceFile {
     version: Value,
     /// The name of a built-in type or mutant, or the name that an adapter gave itself.
     pub subject: String,
+    /// Which of several subjects of that name saved it as a regression.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
     pub origin: Origin,
     pub spec: Kind,
     /// For people; never interpreted.
@@ -77,6 +80,7 @@ impl TraceFile {
             format,
             version,
             subject: subject.into(),
+            owner: None,
             origin,
             spec,
             note,

@@ -1,0 +1,163 @@
+//! `--adapter -`, with this test as the parent, and `--regressions`.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, Stdio};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::support::{Folder, Outcome};
+
+const SMALL: &str = "--seeds 0 --ops 4 --faults none";
+const BROKEN: &str = "PNCounterSumMerge";
+
+fn piped(folder: &Folder, line: &str) -> (Child, impl Iterator<Item = String> + use<>) {
+    let mut command = folder.command(line);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
+    let lines = BufReader::new(child.stdout.take().unwrap()).lines();
+    (child, lines.map(Result::unwrap))
+}
+
+/// Answers as the built-in `subject` would, unless `interpose` has a reply. Returns the last line.
+fn converse(
+    folder: &Folder,
+    subject: &str,
+    flags: &str,
+    mut interpose: impl FnMut(&Value) -> Option<Value>,
+) -> (Value, Outcome) {
+    let (mut server, mut replies) = piped(folder, &format!("serve {subject}"));
+    let (mut gate, requests) = piped(folder, &format!("run --adapter - {SMALL} {flags}"));
+    let mut done = Value::Null;
+    for line in requests {
+        let request: Value = serde_json::from_str(&line).unwrap();
+        assert!(done.is_null(), "a line after the last: {line}");
+        if request["op"] == "done" {
+            done = request;
+            continue;
+        }
+        let reply = interpose(&request).unwrap_or_else(|| {
+            writeln!(server.stdin.as_ref().unwrap(), "{line}").unwrap();
+            serde_json::from_str(&replies.next().unwrap()).unwrap()
+        });
+        let mut reply = reply;
+        if request["op"] == "hello" {
+            reply["name"] = "my_counter".into();
+        }
+        _ = writeln!(gate.stdin.as_ref().unwrap(), "{reply}");
+    }
+    server.wait().unwrap();
+    (done, gate.wait_with_output().unwrap().into())
+}
+
+#[track_caller]
+fn gate(folder: &Folder, subject: &str, flags: &str, code: i32) -> String {
+    let (done, outcome) = converse(folder, subject, flags, |_| None);
+    assert_eq!(outcome.code, code, "{done}\n{}", outcome.stderr);
+    if code == 2 {
+        return outcome.stderr;
+    }
+    assert_eq!(done["exit"], code);
+    assert_eq!(done["report"]["format"], "crdtkit-report");
+    done["text"].as_str().unwrap().into()
+}
+
+#[test]
+fn the_parent_is_told_the_verdict_and_no_command() {
+    let folder = Folder::new();
+    gate(&folder, "PNCounter", "", 0);
+    let (done, _) = converse(&folder, BROKEN, "--fail-fast", |_| None);
+    assert_eq!(done["exit"], 1);
+    assert!(done["headline"].as_str().unwrap().contains("my_counter"));
+    let text = done["text"].as_str().unwrap();
+    assert!(!text.contains("rerun:") && !text.contains("replay:"));
+    assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 0);
+}
+
+#[test]
+fn replies_after_an_error_or_a_hang_are_skipped() {
+    for (pause, claim) in [(0, "crash"), (400, "hang")] {
+        let mut is_broken = false;
+        let interpose = |request: &Value| {
+            is_broken &= request["op"] != "hello";
+            if request["op"] == "merge" && !is_broken {
+                std::thread::sleep(Duration::from_millis(pause));
+                is_broken = true;
+            }
+            is_broken.then(|| json!({"error": "broken off"}))
+        };
+        let flags = "--timeout 300ms --fail-fast";
+        let flags = if pause > 0 { flags } else { "--fail-fast" };
+        let (done, outcome) = converse(&Folder::new(), "PNCounter", flags, interpose);
+        assert_eq!(done["report"]["failures"][0]["claim"], claim, "{outcome:?}");
+    }
+}
+
+#[test]
+fn a_fatal_error_ends_the_run_and_saves_nothing() {
+    for op in ["hello", "merge"] {
+        let (folder, fatal) = (Folder::new(), json!({"error": "no good", "fatal": true}));
+        let interpose = |request: &Value| (request["op"] == op).then(|| fatal.clone());
+        let (done, outcome) = converse(&folder, "PNCounter", "--regressions kept", interpose);
+        assert_eq!((done, outcome.complains("no good").code), (Value::Null, 2));
+        assert!(!folder.path("kept").exists());
+    }
+}
+
+#[test]
+fn the_run_ends_when_its_parent_has_gone() {
+    let outcome = Folder::new().run("run --adapter -", 2);
+    outcome.complains("the parent process has closed stdin");
+}
+
+#[test]
+fn saved_traces_run_first_wherever_a_release_put_them() {
+    let folder = Folder::new();
+    let flags = "--regressions kept --owner a --json report.json";
+    gate(&folder, BROKEN, &format!("{flags} --fail-fast"), 1);
+    gate(&folder, "PNCounter", flags, 0);
+    let mut from = "kept/my-counter";
+    for to in [
+        "elsewhere",
+        "kept/my_counter",
+        "elsewhere",
+        "kept/my-counter/old",
+    ] {
+        fs::create_dir_all(folder.path(to).parent().unwrap()).unwrap();
+        fs::rename(folder.path(from), folder.path(to)).unwrap();
+        from = to;
+        if to.starts_with("kept") {
+            assert!(gate(&folder, BROKEN, flags, 1).contains("no seed was run"));
+            assert!(folder.read("report.json").contains(r#""verdict": "fail""#));
+        }
+    }
+    gate(&folder, BROKEN, &format!("{flags} --known k --accept"), 1);
+    let text = gate(
+        &folder,
+        BROKEN,
+        &format!("{flags} --known k --fail-fast"),
+        0,
+    );
+    assert!(text.contains("KNOWN FAILURES"), "{text}");
+}
+
+#[test]
+fn only_a_trace_that_does_not_fit_is_left_to_its_owner() {
+    let folder = Folder::new();
+    let owner = |id| format!("--regressions kept --fail-fast --owner {id}");
+    gate(&folder, BROKEN, &owner("a"), 1);
+    assert!(gate(&folder, BROKEN, &owner("renamed"), 1).contains("no seed was run"));
+    assert!(gate(&folder, "ORSet", &owner("b"), 0).contains("left to its owner, a"));
+    assert!(gate(&folder, "ORSet", &owner("a"), 2).contains("mend or delete it"));
+}
+
+#[test]
+fn a_mixed_trace_has_a_folder_of_its_own() {
+    let folder = Folder::new();
+    let flags = format!("--regressions kept --fail-fast --mixed-with 'crdtkit serve {BROKEN}'");
+    gate(&folder, "PNCounter", &flags, 1);
+    assert!(folder.path("kept/my-counter.mixed").is_dir());
+    assert!(gate(&folder, "PNCounter", &flags, 1).contains("no seed was run"));
+    gate(&folder, "PNCounter", "--regressions kept", 0);
+}
