@@ -28,7 +28,7 @@ fn converse(
     mut interpose: impl FnMut(&Value) -> Option<Value>,
 ) -> (Value, Outcome) {
     let (mut server, mut replies) = piped(folder, &format!("serve {subject}"));
-    let (mut gate, requests) = piped(folder, &format!("run --adapter - {SMALL} {flags}"));
+    let (gate, requests) = piped(folder, &format!("run --adapter - {SMALL} {flags}"));
     let mut done = Value::Null;
     for line in requests {
         let request: Value = serde_json::from_str(&line).unwrap();
@@ -37,14 +37,15 @@ fn converse(
             done = request;
             continue;
         }
-        let reply = interpose(&request).unwrap_or_else(|| {
+        let reply = interpose(&request).map(|reply| reply.to_string());
+        let reply = reply.unwrap_or_else(|| {
             writeln!(server.stdin.as_ref().unwrap(), "{line}").unwrap();
-            serde_json::from_str(&replies.next().unwrap()).unwrap()
+            let name = format!(r#""name":"{subject}""#);
+            replies
+                .next()
+                .unwrap()
+                .replace(&name, r#""name":"my_counter""#)
         });
-        let mut reply = reply;
-        if request["op"] == "hello" {
-            reply["name"] = "my_counter".into();
-        }
         _ = writeln!(gate.stdin.as_ref().unwrap(), "{reply}");
     }
     server.wait().unwrap();

@@ -1,6 +1,5 @@
 //! What an adapter's line means as the reply to a request.
 
-use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crdtkit_harness::history::{LONE_SURROGATE, Value};

@@ -190,7 +190,7 @@ impl Gate {
         let mut report = matrix::report(&measurements, commands);
         report.warnings.extend(left_out);
         let summary = matrix::summary(&measurements, &report, Some("`Gate::verbose` says why"));
-        let mut matrix = text::plain(if is_verbose { &report } else { &summary });
+        let matrix = text::plain(if is_verbose { &report } else { &summary });
         if report.verdict() == Status::Pass {
             return Ok(matrix);
         }
