@@ -24,51 +24,38 @@ fn assert_refused(report: &Value, edits: &[(&str, Value, &str)]) {
 
 #[test]
 fn a_red_report_that_contradicts_itself_is_refused() {
-    let failed = "~/tally/subjects/LWWRegister/failed_seeds";
-    let met = "~/tally/subjects/LWWRegister/seeds_that_met/tie";
+    let mut report: Value = serde_json::from_str(RED).unwrap();
+    let culprit = "~/counterexamples/0/culprit";
     let edits = [
-        ("~/counterexamples", json!([]), "no counterexample"),
-        (failed, json!({}), "no seed that failed"),
-        (failed, json!({"reference": 2}), "at 2 of 1 seeds"),
-        (failed, json!({"reference": 1, "laws": 1}), "failed laws"),
-        (met, json!(2), "met tie at 2 of 1"),
         ("~/tally/seeds", json!(2), "had 1 to run"),
-        ("~/tally/subjects", json!({}), "has no tally"),
-        ("~/setup/subjects/0/label", json!("X"), "has no subject"),
+        ("~/tally/seeds", json!(0), "had 1 to run"),
         ("~/setup/workload/replicas", json!(0), "`workload`"),
-        ("~/counterexamples/0/culprit/subject/0", json!(1), "lacks"),
-        (
-            "~/counterexamples/0/culprit",
-            json!({"variant": 0}),
-            "lacks",
-        ),
-        ("~/counterexamples/0/check", json!("purity"), "`culprit`"),
-        ("~/counterexamples/0/seed", json!(1), "not among its seeds"),
-        ("~/counterexamples/0/seed", json!(2), "not among its seeds"),
-        ("~/stop", json!("hang"), "is a hang"),
-        ("/failures", json!([]), "not among the `failures`"),
-        ("/failures/0/seed", json!(7), "no counterexample shows it"),
-        ("/verdict", json!("pass"), "`verdict` is not fail"),
+        (&format!("{culprit}/subject/0"), json!(1), "lacks"),
+        (culprit, json!({"variant": 0}), "lacks"),
+        ("~/counterexamples/0/story/lanes", json!([]), "a lane"),
+        ("/verdict", json!("pass"), r#"come to "fail""#),
+        ("/verdict", json!("inconclusive"), r#"come to "fail""#),
     ];
-    assert_refused(&serde_json::from_str(RED).unwrap(), &edits);
+    assert_refused(&report, &edits);
+
+    // With half of its evidence gone it still fails. With all of it gone, it is refused.
+    report["measurements"]["counterexamples"] = json!([]);
+    let folder = Folder::new();
+    folder.write("a.json", report.to_string());
+    let other = sample("reports/v1-shard-2.json");
+    folder.run(&format!("combine a.json {other}"), 1);
+    let failed = "~/tally/subjects/LWWRegister/failed_seeds";
+    assert_refused(&report, &[(failed, json!({}), r#"`verdict` is "fail""#)]);
 }
 
 #[test]
 fn a_green_report_that_contradicts_itself_is_refused() {
     let command = "mutants ORSetNoOpMerge --seeds 0..2 --json -";
-    let at = |field| format!("~/tally/variants/ORSetNoOpMerge/{field}");
-    let miss = json!([{"block": "B", "claim": "mutation teeth", "subject": "X"}]);
+    let real_failed = "~/tally/variants/ORSetNoOpMerge/real_failed";
     let edits = [
-        (&*at("caught"), json!(3), "caught at 3 of 2"),
-        (&at("caught_in_value"), json!(3), "`caught_in_value` of 3"),
-        (&at("caught_by"), json!({}), "accounts for fewer"),
-        (&at("real_failed"), json!(1), "`real_failed`"),
-        ("~/setup/variants/0/name", json!("X"), "has no variant"),
-        ("~/tally/variants", json!({}), "has no tally"),
-        ("~/stop", json!("interrupted"), "`verdict` is pass"),
-        ("/failures", miss, "nothing fails"),
-        ("/verdict", json!("fail"), "nothing failed"),
-        ("/verdict", json!("inconclusive"), "no `doubts`"),
+        (real_failed, json!(1), r#"come to "fail""#),
+        ("/verdict", json!("fail"), r#"come to "pass""#),
+        ("/verdict", json!("inconclusive"), r#"come to "pass""#),
     ];
     assert_refused(&Folder::new().run(command, 0).json(), &edits);
 }

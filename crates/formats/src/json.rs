@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crdtkit_harness::campaign::measurements::Measurements;
-use crdtkit_harness::report::consistency;
+use crdtkit_harness::history::wire_name;
 use crdtkit_harness::report::render::is_unprintable;
-use crdtkit_harness::report::{Report, Status};
+use crdtkit_harness::report::{Report, Status, matrix};
 use crdtkit_harness::schedule::{check_format, plain_integers};
 
 const FORMAT: &str = "crdtkit-report";
@@ -77,8 +77,39 @@ pub fn measurements(json: &str) -> Result<Measurements, String> {
         );
         return Err(cause);
     };
-    let conclusions = serde_json::from_str(&json).map_err(|error| error.to_string())?;
-    consistency::check(&measurements, &conclusions)
+    let stated: Stated = serde_json::from_str(&json).map_err(|error| error.to_string())?;
+    (measurements.validate())
+        .and_then(|()| stated.check(matrix::report(&measurements, &()).verdict()))
         .map_err(|cause| format!("the report contradicts itself: {cause}"))?;
     Ok(measurements)
+}
+
+/// What a report says that its measurements come to.
+#[derive(Deserialize)]
+struct Stated {
+    verdict: String,
+    failures: Vec<StatedFailure>,
+}
+
+#[derive(Deserialize)]
+struct StatedFailure {
+    block: char,
+}
+
+impl Stated {
+    fn check(&self, computed: Status) -> Result<(), String> {
+        let (stated, computed) = (&*self.verdict, &*wire_name(&computed));
+        // A stale copy of the matrix is a failure of no block, and is not in the measurements.
+        let is_only_stale =
+            !self.failures.is_empty() && self.failures.iter().all(|it| it.block == '-');
+        match (stated, computed) {
+            _ if stated == computed => Ok(()),
+            ("fail", _) if is_only_stale => Ok(()),
+            // Earlier releases had fewer reasons for doubt.
+            ("pass", "inconclusive") => Ok(()),
+            _ => Err(format!(
+                "its `verdict` is {stated:?}, but its `measurements` come to {computed:?}"
+            )),
+        }
+    }
 }

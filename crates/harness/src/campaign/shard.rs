@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::measurements::{Measurements, Setup};
+use super::measurements::{Culprit, Measurements, Setup};
 use crate::schedule::Seeds;
 
 /// Every `of`-th seed, starting from the `number`-th.
@@ -66,13 +66,37 @@ impl From<Shard> for String {
 
 impl Measurements {
     /// How many seeds the run, or this shard of it, had to run.
-    pub fn seeds_due(&self) -> u64 {
+    fn seeds_due(&self) -> u64 {
         let Shard { number, of } = self.shard.unwrap_or(Shard::WHOLE);
         self.setup
             .seeds
             .count()
             .saturating_sub((number - 1).into())
             .div_ceil(of.into())
+    }
+
+    /// Checks what a report takes for granted, since these may come from a file.
+    pub fn validate(&self) -> Result<(), String> {
+        let Self { setup, tally, .. } = self;
+        (setup.workload.validate(""))
+            .map_err(|cause| format!("no run has its `workload`: {cause}"))?;
+        let (ran, due) = (tally.seeds, self.seeds_due());
+        if ran > due || (ran < due && self.stop.is_none()) {
+            return Err(format!("it counts {ran} seeds, but had {due} to run"));
+        }
+        let is_listed = |culprit: &Culprit| match *culprit {
+            Culprit::Subject(index, _) => index < setup.subjects.len(),
+            Culprit::Variant(index) => index < setup.variants.len(),
+        };
+        if !self.counterexamples.iter().all(|it| is_listed(&it.culprit)) {
+            return Err("a counterexample has a `culprit` that the setup lacks".into());
+        }
+        let stories = self.counterexamples.iter().map(|it| &it.story);
+        let mut stories = stories.chain(tally.known.met.values().map(|it| &it.story));
+        if !stories.all(|story| story.is_drawable()) {
+            return Err("a story refers to a lane or a step that it does not have".into());
+        }
+        Ok(())
     }
 
     /// The measurements of the whole run, from those of all its shards. Each comes with the name

@@ -1,6 +1,5 @@
 //! The outcome of a command as plain data. Every output format is a function of it.
 
-pub mod consistency;
 pub mod excuses;
 mod failures;
 pub mod matrix;
