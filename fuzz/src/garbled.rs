@@ -2,26 +2,26 @@
 
 use std::sync::LazyLock;
 
-use crdtkit_specimens::catalogue;
+use crdtkit_harness::campaign::suite::Suite;
 use crdtkit_harness::history::Value;
 use crdtkit_harness::known::Known;
 use crdtkit_harness::report::replay::Replay;
-use crdtkit_harness::schedule::Schedule;
-use crdtkit_harness::spec::Profile;
-use crdtkit_harness::subject::{Factory, Halt, Host, Reading, Replies, Request, Subject, SubjectError};
+use crdtkit_harness::schedule::{Schedule, TraceFile};
+use crdtkit_harness::subject::{Halt, Host, Reading, Replies, Request, Subject, SubjectError};
+use crdtkit_specimens::catalogue;
 
 /// Short schedules, so that many inputs can be tried.
 const MOST_STEPS: usize = 40;
 
 /// Each sound built-in subject, with some schedules for it.
-static SUBJECTS: LazyLock<Vec<(Profile, Factory, Vec<Schedule>)>> = LazyLock::new(|| {
+static SUBJECTS: LazyLock<Vec<(Suite, Vec<Schedule>)>> = LazyLock::new(|| {
     let sound = catalogue::all().into_iter();
     let sound = sound.filter(|entry| entry.variant.is_none());
     sound
         .map(|entry| {
             let mut schedules = super::first_schedules(&entry.profile, usize::MAX);
             schedules.retain(|schedule| schedule.length() <= MOST_STEPS);
-            (entry.profile, entry.factory, schedules)
+            (entry.suite(), schedules)
         })
         .collect()
 });
@@ -32,7 +32,7 @@ pub fn garbled(input: &[u8]) {
     let [subject, schedule, reply, start, length, text @ ..] = input else {
         return;
     };
-    let (profile, factory, schedules) = &SUBJECTS[usize::from(*subject) % SUBJECTS.len()];
+    let (suite, schedules) = &SUBJECTS[usize::from(*subject) % SUBJECTS.len()];
     let schedule = schedules[usize::from(*schedule) % schedules.len()].clone();
     let edit = Edit {
         replies_to_go: (*reply).into(),
@@ -41,9 +41,11 @@ pub fn garbled(input: &[u8]) {
         text: text.into(),
     };
     let mut replay = Replay::new(Known::default());
-    let mut subject = Garbled(edit, factory());
+    let mut subject = Garbled(edit, (suite.factory)());
+    let (kind, note) = (suite.profile.kind, String::new());
+    let trace = TraceFile::new(&suite.name, suite.origin, kind, note, schedule);
     // An effect that breaks the protocol ends the run with no verdict.
-    if (replay.run("fuzz", &profile.name, schedule, profile, &mut subject)).is_ok() {
+    if replay.run("fuzz", &trace, suite, &mut subject).is_ok() {
         super::render(&replay.report(&[]));
     }
 }

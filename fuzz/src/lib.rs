@@ -4,18 +4,18 @@ mod garbled;
 
 pub use garbled::garbled;
 
-use crdtkit_specimens::catalogue;
+use crdtkit_adapter::reply::{Reply, understand, understand_hello};
+use crdtkit_formats::{html, json, junit};
 use crdtkit_harness::campaign::measurements::Measurements;
 use crdtkit_harness::history::Value;
 use crdtkit_harness::known::{self, Known};
-use crdtkit_formats::{html, json, junit};
 use crdtkit_harness::report::render::text;
 use crdtkit_harness::report::replay::Replay;
 use crdtkit_harness::report::{Report, matrix};
 use crdtkit_harness::schedule::{self, Schedule, Seeds, Step, TraceFile, Workload};
 use crdtkit_harness::spec::{Kind, Link, Profile};
-use crdtkit_adapter::reply::{Reply, understand, understand_hello};
 use crdtkit_harness::subject::{Op, Reading};
+use crdtkit_specimens::catalogue;
 
 /// Replays `text` as a trace.
 ///
@@ -39,13 +39,7 @@ pub fn trace(text: &str) {
     };
     if schedule.validate(&entry.profile).is_ok() {
         let mut replay = Replay::new(Known::default());
-        let ran = replay.run(
-            "fuzz",
-            &entry.name,
-            schedule,
-            &entry.profile,
-            &mut *(entry.factory)(),
-        );
+        let ran = replay.run("fuzz", &trace, &entry.suite(), &mut *(entry.factory)());
         let report = replay.report(&[]);
         assert!(ran.is_ok() && (report.failures.is_empty() || entry.is_mutant() || !is_fair));
         render(&report);
@@ -96,7 +90,7 @@ pub fn known(text: &str) {
     }
 }
 
-/// Reads `text` as `--seeds`.
+/// Reads `text` as a list of seeds.
 ///
 /// # Panics
 ///

@@ -4,9 +4,9 @@ use std::error::Error;
 use std::process::Command;
 use std::time::Instant;
 
+use crdtkit::explore;
 use crdtkit_advance::layout::{Layout, Packed, Plain};
 use crdtkit_advance::model::{Goal, Protocol};
-use crdtkit::explore;
 use nix::sys::resource::{UsageWho, getrusage};
 use stateright::{Checker, Model, Property};
 

@@ -126,7 +126,9 @@ fn gated_trials() {
     type Gated = Behaviour<ORSet<Scalar>>;
     let (profile, workload) = (Gated::profile(), Workload::default());
     for seed in 0..SEEDS {
-        let run = Run::new(&tidy(seed, &profile, &workload), &profile, &mut { Gated::REAL });
+        let run = Run::new(&tidy(seed, &profile, &workload), &profile, &mut {
+            Gated::REAL
+        });
         assert!(run.is_ok_and(|run| run.findings.iter().next().is_none()));
     }
 }
