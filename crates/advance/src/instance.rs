@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::ground::Commit;
+use super::commits::Commit;
 use super::variant::{Variant, Variants};
 
 pub const MAX_PUSHERS: usize = 4;

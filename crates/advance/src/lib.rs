@@ -4,8 +4,8 @@
 //! `layout` and `reduce` only make it quicker to search.
 
 pub mod catalogue;
+pub mod commits;
 pub mod expected;
-pub mod ground;
 pub mod instance;
 mod intern;
 pub mod layout;

@@ -5,7 +5,7 @@ use super::layout::Layout;
 use super::properties::{Canary, Requirement};
 use super::reduce;
 use super::rules::{Action, Step, Turn};
-use super::state::{State, Told};
+use super::state::{Reported, State};
 use crdtkit_checker::{Model, Property};
 
 /// What a check looks for.
@@ -47,7 +47,7 @@ impl<L: Layout> Protocol<L> {
     }
 
     fn reaches(&self, canary: Canary, before: &L::Held, step: Step, after: &L::Held) -> bool {
-        let succeeded = |&p: &u8| self.layout.pusher(before, p).report == Some(Told::Success);
+        let succeeded = |&p: &u8| self.layout.pusher(before, p).report == Some(Reported::Success);
         let successes = self.instance.pushers().filter(succeeded).count();
         let (before, after) = (
             self.turn(before, step.pusher),

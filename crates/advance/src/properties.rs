@@ -1,9 +1,9 @@
 //! What must always hold, and what must be reachable.
 
-use super::ground::closure;
+use super::commits::closure;
 use super::instance::{Condition, Instance};
 use super::rules::{Action, Turn};
-use super::state::{Phase, Pusher, Remote, Reply, Told};
+use super::state::{Phase, Pusher, Remote, Reply, Reported};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Requirement {
@@ -75,7 +75,7 @@ impl Requirement {
     /// For the claims that are about each pusher: whether it fails for this one.
     #[inline(always)]
     pub fn broken_by(self, instance: &Instance, world: &Remote, p: u8, me: &Pusher) -> bool {
-        let succeeded = me.report == Some(Told::Success);
+        let succeeded = me.report == Some(Reported::Success);
         match self {
             Self::DeltaTransfer | Self::NoLostUpdate => false,
             Self::SuccessSound => succeeded && !world.landed.contains(p),
@@ -109,7 +109,7 @@ pub fn only_fast_forwards(instance: &Instance) -> bool {
 }
 
 fn wrote_yet_refused(world: &Remote, p: u8, me: &Pusher) -> bool {
-    me.report == Some(Told::NonFastForward) && world.wrote.contains(p)
+    me.report == Some(Reported::NonFastForward) && world.wrote.contains(p)
 }
 
 /// A situation that shows the model is not vacuous. Each is recognised by the step into it.
@@ -145,11 +145,11 @@ impl Canary {
 
     /// `successes` counts the pushers that had reported success before.
     pub fn reached(self, before: &Turn, action: Action, after: &Turn, successes: usize) -> bool {
-        let succeeds = after.me.report == Some(Told::Success);
+        let succeeds = after.me.report == Some(Reported::Success);
         let received = |reply| action == Action::Receive && before.me.reply == Some(reply);
         match self {
             Self::ResetSucceeds => succeeds && before.me.reset,
-            Self::NonFastForward => after.me.report == Some(Told::NonFastForward),
+            Self::NonFastForward => after.me.report == Some(Reported::NonFastForward),
             Self::AppendSucceeds => succeeds && after.world.packmap.contains(before.append_pack()),
             Self::Tear => action == Action::Tear,
             Self::ResentAfterWrite => {

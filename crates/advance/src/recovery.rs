@@ -5,7 +5,7 @@ use super::catalogue;
 use super::instance::Instance;
 use super::properties::Requirement;
 use super::rules::{Action, Step};
-use super::state::{Phase, Reply, State, Told};
+use super::state::{Phase, Reply, Reported, State};
 
 /// In every pinned run the force push under test is the second pusher's.
 const FORCER: u8 = 1;
@@ -28,7 +28,7 @@ pub struct Pinned {
     /// pusher then runs to its end.
     race: &'static [(u8, Phase)],
     pub refusal: Refusal,
-    pub report: Told,
+    pub report: Reported,
 }
 
 /// What a pinned run did.
@@ -37,7 +37,7 @@ pub struct Run {
     pub steps: Vec<Step>,
     pub refusal: Option<Refusal>,
     pub replanned: bool,
-    pub report: Option<Told>,
+    pub report: Option<Reported>,
     /// The run stops at the first violation.
     pub violated: Option<Requirement>,
 }
@@ -48,7 +48,7 @@ pub fn all() -> Vec<Pinned> {
     use Refusal::{Request, StalePlan};
     use Reply::{HeadConflict, PackmapConflict};
     let pinned = |name, race, refusal| {
-        Pinned { name, instance: catalogue::named(name), race, refusal, report: Told::Success }
+        Pinned { name, instance: catalogue::named(name), race, refusal, report: Reported::Success }
     };
     vec![
         pinned("gapNoopAny2", &[(FORCER, Sent), (0, Done)], Request(PackmapConflict)),
@@ -63,7 +63,7 @@ pub fn all() -> Vec<Pinned> {
             instance: Instance { attempts: 1, ..catalogue::named("gapNoopAny2") },
             race: &[(FORCER, Plan), (0, Done)],
             refusal: StalePlan,
-            report: Told::Contended,
+            report: Reported::Contended,
         },
     ]
 }

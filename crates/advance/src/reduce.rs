@@ -1,9 +1,9 @@
 //! Two shortcuts for the search: forgetting dead fields, and a rank that spares the cycle search.
 
-use super::ground::Chain;
+use super::commits::Chain;
 use super::instance::MAX_BOUND;
 use super::rules::Turn;
-use super::state::{Phase, Pusher, Request, Told};
+use super::state::{Phase, Pusher, Reported, Request};
 
 /// Clears what no later step, property or canary reads before it is written again. States that
 /// differ only there have the same futures, so verdicts and shortest traces stay as they are.
@@ -47,10 +47,10 @@ fn in_flight(mut me: Pusher) -> Pusher {
 
 /// The history of a pusher that has ended is read only to judge its report.
 fn forget_history(turn: &mut Turn) {
-    if turn.me.report != Some(Told::Success) {
+    if turn.me.report != Some(Reported::Success) {
         turn.world.landed.remove(turn.p);
     }
-    if turn.me.report != Some(Told::NonFastForward) {
+    if turn.me.report != Some(Reported::NonFastForward) {
         turn.world.wrote.remove(turn.p);
         turn.world.overwritten.remove(turn.p);
     }

@@ -1,8 +1,8 @@
 //! The steps of the protocol. Each reads and writes only the world and one pusher.
 
-use super::ground::{Chain, Commit, Pack, closure};
+use super::commits::{Chain, Commit, Pack, closure};
 use super::instance::{Condition, Instance, Push, Store};
-use super::state::{Phase, Pusher, Remote, Reply, Request, State, Told};
+use super::state::{Phase, Pusher, Remote, Reply, Reported, Request, State};
 use super::variant::Variant;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -123,7 +123,7 @@ impl<'a> Turn<'a> {
         self.note_landing();
         self.me.ledger_entry = None;
         if self.me.attempts >= self.instance.attempts {
-            return self.report(Told::Contended);
+            return self.report(Reported::Contended);
         }
         self.me.base = self.world.head;
         if self.plan_is_head_only() {
@@ -137,7 +137,7 @@ impl<'a> Turn<'a> {
     fn attempt(&mut self) {
         self.me.ledger_entry = None;
         if self.me.attempts >= self.instance.attempts {
-            return self.report(Told::Contended);
+            return self.report(Reported::Contended);
         }
         self.me.attempts += 1;
         let packmap = self.world.packmap;
@@ -220,7 +220,7 @@ impl<'a> Turn<'a> {
 
     fn receive(&mut self) {
         match self.me.reply {
-            Some(Reply::Committed) => self.report(Told::Success),
+            Some(Reply::Committed) => self.report(Reported::Success),
             Some(Reply::PackmapConflict) => self.me.phase = Phase::Attempt,
             Some(Reply::HeadConflict) => self.receive_head_conflict(),
             Some(Reply::Lost) | None => unreachable!("there is no reply to receive"),
@@ -231,9 +231,9 @@ impl<'a> Turn<'a> {
         if self.is_guarded() {
             self.me.phase = Phase::Idle;
         } else if self.has(Variant::OldConflict) {
-            self.report(Told::NonFastForward);
+            self.report(Reported::NonFastForward);
         } else if self.has(Variant::TrustConflict) {
-            self.report(Told::Success);
+            self.report(Reported::Success);
         } else {
             // The conflict may be with its own write, whose reply was lost.
             self.me.phase = Phase::Recheck;
@@ -242,7 +242,7 @@ impl<'a> Turn<'a> {
 
     fn lose_reply(&mut self) {
         if self.me.ladder == 0 {
-            return self.report(Told::Error);
+            return self.report(Reported::Error);
         }
         if !self.has(Variant::NoLadderBound) {
             self.me.ladder -= 1;
@@ -253,8 +253,8 @@ impl<'a> Turn<'a> {
 
     fn recheck(&mut self) {
         self.report(match self.world.head == self.push.tip {
-            true => Told::Success,
-            false => Told::NonFastForward,
+            true => Reported::Success,
+            false => Reported::NonFastForward,
         });
     }
 
@@ -278,7 +278,7 @@ impl<'a> Turn<'a> {
         self.me.phase = Phase::Replying;
     }
 
-    fn report(&mut self, report: Told) {
+    fn report(&mut self, report: Reported) {
         self.me.report = Some(report);
         self.me.phase = Phase::Done;
     }

@@ -1,6 +1,6 @@
 //! The state of the protocol. A field keeps its stale value until a step overwrites it.
 
-use super::ground::{Chain, Commit, Pack, Set};
+use super::commits::{Chain, Commit, Pack, Set};
 use super::instance::{Instance, MAX_PUSHERS};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -59,7 +59,7 @@ pub struct Pusher {
     pub request: Option<Request>,
     pub reply: Option<Reply>,
     pub ledger_entry: Option<Reply>,
-    pub report: Option<Told>,
+    pub report: Option<Reported>,
     /// Under split-cas, the head that the server read.
     pub seen_head: Option<Commit>,
 }
@@ -101,7 +101,7 @@ pub enum Reply {
 /// What a pusher tells its user.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u8)]
-pub enum Told {
+pub enum Reported {
     Success,
     NonFastForward,
     Contended,

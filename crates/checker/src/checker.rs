@@ -4,7 +4,7 @@ use std::fmt;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::{Model, Outcome, search, simulate};
+use super::Model;
 
 /// The memory budget of a search unless [`Checker::max_memory`] sets one: 2 GiB.
 pub const DEFAULT_MAX_MEMORY: u64 = 2 << 30;
@@ -13,7 +13,7 @@ pub const DEFAULT_MAX_MEMORY: u64 = 2 << 30;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
-    /// States so far, counted as in [`Outcome::states`].
+    /// States so far, counted as in [`Outcome::states`](super::Outcome::states).
     pub states: u64,
     /// The steps to the furthest of them.
     pub depth: u32,
@@ -92,29 +92,6 @@ impl<'a, M: Model> Checker<'a, M> {
     pub fn cancel_when(mut self, wanted: impl Fn() -> bool + Sync + 'a) -> Self {
         self.cancel = Some(Box::new(wanted));
         self
-    }
-
-    /// Searches breadth first. Every trace is a shortest one; a lasso has a
-    /// shortest stem, and the shortest loop from the end of that stem.
-    ///
-    /// # Panics
-    ///
-    /// If the model panics or lists different steps for equal states, or if
-    /// no thread can be started.
-    pub fn search(&self) -> Outcome<M::State, M::Step> {
-        search::run(self)
-    }
-
-    /// Takes `samples` random walks of at most `steps` steps, and keeps the
-    /// shortest trace seen for each property. A walk that meets one of its own
-    /// states has found a cycle. The bounds and budgets of a search, and
-    /// stopping at a violation, do not apply.
-    ///
-    /// # Panics
-    ///
-    /// As [`search`](Self::search) does.
-    pub fn simulate(&self, seed: u64, samples: u64, steps: u32) -> Outcome<M::State, M::Step> {
-        simulate::run(self, seed, samples, steps)
     }
 
     pub(super) fn pool(&self) -> ThreadPool {

@@ -19,7 +19,20 @@ const CHUNK: usize = 512;
 /// Chunks expanded between two admissions.
 const BATCH: usize = 32;
 
-pub(super) fn run<M: Model>(checker: &Checker<'_, M>) -> Outcome<M::State, M::Step> {
+impl<M: Model> Checker<'_, M> {
+    /// Searches breadth first. Every trace is a shortest one; a lasso has a
+    /// shortest stem, and the shortest loop from the end of that stem.
+    ///
+    /// # Panics
+    ///
+    /// If the model panics or lists different steps for equal states, or if
+    /// no thread can be started.
+    pub fn search(&self) -> Outcome<M::State, M::Step> {
+        run(self)
+    }
+}
+
+fn run<M: Model>(checker: &Checker<'_, M>) -> Outcome<M::State, M::Step> {
     let properties = checker.model.properties();
     let mut search = Search {
         checker,
@@ -27,7 +40,7 @@ pub(super) fn run<M: Model>(checker: &Checker<'_, M>) -> Outcome<M::State, M::St
         found: vec![None; properties.len()],
         properties,
         store: Store::new(),
-        broods: Vec::new(),
+        origins: Vec::new(),
         heap_bytes: 0,
         transitions: 0,
         depth: 0,
@@ -55,7 +68,7 @@ struct Search<'a, M: Model> {
     /// The first witness of each property.
     found: Vec<Option<Witness>>,
     store: Store<M::State>,
-    broods: Vec<Brood>,
+    origins: Vec<Origin>,
     heap_bytes: u64,
     transitions: u64,
     depth: u32,
@@ -74,9 +87,9 @@ enum Witness {
     Cycle(Vec<usize>),
 }
 
-/// The states from `first_child` up to the next brood were found by expanding
+/// The states from `first_child` up to that of the next entry were found by expanding
 /// `parents`. Expanding those again is cheaper than a parent link per state.
-struct Brood {
+struct Origin {
     parents: Range<usize>,
     first_child: usize,
 }
@@ -202,7 +215,7 @@ impl<M: Model> Search<'_, M> {
         self.edges.to_earlier_state |= expansion.edges.to_earlier_state;
         self.edges.to_no_higher_rank |= expansion.edges.to_no_higher_rank;
         self.record(expansion.witnesses);
-        self.broods.push(Brood {
+        self.origins.push(Origin {
             parents: expansion.parents,
             first_child: self.store.len(),
         });
@@ -318,8 +331,11 @@ impl<M: Model> Search<'_, M> {
     fn trace_to(&self, mut id: usize) -> Trace<M::State, M::Step> {
         let mut trace = Trace::new(self.store.get(0).clone());
         while id > 0 {
-            let brood = self.broods.partition_point(|brood| brood.first_child <= id) - 1;
-            let (parent, step) = (self.broods[brood].parents.clone())
+            let origin = self
+                .origins
+                .partition_point(|origin| origin.first_child <= id)
+                - 1;
+            let (parent, step) = (self.origins[origin].parents.clone())
                 .find_map(|parent| Some((parent, self.step(parent, id)?)))
                 .expect(UNSTABLE);
             trace.steps.push(step);

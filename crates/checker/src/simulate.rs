@@ -11,7 +11,21 @@ use super::{Checker, Coverage, Finding, Model, Outcome, Property, Trace};
 /// Walks between two reports of progress.
 const BATCH: u64 = 1024;
 
-pub(super) fn run<M: Model>(
+impl<M: Model> Checker<'_, M> {
+    /// Takes `samples` random walks of at most `steps` steps, and keeps the
+    /// shortest trace seen for each property. A walk that meets one of its own
+    /// states has found a cycle. The bounds and budgets of a search, and
+    /// stopping at a violation, do not apply.
+    ///
+    /// # Panics
+    ///
+    /// As [`search`](Self::search) does.
+    pub fn simulate(&self, seed: u64, samples: u64, steps: u32) -> Outcome<M::State, M::Step> {
+        run(self, seed, samples, steps)
+    }
+}
+
+fn run<M: Model>(
     checker: &Checker<'_, M>,
     seed: u64,
     samples: u64,

@@ -13,8 +13,8 @@ pub struct Choice {
     /// How many keys and elements, counting from the first, it takes to include those it names.
     pub names: [u8; 2],
     pub timestamp: Option<u8>,
-    /// Whether it means nothing where it changes nothing.
-    pub may_be_void: bool,
+    /// Whether the search may skip it where it leaves the state as it was, as with a remove of nothing.
+    pub may_be_no_op: bool,
 }
 
 pub struct Alphabet {
@@ -39,7 +39,7 @@ impl Alphabet {
                     .integer("timestamp")
                     .filter(|_| profile.updates.is_empty())
                     .map(|time| time as u8),
-                may_be_void: action.is_some_and(|action| action.effect == Effect::UndoesSeen),
+                may_be_no_op: action.is_some_and(|action| action.effect == Effect::UndoesSeen),
                 update: updates.insert_full(update).0 as u32,
             }
         };

@@ -24,7 +24,7 @@ pub struct Knowledge {
 }
 
 impl Knowledge {
-    /// That of a delta, whose maker had seen `past`.
+    /// What a delta carries, whose maker had seen `past`.
     pub fn of_delta(maker: usize, past: Counts) -> Self {
         let (mut implied, mut seen) = (past, Bits::default());
         implied[maker] += 1;

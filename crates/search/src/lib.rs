@@ -57,7 +57,7 @@ pub struct Search<'a> {
     pub profile: &'a Profile,
     pub factory: &'a Factory,
     pub bounds: Bounds,
-    /// Those of a second search, with restarts, if the first finds nothing.
+    /// The bounds of a second search, with restarts, which runs if the first finds nothing.
     pub running: Option<Bounds>,
     pub reductions: Reductions,
     pub jobs: usize,
@@ -122,7 +122,7 @@ impl Search<'_> {
         Ok(second)
     }
 
-    /// With one element first, since most faults need no more.
+    /// Searches with one element first, since most faults need no more.
     fn widening(&self, bounds: Bounds, watch: Watch) -> Result<Conclusion, SubjectError> {
         let narrow = Bounds {
             elements: 1,

@@ -24,17 +24,17 @@ pub struct Saved {
     pub text: u32,
     /// [`UNREAD`] in a gap.
     pub value: u32,
-    /// A running replica may hold more than it saves, so it is known by the transition that led to
-    /// it. This counts from 1 among those; at 0, the replica is loaded from its text.
-    life: u32,
+    /// A running replica may hold more than it saves, so it is identified by the transition that
+    /// led to it: this is that transition's number, from 1. At 0, the replica is loaded from its text.
+    lineage: u32,
 }
 
 const UNREAD: u32 = u32::MAX;
 
 impl Saved {
     /// All that is left of the replica once it has stopped.
-    pub fn at_rest(self) -> Self {
-        Self { life: 0, ..self }
+    pub fn stopped(self) -> Self {
+        Self { lineage: 0, ..self }
     }
 }
 
@@ -64,17 +64,17 @@ impl Transition {
     }
 }
 
-/// What an update came to: the places of its effects, and of its delta's text if that is wanted.
+/// The indices of an update's effects, and of its delta's text if deltas are searched.
 #[derive(Clone, Copy)]
-pub struct Done {
+pub struct UpdateResult {
     pub effects: u32,
     pub delta: Option<u32>,
 }
 
 #[derive(Clone, Copy)]
 pub enum Answer {
-    /// With more if the transition made an update.
-    Saved(Saved, Option<Done>),
+    /// The new state, and the result of the update if the transition made one.
+    Saved(Saved, Option<UpdateResult>),
     /// The subject broke down, or read otherwise once it was loaded.
     Faulty,
     /// The subject has hung or is unusable, or memory is full. Nothing more is asked.
@@ -85,7 +85,7 @@ pub struct Memo<'a> {
     profile: &'a Profile,
     keeps_deltas: bool,
     /// Whether replicas keep running from step to step.
-    keeps_lives: bool,
+    keeps_running: bool,
     answers: Table<(Replica, Transition), Answer>,
     source: Mutex<Source>,
     /// What this and the model's other tables take, and may take.
@@ -101,7 +101,7 @@ struct Source {
     values: IndexSet<Shown>,
     /// What apps said that their updates meant.
     effects: IndexSet<Vec<Update>>,
-    lives: IndexSet<Transition>,
+    lineages: IndexSet<Transition>,
     has_hung: bool,
 }
 
@@ -112,19 +112,20 @@ impl<'a> Memo<'a> {
         bounds: Bounds,
         budget: u64,
     ) -> Self {
-        let (texts, values, effects, lives, has_hung, answers, bytes, error) = Default::default();
+        let (texts, values, effects, lineages, has_hung, answers, bytes, error) =
+            Default::default();
         let source = Mutex::new(Source {
             subject,
             texts,
             values,
             effects,
-            lives,
+            lineages,
             has_hung,
         });
         Self {
             profile,
             keeps_deltas: bounds.deltas > 0,
-            keeps_lives: bounds.restarts > 0,
+            keeps_running: bounds.restarts > 0,
             answers,
             source,
             bytes,
@@ -207,12 +208,12 @@ impl<'a> Memo<'a> {
         let Source {
             subject,
             texts,
-            lives,
+            lineages,
             ..
         } = source;
-        let stages = self.stages(wanted, texts, lives, updates);
+        let stages = self.stages(wanted, texts, lineages, updates);
         match transition(self.profile, &mut **subject, replica, &stages) {
-            Ok(changes) => self.file(source, wanted, changes),
+            Ok(changes) => self.record(source, wanted, changes),
             Err(Halt::Breakdown(breakdown)) => {
                 source.has_hung = breakdown.kind == crdtkit_harness::history::Cause::Hang;
                 Answer::Faulty
@@ -230,15 +231,15 @@ impl<'a> Memo<'a> {
         &self,
         wanted: Transition,
         texts: &'t IndexSet<Box<str>>,
-        lives: &IndexSet<Transition>,
+        lineages: &IndexSet<Transition>,
         updates: &'t IndexSet<Update>,
     ) -> Vec<Stage<'t>> {
         let text = |place: u32| &*texts[place as usize];
         let earlier = |&later: &Transition| match later {
             Transition::New | Transition::Restart(_) => None,
             Transition::Update(saved, _) | Transition::Merge { into: saved, .. } => {
-                let life = (saved.life as usize).checked_sub(1);
-                Some(life.map_or(Transition::Restart(saved), |life| lives[life]))
+                let lineage = (saved.lineage as usize).checked_sub(1);
+                Some(lineage.map_or(Transition::Restart(saved), |lineage| lineages[lineage]))
             }
         };
         let stage = |(age, transition)| {
@@ -271,7 +272,7 @@ impl<'a> Memo<'a> {
                     (merge(text(place)), !leaves_gap)
                 }
             };
-            let is_saved = age == 0 || self.keeps_lives;
+            let is_saved = age == 0 || self.keeps_running;
             Stage {
                 change,
                 is_read,
@@ -284,12 +285,12 @@ impl<'a> Memo<'a> {
         stages
     }
 
-    fn file(&self, source: &mut Source, wanted: Transition, mut changes: Vec<Changed>) -> Answer {
+    fn record(&self, source: &mut Source, wanted: Transition, mut changes: Vec<Changed>) -> Answer {
         let last = changes.pop().expect("a transition has a stage");
         if let Some(was) = wanted.origin() {
             // Only a restart has one stage, and it must end where it began.
             let begun = changes.last().unwrap_or(&last);
-            if was.life > 0 && begun.state.as_deref() != Some(&source.texts[was.text as usize]) {
+            if was.lineage > 0 && begun.state.as_deref() != Some(&source.texts[was.text as usize]) {
                 self.error.get_or_init(|| SubjectError::Unusable(format!(
                     "cannot search the restarts of {}: a running replica is forked by repeating its requests, and these gave another saved state the second time; look for clocks, random ids or unsorted sets",
                     self.profile.name
@@ -307,7 +308,7 @@ impl<'a> Memo<'a> {
         };
         let mut keep_text = |text: String| keep(text.len(), source.texts.insert_full(text.into()));
         let text = keep_text(last.state.expect("the last stage is saved"));
-        let done = last.deed.map(|deed| Done {
+        let done = last.deed.map(|deed| UpdateResult {
             delta: last.delta.map(keep_text),
             effects: keep(
                 4 * size_of_val(&*deed.effects),
@@ -317,8 +318,16 @@ impl<'a> Memo<'a> {
         let value = (last.shown).map_or(UNREAD, |it| {
             keep(it.0.heap_bytes(), source.values.insert_full(it))
         });
-        let life = (self.keeps_lives).then(|| keep(0, source.lives.insert_full(wanted)) + 1);
-        let life = life.unwrap_or(0);
-        Answer::Saved(Saved { text, value, life }, done)
+        let lineage =
+            (self.keeps_running).then(|| keep(0, source.lineages.insert_full(wanted)) + 1);
+        let lineage = lineage.unwrap_or(0);
+        Answer::Saved(
+            Saved {
+                text,
+                value,
+                lineage,
+            },
+            done,
+        )
     }
 }

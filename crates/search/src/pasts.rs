@@ -14,7 +14,7 @@ use crdtkit_harness::spec::Profile;
 pub type Past = u32;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Made {
+pub struct PastUpdate {
     /// Sorts every update after those that it follows.
     pub height: u8,
     pub replica: usize,
@@ -29,13 +29,13 @@ pub struct Made {
 }
 
 /// What a replica had seen, and the value that it read.
-type Sight = (Counts, u32);
+type Observation = (Counts, u32);
 
 pub struct Pasts<'a> {
     profile: &'a Profile,
-    lists: RwLock<IndexSet<Vec<Made>>>,
-    extensions: Table<(Past, Made), Past>,
-    verdicts: Table<(Past, [Sight; 2]), bool>,
+    lists: RwLock<IndexSet<Vec<PastUpdate>>>,
+    extensions: Table<(Past, PastUpdate), Past>,
+    verdicts: Table<(Past, [Observation; 2]), bool>,
 }
 
 impl<'a> Pasts<'a> {
@@ -52,11 +52,11 @@ impl<'a> Pasts<'a> {
         }
     }
 
-    pub fn list(&self, past: Past) -> Vec<Made> {
+    pub fn list(&self, past: Past) -> Vec<PastUpdate> {
         self.lists.read().unwrap_or_else(PoisonError::into_inner)[past as usize].clone()
     }
 
-    pub fn extend(&self, past: Past, made: Made, memo: &Memo) -> Past {
+    pub fn extend(&self, past: Past, made: PastUpdate, memo: &Memo) -> Past {
         *self.extensions.entry((past, made)).or_insert_with(|| {
             let mut longer = [self.list(past), vec![made]].concat();
             longer.sort();
@@ -70,56 +70,59 @@ impl<'a> Pasts<'a> {
     pub fn pass(
         &self,
         past: Past,
-        sights: [Sight; 2],
+        observations: [Observation; 2],
         memo: &Memo,
         updates: &IndexSet<Update>,
     ) -> bool {
-        *self.verdicts.entry((past, sights)).or_insert_with(|| {
-            memo.charge(ENTRY_BYTES);
-            let clock = |seen: Counts| seen.into_iter().map(u32::from).collect::<Clock>();
-            let mut history = History::default();
-            let read = |history: &mut History, replica, seen: &Clock, value| {
-                let reader = Reader::Replica(Replica::at(replica), history.view_of(seen));
-                let (value, broken) = memo.value(value);
-                let (read, value) = (
-                    history.reads.len(),
-                    history.values.keep(value, None, |_| {}),
-                );
-                history
-                    .broken
-                    .extend(broken.into_iter().map(|name| (read, name)));
-                history.reads.push(Read::new(0, reader, value));
-            };
-            for Made {
-                replica,
-                seen,
-                update,
-                effects,
-                around,
-                ..
-            } in self.list(past)
-            {
-                let (id, update) = (
-                    Replica::at(replica).0.into(),
-                    updates[update as usize].clone(),
-                );
-                let event = Event::after(&clock(seen), replica, id, update);
-                let before = around.map(|_| history.reads.len());
-                history.deeds.push(Deed {
-                    before,
-                    effects: memo.effects(effects),
-                    ..Deed::default()
-                });
-                if let Some([before, after]) = around {
-                    read(&mut history, replica, &clock(seen), before);
-                    read(&mut history, replica, &event.clock, after);
+        *self
+            .verdicts
+            .entry((past, observations))
+            .or_insert_with(|| {
+                memo.charge(ENTRY_BYTES);
+                let clock = |seen: Counts| seen.into_iter().map(u32::from).collect::<Clock>();
+                let mut history = History::default();
+                let read = |history: &mut History, replica, seen: &Clock, value| {
+                    let reader = Reader::Replica(Replica::at(replica), history.view_of(seen));
+                    let (value, broken) = memo.value(value);
+                    let (read, value) = (
+                        history.reads.len(),
+                        history.values.keep(value, None, |_| {}),
+                    );
+                    history
+                        .broken
+                        .extend(broken.into_iter().map(|name| (read, name)));
+                    history.reads.push(Read::new(0, reader, value));
+                };
+                for PastUpdate {
+                    replica,
+                    seen,
+                    update,
+                    effects,
+                    around,
+                    ..
+                } in self.list(past)
+                {
+                    let (id, update) = (
+                        Replica::at(replica).0.into(),
+                        updates[update as usize].clone(),
+                    );
+                    let event = Event::after(&clock(seen), replica, id, update);
+                    let before = around.map(|_| history.reads.len());
+                    history.deeds.push(Deed {
+                        before,
+                        effects: memo.effects(effects),
+                        ..Deed::default()
+                    });
+                    if let Some([before, after]) = around {
+                        read(&mut history, replica, &clock(seen), before);
+                        read(&mut history, replica, &event.clock, after);
+                    }
+                    history.events.push(event);
                 }
-                history.events.push(event);
-            }
-            for (seen, value) in sights {
-                read(&mut history, 0, &clock(seen), value);
-            }
-            check::judge(&history, self.profile).iter().next().is_none()
-        })
+                for (seen, value) in observations {
+                    read(&mut history, 0, &clock(seen), value);
+                }
+                check::judge(&history, self.profile).iter().next().is_none()
+            })
     }
 }

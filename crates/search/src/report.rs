@@ -21,7 +21,7 @@ pub type Advice = fn(Coverage) -> &'static str;
 pub struct Exploration {
     report: Report,
     advice: Advice,
-    /// Those that the header states.
+    /// The bounds that the header states.
     bounds: Bounds,
 }
 

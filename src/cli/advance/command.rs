@@ -10,7 +10,7 @@ use crate::cli::output::OutputArgs;
 use crate::cli::terminal::{self, Jobs, Progress};
 use crdtkit::explore::{self, DEFAULT_MAX_MEMORY};
 use crdtkit_advance::catalogue;
-use crdtkit_advance::ground::{Commit, LAST_COMMIT};
+use crdtkit_advance::commits::{Commit, LAST_COMMIT};
 use crdtkit_advance::instance::{Condition, Instance, MAX_BOUND, Push, Store};
 use crdtkit_advance::variant::VARIANTS;
 use crdtkit_harness::interrupt::Watch;

@@ -2,11 +2,11 @@
 //! the same with and without reduction.
 
 use super::check::Path;
-use crdtkit_advance::ground::{Gap, Set};
+use crdtkit_advance::commits::{Gap, Set};
 use crdtkit_advance::instance::{Condition, Instance};
 use crdtkit_advance::properties::Requirement;
 use crdtkit_advance::rules::{Action, Step, Turn};
-use crdtkit_advance::state::{Phase, Reply, Request, State, Told};
+use crdtkit_advance::state::{Phase, Reply, Reported, Request, State};
 use crdtkit_harness::story::{Beat, Fact, Point, Story};
 
 /// An instance's name with its variants.
@@ -167,12 +167,12 @@ pub fn reply(reply: Option<Reply>) -> &'static str {
     }
 }
 
-pub fn report(report: Option<Told>) -> &'static str {
+pub fn report(report: Option<Reported>) -> &'static str {
     match report {
-        Some(Told::Success) => "success",
-        Some(Told::NonFastForward) => "non-fast-forward",
-        Some(Told::Contended) => "contended",
-        Some(Told::Error) => "an error",
+        Some(Reported::Success) => "success",
+        Some(Reported::NonFastForward) => "non-fast-forward",
+        Some(Reported::Contended) => "contended",
+        Some(Reported::Error) => "an error",
         None => "nothing",
     }
 }

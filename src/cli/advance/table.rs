@@ -7,7 +7,7 @@ use crdtkit_advance::instance::Instance;
 use crdtkit_advance::model::Goal;
 use crdtkit_advance::properties::Requirement;
 use crdtkit_advance::recovery::{self, Pinned, Refusal};
-use crdtkit_advance::state::Told;
+use crdtkit_advance::state::Reported;
 use crdtkit_harness::report::words::{counted, grouped};
 use crdtkit_harness::report::{Block, Failure, Report, Row, Status};
 use crdtkit_harness::story::{Fact, Story};
@@ -286,7 +286,7 @@ fn missed(checked: &Checked, what: &str) -> Judged {
 
 fn drive(pinned: &Pinned) -> Judged {
     let run = pinned.run();
-    let account = |refusal, replanned, report: Option<Told>| {
+    let account = |refusal, replanned, report: Option<Reported>| {
         let refusal = match refusal {
             Some(Refusal::StalePlan) => "stale plan dropped".into(),
             Some(Refusal::Request(reply)) => format!("refused ({})", story::reply(Some(reply))),

@@ -32,8 +32,8 @@ pub fn variant_meets(variant: &Variant, profile: &Profile, schedule: &Schedule) 
         return false;
     }
 
-    // A written mutant may have a fault of scale, so to it a bulk counts as one step. That is too
-    // slow for a type that is read around each update, such as a text.
+    // A mutant with code of its own may fail only at scale, so for it a bulk counts as one step.
+    // That would be too slow for a type that is read before and after each update, such as a text.
     let gets_bulks =
         is_mutant && matches!(variant.body, Body::Own(_)) && !profile.waits_for_updates();
     let steps = if gets_bulks {

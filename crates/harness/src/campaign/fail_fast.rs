@@ -1,5 +1,5 @@
 //! Looks for a first failure where it costs least: in the cheap schedules of all seeds, before the
-//! dear ones and before any mutant.
+//! expensive ones and before any mutant.
 //!
 //! The order depends on the schedules alone, and the earliest failure in it wins, so the result does
 //! not depend on which thread ran what.
@@ -11,7 +11,7 @@ use super::coverage::Coverage;
 use super::measurements::{Culprit, Setup};
 use super::schedules::{Entry, schedules};
 use super::shard::Shard;
-use super::{Campaign, Crew, in_parallel};
+use super::{Campaign, Subjects, in_parallel};
 use crate::interrupt::Watch;
 use crate::schedule::Schedule;
 use crate::sim::{Case, Run};
@@ -19,18 +19,20 @@ use crate::subject::SubjectError;
 
 /// Later seeds run in their usual order, so that memory does not grow with their number.
 const MOST_SEEDS: u64 = 64;
-/// One job runs so many steps alone. Most faults fall sooner than a second adapter could start.
+/// One job runs this many steps before the others start, as most faults are found sooner than a
+/// second adapter could be ready.
 const STEPS_ALONE: usize = 4_000;
 
-/// Hardly a schedule is shorter, so a seed need not be begun before its rank could be this low.
+/// A schedule's rank is its cost times the weight of its seed, and the lowest rank runs next. Few
+/// schedules cost less than this, so a seed is not generated until such a one would be next.
 const FEWEST_STEPS: usize = 12;
 
-/// So many steps of a seed are made at a time, and their schedules run shortest first.
+/// A seed's schedules are generated in batches of this many steps, and each batch runs shortest first.
 const STEPS_AHEAD: usize = 500;
 
 /// One schedule of a campaign.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place {
+pub struct ScheduleId {
     pub suite: usize,
     pub seed: u64,
     /// Among the schedules of that suite and seed.
@@ -38,52 +40,52 @@ pub struct Place {
 }
 
 /// The schedules that a subject has passed, which need not run again.
-pub type Passed = BTreeMap<Place, Coverage>;
+pub type Passed = BTreeMap<ScheduleId, Coverage>;
 
 /// A failure, with its seed.
 pub type Found = (Culprit, (u64, Case));
 
-pub enum Scouted {
+pub enum FirstPass {
     Clear(Passed),
     Failed(Box<Found>),
 }
 
-pub fn scout(
+pub fn first_pass(
     campaign: &Campaign,
     setup: &Setup,
-    crews: &mut [Crew],
+    jobs: &mut [Subjects],
     watch: Watch,
     progress: &(dyn Fn(u64) + Sync),
-) -> Result<Scouted, SubjectError> {
-    let scout = Scout {
+) -> Result<FirstPass, SubjectError> {
+    let search = Search {
         campaign,
         setup,
         watch,
         progress,
-        board: Mutex::new(Board::new(campaign, setup)),
+        work_list: Mutex::new(WorkList::new(campaign, setup)),
     };
-    scout.work(&mut crews[0], STEPS_ALONE);
-    in_parallel(crews, |crew| scout.work(crew, usize::MAX));
-    let mut board = scout.board();
-    match board.endings.pop_first() {
-        Some((_, Ok(found))) => Ok(Scouted::Failed(found.into())),
+    search.work(&mut jobs[0], STEPS_ALONE);
+    in_parallel(jobs, |subjects| search.work(subjects, usize::MAX));
+    let mut work_list = search.work_list();
+    match work_list.failures.pop_first() {
+        Some((_, Ok(found))) => Ok(FirstPass::Failed(found.into())),
         Some((_, Err(error @ SubjectError::Unusable(_)))) => Err(error),
         Some((_, Err(SubjectError::Interrupted))) | None => {
-            Ok(Scouted::Clear(std::mem::take(&mut board.passed)))
+            Ok(FirstPass::Clear(std::mem::take(&mut work_list.passed)))
         }
     }
 }
 
-struct Scout<'a> {
+struct Search<'a> {
     campaign: &'a Campaign,
     setup: &'a Setup,
     watch: Watch,
     progress: &'a (dyn Fn(u64) + Sync),
-    board: Mutex<Board<'a>>,
+    work_list: Mutex<WorkList<'a>>,
 }
 
-impl<'a> Scout<'a> {
-    fn work(&self, crew: &mut Crew, mut steps_left: usize) {
+impl<'a> Search<'a> {
+    fn work(&self, subjects: &mut Subjects, mut steps_left: usize) {
         while steps_left > 0
             && !self.watch.is_raised()
             && let Some((turn, place, schedule)) = self.draw()
@@ -91,23 +93,23 @@ impl<'a> Scout<'a> {
             steps_left = steps_left.saturating_sub(schedule.cost());
             (self.campaign.monitor.iter()).for_each(|monitor| monitor.enter(place.seed));
             let profile = &self.campaign.suites[place.suite].profile;
-            let ending = match Run::new(&schedule, profile, &mut *crew[place.suite]) {
+            let failure = match Run::new(&schedule, profile, &mut *subjects[place.suite]) {
                 Err(error) => Err(error),
                 Ok(run) => match self.failure(place, &schedule, &run) {
                     Some(found) => Ok(found),
                     None => {
                         let coverage = Coverage::of(&schedule, &run, profile);
-                        self.board().passed.insert(place, coverage);
+                        self.work_list().passed.insert(place, coverage);
                         continue;
                     }
                 },
             };
-            self.board().endings.insert(turn, ending);
+            self.work_list().failures.insert(turn, failure);
         }
     }
 
     /// A wrong value tells more than a state or a crash, and an early one is the quickest to shrink.
-    fn failure(&self, place: Place, schedule: &Schedule, run: &Run) -> Option<Found> {
+    fn failure(&self, place: ScheduleId, schedule: &Schedule, run: &Run) -> Option<Found> {
         let finding = (run.findings.iter())
             .filter(|finding| self.setup.scope.judges(finding.check))
             .min_by_key(|finding| (!finding.in_value, finding.step))?;
@@ -115,46 +117,48 @@ impl<'a> Scout<'a> {
         Some((culprit, (place.seed, run.case(schedule, finding))))
     }
 
-    fn draw(&self) -> Option<(usize, Place, Schedule)> {
-        let mut board = self.board();
-        let drawn = board.draw();
-        (self.progress)((board.streams_ended / self.campaign.suites.len()) as u64);
+    fn draw(&self) -> Option<(usize, ScheduleId, Schedule)> {
+        let mut work_list = self.work_list();
+        let drawn = work_list.draw();
+        (self.progress)((work_list.streams_ended / self.campaign.suites.len()) as u64);
         drawn
     }
 
-    fn board(&self) -> MutexGuard<'_, Board<'a>> {
-        self.board.lock().unwrap_or_else(PoisonError::into_inner)
+    fn work_list(&self) -> MutexGuard<'_, WorkList<'a>> {
+        self.work_list
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 /// The schedules of one suite at one seed, each made only when it is asked for.
-type Stream<'a> = Box<dyn Iterator<Item = (Place, Schedule)> + Send + 'a>;
+type Stream<'a> = Box<dyn Iterator<Item = (ScheduleId, Schedule)> + Send + 'a>;
 
 /// What the threads share.
 #[derive(Default)]
-struct Board<'a> {
+struct WorkList<'a> {
     /// By seed, and then by suite. Each has the weight of its seed.
     streams: Vec<(usize, Stream<'a>)>,
     streams_begun: usize,
     streams_ended: usize,
     /// The schedules that have been made and not drawn, each with its stream, by rank.
-    waiting: BTreeMap<(usize, Place), (usize, Schedule)>,
+    waiting: BTreeMap<(usize, ScheduleId), (usize, Schedule)>,
     turns: usize,
     passed: Passed,
-    /// By turn.
-    endings: BTreeMap<usize, Result<Found, SubjectError>>,
+    /// By the order in which their schedules were drawn.
+    failures: BTreeMap<usize, Result<Found, SubjectError>>,
 }
 
-impl<'a> Board<'a> {
+impl<'a> WorkList<'a> {
     fn new(campaign: &'a Campaign, setup: &'a Setup) -> Self {
         let shard = campaign.shard.unwrap_or(Shard::WHOLE);
         let seeds = (0..MOST_SEEDS).map_while(|index| shard.seed(&setup.seeds, index));
-        let mut board = Self::default();
+        let mut work_list = Self::default();
         for (seed, number) in seeds.zip(1..) {
             for (index, suite) in campaign.suites.iter().enumerate() {
                 let place = move |(position, (_, schedule)): (usize, Entry)| {
                     let suite = index;
-                    let place = Place {
+                    let place = ScheduleId {
                         suite,
                         seed,
                         position,
@@ -162,16 +166,16 @@ impl<'a> Board<'a> {
                     (place, schedule)
                 };
                 let due = schedules(setup, suite, seed).enumerate();
-                board
+                work_list
                     .streams
                     .push((weight(number), Box::new(due.map(place))));
             }
         }
-        board
+        work_list
     }
 
-    fn draw(&mut self) -> Option<(usize, Place, Schedule)> {
-        if !self.endings.is_empty() {
+    fn draw(&mut self) -> Option<(usize, ScheduleId, Schedule)> {
+        if !self.failures.is_empty() {
             return None;
         }
         while let Some(&(weight, _)) = self.streams.get(self.streams_begun)
@@ -202,7 +206,7 @@ impl<'a> Board<'a> {
     }
 }
 
-/// A later seed counts as dearer. By length alone, a fault that only a long schedule shows would
+/// Later seeds weigh more. If schedules ran by length alone, a fault that only a long schedule shows would
 /// wait for the short ones of every seed.
 fn weight(number: usize) -> usize {
     number.pow(2)

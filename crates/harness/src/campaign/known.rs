@@ -13,7 +13,7 @@ use super::suite::Suite;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct KnownTally {
     /// By the index of the entry.
-    pub met: BTreeMap<usize, Sighting>,
+    pub met: BTreeMap<usize, Occurrences>,
     /// Seeds at which a budget ran out before every failure was sorted.
     pub undecided: u64,
     #[serde(skip)]
@@ -21,8 +21,8 @@ pub struct KnownTally {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Sighting {
-    /// How many met the entry.
+pub struct Occurrences {
+    /// How many seeds met the entry.
     pub seeds: u64,
     /// The lowest of them, whose story this is.
     pub seed: u64,
@@ -34,7 +34,7 @@ impl KnownTally {
         let met = sifter.met.into_iter().map(|(index, case)| {
             let story = story::tell(&suite.name, &suite.profile, &case, Standing::Minimal);
             let seeds = 1;
-            (index, Sighting { seeds, seed, story })
+            (index, Occurrences { seeds, seed, story })
         });
         Self {
             met: met.collect(),
@@ -55,7 +55,7 @@ impl KnownTally {
             if let Some(ours) = self.met.remove(&index) {
                 let seeds = ours.seeds.saturating_add(theirs.seeds);
                 let lowest = std::cmp::min_by_key(ours, theirs, |it| it.seed);
-                theirs = Sighting { seeds, ..lowest };
+                theirs = Occurrences { seeds, ..lowest };
             }
             self.met.insert(index, theirs);
         }

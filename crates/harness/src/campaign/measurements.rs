@@ -29,7 +29,7 @@ pub struct Setup {
     pub scope: Scope,
     pub seeds: Seeds,
     pub workload: Workload,
-    /// Those of its release. A report is not held to a later one.
+    /// The laws that its release checked, so that a stored report is not asked for newer ones.
     #[serde(default = "first_laws")]
     pub laws: Vec<Check>,
     pub subjects: Vec<SubjectSetup>,
@@ -92,10 +92,10 @@ pub struct SubjectSetup {
     /// If it makes its own messages, the rounds in which it promises to settle.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rounds: Option<u32>,
-    /// Those of its specification, the skipped ones too.
+    /// The rules of its specification, the skipped ones too.
     #[serde(default)]
     pub rules: Vec<Check>,
-    /// With the reason for each.
+    /// The checks that did not run, each with the reason.
     pub skipped_checks: BTreeMap<Check, String>,
     /// The situations that its data type has, and why each is skipped, if it is.
     pub situations: BTreeMap<Situation, Option<String>>,
@@ -161,7 +161,7 @@ impl Claim {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct SubjectTally {
     pub failed_seeds: Counter<Claim>,
-    /// Those with a known failure, and no new one.
+    /// Seeds with a known failure, and no new one.
     #[serde(default)]
     pub known_seeds: Counter<Claim>,
     /// How many comparisons each check made.
@@ -179,7 +179,7 @@ pub struct SubjectTally {
     pub accepted: BTreeSet<String>,
 }
 
-/// In seeds.
+/// Each count is a number of seeds.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct VariantTally {
     pub caught: u64,
@@ -267,7 +267,7 @@ pub struct Counterexample {
     pub trace: TraceFile,
 }
 
-/// Whose counterexample it is, and what makes it distinct from the others.
+/// Who failed. A run keeps one counterexample for each.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Culprit {

@@ -4,11 +4,11 @@
 
 mod budget;
 mod coverage;
+mod fail_fast;
 pub mod known;
 pub mod measurements;
 mod results;
 mod schedules;
-mod scout;
 mod setup;
 pub mod shard;
 pub mod suite;
@@ -18,9 +18,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
+use fail_fast::{FirstPass, Passed};
 use measurements::{Counterexample, Culprit, Measurements, Scope, Setup, Stop};
 use results::Results;
-use scout::{Passed, Scouted, scout};
 use shard::Shard;
 use suite::{Body, Suite, Variant};
 use trial::Trial;
@@ -54,7 +54,7 @@ pub struct Campaign {
 }
 
 /// The subjects of one job, by suite.
-type Crew = Vec<Box<dyn Subject>>;
+type Subjects = Vec<Box<dyn Subject>>;
 
 /// What the threads share.
 struct Queue {
@@ -77,11 +77,11 @@ impl Campaign {
             started: Instant::now(),
             watch: Watch::start(),
         };
-        let crew = |_| self.suites.iter().map(|suite| (suite.factory)()).collect();
-        let mut crews: Vec<Crew> = (0..self.jobs).map(crew).collect();
-        let mut results = self.search(&setup, &queue, &mut crews, progress)?;
+        let start = |_| self.suites.iter().map(|suite| (suite.factory)()).collect();
+        let mut jobs: Vec<Subjects> = (0..self.jobs).map(start).collect();
+        let mut results = self.search(&setup, &queue, &mut jobs, progress)?;
         // An adapter may take its time to end.
-        in_parallel(&mut crews[1..], Vec::clear);
+        in_parallel(&mut jobs[1..], Vec::clear);
 
         if self.duration.is_some() {
             setup.seeds = setup.seeds.take(queue.drawn.load(Relaxed));
@@ -98,10 +98,9 @@ impl Campaign {
             stop = Some(Stop::FirstFailure);
         }
         let watch = Watch::start();
-        let shrunk = results
-            .cases
-            .into_iter()
-            .map(|(culprit, (seed, case))| self.explain(culprit, seed, case, &mut crews[0], watch));
+        let shrunk = results.cases.into_iter().map(|(culprit, (seed, case))| {
+            self.shrink_and_tell(culprit, seed, case, &mut jobs[0], watch)
+        });
         let counterexamples = shrunk.collect();
         Ok(Measurements {
             setup,
@@ -117,22 +116,22 @@ impl Campaign {
         &self,
         setup: &Setup,
         queue: &Queue,
-        crews: &mut [Crew],
+        jobs: &mut [Subjects],
         progress: &(dyn Fn(u64) + Sync),
     ) -> Result<Results, SubjectError> {
         let (mut results, mut passed) = (Results::default(), Passed::new());
         // Known failures are sorted a seed at a time, and a duration counts whole seeds.
         if self.fails_fast && self.known.is_none() && self.duration.is_none() {
-            match scout(self, setup, crews, queue.watch, progress)? {
-                Scouted::Clear(all) => passed = all,
-                Scouted::Failed(found) => {
+            match fail_fast::first_pass(self, setup, jobs, queue.watch, progress)? {
+                FirstPass::Clear(all) => passed = all,
+                FirstPass::Failed(found) => {
                     results.cases.extend([*found]);
                     return Ok(results);
                 }
             }
         }
-        for theirs in in_parallel(crews, |crew| {
-            self.work(setup, queue, crew, &passed, progress)
+        for theirs in in_parallel(jobs, |subjects| {
+            self.work(setup, queue, subjects, &passed, progress)
         }) {
             results.absorb(theirs?);
         }
@@ -143,7 +142,7 @@ impl Campaign {
         &self,
         setup: &Setup,
         queue: &Queue,
-        crew: &mut Crew,
+        subjects: &mut Subjects,
         passed: &Passed,
         progress: &dyn Fn(u64),
     ) -> Result<Results, SubjectError> {
@@ -154,7 +153,7 @@ impl Campaign {
             let outcome = self
                 .suites
                 .iter()
-                .zip(crew.iter_mut())
+                .zip(subjects.iter_mut())
                 .enumerate()
                 .try_for_each(|(index, (suite, subject))| {
                     let (subject, results) = (&mut **subject, &mut results);
@@ -199,18 +198,18 @@ impl Campaign {
         shard.seed(&self.seeds, queue.drawn.fetch_add(1, Relaxed))
     }
 
-    fn explain(
+    fn shrink_and_tell(
         &self,
         culprit: Culprit,
         seed: u64,
         case: Case,
-        crew: &mut Crew,
+        subjects: &mut Subjects,
         watch: Watch,
     ) -> Counterexample {
         self.monitor.iter().for_each(|monitor| monitor.enter(seed));
         let (suite, name, (case, standing)) = match culprit {
             Culprit::Subject(index, _) => {
-                let (suite, subject) = (&self.suites[index], &mut crew[index]);
+                let (suite, subject) = (&self.suites[index], &mut subjects[index]);
                 let shrunk = shrink_warm(case, &suite.profile, subject, &suite.factory, watch);
                 (suite, &suite.name, shrunk)
             }
@@ -246,11 +245,11 @@ impl Campaign {
     }
 }
 
-/// Gives each crew a thread.
-fn in_parallel<T: Send>(crews: &mut [Crew], work: impl Fn(&mut Crew) -> T + Sync) -> Vec<T> {
+/// Gives each job a thread.
+fn in_parallel<T: Send>(jobs: &mut [Subjects], work: impl Fn(&mut Subjects) -> T + Sync) -> Vec<T> {
     std::thread::scope(|scope| {
-        let threads: Vec<_> = (crews.iter_mut())
-            .map(|crew| scope.spawn(|| work(crew)))
+        let threads: Vec<_> = (jobs.iter_mut())
+            .map(|subjects| scope.spawn(|| work(subjects)))
             .collect();
         let outcomes = threads.into_iter().map(|thread| thread.join());
         outcomes

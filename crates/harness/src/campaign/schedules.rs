@@ -8,7 +8,7 @@ use crate::schedule::{Family, Plan, Schedule, generate};
 /// A schedule, and the row that its convergence belongs to.
 pub type Entry = (Claim, Schedule);
 
-/// Those of one seed, the cheap ones first. Each is made when it is asked for.
+/// The schedules of one seed, the cheap ones first. Each is made when it is asked for.
 pub fn schedules<'a>(
     setup: &'a Setup,
     suite: &'a Suite,

@@ -51,7 +51,7 @@ impl Campaign {
             is_sampled: false,
             undeclared: self.undeclared_features(suite),
             rounds: suite.profile.terms.as_ref().map(|terms| terms.rounds),
-            // Those that exist only for some subjects are worth naming.
+            // The matrix names the checks that only some subjects have.
             rules: (checks.clone())
                 .filter(|check| matches!(check.needs, [Need::Rule(_) | Need::Subject(_)]))
                 .collect(),

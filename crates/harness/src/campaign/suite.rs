@@ -34,7 +34,7 @@ impl Suite {
     }
 }
 
-/// Runs the schedules of its suite.
+/// A mutant, a sabotage or another correct implementation, which runs its suite's schedules.
 #[derive(Clone)]
 pub struct Variant {
     pub name: String,

@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 
 use super::budget;
 use super::coverage::Coverage;
+use super::fail_fast::{Passed, ScheduleId};
 use super::known::KnownTally;
 use super::measurements::{Claim, Culprit, Setup, SubjectTally};
 use super::results::Results;
 use super::schedules::{Entry, schedules};
-use super::scout::{Passed, Place};
 use super::suite::{Body, Role, Suite, Variant};
 use crate::check::{Check, Finding, Topic};
 use crate::interrupt::Watch;
@@ -70,7 +70,8 @@ impl Trial<'_> {
     }
 
     /// Returns whether the subject broke down, which ends the seed with none of its claims shown.
-    /// With known failures only a hang does that, and `entries` are cut to what variants may run.
+    /// With known failures only a hang ends it. Each of `entries` is then cut off before its known
+    /// failure, since a variant would share that failure and seem to be caught.
     fn run_subject(
         &mut self,
         entries: &mut Vec<Entry>,
@@ -82,14 +83,14 @@ impl Trial<'_> {
         let mut sifter = (setup.known.as_ref())
             .map(|known| Sifter::new(known, &suite.name, &suite.profile, self.watch));
         // A built-in's variants do not share the faults of a mutant that is injected.
-        let cuts =
+        let trims =
             sifter.is_some() && suite.origin != Origin::BuiltIn && !suite.variants.is_empty();
         let (mut excused, mut clean) = (BTreeSet::new(), Vec::new());
         for (position, &(convergence, ref schedule)) in entries.iter().enumerate() {
             if self.is_over() {
                 continue;
             }
-            let place = Place {
+            let place = ScheduleId {
                 suite: self.index,
                 seed: self.seed,
                 position,
@@ -124,7 +125,7 @@ impl Trial<'_> {
             if has_hung || (run.breakdown().is_some() && sifter.is_none()) {
                 return Ok(true);
             }
-            if let Some(sifter) = sifter.as_ref().filter(|_| cuts) {
+            if let Some(sifter) = sifter.as_ref().filter(|_| trims) {
                 let start = sifter.clean_start(schedule, &run, self.subject)?;
                 clean.extend(start.map(|start| (convergence, start)));
             }
@@ -136,7 +137,7 @@ impl Trial<'_> {
         for &claim in excused.difference(failed) {
             self.tally().known_seeds.add(claim, 1);
         }
-        if cuts {
+        if trims {
             *entries = clean;
         }
         self.tally().constant_seeds += u64::from(is_constant);
@@ -157,7 +158,7 @@ impl Trial<'_> {
         // A storm leaves no value to read.
         let storms =
             suite.profile.is_sync() && shows().any(|check| check.topic == Topic::Breakdown);
-        // A mutant that is there for one rule is told by that rule.
+        // The story of a mutant that was written for one rule shows that rule.
         let aimed =
             shows().find(|check| suite.profile.is_sync() || check.topic == Topic::Reference);
         for (_, schedule) in entries {

@@ -90,7 +90,7 @@ pub fn note(run: &Measurements, report: &mut Report) {
             report.known.push(failure);
             continue;
         }
-        // A new failure ends the sorting for its check, so it may hide the entry.
+        // After a new failure, no more failures of its check are matched, so the entry may be hidden.
         let was_looked_for = |(place, subject): (usize, &SubjectSetup)| {
             subject.name == entry.subject
                 && !subject.skipped_checks.contains_key(&check)

@@ -71,7 +71,7 @@ impl Report {
     }
 }
 
-/// The doubt about a subject that no check could have failed.
+/// The doubt about a subject whose read never changed, so that no check could have failed.
 pub fn constant_read(subject: &str) -> String {
     format!("no update ever changed what {subject} reads, so its replicas could not disagree")
 }

@@ -106,15 +106,15 @@ impl Workload {
             || !self.faults.is_superset(&usual.faults)
     }
 
-    /// Whether there are schedules with dozens of writers and hundreds of items. Who lowers a size
-    /// wants none.
+    /// Whether there are schedules with dozens of writers and hundreds of items. A run with a
+    /// lowered size has none.
     pub fn has_full_sizes(&self) -> bool {
         let usual = Self::default();
         self.replicas >= usual.replicas && self.ops >= usual.ops && self.elements >= usual.elements
     }
 
     /// Whether there are schedules that are steered toward rare orders.
-    pub fn is_steered(&self) -> bool {
+    pub fn has_rare_orders(&self) -> bool {
         self.replicas >= 3 && self.faults.contains(&Fault::Reorder)
     }
 

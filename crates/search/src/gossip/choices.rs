@@ -3,42 +3,46 @@
 use std::sync::Arc;
 
 use super::Gossip;
-use super::state::{Local, State};
+use super::state::{ReplicaState, State};
 use crate::alphabet::Choice;
 use crate::memo::ENTRY_BYTES;
 
 impl Gossip<'_> {
-    /// Those that mean something where the actor reads as it does now, if that can matter.
-    pub(super) fn fitting(&self, local: Local, actor: usize) -> Option<Arc<[Choice]>> {
+    /// The updates that apply to what the actor reads now. `None` if updates do not depend on reads.
+    pub(super) fn applicable(&self, local: ReplicaState, actor: usize) -> Option<Arc<[Choice]>> {
         let (value, made) = self
             .data_type
             .reads_writer()
             .then_some((local.saved.value, local.seen.implied[actor]))?;
-        let fitting = self.fitting.entry((value, actor, made)).or_insert_with(|| {
-            let (read, _) = self.memo.value(value);
-            let fits = |choice: &&Choice| {
-                self.data_type
-                    .resolve(&self.alphabet.updates[choice.update as usize], &read)
-                    .is_ok()
-            };
-            let fitting: Arc<[_]> = self
-                .alphabet
-                .choices(actor, made)
-                .iter()
-                .filter(fits)
-                .copied()
-                .collect();
-            self.memo.charge(2 * ENTRY_BYTES + size_of_val(&*fitting));
-            fitting
-        });
-        Some(fitting.clone())
+        let applicable = self
+            .applicable
+            .entry((value, actor, made))
+            .or_insert_with(|| {
+                let (read, _) = self.memo.value(value);
+                let fits = |choice: &&Choice| {
+                    self.data_type
+                        .resolve(&self.alphabet.updates[choice.update as usize], &read)
+                        .is_ok()
+                };
+                let applicable: Arc<[_]> = self
+                    .alphabet
+                    .choices(actor, made)
+                    .iter()
+                    .filter(fits)
+                    .copied()
+                    .collect();
+                self.memo
+                    .charge(2 * ENTRY_BYTES + size_of_val(&*applicable));
+                applicable
+            });
+        Some(applicable.clone())
     }
 
     pub(super) fn choices<'c>(
         &'c self,
         state: &State,
         actor: usize,
-        fitting: Option<&'c [Choice]>,
+        applicable: Option<&'c [Choice]>,
     ) -> impl Iterator<Item = &'c Choice> {
         let past = if self.has_timestamps {
             self.pasts.list(state.past)
@@ -48,7 +52,7 @@ impl Gossip<'_> {
         let own = past.iter().filter(|made| made.replica == actor);
         let last = own.filter_map(|made| made.timestamp).max();
         let used = state.names;
-        let choices = fitting.unwrap_or_else(|| {
+        let choices = applicable.unwrap_or_else(|| {
             self.alphabet
                 .choices(actor, state.locals[actor].seen.implied[actor])
         });

@@ -11,12 +11,12 @@ mod state;
 
 use std::sync::Arc;
 
-use self::moves::{Act, Move};
-use self::state::{Local, State};
+use self::moves::{Action, Move};
+use self::state::{ReplicaState, State};
 use super::alphabet::{Alphabet, Choice};
 use super::knowledge::{Knowledge, join};
-use super::memo::{Answer, Done, Memo, Table, Transition};
-use super::pasts::{Made, Past, Pasts};
+use super::memo::{Answer, Memo, Table, Transition, UpdateResult};
+use super::pasts::{Past, PastUpdate, Pasts};
 use super::{Bounds, Reductions};
 use crdtkit_checker::{Model, Property};
 use crdtkit_harness::history::Replica;
@@ -30,7 +30,7 @@ pub struct Gossip<'a> {
     delta_order: Option<DeltaOrder>,
     pub alphabet: Alphabet,
     /// By a value, a replica and its count of updates: the choices that resolve against that value.
-    fitting: Table<(u32, usize, u8), Arc<[Choice]>>,
+    applicable: Table<(u32, usize, u8), Arc<[Choice]>>,
     pasts: Pasts<'a>,
     pub memo: Memo<'a>,
 }
@@ -50,7 +50,7 @@ impl<'a> Gossip<'a> {
             && profile.updates.is_empty();
         Self {
             data_type: profile.data_type(),
-            fitting: Table::default(),
+            applicable: Table::default(),
             bounds,
             reductions,
             has_timestamps,
@@ -68,9 +68,14 @@ impl<'a> Gossip<'a> {
 
     /// Judges a replica's read, beside that of a peer which has seen the same and reads otherwise.
     /// If there is none, rules that relate reads get the replica's own `earlier` one.
-    fn is_wrong(&self, past: Past, [earlier, local]: [Local; 2], peers: &[Local]) -> bool {
+    fn is_wrong(
+        &self,
+        past: Past,
+        [earlier, local]: [ReplicaState; 2],
+        peers: &[ReplicaState],
+    ) -> bool {
         let differs =
-            |peer: &&Local| peer.seen == local.seen && peer.saved.value != local.saved.value;
+            |peer: &&ReplicaState| peer.seen == local.seen && peer.saved.value != local.saved.value;
         let other = peers.iter().find(differs).unwrap_or(
             if self.data_type.reads_writer() && !earlier.seen.has_gap() {
                 &earlier
@@ -78,10 +83,10 @@ impl<'a> Gossip<'a> {
                 &local
             },
         );
-        let sights = [other, &local].map(|local| (local.seen.implied, local.saved.value));
+        let observations = [other, &local].map(|local| (local.seen.implied, local.saved.value));
         !self
             .pasts
-            .pass(past, sights, &self.memo, &self.alphabet.updates)
+            .pass(past, observations, &self.memo, &self.alphabet.updates)
     }
 
     /// Whether the merges that are left might bring every update to one replica. No delta implies
@@ -102,7 +107,7 @@ impl<'a> Gossip<'a> {
     }
 
     /// The state after a move, judged, and whether the move meant nothing.
-    fn after(&self, state: &State, actor: usize, act: Act) -> Option<(State, bool)> {
+    fn after(&self, state: &State, actor: usize, action: Action) -> Option<(State, bool)> {
         let (before, mut after) = (state.locals[actor], state.clone());
         let merge = |after: &mut State, news, text, is_delta| {
             let seen = before.seen.join(news);
@@ -116,22 +121,22 @@ impl<'a> Gossip<'a> {
                 leaves_gap: seen.has_gap(),
             }
         };
-        let transition = match act {
-            Act::Update(choice) => {
+        let transition = match action {
+            Action::Update(choice) => {
                 after.locals[actor].seen.implied[actor] += 1;
                 after.names = [0, 1].map(|part| state.names[part].max(choice.names[part]));
                 Transition::Update(before.saved, choice.update)
             }
-            Act::Merge(from) => {
-                let Local { saved, seen } = state.locals[from];
+            Action::Merge(from) => {
+                let ReplicaState { saved, seen } = state.locals[from];
                 merge(&mut after, seen, saved.text, false)
             }
-            Act::Delta { maker, past, text } => {
+            Action::Delta { maker, past, text } => {
                 merge(&mut after, Knowledge::of_delta(maker, past), text, true)
             }
-            Act::Restart => {
+            Action::Restart => {
                 after.restarts += 1;
-                Transition::Restart(before.saved.at_rest())
+                Transition::Restart(before.saved.stopped())
             }
         };
         let prunes = self.reductions.pruning;
@@ -154,12 +159,12 @@ impl<'a> Gossip<'a> {
             }
             Answer::Unknown => return None,
         };
-        if let (Act::Update(_), None) = (act, done) {
+        if let (Action::Update(_), None) = (action, done) {
             // A declined update is no update, and must change no read.
             let saved = after.locals[actor].saved;
             let is_wrong = self.is_wrong(
                 state.past,
-                [before, Local { saved, ..before }],
+                [before, ReplicaState { saved, ..before }],
                 &state.locals,
             );
             return is_wrong.then(|| (State { is_wrong, ..after }, false));
@@ -169,22 +174,22 @@ impl<'a> Gossip<'a> {
             !local.seen.has_gap() && (!prunes || local.seen.implied == after.everything());
         // A remove that found nothing changes neither the subject nor what is expected of it.
         // Its delta may yet do harm.
-        let is_void = prunes
-            && match act {
-                Act::Update(choice) => {
-                    choice.may_be_void && self.bounds.deltas == 0 && local.saved == before.saved
+        let is_no_op = prunes
+            && match action {
+                Action::Update(choice) => {
+                    choice.may_be_no_op && self.bounds.deltas == 0 && local.saved == before.saved
                 }
-                Act::Merge(_) | Act::Delta { .. } | Act::Restart => local == before,
+                Action::Merge(_) | Action::Delta { .. } | Action::Restart => local == before,
             };
-        if is_void && !is_judged {
+        if is_no_op && !is_judged {
             return None;
         }
-        if let Act::Update(Choice {
+        if let Action::Update(Choice {
             update, timestamp, ..
-        }) = act
+        }) = action
         {
-            let (seen, Done { effects, delta }) = (before.seen.implied, done?);
-            let made = Made {
+            let (seen, UpdateResult { effects, delta }) = (before.seen.implied, done?);
+            let made = PastUpdate {
                 height: seen.iter().sum(),
                 replica: actor,
                 seen,
@@ -200,17 +205,23 @@ impl<'a> Gossip<'a> {
             after.past = self.pasts.extend(state.past, made, &self.memo);
         }
         after.is_wrong = is_judged && self.is_wrong(after.past, [before, local], &state.locals);
-        Some((after, is_void))
+        Some((after, is_no_op))
     }
 
     /// Passes on what is wrong after a move, or worth going on from.
-    fn make(&self, state: &State, actor: usize, act: Act, next: &mut impl FnMut(Move, State)) {
-        let Some((mut after, is_void)) = self.after(state, actor, act) else {
+    fn make(
+        &self,
+        state: &State,
+        actor: usize,
+        action: Action,
+        next: &mut impl FnMut(Move, State),
+    ) {
+        let Some((mut after, is_no_op)) = self.after(state, actor, action) else {
             return;
         };
         let merges_left = after.merges < self.bounds.merges;
         let goes_on =
-            !is_void && (merges_left || self.may_update(&after) || self.may_restart(&after));
+            !is_no_op && (merges_left || self.may_update(&after) || self.may_restart(&after));
         if !merges_left {
             after.locals.truncate(self.bounds.replicas);
         }
@@ -218,7 +229,7 @@ impl<'a> Gossip<'a> {
             next(
                 Move {
                     actor,
-                    act,
+                    action,
                     holds: false,
                 },
                 after.clone(),
@@ -226,15 +237,15 @@ impl<'a> Gossip<'a> {
         }
         if !after.is_wrong && goes_on && merges_left && self.bounds.stale {
             after.locals.truncate(self.bounds.replicas);
-            let Local { saved, seen } = state.locals[actor];
-            after.locals.push(Local {
-                saved: saved.at_rest(),
+            let ReplicaState { saved, seen } = state.locals[actor];
+            after.locals.push(ReplicaState {
+                saved: saved.stopped(),
                 seen,
             });
             next(
                 Move {
                     actor,
-                    act,
+                    action,
                     holds: true,
                 },
                 after,
@@ -243,7 +254,7 @@ impl<'a> Gossip<'a> {
     }
 
     /// The updates whose deltas might be delivered next.
-    fn with_deltas(&self, state: &State) -> Vec<Made> {
+    fn with_deltas(&self, state: &State) -> Vec<PastUpdate> {
         if state.deltas < self.bounds.deltas && state.merges < self.bounds.merges {
             self.pasts.list(state.past)
         } else {
@@ -276,9 +287,9 @@ impl Model for Gossip<'_> {
                     ..initial
                 };
             };
-            let local = Local {
+            let local = ReplicaState {
                 saved,
-                ..Local::default()
+                ..ReplicaState::default()
             };
             initial.is_wrong |= self.is_wrong(initial.past, [local; 2], &initial.locals);
             initial.locals.push(local);
@@ -303,23 +314,24 @@ impl Model for Gossip<'_> {
                 continue;
             }
             if self.may_update(state) && !local.seen.has_gap() {
-                for &choice in self.choices(state, actor, self.fitting(local, actor).as_deref()) {
-                    self.make(state, actor, Act::Update(choice), &mut next);
+                for &choice in self.choices(state, actor, self.applicable(local, actor).as_deref())
+                {
+                    self.make(state, actor, Action::Update(choice), &mut next);
                 }
             }
             for from in (0..state.locals.len()).filter(|_| state.merges < self.bounds.merges) {
-                self.make(state, actor, Act::Merge(from), &mut next);
+                self.make(state, actor, Action::Merge(from), &mut next);
             }
             for made in &with_deltas {
                 let (maker, past) = (made.replica, made.seen);
                 if let Some((text, order)) = made.delta.zip(self.delta_order)
                     && local.seen.takes(maker, past, order)
                 {
-                    self.make(state, actor, Act::Delta { maker, past, text }, &mut next);
+                    self.make(state, actor, Action::Delta { maker, past, text }, &mut next);
                 }
             }
             if self.may_restart(state) {
-                self.make(state, actor, Act::Restart, &mut next);
+                self.make(state, actor, Action::Restart, &mut next);
             }
         }
     }
@@ -332,6 +344,8 @@ impl Model for Gossip<'_> {
     }
 
     fn heap_bytes(&self, state: &State) -> usize {
-        usize::from(state.locals.spilled()) * (state.locals.capacity() + 1) * size_of::<Local>()
+        usize::from(state.locals.spilled())
+            * (state.locals.capacity() + 1)
+            * size_of::<ReplicaState>()
     }
 }

@@ -8,14 +8,14 @@ use crdtkit_harness::schedule::{Schedule, Step};
 
 pub struct Move {
     pub actor: usize,
-    pub act: Act,
+    pub action: Action,
     /// Whether the actor's state before the move becomes the held snapshot. A snapshot is stale
     /// only once its sender has changed, so no other moment is worth taking one.
     pub holds: bool,
 }
 
 #[derive(Clone, Copy)]
-pub enum Act {
+pub enum Action {
     Update(Choice),
     /// An index into the state's locals.
     Merge(usize),
@@ -37,10 +37,15 @@ impl Gossip<'_> {
         let number = |maker: usize, earlier: u8| {
             u32::from(earlier) * self.bounds.replicas as u32 + maker as u32 + 1
         };
-        for &Move { actor, act, holds } in moves {
+        for &Move {
+            actor,
+            action,
+            holds,
+        } in moves
+        {
             let replica = Replica::at(actor);
-            let step = match act {
-                Act::Update(choice) => {
+            let step = match action {
+                Action::Update(choice) => {
                     let update = self.alphabet.updates[choice.update as usize].clone();
                     let delta = (self.bounds.deltas > 0).then(|| number(actor, made[actor]));
                     made[actor] += 1;
@@ -50,16 +55,16 @@ impl Gossip<'_> {
                         delta,
                     }
                 }
-                Act::Merge(from) if from < self.bounds.replicas => Step::Merge {
+                Action::Merge(from) if from < self.bounds.replicas => Step::Merge {
                     replica,
                     from: Replica::at(from),
                 },
-                Act::Merge(_) => Step::Deliver { replica, snapshot },
-                Act::Delta { maker, past, .. } => Step::DeliverDelta {
+                Action::Merge(_) => Step::Deliver { replica, snapshot },
+                Action::Delta { maker, past, .. } => Step::DeliverDelta {
                     replica,
                     delta: number(maker, past[maker]),
                 },
-                Act::Restart => Step::Restart { replica, on: None },
+                Action::Restart => Step::Restart { replica, on: None },
             };
             if holds {
                 snapshot += 1;

@@ -10,7 +10,7 @@ use crate::pasts::Past;
 
 /// A replica, or a snapshot of one.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct Local {
+pub struct ReplicaState {
     pub saved: Saved,
     pub seen: Knowledge,
 }
@@ -18,7 +18,7 @@ pub struct Local {
 #[derive(Clone, Default)]
 pub struct State {
     /// The replicas, then the held snapshot if there is one.
-    pub locals: SmallVec<[Local; 4]>,
+    pub locals: SmallVec<[ReplicaState; 4]>,
     pub past: Past,
     pub is_wrong: bool,
     /// How many of the merges were of deltas, and how many restarts there were.
@@ -31,7 +31,7 @@ pub struct State {
 }
 
 impl State {
-    fn identity(&self) -> (&[Local], Past, bool, u8, u8) {
+    fn identity(&self) -> (&[ReplicaState], Past, bool, u8, u8) {
         (
             &self.locals,
             self.past,

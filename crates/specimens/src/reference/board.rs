@@ -14,12 +14,12 @@ use crdtkit_harness::subject::{self, Crdt, Outcome, Refusal};
 #[derive(Serialize, Deserialize)]
 pub struct Board {
     pub cards: Cards,
-    pub stock: Stock,
+    pub stock: CounterMap,
     notes: Text,
 }
 crdtkit_harness::document!(Board {
     cards: Cards,
-    stock: Stock,
+    stock: CounterMap,
     notes: Text
 });
 
@@ -104,12 +104,12 @@ impl Crdt for Cards {
 
 /// Under each name, every increment that no delete has seen.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Stock {
+pub struct CounterMap {
     time: u64,
     pub increments: ORMap<String, (Stamp, u64)>,
 }
 
-impl Crdt for Stock {
+impl Crdt for CounterMap {
     fn profile() -> Profile {
         Profile::document("Stock", Schema::shared_entries(Kind::GCounter.into()))
     }

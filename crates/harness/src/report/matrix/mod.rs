@@ -140,7 +140,7 @@ impl<'a> Matrix<'a> {
         }
     }
 
-    /// The rows of a run that counted nothing.
+    /// The rows of a run that stopped at its first failure, and so has no counts.
     fn first_failure(&self, section: Section) -> Vec<Row> {
         let Measurements {
             setup,

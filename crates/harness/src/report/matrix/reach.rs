@@ -16,7 +16,7 @@ impl Matrix<'_> {
                 } else if subject.is_sampled {
                     Some("not met in this sample of the schedules")
                 } else {
-                    // Only an app knows what its updates can do, so no meeting of them can be demanded.
+                    // The harness cannot steer an app's operations, so it cannot demand that they conflict.
                     let is_shape = matches!(situation.needs, [Need::Shape(_)]);
                     (is_shape && !subject.operations.is_empty())
                         .then_some("the app's updates never met so")

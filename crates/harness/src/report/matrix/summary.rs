@@ -8,7 +8,7 @@ use crate::campaign::measurements::{Measurements, Stop};
 use crate::report::words::{counted, list};
 use crate::report::{Block, Report, Row, Status};
 
-/// So many mutants have a row of their own.
+/// The number of mutants that have a row of their own.
 const MUTANT_ROWS: usize = 5;
 /// The line of what was not tested leaves room for its label, within 120 columns.
 const UNTESTED_COLUMNS: usize = 108;
@@ -80,7 +80,7 @@ fn fold_mutants(run: &Measurements, mut rows: Vec<Row>) -> Vec<Row> {
     rows
 }
 
-/// Types that pass share a row. It is theirs only if it says the same of each.
+/// Types that pass with the same text share a row.
 fn fold_laws(mut rows: Vec<Row>) -> Vec<Row> {
     let passed: Vec<_> = rows.extract_if(.., |row| passes(row)).collect();
     for text in BTreeSet::from_iter(passed.iter().map(|row| &row.text)) {

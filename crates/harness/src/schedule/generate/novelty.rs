@@ -12,7 +12,7 @@ use crate::history::Event;
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Shape {
     /// All updates so far: of each, its writer and the earlier ones that it follows, as bits.
-    Plot(Vec<(usize, u32)>),
+    Causality(Vec<(usize, u32)>),
     /// Three messages in the order of their arrival at one replica. The first may be the second.
     Arrivals {
         relations: [Relation; 3],

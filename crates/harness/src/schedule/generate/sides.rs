@@ -1,4 +1,4 @@
-//! Deals the sides of a mixed cluster to a finished schedule, so that they serve every generator.
+//! Assigns the replicas of a finished schedule to the old and the new release of a mixed cluster.
 
 use super::upgrades::with_changes;
 use crate::history::{Replica, Side};
@@ -28,7 +28,7 @@ impl Schedule {
                 self.steps.insert(0, Step::Join { replica });
             }
         }
-        self.sides = deal(self.replicas().into_iter().collect(), dice);
+        self.sides = draw_sides(self.replicas().into_iter().collect(), dice);
         if profile.has(Feature::Load) && workload.faults.contains(&Fault::Restart) {
             self.steps = with_changes(&self, profile, dice);
         }
@@ -37,7 +37,7 @@ impl Schedule {
 }
 
 /// One replica on a side of its own, as at the start or the end of an upgrade, or any split.
-fn deal(mut replicas: Vec<Replica>, dice: &mut Dice) -> Sides {
+fn draw_sides(mut replicas: Vec<Replica>, dice: &mut Dice) -> Sides {
     dice.shuffle(&mut replicas);
     let (side, any) = (dice.pick(&Side::BOTH), 1 + dice.below(replicas.len() - 1));
     let count = dice.pick(&[1, any]);

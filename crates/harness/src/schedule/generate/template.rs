@@ -68,11 +68,11 @@ impl UpdateTemplate {
     }
 
     pub fn has_items(&self) -> bool {
-        (ITEMS.iter()).any(|field| self.is_ours(field) && self.make.field(field).is_some())
+        (ITEMS.iter()).any(|field| self.may_number(field) && self.make.field(field).is_some())
     }
 
-    /// The other fields of an update that the subject lists are its own, whatever their names.
-    fn is_ours(&self, field: &str) -> bool {
+    /// In an update that the subject defines, only `serial` and `pick` have a meaning that we know.
+    fn may_number(&self, field: &str) -> bool {
         let is_listed = matches!(self.make, Update::Custom { .. } | Update::App { .. });
         !is_listed || ["serial", "pick"].contains(&field)
     }
@@ -85,7 +85,7 @@ impl UpdateTemplate {
         for (field, content) in &mut fields[1..] {
             let item = if self.fixed == Some(field) { 1 } else { item };
             *content = match *field {
-                _ if !self.is_ours(field) => continue,
+                _ if !self.may_number(field) => continue,
                 "key" => name("k", item),
                 "node" => name("n", item),
                 "text" => character(),
@@ -105,7 +105,7 @@ impl UpdateTemplate {
         let all = (ITEMS.map(|field| (field, items)).into_iter())
             .chain(SERIALS.map(|field| (field, patterns.len() as i32)));
         let is_used = |field| {
-            self.is_ours(field) && patterns.iter().any(|update| update.field(field).is_some())
+            self.may_number(field) && patterns.iter().any(|update| update.field(field).is_some())
         };
         all.filter(|&(field, stride)| stride != 0 && self.fixed != Some(field) && is_used(field))
             .map(|(field, stride)| (field.into(), stride))

@@ -15,14 +15,14 @@ struct Deployment {
     restarts: Vec<(Replica, Option<Side>)>,
 }
 
-/// Its steps, in which some of the restarts change sides, with some more restarts.
+/// The steps of the schedule, in which some of the restarts change sides, with some more restarts.
 pub fn with_changes(schedule: &Schedule, profile: &Profile, dice: &mut Dice) -> Vec<Step> {
-    let openings = openings(schedule, dice);
-    let (own_share, deployments) = if !openings.is_empty() && dice.percent(25) {
-        (0, rollout(schedule, &openings, dice))
+    let restart_points = restart_points(schedule, dice);
+    let (own_share, deployments) = if !restart_points.is_empty() && dice.percent(25) {
+        (0, rollout(schedule, &restart_points, dice))
     } else {
         let (share, count) = dice.pick(&[(0, 0), (0, 1), (100, 1), (50, 2), (50, 4), (100, 8)]);
-        (share, single_changes(&openings, count, dice))
+        (share, single_changes(&restart_points, count, dice))
     };
     let mut sides = schedule.sides.clone();
     let mut restart = |replica, side: Option<Side>| {
@@ -64,9 +64,9 @@ pub fn with_changes(schedule: &Schedule, profile: &Profile, dice: &mut Dice) -> 
     steps
 }
 
-/// The steps after which a restart may come, each with the replica that has just acted. What that
-/// one saves is fresh, and its mail is on its way.
-fn openings(schedule: &Schedule, dice: &mut Dice) -> Vec<(usize, Replica)> {
+/// The steps after which a restart may come, each with the replica that has just acted. A restart
+/// of that one is the hardest: its state has just changed, and its messages are in flight.
+fn restart_points(schedule: &Schedule, dice: &mut Dice) -> Vec<(usize, Replica)> {
     let members: Vec<_> = (schedule.cluster.into_iter().flat_map(Cluster::members)).collect();
     let mut actor = |step: &Step| {
         let named = step.parts().last()?.replicas().next();
@@ -79,16 +79,20 @@ fn openings(schedule: &Schedule, dice: &mut Dice) -> Vec<(usize, Replica)> {
         .collect()
 }
 
-fn single_changes(openings: &[(usize, Replica)], count: usize, dice: &mut Dice) -> Vec<Deployment> {
+fn single_changes(
+    restart_points: &[(usize, Replica)],
+    count: usize,
+    dice: &mut Dice,
+) -> Vec<Deployment> {
     let mut changes = Vec::new();
-    for _ in 0..count.min(openings.len()) {
-        let at = dice.below(openings.len());
-        changes.push(openings[at]);
-        // Much is lost only there and back: at once, or after a little work on the other side.
+    for _ in 0..count.min(restart_points.len()) {
+        let at = dice.below(restart_points.len());
+        changes.push(restart_points[at]);
+        // Many faults need an upgrade and then a rollback: at once, or a few steps later.
         if dice.percent(50) {
-            let own = openings[at..]
+            let own = restart_points[at..]
                 .iter()
-                .filter(|(_, actor)| *actor == openings[at].1);
+                .filter(|(_, actor)| *actor == restart_points[at].1);
             changes.extend(own.take(dice.pick(&[1, 2, 2, 3, 5])).last());
         }
     }
@@ -101,11 +105,15 @@ fn single_changes(openings: &[(usize, Replica)], count: usize, dice: &mut Dice) 
 
 /// The upgrade is completed, so that replicas may come to count on it. Later all restart at once,
 /// and some roll back while the others cannot notice.
-fn rollout(schedule: &Schedule, openings: &[(usize, Replica)], dice: &mut Dice) -> Vec<Deployment> {
-    let first = dice.below(openings.len().div_ceil(2));
-    let second = first + dice.below(openings.len() - first);
+fn rollout(
+    schedule: &Schedule,
+    restart_points: &[(usize, Replica)],
+    dice: &mut Dice,
+) -> Vec<Deployment> {
+    let first = dice.below(restart_points.len().div_ceil(2));
+    let second = first + dice.below(restart_points.len() - first);
     let deploy = |(at, sides): (usize, &[Side])| {
-        let after = openings[at].0;
+        let after = restart_points[at].0;
         let running = schedule
             .with_steps(schedule.steps[..=after].into())
             .replicas();

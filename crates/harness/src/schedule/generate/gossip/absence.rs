@@ -10,7 +10,7 @@ use crate::spec::{DeltaOrder, Dice, Effect, Mood, Profile, Style};
 
 const WRITER: Replica = Replica(1);
 const ABSENT: Replica = Replica(2);
-/// The updates that both know before the silence. They are what a forgetful writer gets back.
+/// The updates that both know before the silence. A writer that drops their tombstones gets them back.
 const SHARED: usize = 6;
 
 pub fn build(input: Input) -> Option<Schedule> {

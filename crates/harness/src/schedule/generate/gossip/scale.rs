@@ -125,7 +125,7 @@ impl<'a> BulkBuilder<'a> {
         let undone = if shares { 1 } else { count / 2 };
         self.update(PEER, &[Action::Undo], item, undone, true);
         self.make_one(PEER);
-        // Whoever has been forgotten now seems to bring news.
+        // A replica that has forgotten a writer now takes that writer's old update for a new one.
         self.repeat(merge(PEER, last), "from", count, -1);
         let any = Replica(first.0 + self.dice.below(count as usize) as u32);
         for writer in [first, any, last] {
@@ -258,7 +258,7 @@ impl<'a> BulkBuilder<'a> {
         self.dice.between(least, least + least / 8) as u32
     }
 
-    /// What an edit makes, no other may make again.
+    /// The items of a text, list, tree or document are each created only once.
     fn may_share_items(&self) -> bool {
         !self.profile.waits_for_updates()
     }

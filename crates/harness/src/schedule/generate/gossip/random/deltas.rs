@@ -10,10 +10,10 @@ const FIRST_JOIN: u32 = 1_000_001;
 
 impl RandomBuilder<'_> {
     /// `to` comes to see all that `from` has.
-    pub(super) fn inform(&mut self, to: Replica, from: Replica) {
+    pub(super) fn catch_up(&mut self, to: Replica, from: Replica) {
         if self.state.mix.deltas && self.dice.percent(60) {
             let news = self.unseen(to, |event| self.world.seen(from).contains(event.id()));
-            self.convey(to, &news);
+            self.deliver_deltas(to, &news);
         }
         let (known, told) = (self.world.seen(to), self.world.seen(from));
         if !known.covers(told.may()) {
@@ -27,7 +27,7 @@ impl RandomBuilder<'_> {
         if !self.world.tolerates_gaps {
             let last = news.last().and_then(|&last| self.world.delta(last));
             let is_behind = |event: &Event| last.is_some_and(|last| last.follows(event.id()));
-            // A batch over what has just come one by one is an overlap, and as good as any.
+            // The causes go first. A batch below may repeat some of them, which tests overlaps.
             let others = self.unseen(to, |event| is_behind(event) && event.maker() != maker);
             let needed = others.last().map_or(0, |&needed| needed);
             let causes = self
@@ -35,7 +35,7 @@ impl RandomBuilder<'_> {
                 .into_iter()
                 .filter(|&delta| delta <= needed);
             let causes: Vec<_> = causes.collect();
-            self.convey(to, &causes);
+            self.deliver_deltas(to, &causes);
         } else if self.world.order == Some(DeltaOrder::Any)
             && news.len() > 1
             && self.dice.percent(40)
@@ -43,11 +43,11 @@ impl RandomBuilder<'_> {
             let late = news
                 .drain(..=self.dice.below(news.len() - 1))
                 .collect::<Vec<_>>();
-            self.convey(to, &news);
-            self.maintain(to);
+            self.deliver_deltas(to, &news);
+            self.maybe_compact_or_restart(to);
             news = late;
         }
-        self.convey(to, &news);
+        self.deliver_deltas(to, &news);
     }
 
     /// The deltas of the wanted updates that the replica has not seen, in the order made.
@@ -60,7 +60,7 @@ impl RandomBuilder<'_> {
     }
 
     /// Delivers these in order, singly or in batches, and some of them again.
-    fn convey(&mut self, replica: Replica, deltas: &[u32]) {
+    fn deliver_deltas(&mut self, replica: Replica, deltas: &[u32]) {
         let makers: Vec<_> = deltas
             .iter()
             .map(|&delta| (self.maker(delta), delta))
@@ -75,15 +75,15 @@ impl RandomBuilder<'_> {
                     1 + self.dice.below(run.len())
                 };
                 let batch: Vec<_> = run.drain(..length).collect();
-                for delta in self.packed(batch) {
-                    self.take(Step::DeliverDelta { replica, delta });
+                for delta in self.maybe_joined(batch) {
+                    self.push(Step::DeliverDelta { replica, delta });
                     sent.push(delta);
                 }
             }
         }
         if self.state.mix.has(Fault::Duplicate) && !sent.is_empty() && self.dice.percent(30) {
             let delta = self.dice.pick(&sent);
-            self.take(Step::DeliverDelta { replica, delta });
+            self.push(Step::DeliverDelta { replica, delta });
         }
         // They have arrived, so they are no longer on their way.
         self.state.in_flight.retain(|step| {
@@ -104,7 +104,7 @@ impl RandomBuilder<'_> {
     }
 
     /// What carries these deltas of one maker: themselves, or a join that may reach further back.
-    fn packed(&mut self, batch: Vec<u32>) -> Vec<u32> {
+    fn maybe_joined(&mut self, batch: Vec<u32>) -> Vec<u32> {
         if !self.dice.percent(self.state.episodes.joining) {
             return batch;
         }
@@ -140,7 +140,7 @@ impl RandomBuilder<'_> {
     fn join_deltas(&mut self, replica: Replica, deltas: Vec<u32>) -> Option<u32> {
         let delta = FIRST_JOIN + self.state.joins;
         self.state.joins += 1;
-        self.take(Step::JoinDeltas {
+        self.push(Step::JoinDeltas {
             replica,
             deltas,
             delta,
@@ -172,12 +172,12 @@ impl RandomBuilder<'_> {
         if self.world.is_outdated(event) {
             self.sync(replica, event.maker());
         } else {
-            self.take(Step::DeliverDelta { replica, delta });
+            self.push(Step::DeliverDelta { replica, delta });
         }
     }
 
     /// Puts deltas in another order in which they can still all arrive.
-    pub(super) fn disorder(&mut self, deltas: &mut [u32]) {
+    pub(super) fn reorder_deltas(&mut self, deltas: &mut [u32]) {
         if self.world.order == Some(DeltaOrder::Any) {
             self.dice.shuffle(deltas);
         } else if self.world.order == Some(DeltaOrder::Ordered) {

@@ -1,7 +1,7 @@
-//! The meetings that ordered and joined deltas, reads in a gap and stable compaction need, and that
-//! single moves would seldom bring about.
+//! Episodes: scripted runs of steps that test ordered and joined deltas, reads in a gap and stable
+//! compaction. Single random moves would seldom set these up.
 //!
-//! Every step is offered to the world first, so an episode need not mind the guarantees.
+//! A step that would break a guarantee is dropped when it is pushed, so an episode need not check.
 
 use super::RandomBuilder;
 use super::mix::Mix;
@@ -19,7 +19,7 @@ enum Episode {
     Lag,
 }
 
-/// Which episodes one schedule has. A subject with none of their features has none, and costs no dice.
+/// Which episodes one schedule has. A subject with none of their features has none.
 #[derive(Default)]
 pub struct Episodes {
     kinds: Vec<Episode>,
@@ -32,18 +32,22 @@ pub struct Episodes {
 }
 
 impl Episodes {
-    /// It also gives the mix the compaction that its episodes are there for.
+    /// It also switches on the deltas and the compaction that the episodes need in `mix`.
     pub fn draw(dice: &mut Dice, profile: &Profile, mix: &mut Mix, moves: usize) -> Self {
         let longest = (if profile.waits_for_updates() { 1 } else { 2 } * moves).min(400);
         let joins = profile.has(Feature::JoinDeltas);
-        let minds_deltas =
+        let has_delta_features =
             joins || profile.has(Feature::OrderedDelta) || profile.has(Feature::ReadInGap);
-        // Long runs need deltas. The short schedules keep their share with none, which a sabotage needs.
-        mix.deltas |= minds_deltas && dice.percent(long_run_chance(longest));
+        // Long runs need deltas. Many short schedules stay without, since a sabotage needs those.
+        mix.deltas |= has_delta_features && dice.percent(long_run_chance(longest));
         let has_gaps =
             profile.tolerates_gaps() && (mix.has(Fault::Reorder) || mix.has(Fault::Loss));
         let kinds = [
-            (Episode::Gap, minds_deltas && mix.deltas && has_gaps, 75),
+            (
+                Episode::Gap,
+                has_delta_features && mix.deltas && has_gaps,
+                75,
+            ),
             (Episode::Batch, joins && mix.deltas, 75),
             (Episode::Lag, profile.has(Feature::StableCompact), 60),
         ];
@@ -65,7 +69,7 @@ impl Episodes {
     }
 
     /// Whether they need a third replica to go between two others.
-    pub fn want_a_trio(&self) -> bool {
+    pub fn need_three_replicas(&self) -> bool {
         self.kinds.contains(&Episode::Gap)
     }
 }
@@ -83,8 +87,8 @@ impl RandomBuilder<'_> {
             return;
         }
         let kind = self.dice.pick(kinds);
-        self.lift_cuts();
-        let cast = self.shuffled_members();
+        self.heal();
+        let replicas = self.shuffled_members();
         let longest = self.state.episodes.longest;
         let length = if self.dice.percent(long_run_chance(longest)) {
             self.state.episodes.longest = 0;
@@ -93,29 +97,29 @@ impl RandomBuilder<'_> {
             1 + self.dice.below(3)
         };
         match kind {
-            Episode::Gap => self.gap(cast[0], &cast[1..], length),
-            Episode::Batch => self.batch(&cast, length),
-            Episode::Lag => self.lag(&cast, length),
+            Episode::Gap => self.gap(replicas[0], &replicas[1..], length),
+            Episode::Batch => self.batch(&replicas, length),
+            Episode::Lag => self.lag(&replicas, length),
         }
     }
 
     fn gap(&mut self, observer: Replica, makers: &[Replica], length: usize) {
         // What the observer has whole must stay as it is while the rest is missing.
         if self.dice.percent(60) {
-            self.work(makers[0], Mood::Making);
-            self.inform(observer, makers[0]);
+            self.make_a_few_updates(makers[0], Mood::Making);
+            self.catch_up(observer, makers[0]);
         }
         let chain = &makers[..makers.len().min(3)];
         let mut turns = chain.repeat(self.dice.between(1, 2) as usize);
         let last = turns.pop().unwrap_or(chain[0]);
         let (mut before, mut mood) = (last, self.dice.pick(&[Mood::Making, Mood::Usual]));
         for maker in turns {
-            self.inform(maker, before);
-            self.work(maker, mood);
+            self.catch_up(maker, before);
+            self.make_a_few_updates(maker, mood);
             (before, mood) = (maker, Mood::Usual);
         }
-        self.inform(last, before);
-        self.run_of(length + usize::from(chain.len() == 1), last, Mood::Usual);
+        self.catch_up(last, before);
+        self.make_updates(length + usize::from(chain.len() == 1), last, Mood::Usual);
         let mut order: Vec<_> = chain.iter().rev().copied().collect();
         if self.dice.percent(25) {
             self.dice.shuffle(&mut order);
@@ -130,95 +134,95 @@ impl RandomBuilder<'_> {
                 }
                 _ => self.forward(observer, maker),
             }
-            self.maintain(observer);
+            self.maybe_compact_or_restart(observer);
         }
     }
 
-    fn batch(&mut self, cast: &[Replica], length: usize) {
-        let (maker, other) = (cast[0], cast[1]);
+    fn batch(&mut self, replicas: &[Replica], length: usize) {
+        let (maker, other) = (replicas[0], replicas[1]);
         for round in 0..self.dice.between(1, 2) {
             if round > 0 || self.dice.percent(75) {
-                self.work(other, Mood::Making);
-                self.inform(maker, other);
+                self.make_a_few_updates(other, Mood::Making);
+                self.catch_up(maker, other);
             }
-            self.work(maker, Mood::Usual);
-            self.run_of(if round == 0 { length } else { 1 }, maker, Mood::Usual);
+            self.make_a_few_updates(maker, Mood::Usual);
+            self.make_updates(if round == 0 { length } else { 1 }, maker, Mood::Usual);
             if self.dice.percent(30) {
-                self.work(other, Mood::Usual);
+                self.make_a_few_updates(other, Mood::Usual);
             }
         }
-        for &to in &cast[1..cast.len().min(3)] {
+        for &to in &replicas[1..replicas.len().min(3)] {
             self.forward(to, maker);
             self.forward(to, other);
-            self.maintain(to);
+            self.maybe_compact_or_restart(to);
         }
     }
 
-    fn lag(&mut self, cast: &[Replica], length: usize) {
-        let (laggard, keeper) = (cast[0], cast[1]);
+    fn lag(&mut self, replicas: &[Replica], length: usize) {
+        let (lagging, leading) = (replicas[0], replicas[1]);
         let (shared, mut missed) = self.dice.pick(&[(length, 1), (0, length)]);
-        let busy = self.dice.pick(cast);
-        self.run_of(shared, busy, Mood::Usual);
-        self.inform(keeper, busy);
+        let busy = self.dice.pick(replicas);
+        self.make_updates(shared, busy, Mood::Usual);
+        self.catch_up(leading, busy);
         // Makers that have made unequal numbers of updates have unequal marks.
-        for &maker in cast {
+        for &maker in replicas {
             if self.dice.percent(60) {
                 let mood = self.dice.pick(&[Mood::Making, Mood::Usual]);
-                self.work(maker, mood);
-                self.inform(keeper, maker);
+                self.make_a_few_updates(maker, mood);
+                self.catch_up(leading, maker);
             }
         }
-        cast.iter().for_each(|&to| self.inform(to, keeper));
-        let old_mail = self.state.mix.has(Fault::Delay).then(|| self.send(laggard));
+        replicas.iter().for_each(|&to| self.catch_up(to, leading));
+        let old_snapshot = self.state.mix.has(Fault::Delay).then(|| self.send(lagging));
         for _ in 0..self.dice.between(1, 3) {
-            let maker = self.dice.pick(cast);
-            self.run_of(missed, maker, Mood::Usual);
+            let maker = self.dice.pick(replicas);
+            self.make_updates(missed, maker, Mood::Usual);
             missed = 1 + self.dice.below(3);
-            for &to in cast {
-                let chance = if to == laggard { 20 } else { 80 };
+            for &to in replicas {
+                let chance = if to == lagging { 20 } else { 80 };
                 if self.dice.percent(chance) {
-                    self.inform(to, maker);
+                    self.catch_up(to, maker);
                 }
             }
         }
-        for &replica in cast.iter().rev() {
-            if replica == keeper || self.dice.percent(50) {
-                self.take(Step::Compact { replica });
-                self.maintain(replica);
+        for &replica in replicas.iter().rev() {
+            if replica == leading || self.dice.percent(50) {
+                self.push(Step::Compact { replica });
+                self.maybe_compact_or_restart(replica);
             }
         }
         if self.state.mix.has(Fault::Join) && self.has_room() && self.dice.percent(30) {
             self.join();
         }
         // Each may build on what the other has dropped.
-        for maker in [laggard, keeper] {
+        for maker in [lagging, leading] {
             if self.dice.percent(40) {
-                self.work(maker, Mood::Usual);
+                self.make_a_few_updates(maker, Mood::Usual);
             }
         }
-        if let Some(snapshot) = old_mail.filter(|_| self.dice.percent(50)) {
-            self.take(Step::Deliver {
-                replica: keeper,
+        if let Some(snapshot) = old_snapshot.filter(|_| self.dice.percent(50)) {
+            self.push(Step::Deliver {
+                replica: leading,
                 snapshot,
             });
         }
-        let (one, other) = self.dice.pick(&[(laggard, keeper), (keeper, laggard)]);
+        let (one, other) = self.dice.pick(&[(lagging, leading), (leading, lagging)]);
         for (to, from) in [(one, other), (other, one)] {
             if self.dice.percent(65) {
                 self.sync(to, from);
             } else {
-                self.inform(to, from);
+                self.catch_up(to, from);
             }
         }
     }
 
     /// A few updates.
-    fn work(&mut self, maker: Replica, mood: Mood) {
+    fn make_a_few_updates(&mut self, maker: Replica, mood: Mood) {
         let length = 1 + self.dice.below(3);
-        self.run_of(length, maker, mood);
+        self.make_updates(length, maker, mood);
     }
 
-    fn run_of(&mut self, length: usize, maker: Replica, mood: Mood) {
+    fn make_updates(&mut self, length: usize, maker: Replica, mood: Mood) {
         (self.actor, self.state.mood) = (maker, mood);
         for _ in 0..length {
             self.update();

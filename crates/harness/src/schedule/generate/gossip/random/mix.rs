@@ -13,9 +13,9 @@ use crate::spec::{Dice, Feature, Profile};
 pub enum Move {
     Update,
     /// Several updates by one replica, and then all that is in flight arrives.
-    Spree,
+    Burst,
     /// Every replica makes the same update, and one of them hears of all.
-    Chorus,
+    SameUpdate,
     Sync,
     Send,
     Arrive,
@@ -31,13 +31,13 @@ pub struct Mix {
     pub moves: Vec<(Move, u64)>,
     faults: BTreeSet<Fault>,
     pub deltas: bool,
-    pub choruses: bool,
+    pub has_same_updates: bool,
     /// The chance that a sync merges object to object.
     pub live: u64,
     /// The chance that the replica which acted last acts again.
-    pub sticky: u64,
+    pub same_actor: u64,
     /// The chance that an update is passed on at once, which builds long causal chains.
-    pub eager: u64,
+    pub pass_on: u64,
     /// The chance that the newest message is the next to arrive.
     pub overtake: u64,
     /// The chances that the actor restarts, and compacts, after a move. These must change nothing,
@@ -58,13 +58,13 @@ impl Mix {
         let deltas = profile.has_deltas() && dice.percent(55);
         // A whole state repairs what a delta got wrong, so most mixes with deltas go without.
         let syncs = dice.percent(if deltas { 35 } else { 95 });
-        let choruses = dice.percent(20);
+        let has_same_updates = dice.percent(20);
         let loads = profile.has(Feature::Load);
         let holds_back = on(Fault::Delay) || on(Fault::Reorder);
         let kinds = [
             (Move::Update, true, 6),
-            (Move::Spree, dice.percent(if deltas { 60 } else { 15 }), 1),
-            (Move::Chorus, choruses, 1),
+            (Move::Burst, dice.percent(if deltas { 60 } else { 15 }), 1),
+            (Move::SameUpdate, has_same_updates, 1),
             (Move::Sync, syncs, 3),
             (
                 Move::Send,
@@ -88,8 +88,8 @@ impl Mix {
             } else {
                 0
             },
-            sticky: dice.pick(&[0, 40, 70]),
-            eager: if syncs { dice.pick(&[0, 0, 30, 70]) } else { 0 },
+            same_actor: dice.pick(&[0, 40, 70]),
+            pass_on: if syncs { dice.pick(&[0, 0, 30, 70]) } else { 0 },
             overtake: if on(Fault::Reorder) {
                 dice.pick(&[0, 80])
             } else {
@@ -105,7 +105,7 @@ impl Mix {
             } else {
                 0
             },
-            choruses,
+            has_same_updates,
             faults,
             deltas,
         }

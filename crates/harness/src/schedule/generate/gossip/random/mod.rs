@@ -21,7 +21,7 @@ pub fn short(input: Input) -> Option<Schedule> {
         Size {
             moves,
             pool,
-            spree: 0,
+            burst: 0,
             first_id_scheme: 0,
         },
     ))
@@ -34,7 +34,7 @@ pub fn medium(input: Input) -> Option<Schedule> {
         Size {
             moves,
             pool,
-            spree: 0,
+            burst: 0,
             first_id_scheme: 2,
         },
     ))
@@ -48,7 +48,7 @@ pub fn long(input: Input) -> Option<Schedule> {
         Size {
             moves,
             pool,
-            spree: 0,
+            burst: 0,
             first_id_scheme: 8,
         },
     ))
@@ -65,7 +65,7 @@ pub fn after_burst(input: Input) -> Option<Schedule> {
     let size = Size {
         moves: ops.min(16),
         pool: (4 * elements.pow(2)).min(128),
-        spree: (times * ops).min(1000),
+        burst: (times * ops).min(1000),
         first_id_scheme: 9,
     };
     Some(build(input, size))
@@ -83,14 +83,14 @@ struct Size {
     pool: usize,
     /// If above zero, one replica first makes about this many updates, to fill buffers and pages
     /// and to overflow small counters.
-    spree: usize,
+    burst: usize,
     /// For [`Schedule::with_ids`]. Each further schedule of the plan takes the next scheme.
     first_id_scheme: usize,
 }
 
-type RandomBuilder<'a> = Builder<'a, Traffic>;
+type RandomBuilder<'a> = Builder<'a, Progress>;
 
-struct Traffic {
+struct Progress {
     mix: Mix,
     mood: Mood,
     episodes: Episodes,
@@ -111,19 +111,19 @@ impl<'a> RandomBuilder<'a> {
         let most = workload.most_hostile_replicas();
         // Few replicas meet one another more often, so small groups are the likelier.
         let large = dice.between(most.min(2) as u64, most as u64) as usize;
-        let counts = match size.spree {
-            0 if mix.choruses || episodes.want_a_trio() => [3, large, most],
+        let counts = match size.burst {
+            0 if mix.has_same_updates || episodes.need_three_replicas() => [3, large, most],
             0 => [2, 3, large],
             _ => [2; 3],
         };
-        let founders = dice.pick(&counts).min(most);
-        let mut builder = Builder::new(input, founders, workload.style(size.pool));
+        let initial = dice.pick(&counts).min(most);
+        let mut builder = Builder::new(input, initial, workload.style(size.pool));
         builder.world.tells_stable &= !(mix.has(Fault::StaleRestart) && profile.has(Feature::Load));
-        let traffic = Traffic {
+        let traffic = Progress {
             mix,
             mood: Mood::Usual,
             episodes,
-            most_members: most.min(founders + 1 + builder.dice.below(2)),
+            most_members: most.min(initial + 1 + builder.dice.below(2)),
             in_flight: Vec::new(),
             delivered: Vec::new(),
             snapshots: 0,
@@ -133,14 +133,14 @@ impl<'a> RandomBuilder<'a> {
         builder.with_state(traffic)
     }
 
-    fn run(mut self, Size { moves, spree, .. }: Size, id_scheme: usize) -> Schedule {
-        if spree > 0 && !self.play_scene(true) {
+    fn run(mut self, Size { moves, burst, .. }: Size, id_scheme: usize) -> Schedule {
+        if burst > 0 && !self.play_scene(true) {
             self.state.mood = Mood::Making;
-            let count = spree - self.dice.below(spree) / 2;
-            self.spree(count);
+            let count = burst - self.dice.below(burst) / 2;
+            self.burst(count);
             self.state.mood = Mood::Usual;
         }
-        let has_scenes = self.author.has_scenes() && spree == 0 && self.dice.percent(75);
+        let has_scenes = self.author.has_scenes() && burst == 0 && self.dice.percent(75);
         for number in 0..=moves / 2 + self.dice.below(moves) {
             // A scene takes about as many steps as a dozen moves, and stands in for them.
             if has_scenes && number % 24 < 12 {
@@ -150,7 +150,7 @@ impl<'a> RandomBuilder<'a> {
                 continue;
             }
             self.play_episode();
-            if !self.dice.percent(self.state.mix.sticky) {
+            if !self.dice.percent(self.state.mix.same_actor) {
                 self.actor = self.any_member();
             }
             let choice = self
@@ -160,7 +160,7 @@ impl<'a> RandomBuilder<'a> {
             if !self.state.mix.has(Fault::Delay) && !self.state.mix.has(Fault::Reorder) {
                 while self.arrive() {}
             }
-            self.maintain(self.actor);
+            self.maybe_compact_or_restart(self.actor);
         }
         if self.dice.percent(50) {
             self.make(Move::Laws);
@@ -170,17 +170,17 @@ impl<'a> RandomBuilder<'a> {
         self.finish(reads).with_ids(id_scheme, &mut self.dice)
     }
 
-    fn maintain(&mut self, replica: Replica) {
+    fn maybe_compact_or_restart(&mut self, replica: Replica) {
         if self.dice.percent(self.state.mix.compact) {
-            self.take(Step::Compact { replica });
+            self.push(Step::Compact { replica });
         }
         if self.dice.percent(self.state.mix.restart) {
-            self.take(Step::Restart { replica, on: None });
+            self.push(Step::Restart { replica, on: None });
         }
     }
 
     /// Adds the step if it can happen now.
-    fn take(&mut self, step: Step) -> bool {
+    fn push(&mut self, step: Step) -> bool {
         self.bootstrap(&step);
         self.try_push(step)
     }
@@ -192,7 +192,7 @@ impl<'a> RandomBuilder<'a> {
             if self.world.is_latecomer(replica) {
                 let running: Vec<_> = self.world.replicas().collect();
                 let from = self.dice.pick(&running);
-                self.take(Step::Merge { replica, from });
+                self.push(Step::Merge { replica, from });
             }
         }
     }

@@ -12,16 +12,16 @@ impl RandomBuilder<'_> {
         match kind {
             Move::Update => {
                 self.update();
-                if self.dice.percent(self.state.mix.eager) {
+                if self.dice.percent(self.state.mix.pass_on) {
                     self.actor = self.peer();
                     self.sync(self.actor, replica);
                 }
             }
-            Move::Spree => {
+            Move::Burst => {
                 let count = 2 + self.dice.below(4);
-                self.spree(count);
+                self.burst(count);
             }
-            Move::Chorus => self.chorus(),
+            Move::SameUpdate => self.same_update(),
             Move::Sync => {
                 let from = self.peer();
                 self.sync(replica, from);
@@ -33,7 +33,7 @@ impl RandomBuilder<'_> {
             Move::Arrive => _ = self.arrive(),
             Move::Repeat if !self.state.delivered.is_empty() => {
                 let again = self.dice.pick(&self.state.delivered);
-                self.take(again);
+                self.push(again);
             }
             Move::Partition => self.partition(),
             Move::StaleRestart if self.state.snapshots > 0 => {
@@ -42,7 +42,7 @@ impl RandomBuilder<'_> {
                     .world
                     .snapshot(snapshot)
                     .map_or(replica, |&(sender, _)| sender);
-                self.take(Step::StaleRestart {
+                self.push(Step::StaleRestart {
                     replica: self.actor,
                     snapshot,
                 });
@@ -54,7 +54,7 @@ impl RandomBuilder<'_> {
                 let mut others = self.others(replica);
                 self.dice.shuffle(&mut others);
                 let other = |index: usize| others.get(index).copied().unwrap_or(replica);
-                self.take(Step::Laws {
+                self.push(Step::Laws {
                     replicas: [replica, other(0), other(1)],
                 });
             }
@@ -79,7 +79,7 @@ impl RandomBuilder<'_> {
             .mix
             .deltas
             .then(|| self.world.events().len() as u32 + 1);
-        self.take(Step::Update {
+        self.push(Step::Update {
             replica,
             update,
             delta,
@@ -89,7 +89,7 @@ impl RandomBuilder<'_> {
         }
     }
 
-    pub(super) fn spree(&mut self, count: usize) {
+    pub(super) fn burst(&mut self, count: usize) {
         let from = self.actor;
         for _ in 0..count {
             self.update();
@@ -98,20 +98,20 @@ impl RandomBuilder<'_> {
                 self.sync(listener, from);
             }
         }
-        // A long queue is drained in one go, and would double the schedule with upkeep.
+        // A restart or compaction after each message of a long queue would double the schedule.
         let is_short = self.state.in_flight.len() < 20;
         while self.arrive() {
             if is_short {
-                self.maintain(self.actor);
+                self.maybe_compact_or_restart(self.actor);
             }
         }
     }
 
-    fn chorus(&mut self) {
+    fn same_update(&mut self) {
         let listener = self.actor;
         self.state.mood = Mood::Making;
-        for singer in self.members.clone() {
-            self.actor = singer;
+        for writer in self.members.clone() {
+            self.actor = writer;
             self.update();
             self.state.mood = Mood::Echoing;
         }
@@ -119,7 +119,7 @@ impl RandomBuilder<'_> {
         for from in self.others(listener) {
             self.sync(listener, from);
         }
-        self.maintain(listener);
+        self.maybe_compact_or_restart(listener);
         self.update();
     }
 
@@ -127,7 +127,7 @@ impl RandomBuilder<'_> {
     pub(super) fn join(&mut self) {
         let replica = self.add_member();
         self.actor = replica;
-        self.take(Step::Join { replica });
+        self.push(Step::Join { replica });
         if self.state.snapshots > 0 && self.state.mix.has(Fault::Delay) {
             let snapshot = self.dice.between(1, self.state.snapshots.into()) as u32;
             self.state
@@ -135,7 +135,7 @@ impl RandomBuilder<'_> {
                 .push(Step::Deliver { replica, snapshot });
         }
         if self.dice.percent(70) {
-            self.take(Step::DeliverDelta {
+            self.push(Step::DeliverDelta {
                 replica,
                 delta: self.world.events().len() as u32,
             });

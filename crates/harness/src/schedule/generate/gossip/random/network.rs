@@ -7,7 +7,7 @@ use crate::schedule::{Fault, Step};
 impl RandomBuilder<'_> {
     pub(super) fn sync(&mut self, replica: Replica, from: Replica) {
         let live = self.dice.percent(self.state.mix.live);
-        self.take(if live {
+        self.push(if live {
             Step::LiveMerge { replica, from }
         } else {
             Step::Merge { replica, from }
@@ -18,7 +18,7 @@ impl RandomBuilder<'_> {
     pub(super) fn send(&mut self, replica: Replica) -> u32 {
         self.state.snapshots += 1;
         let snapshot = self.state.snapshots;
-        self.take(Step::Send { replica, snapshot });
+        self.push(Step::Send { replica, snapshot });
         snapshot
     }
 
@@ -53,13 +53,13 @@ impl RandomBuilder<'_> {
         let delivery = self.state.in_flight.remove(index);
         self.actor = delivery.replicas().next().unwrap_or(self.actor);
         self.state.delivered.push(delivery.clone());
-        self.take(delivery)
+        self.push(delivery)
     }
 
     /// Heals the network, or cuts the actor off: its inbound links, its outbound ones, or both.
     pub(super) fn partition(&mut self) {
         if !self.world.cuts().is_empty() {
-            self.take(Step::Heal {});
+            self.push(Step::Heal {});
             return;
         }
         let (inbound, outbound) = self
@@ -69,25 +69,25 @@ impl RandomBuilder<'_> {
         for other in self.others(actor) {
             for (from, to, cut) in [(other, actor, inbound), (actor, other, outbound)] {
                 if cut {
-                    self.take(Step::Cut { from, to });
+                    self.push(Step::Cut { from, to });
                 }
             }
         }
     }
 
-    pub(super) fn lift_cuts(&mut self) {
+    pub(super) fn heal(&mut self) {
         if !self.world.cuts().is_empty() {
-            self.take(Step::Heal {});
+            self.push(Step::Heal {});
         }
     }
 
     /// The bound on convergence: twice round a ring tells every replica everything.
     pub(super) fn converge(&mut self) {
         const LATE_ARRIVALS: usize = 6;
-        self.lift_cuts();
+        self.heal();
         for _ in 0..LATE_ARRIVALS {
             if self.arrive() {
-                self.maintain(self.actor);
+                self.maybe_compact_or_restart(self.actor);
             }
         }
         // A whole state would also repair what a replica got wrong while it had a gap.

@@ -11,46 +11,46 @@ impl RandomBuilder<'_> {
         if !self.author.has_scenes() {
             return false;
         }
-        self.lift_cuts();
-        let cast = self.shuffled_members();
+        self.heal();
+        let replicas = self.shuffled_members();
         let cues = if is_long {
-            self.author.long_scene(&cast, &mut self.dice)
+            self.author.long_scene(&replicas, &mut self.dice)
         } else {
-            self.author.scene(&cast, &mut self.dice)
+            self.author.scene(&replicas, &mut self.dice)
         };
         if cues.is_empty() {
             return false;
         }
-        // Upkeep after each of so many steps would take most of a seed's time.
-        let upkeep = if is_long { 10 } else { 100 };
+        // A restart or compaction after each step of a long scene would take most of a seed's time.
+        let restart_chance = if is_long { 10 } else { 100 };
         for cue in cues {
             match cue {
                 Cue::Edit(writer, intent) => {
                     self.actor = writer;
                     self.write(intent);
-                    if self.dice.percent(upkeep) {
-                        self.maintain(writer);
+                    if self.dice.percent(restart_chance) {
+                        self.maybe_compact_or_restart(writer);
                     }
                 }
                 Cue::Tell { to, from } => self.tell(to, from),
-                Cue::Gather => self.gather(&cast),
+                Cue::Gather => self.gather(&replicas),
             }
         }
         // Otherwise the moves that follow bring the edits together, or cut across them.
         if self.dice.percent(50) {
-            for _ in 0..cast.len() {
-                let (to, from) = (self.dice.pick(&cast), self.dice.pick(&cast));
+            for _ in 0..replicas.len() {
+                let (to, from) = (self.dice.pick(&replicas), self.dice.pick(&replicas));
                 self.tell(to, from);
             }
-            self.gather(&cast);
+            self.gather(&replicas);
         }
         true
     }
 
-    fn gather(&mut self, cast: &[Replica]) {
-        let hub = self.dice.pick(cast);
-        cast.iter().for_each(|&from| self.tell(hub, from));
-        cast.iter().for_each(|&to| self.tell(to, hub));
+    fn gather(&mut self, replicas: &[Replica]) {
+        let hub = self.dice.pick(replicas);
+        replicas.iter().for_each(|&from| self.tell(hub, from));
+        replicas.iter().for_each(|&to| self.tell(to, hub));
     }
 
     fn tell(&mut self, to: Replica, from: Replica) {
@@ -67,12 +67,12 @@ impl RandomBuilder<'_> {
             self.sync(to, from);
         } else {
             if self.state.mix.has(Fault::Reorder) {
-                self.disorder(&mut deltas);
+                self.reorder_deltas(&mut deltas);
             }
             for delta in deltas {
-                self.take(Step::DeliverDelta { replica: to, delta });
+                self.push(Step::DeliverDelta { replica: to, delta });
             }
         }
-        self.maintain(to);
+        self.maybe_compact_or_restart(to);
     }
 }

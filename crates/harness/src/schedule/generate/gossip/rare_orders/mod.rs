@@ -1,10 +1,10 @@
 //! Schedules that are steered toward rare orders.
 //!
-//! A few writers make up to a dozen updates of one or two items. Then one listener after another hears of
+//! A few writers make up to a dozen updates of one or two items. Then one receiver after another hears of
 //! them, each in its own order, and is interrupted on the way. At every choice several moves are
 //! drawn, and the one is taken whose shapes this seed has reached least.
 
-mod listeners;
+mod receivers;
 mod writers;
 
 use crate::history::{Event, Replica};
@@ -13,23 +13,23 @@ use crate::schedule::{Fault, Reads, Schedule, Step};
 use crate::spec::{Feature, Mood};
 
 const CANDIDATES: usize = 3;
-const LISTENERS: usize = 8;
+const RECEIVERS: usize = 8;
 
 pub fn build(input: Input) -> Option<Schedule> {
     let number = input.number;
     // In four schedules of a seed all writers update at once, which chance would seldom bring about.
     let is_race = number % (input.count / 4) == 1;
-    let is_due = input.workload.is_steered() && number < input.workload.ops;
+    let is_due = input.workload.has_rare_orders() && number < input.workload.ops;
     is_due.then(|| OrderBuilder::for_orders(input, is_race).run(number))
 }
 
-/// What befalls a listener between two messages.
+/// What happens to a receiver between two messages.
 #[derive(Clone, Copy, PartialEq)]
 enum Interruption {
     Restart,
     Compact,
     /// A message that tells it nothing new.
-    Echo,
+    Duplicate,
     /// It merges another replica, which may have a gap too.
     Merge,
 }
@@ -57,7 +57,11 @@ impl<'a> OrderBuilder<'a> {
         let on = |fault| workload.faults.contains(&fault);
         let style = workload.style(dice.pick(&[1, 1, 1, 2]).min(workload.elements));
         let kinds = [
-            (Interruption::Echo, on(Fault::Duplicate), [0, 0, 0, 15, 40]),
+            (
+                Interruption::Duplicate,
+                on(Fault::Duplicate),
+                [0, 0, 0, 15, 40],
+            ),
             (Interruption::Merge, true, [0, 0, 0, 15, 40]),
             (
                 Interruption::Compact,
@@ -88,10 +92,10 @@ impl<'a> OrderBuilder<'a> {
 
     fn run(mut self, id_scheme: usize) -> Schedule {
         // Each replica of an app repairs, and only so many rounds of that are allowed.
-        let (most, listeners) = if self.profile.is_app() {
+        let (most, receivers) = if self.profile.is_app() {
             (3, 2)
         } else {
-            (4, LISTENERS)
+            (4, RECEIVERS)
         };
         let writers = self.dice.pick(if self.state.is_race {
             &[3, 4, 4]
@@ -102,18 +106,18 @@ impl<'a> OrderBuilder<'a> {
         if self.state.is_race {
             self.race();
         } else {
-            self.plot();
+            self.take_turns();
         }
-        for _ in 0..listeners / 2 {
-            self.listen();
+        for _ in 0..receivers / 2 {
+            self.deliver_to_a_pair();
         }
-        self.go_on();
+        self.write_and_merge_again();
         self.finish(Reads::Involved)
             .with_ids(id_scheme, &mut self.dice)
     }
 
     /// A replica that others will hear from is sometimes compacted or restarted first.
-    fn rest(&mut self, replica: Replica) {
+    fn maybe_compact_or_restart(&mut self, replica: Replica) {
         for (kind, step, chance) in [
             (Interruption::Compact, Step::Compact { replica }, 40),
             (
@@ -129,7 +133,7 @@ impl<'a> OrderBuilder<'a> {
     }
 
     /// A state can read right and yet be wrong. That shows once its replica writes, or is merged.
-    fn go_on(&mut self) {
+    fn write_and_merge_again(&mut self) {
         let [.., one, other] = self.members[..] else {
             return;
         };

@@ -1,4 +1,4 @@
-//! The second half of a steered schedule: new replicas hear of the updates, each in its own order.
+//! The second half of a schedule of rare orders: new replicas hear of the updates, each in its own order.
 
 use super::{CANDIDATES, Interruption, OrderBuilder, message};
 use crate::history::{Event, Replica};
@@ -6,10 +6,10 @@ use crate::schedule::Step;
 use crate::schedule::generate::novelty::{Relation, Shape};
 use crate::spec::Feature;
 
-/// A message makes shapes with so many of those before it.
+/// A shape is made of a message and up to two of this many messages before it.
 const RECENT: usize = 3;
 
-struct Listener {
+struct Receiver {
     replica: Replica,
     /// The update behind each message so far, and the kinds of interruption since, as bits.
     heard: Vec<(usize, u8)>,
@@ -17,24 +17,24 @@ struct Listener {
 
 impl OrderBuilder<'_> {
     /// Two new replicas hear of every update, by turns.
-    pub(super) fn listen(&mut self) {
+    pub(super) fn deliver_to_a_pair(&mut self) {
         let mut pair = [(); 2].map(|()| self.newcomer());
         for _ in 0..self.world.events().len() {
             for turn in [0, 1] {
                 let partner = pair[1 - turn].replica;
-                self.hear(&mut pair[turn], partner);
+                self.deliver_one(&mut pair[turn], partner);
             }
         }
-        for Listener { replica, .. } in pair {
-            if self.has(Interruption::Echo) {
-                self.rest(replica);
-                self.interrupt(replica, Interruption::Echo, replica);
+        for Receiver { replica, .. } in pair {
+            if self.has(Interruption::Duplicate) {
+                self.maybe_compact_or_restart(replica);
+                self.interrupt(replica, Interruption::Duplicate, replica);
             }
         }
     }
 
     /// Some start from the state of an older replica, which has just collected its garbage.
-    fn newcomer(&mut self) -> Listener {
+    fn newcomer(&mut self) -> Receiver {
         let from = self.any_member();
         let replica = self.add_member();
         if self.state.joins && self.dice.percent(if self.state.is_race { 40 } else { 5 }) {
@@ -44,15 +44,15 @@ impl OrderBuilder<'_> {
             self.bootstrap(replica);
             self.try_push(Step::Join { replica });
             self.try_push(Step::Merge { replica, from });
-            self.interrupt(replica, Interruption::Echo, from);
+            self.interrupt(replica, Interruption::Duplicate, from);
         }
         let heard = Vec::new();
-        Listener { replica, heard }
+        Receiver { replica, heard }
     }
 
-    /// The listener gets one message that is news to it, and may be interrupted first.
-    fn hear(&mut self, listener: &mut Listener, partner: Replica) {
-        let replica = listener.replica;
+    /// The receiver gets one message that is news to it, and may be interrupted first.
+    fn deliver_one(&mut self, receiver: &mut Receiver, partner: Replica) {
+        let replica = receiver.replica;
         self.bootstrap(replica);
         let is_snapshot = self.dice.percent(self.state.snapshots);
         let mut news = self.updates(|event| !self.has_seen(replica, event));
@@ -64,7 +64,7 @@ impl OrderBuilder<'_> {
         if news.is_empty() {
             return;
         }
-        let recent = &listener.heard[listener.heard.len().saturating_sub(RECENT)..];
+        let recent = &receiver.heard[receiver.heard.len().saturating_sub(RECENT)..];
         let candidate = |_| {
             let kinds = self
                 .state
@@ -86,10 +86,10 @@ impl OrderBuilder<'_> {
                 self.interrupt(replica, kind, partner);
             }
         }
-        for (_, since) in &mut listener.heard {
+        for (_, since) in &mut receiver.heard {
             *since |= kinds;
         }
-        listener.heard.push((event, 0));
+        receiver.heard.push((event, 0));
         self.try_push(message(replica, event, is_snapshot));
     }
 
@@ -97,7 +97,7 @@ impl OrderBuilder<'_> {
         let step = match kind {
             Interruption::Restart => Step::Restart { replica, on: None },
             Interruption::Compact => Step::Compact { replica },
-            Interruption::Echo => {
+            Interruption::Duplicate => {
                 let old = self.updates(|event| self.has_seen(replica, event));
                 if old.is_empty() {
                     return;

@@ -1,4 +1,4 @@
-//! The first half of a steered schedule: the updates, and which of them follow which.
+//! The first half of a schedule of rare orders: the updates, and which of them follow which.
 
 use super::{CANDIDATES, OrderBuilder, message};
 use crate::history::Replica;
@@ -8,48 +8,51 @@ use crate::spec::Mood;
 
 impl OrderBuilder<'_> {
     /// Writers take turns. Before each update its writer may hear from another.
-    pub(super) fn plot(&mut self) {
+    pub(super) fn take_turns(&mut self) {
         let mood = self.dice.pick(&[Mood::Usual, Mood::Making]);
         // The chance in percent that a writer has heard from the last one.
         let chained = self.dice.pick(&[100, 100, 75, 40]);
-        // The triples of a plot grow by the cube of its length, and its cost far more slowly.
+        // More updates give cubically more triples to order, at little more cost.
         let longest = if self.profile.waits_for_updates() {
             6
         } else {
             12
         };
-        let (mut plot, mut last) = (Vec::new(), self.members[0]);
+        let (mut turns, mut last) = (Vec::new(), self.members[0]);
         for number in 0..self.dice.between(longest / 2, longest) {
             let candidate = |_| {
                 let (writer, any) = (self.dice.pick(&self.members), self.dice.pick(&self.members));
-                let teller = if self.dice.percent(chained) {
+                let sender = if self.dice.percent(chained) {
                     last
                 } else {
                     any
                 };
-                let knows = |event| self.has_seen(writer, event) || self.has_seen(teller, event);
+                let knows = |event| self.has_seen(writer, event) || self.has_seen(sender, event);
                 let past = (self.world.events().iter())
                     .fold(0, |bits, event| bits << 1 | u32::from(knows(event)));
-                let longer = [&plot[..], &[(writer.index(), past)]].concat();
-                ((writer, teller, longer.clone()), vec![Shape::Plot(longer)])
+                let longer = [&turns[..], &[(writer.index(), past)]].concat();
+                (
+                    (writer, sender, longer.clone()),
+                    vec![Shape::Causality(longer)],
+                )
             };
             let candidates = (0..CANDIDATES).map(candidate).collect();
-            let teller;
-            (last, teller, plot) = self.shapes.choose(candidates).expect("some are drawn");
-            self.tell(last, teller);
+            let sender;
+            (last, sender, turns) = self.shapes.choose(candidates).expect("some are drawn");
+            self.tell(last, sender);
             self.write(last, if number == 0 { Mood::Making } else { mood });
         }
     }
 
     /// All writers update one item at once, most of them after hearing how it was made.
     pub(super) fn race(&mut self) {
-        let (writers, founder) = (self.members.clone(), self.dice.pick(&self.members));
-        let has_founder = self.dice.percent(60);
-        if has_founder {
-            self.write(founder, Mood::Making);
+        let (writers, creator) = (self.members.clone(), self.dice.pick(&self.members));
+        let has_creator = self.dice.percent(60);
+        if has_creator {
+            self.write(creator, Mood::Making);
             for &writer in &writers {
                 if self.dice.percent(75) {
-                    self.tell(writer, founder);
+                    self.tell(writer, creator);
                 }
             }
         }
@@ -58,8 +61,8 @@ impl OrderBuilder<'_> {
             self.write(writer, mood);
         }
         for _ in 0..self.dice.below(3) {
-            let (writer, teller) = (self.dice.pick(&writers), self.dice.pick(&writers));
-            self.tell(writer, teller);
+            let (writer, sender) = (self.dice.pick(&writers), self.dice.pick(&writers));
+            self.tell(writer, sender);
             self.write(writer, Mood::Usual);
         }
     }
@@ -76,7 +79,7 @@ impl OrderBuilder<'_> {
             delta,
         }) && self.state.snapshots > 0
         {
-            self.rest(replica);
+            self.maybe_compact_or_restart(replica);
             let snapshot = number;
             self.try_push(Step::Send { replica, snapshot });
         }
@@ -94,6 +97,6 @@ impl OrderBuilder<'_> {
                 self.try_push(message(replica, event, false));
             }
         }
-        self.rest(replica);
+        self.maybe_compact_or_restart(replica);
     }
 }
