@@ -308,11 +308,11 @@ impl<'a> Memo<'a> {
         };
         let mut keep_text = |text: String| keep(text.len(), source.texts.insert_full(text.into()));
         let text = keep_text(last.state.expect("the last stage is saved"));
-        let done = last.deed.map(|deed| UpdateResult {
+        let done = last.note.map(|note| UpdateResult {
             delta: last.delta.map(keep_text),
             effects: keep(
-                4 * size_of_val(&*deed.effects),
-                source.effects.insert_full(deed.effects),
+                4 * size_of_val(&*note.effects),
+                source.effects.insert_full(note.effects),
             ),
         });
         let value = (last.shown).map_or(UNREAD, |it| {

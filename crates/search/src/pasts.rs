@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use super::knowledge::Counts;
 use super::memo::{ENTRY_BYTES, Memo, Table};
 use crdtkit_harness::check;
-use crdtkit_harness::history::{Clock, Deed, Event, History, Read, Reader, Replica, Update};
+use crdtkit_harness::history::{Clock, Event, History, Read, Reader, Replica, Update, UpdateNote};
 use crdtkit_harness::spec::Profile;
 
 /// Names a list of updates, which is sorted so that it does not record the interleaving.
@@ -108,10 +108,10 @@ impl<'a> Pasts<'a> {
                     );
                     let event = Event::after(&clock(seen), replica, id, update);
                     let before = around.map(|_| history.reads.len());
-                    history.deeds.push(Deed {
+                    history.notes.push(UpdateNote {
                         before,
                         effects: memo.effects(effects),
-                        ..Deed::default()
+                        ..UpdateNote::default()
                     });
                     if let Some([before, after]) = around {
                         read(&mut history, replica, &clock(seen), before);

@@ -257,10 +257,10 @@ fn has_no_judge(profile: &Profile) -> bool {
             && Need::exists(check.needs, profile)
             && Need::unmet(check.needs, profile, &Workload::default()).is_none()
     };
-    let oracle = profile.oracle().map(|_| Check::named("oracle"));
+    let oracle = profile.oracle().map(|_| Check::Oracle);
     let mut judges = Check::all()
         .filter(is_rule)
         .chain(oracle)
-        .chain([Check::named("agreement")]);
+        .chain([Check::Agreement]);
     judges.all(|check| profile.skips(check))
 }

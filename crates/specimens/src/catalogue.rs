@@ -13,9 +13,9 @@ use crate::reference::stable_set::StableSet;
 use crate::reference::tree::Tree;
 use crdtkit_core::{LWWRegister, MVRegister, ORMap, ORSet, Orswot, PNCounter, Scalar};
 use crdtkit_harness::campaign::suite::{Body, Role, Suite, Variant};
-use crdtkit_harness::check::Need;
+use crdtkit_harness::check::{Check, Need};
 use crdtkit_harness::schedule::{Fault, Origin};
-use crdtkit_harness::spec::Profile;
+use crdtkit_harness::spec::{Profile, rules};
 use crdtkit_harness::subject::serve::{serve_behaviour, serve_conduct};
 use crdtkit_harness::subject::{Behaviour, Conduct, Crdt, Factory, Peer};
 
@@ -176,27 +176,27 @@ pub fn all() -> Vec<BuiltIn> {
 fn mutant<T: Crdt>(
     name: &str,
     behaviour: Behaviour<T>,
-    shows: &'static [&'static str],
+    shows: &'static [Check],
     about: &'static str,
 ) -> BuiltIn {
     BuiltIn::new(name, behaviour).variant(Role::Broken(shows), about)
 }
 
-const ORACLE: &[&str] = &["oracle"];
+const ORACLE: &[Check] = &[Check::Oracle];
 const RESTART: Need = Need::Faults(&[Fault::Restart]);
 
 #[rustfmt::skip]
 fn wrong_merges() -> Vec<BuiltIn> {
     vec![
-        mutant("ORSetDropsForeignTombstones", sets::DROPS_FOREIGN_TOMBSTONES, &["convergence"],
+        mutant("ORSetDropsForeignTombstones", sets::DROPS_FOREIGN_TOMBSTONES, &[Check::Convergence],
             "a merge takes the other side's tags, but not its tombstones"),
-        mutant("PNCounterDropsDecrements", counters::DROPS_DECREMENTS, &["convergence"],
+        mutant("PNCounterDropsDecrements", counters::DROPS_DECREMENTS, &[Check::Convergence],
             "a merge takes the other side's increments, but not its decrements"),
-        mutant("LWWLastArgumentWins", registers::LAST_ARGUMENT_WINS, &["convergence", "commutativity"],
+        mutant("LWWLastArgumentWins", registers::LAST_ARGUMENT_WINS, &[Check::Convergence, Check::Commutativity],
             "a merge takes the other side's write, whatever its stamp"),
-        mutant("ORSetNoOpMerge", sets::NO_OP_MERGE, &["convergence"],
+        mutant("ORSetNoOpMerge", sets::NO_OP_MERGE, &[Check::Convergence],
             "a merge does nothing"),
-        mutant("PNCounterSumMerge", counters::SUM_MERGE, &["convergence", "idempotence"],
+        mutant("PNCounterSumMerge", counters::SUM_MERGE, &[Check::Convergence, Check::Idempotence],
             "a merge adds the totals, where it should take the greater"),
     ]
 }
@@ -214,7 +214,7 @@ fn reported_faults() -> Vec<BuiltIn> {
         mutant("PNCounterSharesOneTotal", counters::SHARES_ONE_TOTAL, ORACLE,
             "all replicas raise one total, so they converge on too small a value")
             .source("calimero-network/core issue 2577"),
-        mutant("LWWTieKeepsLocal", registers::TIE_KEEPS_LOCAL, &["agreement"],
+        mutant("LWWTieKeepsLocal", registers::TIE_KEEPS_LOCAL, &[Check::Agreement],
             "among equal timestamps, each replica keeps the write that it has")
             .needs(&[Need::PEERS, Need::Faults(&[Fault::Tie])])
             .source("Truxify issue 13091"),
@@ -241,11 +241,11 @@ fn reported_faults() -> Vec<BuiltIn> {
 #[rustfmt::skip]
 fn other_faults() -> Vec<BuiltIn> {
     vec![
-        mutant("ORSetRemoveLeavesNoTrace", sets::REMOVE_LEAVES_NO_TRACE, &["inflation"],
+        mutant("ORSetRemoveLeavesNoTrace", sets::REMOVE_LEAVES_NO_TRACE, &[Check::Inflation],
             "a remove deletes the tags and keeps no tombstone"),
-        mutant("ORSetSavesOnlyLiveTags", sets::SAVES_ONLY_LIVE_TAGS, &["round-trip"],
+        mutant("ORSetSavesOnlyLiveTags", sets::SAVES_ONLY_LIVE_TAGS, &[Check::RoundTrip],
             "the saved state leaves out the tombstones"),
-        mutant("ORSetMergeDrainsArgument", Behaviour::<sets::Draining>::REAL, &["purity"],
+        mutant("ORSetMergeDrainsArgument", Behaviour::<sets::Draining>::REAL, &[Check::Purity],
             "a merge moves the tombstones out of the other side"),
         mutant("ORSetSkipsRepeatedAdd", sets::SKIPS_REPEATED_ADD, ORACLE,
             "adding a present element does nothing, so a concurrent remove wins"),
@@ -257,15 +257,15 @@ fn other_faults() -> Vec<BuiltIn> {
             .needs(&[Need::PEERS, RESTART]),
         mutant("OrswotClockIgnoresGaps", sets::CLOCK_IGNORES_GAPS, ORACLE,
             "a delta moves the clock past updates that have yet to arrive"),
-        mutant("OrswotPrunesIdleClocks", sets::PRUNES_IDLE_CLOCKS, &["associativity"],
+        mutant("OrswotPrunesIdleClocks", sets::PRUNES_IDLE_CLOCKS, &[Check::Associativity],
             "a merge forgets the replicas that have no live element"),
         mutant("PNCounterRoundsToFloat", counters::ROUNDS_TO_FLOAT, ORACLE,
             "the sum passes through a 64-bit float")
             .needs(&[]),
-        mutant("PNCounterPanicsOnOverflow", counters::PANICS_ON_OVERFLOW, &["crash"],
+        mutant("PNCounterPanicsOnOverflow", counters::PANICS_ON_OVERFLOW, &[Check::Crash],
             "the sum wraps, and a replica's own total panics past 64 bits")
             .needs(&[]),
-        mutant("PNCounterAppendsOnMerge", Behaviour::<counters::Appending>::REAL, &["growth"],
+        mutant("PNCounterAppendsOnMerge", Behaviour::<counters::Appending>::REAL, &[Check::Growth],
             "a merge appends the other side's log, so the state doubles with no new update"),
         mutant("LWWLocalWriteWins", registers::LOCAL_WRITE_WINS, ORACLE,
             "a write replaces the held one even if its timestamp is lower")
@@ -283,53 +283,53 @@ fn other_faults() -> Vec<BuiltIn> {
 fn broken_rules() -> Vec<BuiltIn> {
     const TRIO: &[Need] = &[Need::Replicas(3)];
     vec![
-        mutant("ListKeepsOnePerPosition", sequences::KEEPS_ONE_PER_POSITION, &["members"],
+        mutant("ListKeepsOnePerPosition", sequences::KEEPS_ONE_PER_POSITION, &[Check::Rule(&rules::MEMBERS)],
             "concurrent inserts get one position, and only one of them is shown"),
-        mutant("ListReordersTies", sequences::LIST_REORDERS_TIES, &["weak-order"],
+        mutant("ListReordersTies", sequences::LIST_REORDERS_TIES, &[Check::Rule(&rules::WEAK_ORDER)],
             "concurrent inserts change places when a third writer's comes")
             .needs(TRIO),
-        mutant("TextReordersTies", sequences::TEXT_REORDERS_TIES, &["order"],
+        mutant("TextReordersTies", sequences::TEXT_REORDERS_TIES, &[Check::Rule(&rules::ORDER)],
             "concurrent inserts change places when a third writer's comes")
             .needs(TRIO),
-        mutant("TextCountsUtf16", sequences::COUNTS_UTF16, &["edit"],
+        mutant("TextCountsUtf16", sequences::COUNTS_UTF16, &[Check::Rule(&rules::EDIT)],
             "an index is taken to count UTF-16 units")
             .needs(&[]),
-        mutant("TextSortsSiblingsByTime", sequences::SORTS_SIBLINGS_BY_TIME, &["forward-runs"],
+        mutant("TextSortsSiblingsByTime", sequences::SORTS_SIBLINGS_BY_TIME, &[Check::Rule(&rules::FORWARD_RUNS)],
             "the characters of concurrent inserts take turns"),
-        mutant("TextKnowsNoRightNeighbour", sequences::KNOWS_NO_RIGHT_NEIGHBOUR, &["backward-runs"],
+        mutant("TextKnowsNoRightNeighbour", sequences::KNOWS_NO_RIGHT_NEIGHBOUR, &[Check::Rule(&rules::BACKWARD_RUNS)],
             "an insert holds on to its left neighbour only, so runs typed backward mix"),
-        mutant("TextJoinsOnlyOwnRuns", sequences::JOINS_ONLY_OWN_RUNS, &["shared-runs"],
+        mutant("TextJoinsOnlyOwnRuns", sequences::JOINS_ONLY_OWN_RUNS, &[Check::Rule(&rules::SHARED_RUNS)],
             "a backward run stays whole only while one writer types it")
             .needs(TRIO),
-        mutant("MovableListMovesByCopy", sequences::MOVES_BY_COPY, &["members"],
+        mutant("MovableListMovesByCopy", sequences::MOVES_BY_COPY, &[Check::Rule(&rules::MEMBERS)],
             "a move is a delete and an insert, so concurrent moves copy the element"),
-        mutant("RichTextClearsOtherKeys", sequences::MARK_CLEARS_OTHER_KEYS, &["local-marks"],
+        mutant("RichTextClearsOtherKeys", sequences::MARK_CLEARS_OTHER_KEYS, &[Check::Rule(&rules::LOCAL_MARKS)],
             "a mark replaces all the marks of its range")
             .needs(&[]),
-        mutant("RichTextMarksOnlyOlderText", sequences::MARKS_ONLY_OLDER_TEXT, &["lasting-marks"],
+        mutant("RichTextMarksOnlyOlderText", sequences::MARKS_ONLY_OLDER_TEXT, &[Check::Rule(&rules::LASTING_MARKS)],
             "what is typed inside a marked range is left unmarked")
             .needs(&[]),
-        mutant("TreeShowsCycles", trees::SHOWS_CYCLES, &["shape"],
+        mutant("TreeShowsCycles", trees::SHOWS_CYCLES, &[Check::Rule(&rules::SHAPE)],
             "each node has the parent of its last move, even if that makes a cycle"),
-        mutant("TreeLosesCycles", trees::LOSES_CYCLES, &["kept"],
+        mutant("TreeLosesCycles", trees::LOSES_CYCLES, &[Check::Rule(&rules::KEPT)],
             "nodes that concurrent moves put below each other vanish"),
-        mutant("TreeTiedMovesCancel", trees::TIED_MOVES_CANCEL, &["parent"],
+        mutant("TreeTiedMovesCancel", trees::TIED_MOVES_CANCEL, &[Check::Rule(&rules::PARENT)],
             "two moves of one node at one time cancel each other"),
-        mutant("TreeDeleteLosesTies", trees::DELETE_LOSES_TIES, &["gone"],
+        mutant("TreeDeleteLosesTies", trees::DELETE_LOSES_TIES, &[Check::Rule(&rules::GONE)],
             "a delete is dropped if any other update has its time"),
-        mutant("BoardForgetsDeletedCards", boards::FORGETS_DELETED_CARDS, &["entries"],
+        mutant("BoardForgetsDeletedCards", boards::FORGETS_DELETED_CARDS, &[Check::Rule(&rules::ENTRIES)],
             "a deleted card leaves no trace, so a merge brings it back"),
-        mutant("BoardKeepsOneMakersStock", boards::KEEPS_ONE_MAKERS_STOCK, &["leaf"],
+        mutant("BoardKeepsOneMakersStock", boards::KEEPS_ONE_MAKERS_STOCK, &[Check::Rule(&rules::LEAF)],
             "of two entries that were begun under one key, one replaces the other"),
-        mutant("KanbanLosesVotes", boards::LOSES_VOTES, &["leaf"],
+        mutant("KanbanLosesVotes", boards::LOSES_VOTES, &[Check::Rule(&rules::LEAF)],
             "a vote writes the count plus one, so concurrent votes count once"),
-        mutant("KanbanNumbersCards", boards::NUMBERS_CARDS, &["unique-keys"],
+        mutant("KanbanNumbersCards", boards::NUMBERS_CARDS, &[Check::Rule(&rules::UNIQUE_KEYS)],
             "a card's id is the count of cards, so ids collide"),
-        mutant("KanbanShowsCardsTwice", boards::SHOWS_CARDS_TWICE, &["invariant"],
+        mutant("KanbanShowsCardsTwice", boards::SHOWS_CARDS_TWICE, &[Check::Invariant],
             "a card that is moved concurrently is in both columns"),
-        mutant("KanbanNeverRepairs", boards::NEVER_REPAIRS, &["settled"],
+        mutant("KanbanNeverRepairs", boards::NEVER_REPAIRS, &[Check::Settled],
             "the limit on a column is checked only when a card is moved there"),
-        mutant("KanbanRepairsForEver", boards::REPAIRS_FOR_EVER, &["repairs"],
+        mutant("KanbanRepairsForEver", boards::REPAIRS_FOR_EVER, &[Check::Repairs],
             "the repair rewrites a column that is just at its limit")
             .needs(&[]),
     ]
@@ -355,10 +355,10 @@ fn misused_features() -> Vec<BuiltIn> {
 
 #[rustfmt::skip]
 fn broken_sync_layers() -> Vec<BuiltIn> {
-    fn mutant<P: Peer>(name: &str, conduct: Conduct<P>, shows: &'static [&'static str], about: &'static str) -> BuiltIn {
+    fn mutant<P: Peer>(name: &str, conduct: Conduct<P>, shows: &'static [Check], about: &'static str) -> BuiltIn {
         BuiltIn::peer(name, conduct).variant(Role::Broken(shows), about)
     }
-    const LIVENESS: &[&str] = &["liveness"];
+    const LIVENESS: &[Check] = &[Check::Liveness];
     vec![
         mutant("RelayGreetsOnlyOnce", peers::GREETS_ONLY_ONCE, LIVENESS,
             "the handshake is not repeated after a reconnect")
@@ -367,7 +367,7 @@ fn broken_sync_layers() -> Vec<BuiltIn> {
             "a handshake brings eight updates at most, and the cursor skips the rest"),
         mutant("RelaySendsByWriter", peers::SENDS_BY_WRITER, ORACLE,
             "a backlog is sent writer by writer, so an effect shows before its cause"),
-        mutant("RelayPassesAllOn", peers::PASSES_ALL_ON, &["storm"],
+        mutant("RelayPassesAllOn", peers::PASSES_ALL_ON, &[Check::Storm],
             "an update is passed on even if it is old, so it goes round a ring for ever")
             .needs(&[Need::Replicas(3)]),
         mutant("GossipAcksBeforeDisk", peers::ACKS_BEFORE_DISK, LIVENESS,

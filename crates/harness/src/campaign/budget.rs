@@ -27,7 +27,7 @@ pub fn variant_meets(variant: &Variant, profile: &Profile, schedule: &Schedule) 
     // Idle rounds look for a state that grows. Other faults have plainer stories in other
     // schedules, and a sabotage hides the size of a state.
     let is_idle = matches!(schedule.steps.last(), Some(Step::Idle { .. }));
-    let is_for_growth = || (variant.shows_under(profile)).any(|it| it == Check::named("growth"));
+    let is_for_growth = || (variant.shows_under(profile)).any(|it| it == Check::Growth);
     if is_idle && is_mutant && !is_for_growth() {
         return false;
     }

@@ -46,15 +46,14 @@ pub struct Setup {
 
 /// The laws of a report that does not list its own.
 fn first_laws() -> Vec<Check> {
-    let names = [
-        "commutativity",
-        "associativity",
-        "idempotence",
-        "inflation",
-        "purity",
-        "round-trip",
-    ];
-    names.map(Check::named).into()
+    vec![
+        Check::Commutativity,
+        Check::Associativity,
+        Check::Idempotence,
+        Check::Inflation,
+        Check::Purity,
+        Check::RoundTrip,
+    ]
 }
 
 /// Which blocks are printed and judged.

@@ -46,8 +46,8 @@ pub struct Variant {
 
 #[derive(Clone, Copy)]
 pub enum Role {
-    /// Must be caught. A seed goes on until the checks with these names have failed, to show that they can.
-    Broken(&'static [&'static str]),
+    /// Must be caught. A seed goes on until these checks have failed, to show that they can.
+    Broken(&'static [Check]),
     /// Must survive.
     Sound,
 }
@@ -62,12 +62,14 @@ pub enum Body {
 impl Variant {
     /// The checks that it is there to make fail, unless they are switched off.
     pub fn shows_under(&self, profile: &Profile) -> impl Iterator<Item = Check> {
-        let names = match self.role {
-            Role::Broken(names) => names,
+        let checks = match self.role {
+            Role::Broken(checks) => checks,
             Role::Sound => &[],
         };
-        let checks = names.iter().map(|name| Check::named(name));
-        checks.filter(|check| !profile.skips(*check))
+        checks
+            .iter()
+            .copied()
+            .filter(|check| !profile.skips(*check))
     }
 
     fn sabotage(profile: &Profile) -> Vec<Self> {

@@ -39,7 +39,7 @@ impl Trial<'_> {
         let mut broke_down = self.run_subject(&mut entries, &mut failed)?;
         let real_failed = broke_down || !failed.is_empty();
         // A state that doubles would never finish the variants' schedules.
-        let growth = Culprit::Subject(self.index, Check::named("growth"));
+        let growth = Culprit::Subject(self.index, Check::Growth);
         let has_grown = self.results.cases.contains_key(&growth);
         for (index, listed) in self
             .setup
@@ -117,7 +117,7 @@ impl Trial<'_> {
             for case in sifted.new {
                 let check = case.finding.check;
                 failed.extend(refuted(check));
-                has_hung |= check.is_dear();
+                has_hung |= check.is_slow_to_fail();
                 let culprit = Culprit::Subject(self.index, check);
                 (self.results.cases.entry(culprit)).or_insert((self.seed, case));
             }

@@ -36,8 +36,8 @@ pub const FLOOD: Definition = Definition {
 
 impl Check {
     /// Whether each of its findings takes so long that a run stops at the first.
-    pub fn is_dear(self) -> bool {
-        [HANG.name, FLOOD.name].contains(&self.name)
+    pub fn is_slow_to_fail(self) -> bool {
+        matches!(self, Self::Hang | Self::Flood)
     }
 }
 

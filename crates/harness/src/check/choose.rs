@@ -4,8 +4,9 @@ use super::{Check, Topic};
 use crate::names::position;
 
 pub fn by_name(wanted: &str) -> Result<Check, String> {
-    let names: Vec<_> = Check::all().map(|check| check.definition().name).collect();
-    Ok(Check::named(names[position("check", wanted, &names)?]))
+    let checks: Vec<_> = Check::all().collect();
+    let names: Vec<_> = checks.iter().map(|check| check.name).collect();
+    Ok(checks[position("check", wanted, &names)?])
 }
 
 /// The checks to switch off, in order.

@@ -89,9 +89,8 @@ pub struct Findings {
 
 impl Findings {
     pub(super) fn new() -> Self {
-        let check = Check::all().next().expect("there are checks");
         Self {
-            check,
+            check: Check::Crash,
             found: BTreeMap::new(),
             comparisons: Vec::new(),
             has_muted: false,

@@ -36,28 +36,30 @@ pub use reach::{Situation, reach};
 use crate::history::{History, Probe};
 use crate::spec::Profile;
 
-table::entries!(
-    /// Ordered by how plainly a finding tells what is wrong.
-    Check, Definition, [&[breakdown::CRASH, breakdown::HANG, growth::CHECK, breakdown::STORM, breakdown::FLOOD][..], &rules::checks(), GENERAL].concat()
-);
-
-const GENERAL: &[Definition] = &[
-    oracle::CHECK,
-    expectation::CHECK,
-    invariants::ALWAYS,
-    invariants::SETTLED,
-    invariants::REPAIRS,
-    difference::CHECK,
-    agreement::CHECK,
-    convergence::CHECK,
-    liveness::CHECK,
-    commutativity::CHECK,
-    associativity::CHECK,
-    idempotence::CHECK,
-    inflation::CHECK,
-    purity::CHECK,
-    round_trip::CHECK,
-];
+// Ordered by how plainly a finding tells what is wrong.
+table::checks! {
+    Crash => breakdown::CRASH,
+    Hang => breakdown::HANG,
+    Growth => growth::CHECK,
+    Storm => breakdown::STORM,
+    Flood => breakdown::FLOOD;
+    // The rules of the specifications rank here.
+    Oracle => oracle::CHECK,
+    Expectation => expectation::CHECK,
+    Invariant => invariants::ALWAYS,
+    Settled => invariants::SETTLED,
+    Repairs => invariants::REPAIRS,
+    Difference => difference::CHECK,
+    Agreement => agreement::CHECK,
+    Convergence => convergence::CHECK,
+    Liveness => liveness::CHECK,
+    Commutativity => commutativity::CHECK,
+    Associativity => associativity::CHECK,
+    Idempotence => idempotence::CHECK,
+    Inflation => inflation::CHECK,
+    Purity => purity::CHECK,
+    RoundTrip => round_trip::CHECK,
+}
 
 #[derive(Clone)]
 pub struct Definition {
@@ -106,14 +108,15 @@ impl Profile {
     }
 
     pub(crate) fn skipped_checks(&self) -> impl Iterator<Item = Check> {
-        self.switched_off.iter().map(|name| Check::named(name))
+        let names = self.switched_off.iter();
+        names.filter_map(|name| Check::all().find(|check| check.name == *name))
     }
 }
 
 pub fn judge(history: &History, profile: &Profile) -> Findings {
     let mut findings = Findings::new();
     rules::judge(history, profile, &mut findings);
-    for check in Check::all() {
+    for &check in Check::GENERAL {
         findings.turn_to(check);
         (check.judge)(history, profile, &mut findings);
     }

@@ -1,25 +1,25 @@
 //! Each rule of a specification is a check under its own name. The specification tries all of
 //! them in one pass.
 
+use std::sync::LazyLock;
+
 use super::{Check, Definition, Evidence, Findings, Need, Topic};
 use crate::history::History;
-use crate::spec::{Breach, Kind, Profile};
+use crate::spec::{Breach, Profile, Rule};
 
-pub fn checks() -> Vec<Definition> {
-    let mut checks = Vec::<Definition>::new();
-    for &rule in Kind::ALL.iter().flat_map(|kind| kind.data_type().rules()) {
-        if checks.iter().all(|check| check.name != rule.name) {
-            checks.push(Definition {
-                name: rule.name,
-                promise: rule.promise,
-                topic: Topic::Reference,
-                needs: vec![Need::Rule(rule)].leak(),
-                probes: &[],
-                judge: |_, _, _| {},
-            });
-        }
-    }
-    checks
+pub fn definition(rule: &Rule) -> &'static Definition {
+    static ALL: LazyLock<Vec<Definition>> = LazyLock::new(|| {
+        let define = |&rule: &&'static Rule| Definition {
+            name: rule.name,
+            promise: rule.promise,
+            topic: Topic::Reference,
+            needs: vec![Need::Rule(rule)].leak(),
+            probes: &[],
+            judge: |_, _, _| {},
+        };
+        Rule::all().iter().map(define).collect()
+    });
+    &ALL[rule.rank()]
 }
 
 pub fn judge(history: &History, profile: &Profile, findings: &mut Findings) {
@@ -32,7 +32,7 @@ pub fn judge(history: &History, profile: &Profile, findings: &mut Findings) {
         culprits,
     } in profile.data_type().judge(history, profile).0
     {
-        findings.turn_to(Check::named(rule.name));
+        findings.turn_to(Check::Rule(rule));
         let evidence = Evidence::Unexpected {
             read,
             expected,

@@ -1,68 +1,73 @@
-//! Lists of named definitions that anyone can add a line to.
+//! Makes the type [`Check`] from a list of definitions.
 
-/// Makes `$entry` a cheap stand-in for one of the definitions, each of which has a `name`. It sorts
-/// in the order of the list, and is written by name.
-macro_rules! entries {
-    ($(#[$doc:meta])* $entry:ident, $definition:ty, $list:expr) => {
-        $(#[$doc])*
+use std::fmt;
+
+use super::{Check, Definition};
+
+/// The rules of the specifications rank between the two lists.
+macro_rules! checks {
+    ($($early:ident => $early_definition:expr),*; $($late:ident => $late_definition:expr,)*) => {
+        /// One check. It dereferences to its [`Definition`], and files hold it by name.
         #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
         #[serde(try_from = "String", into = "String")]
-        pub struct $entry(usize);
+        pub enum Check {
+            $($early,)*
+            Rule(&'static crate::spec::Rule),
+            $($late,)*
+        }
 
-        impl $entry {
-            fn table() -> &'static [$definition] {
-                static TABLE: std::sync::LazyLock<Vec<$definition>> = std::sync::LazyLock::new(|| $list.into());
-                &TABLE
-            }
+        impl Check {
+            /// All but the rules.
+            const GENERAL: &[Self] = &[$(Self::$early,)* $(Self::$late,)*];
 
             pub fn all() -> impl Iterator<Item = Self> + Clone {
-                (0..Self::table().len()).map(Self)
+                let rules = crate::spec::Rule::all().iter().map(|&rule| Self::Rule(rule));
+                [$(Self::$early),*].into_iter().chain(rules).chain([$(Self::$late),*])
             }
 
-            /// For a name in the source, where a wrong one is a bug.
-            pub fn named(name: &str) -> Self {
-                Self::all().find(|entry| entry.name == name).expect("the name is in the list")
-            }
-
-            pub fn definition(self) -> &'static $definition {
-                &Self::table()[self.0]
-            }
-        }
-
-        impl std::ops::Deref for $entry {
-            type Target = $definition;
-
-            fn deref(&self) -> &$definition {
-                self.definition()
-            }
-        }
-
-        impl TryFrom<String> for $entry {
-            type Error = String;
-
-            fn try_from(name: String) -> Result<Self, String> {
-                let entry = Self::all().find(|entry| entry.name == name);
-                entry.ok_or_else(|| format!("this crdtkit knows no `{name}`"))
-            }
-        }
-
-        impl From<$entry> for String {
-            fn from(entry: $entry) -> Self {
-                entry.name.into()
-            }
-        }
-
-        impl std::fmt::Display for $entry {
-            fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-                f.write_str(self.name)
-            }
-        }
-
-        impl std::fmt::Debug for $entry {
-            fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-                f.write_str(self.name)
+            pub fn definition(self) -> &'static Definition {
+                match self {
+                    $(Self::$early => &$early_definition,)*
+                    Self::Rule(rule) => rules::definition(rule),
+                    $(Self::$late => &$late_definition,)*
+                }
             }
         }
     };
 }
-pub(super) use entries;
+pub(super) use checks;
+
+impl std::ops::Deref for Check {
+    type Target = Definition;
+
+    fn deref(&self) -> &Definition {
+        self.definition()
+    }
+}
+
+impl TryFrom<String> for Check {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        let check = Self::all().find(|check| check.name == name);
+        check.ok_or_else(|| format!("this crdtkit knows no `{name}`"))
+    }
+}
+
+impl From<Check> for String {
+    fn from(check: Check) -> Self {
+        check.name.into()
+    }
+}
+
+impl fmt::Display for Check {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+impl fmt::Debug for Check {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}

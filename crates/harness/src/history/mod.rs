@@ -33,7 +33,7 @@ pub use values::{ValueId, Values};
 pub struct History {
     pub events: Events,
     /// One for each event.
-    pub deeds: Vec<Deed>,
+    pub notes: Vec<UpdateNote>,
     /// One for each step, up to a breakdown.
     pub happenings: Vec<Happening>,
     /// In the order made, up to a breakdown.
@@ -92,7 +92,7 @@ impl Happening {
 
 /// What is known of an event beyond its update.
 #[derive(Clone, Debug, Default)]
-pub struct Deed {
+pub struct UpdateNote {
     pub step: usize,
     /// The writer's read just before it, if the specification wants one. The read just after it is
     /// then the next.
@@ -244,8 +244,8 @@ impl History {
     }
 
     pub fn edits(&self) -> impl Iterator<Item = Edit<'_>> {
-        self.deeds.iter().enumerate().filter_map(|(event, deed)| {
-            let before = deed.before?;
+        self.notes.iter().enumerate().filter_map(|(event, note)| {
+            let before = note.before?;
             let past = &self.views[self.reads.get(before)?.bounds()?.1[0]];
             Some(Edit {
                 event,

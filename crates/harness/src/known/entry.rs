@@ -61,7 +61,7 @@ impl Entry {
 
     pub(super) fn validate(&self) -> Result<(), &'static str> {
         let says_something = |pattern: &String| pattern.chars().any(|c| c != '*');
-        if self.check.is_dear() {
+        if self.check.is_slow_to_fail() {
             Err("a hang cannot be known, nor can a flood, since each one takes so long")
         } else if self.steps.is_empty() && !self.ending.values().any(says_something) {
             Err("it has neither `steps` nor an `ending`, so it would hide every new fault")

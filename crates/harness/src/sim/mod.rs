@@ -34,9 +34,9 @@ pub struct Case {
 }
 
 impl Case {
-    /// A flood is as dear to wait for, and counts too.
+    /// A flood counts too, since it takes as long to wait for.
     pub fn is_hang(&self) -> bool {
-        self.finding.check.is_dear()
+        self.finding.check.is_slow_to_fail()
     }
 }
 
@@ -72,7 +72,7 @@ impl Run {
 
     pub fn has_hung(&self) -> bool {
         self.breakdown()
-            .is_some_and(|finding| finding.check.is_dear())
+            .is_some_and(|finding| finding.check.is_slow_to_fail())
     }
 
     pub fn case(&self, schedule: &Schedule, finding: &Finding) -> Case {

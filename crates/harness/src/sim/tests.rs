@@ -221,7 +221,7 @@ fn states_that_differ_count_but_a_wrong_value_is_told_first() {
     let agreement = |history: &History| {
         let findings = check::judge(history, &Profile::new("no oracle", Kind::Custom));
         findings
-            .of(Check::named("agreement"))
+            .of(Check::Agreement)
             .map(|found| (found.evidence.clone(), found.in_value))
     };
     let mut history = honest(Reads::AtEnd, &[merge(A, B), merge(C, B)]);

@@ -62,6 +62,17 @@ pub use sync::{Link, Terms, Topology};
 
 use crate::history::wire_name;
 
+/// The rules, for those who mean one of them: `Check::Rule(&rules::ORDER)`.
+pub mod rules {
+    pub use super::document::{ENTRIES, LEAF, UNIQUE_KEYS};
+    pub use super::rule::EDIT;
+    pub use super::sequence::{
+        BACKWARD_RUNS, FORWARD_RUNS, LASTING_MARKS, LOCAL_MARKS, MEMBERS, ORDER, SHARED_RUNS,
+        WEAK_ORDER,
+    };
+    pub use super::tree::{GONE, KEPT, PARENT, SHAPE};
+}
+
 macro_rules! kinds {
     ($($(#[$doc:meta])* $kind:ident => $data_type:expr,)*) => {
         /// Which data type a subject claims to be: the `spec` of the adapter protocol.
@@ -86,12 +97,17 @@ macro_rules! kinds {
     };
 }
 
-// New kinds go last: released programs may rely on the numbers of these.
 kinds! {
     /// A grow-only set. Gets `Add`; reads an array.
     GSet => g_set::GSet,
     /// An add-wins set. Gets `Add` and `Remove`; reads an array.
     OrSet => or_set::OrSet,
+    /// A remove wins over a concurrent add. Gets `Add` and `Remove`; reads an array.
+    RemoveWinsSet => remove_wins_set::RemoveWinsSet,
+    /// A removed element never returns. Gets `Add` and `Remove`; reads an array.
+    TwoPhaseSet => two_phase_set::TwoPhaseSet,
+    /// Gets `AddAt` and `RemoveAt`; reads an array, as left by the greatest timestamps.
+    LwwSet => lww_set::LwwSet,
     /// Gets `Increment`; reads the sum.
     GCounter => counter::GROW_ONLY,
     /// Gets `Increment` and `Decrement`; reads the sum.
@@ -106,8 +122,8 @@ kinds! {
     OrMap => or_map::OrMap,
     /// Gets `Put` and `Delete`; reads an object.
     RegisterMap => register_map::RegisterMap,
-    /// Gets the `Custom` updates that its profile lists; reads anything.
-    Custom => custom::Custom,
+    /// Gets `PutAt` and `DeleteAt`; reads an object, as left by the greatest timestamps.
+    LwwMap => lww_map::LwwMap,
     /// Gets `Insert` and `DeleteRange`; reads an array.
     List => sequence::LIST,
     /// Gets `InsertText` and `DeleteRange`; reads a string.
@@ -120,14 +136,8 @@ kinds! {
     Tree => tree::Tree,
     /// Gets `At`, with the update of a leaf, `CreateEntry` or `Delete`; reads as its schema says.
     Document => *document::UNBOUND,
-    /// Gets `AddAt` and `RemoveAt`; reads an array, as left by the greatest timestamps.
-    LwwSet => lww_set::LwwSet,
-    /// Gets `PutAt` and `DeleteAt`; reads an object, as left by the greatest timestamps.
-    LwwMap => lww_map::LwwMap,
-    /// A remove wins over a concurrent add. Gets `Add` and `Remove`; reads an array.
-    RemoveWinsSet => remove_wins_set::RemoveWinsSet,
-    /// A removed element never returns. Gets `Add` and `Remove`; reads an array.
-    TwoPhaseSet => two_phase_set::TwoPhaseSet,
+    /// Gets the `Custom` updates that its profile lists; reads anything.
+    Custom => custom::Custom,
 }
 
 impl Kind {

@@ -34,16 +34,16 @@ impl DataType for RemoveWinsSet {
 }
 
 #[derive(Default)]
-struct Elements(BTreeMap<Value, Fate>);
+struct Elements(BTreeMap<Value, ElementState>);
 
 #[derive(Default)]
-struct Fate {
+struct ElementState {
     /// The removes that no other remove follows, and whether an add follows each.
     removes: Vec<(EventId, bool)>,
     has_add_after_all: bool,
 }
 
-impl Fate {
+impl ElementState {
     /// Designs differ where each remove is followed by an add, but no one add follows them all.
     fn is_in(&self) -> Option<bool> {
         let are_overruled = self.removes.iter().all(|&(_, is_overruled)| is_overruled);
@@ -56,25 +56,29 @@ impl Spec for Elements {
         let (Update::Add { element } | Update::Remove { element }) = event.update() else {
             return;
         };
-        let fate = self.0.entry(element.clone()).or_default();
+        let state = self.0.entry(element.clone()).or_default();
         if event.update().action() == "add" {
-            for (remove, is_overruled) in &mut fate.removes {
+            for (remove, is_overruled) in &mut state.removes {
                 *is_overruled |= event.follows(*remove);
             }
-            fate.has_add_after_all |= fate
+            state.has_add_after_all |= state
                 .removes
                 .iter()
                 .all(|&(remove, _)| event.follows(remove));
         } else {
-            fate.removes.retain(|&(remove, _)| !event.follows(remove));
-            fate.removes.push((event.id(), false));
+            state.removes.retain(|&(remove, _)| !event.follows(remove));
+            state.removes.push((event.id(), false));
             // An add that came before it here cannot follow it.
-            fate.has_add_after_all = false;
+            state.has_add_after_all = false;
         }
     }
 
     fn expected(&self) -> Expected {
-        Expected::members(self.0.iter().map(|(element, fate)| (element, fate.is_in())))
+        Expected::members(
+            self.0
+                .iter()
+                .map(|(element, state)| (element, state.is_in())),
+        )
     }
 
     fn promise(&self) -> &'static str {

@@ -1,9 +1,12 @@
 //! Specifications that allow too many reads to list, and state rules instead.
 
-use super::{Feature, Profile};
+use std::cmp::Ordering;
+use std::sync::LazyLock;
+
+use super::{Feature, Kind, Profile};
 
 /// Each is a check of its own, under its name.
-#[derive(Debug, PartialEq)]
+#[derive(Debug)]
 pub struct Rule {
     pub name: &'static str,
     pub promise: &'static str,
@@ -40,14 +43,33 @@ impl Rule {
         }
     }
 
+    /// Those of every specification, each once.
+    pub fn all() -> &'static [&'static Self] {
+        static ALL: LazyLock<Vec<&Rule>> = LazyLock::new(|| {
+            let mut all = Vec::new();
+            for rule in Kind::ALL.iter().flat_map(|kind| kind.data_type().rules()) {
+                if !all.contains(rule) {
+                    all.push(*rule);
+                }
+            }
+            all
+        });
+        &ALL
+    }
+
+    /// Its place in [`Self::all`].
+    pub fn rank(&self) -> usize {
+        let rank = Self::all().iter().position(|&rule| rule == self);
+        rank.expect("a rule is listed by its specification")
+    }
+
     /// Of a rule and its stand-in, only one exists for a subject.
     pub fn exists_for(&self, profile: &Profile) -> bool {
         let rules = profile.data_type().rules();
-        let is_own = |rule: &Self| rule.name == self.name;
         let is_replaced = rules
             .iter()
-            .any(|rule| rule.replaces.is_some_and(is_own) && rule.is_declared(profile));
-        rules.iter().any(|rule| is_own(rule))
+            .any(|rule| rule.replaces == Some(self) && rule.is_declared(profile));
+        rules.contains(&self)
             && !is_replaced
             && (self.replaces.is_none() || self.is_declared(profile))
     }
@@ -60,6 +82,26 @@ impl Rule {
     fn is_declared(&self, profile: &Profile) -> bool {
         self.feature.is_none_or(|feature| profile.has(feature))
             && !(self.needs_exact_past && profile.is_sync())
+    }
+}
+
+impl PartialEq for Rule {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Rule {}
+
+impl PartialOrd for Rule {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Rule {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.rank().cmp(&other.rank())
     }
 }
 
@@ -121,7 +163,7 @@ impl Breaches {
     }
 
     pub fn has(&self, rule: &Rule) -> bool {
-        self.0.iter().any(|breach| breach.rule.name == rule.name)
+        self.0.iter().any(|breach| breach.rule == rule)
     }
 }
 

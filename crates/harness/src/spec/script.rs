@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Feature, Kind, Profile};
-use crate::history::{Clock, Deed, Event, History, Read, Reader, Replica, Value};
+use crate::history::{Clock, Event, History, Read, Reader, Replica, UpdateNote, Value};
 
 #[derive(Clone)]
 pub struct Script {
@@ -57,7 +57,7 @@ impl Script {
             .collect();
         self = self.edit(replica, r#""act","serial":1,"picks":[0]"#, after);
         let effects = self.profile.data_type().effects(Some(&effects));
-        self.history.deeds.last_mut().unwrap().effects = effects.unwrap();
+        self.history.notes.last_mut().unwrap().effects = effects.unwrap();
         self
     }
 
@@ -67,9 +67,9 @@ impl Script {
         let update = serde_json::from_str(&format!(r#"{{"action":{update}}}"#)).unwrap();
         let event = Event::after(&seen, replica.into(), replica.into(), update);
         let before_read = Some(self.history.reads.len());
-        self.history.deeds.push(Deed {
+        self.history.notes.push(UpdateNote {
             before: before_read,
-            ..Deed::default()
+            ..UpdateNote::default()
         });
         self.read(replica, seen, before);
         self.read(replica, event.clock.clone(), parse(after));

@@ -45,17 +45,17 @@ impl DataType for TwoPhaseSet {
 }
 
 #[derive(Default)]
-struct Elements(BTreeMap<Value, Fate>);
+struct Elements(BTreeMap<Value, ElementState>);
 
 #[derive(Default)]
-struct Fate {
+struct ElementState {
     /// The adds that follow no other add.
     first_adds: Vec<EventId>,
     has_remove: bool,
     has_remove_after_add: bool,
 }
 
-impl Fate {
+impl ElementState {
     /// Designs differ on whether a remove of what is absent counts.
     fn is_in(&self) -> Option<bool> {
         if self.first_adds.is_empty() || self.has_remove_after_add {
@@ -71,18 +71,22 @@ impl Spec for Elements {
         let (Update::Add { element } | Update::Remove { element }) = event.update() else {
             return;
         };
-        let fate = self.0.entry(element.clone()).or_default();
-        let follows_add = fate.first_adds.iter().any(|&add| event.follows(add));
+        let state = self.0.entry(element.clone()).or_default();
+        let follows_add = state.first_adds.iter().any(|&add| event.follows(add));
         if event.update().action() == "remove" {
-            fate.has_remove = true;
-            fate.has_remove_after_add |= follows_add;
+            state.has_remove = true;
+            state.has_remove_after_add |= follows_add;
         } else if !follows_add {
-            fate.first_adds.push(event.id());
+            state.first_adds.push(event.id());
         }
     }
 
     fn expected(&self) -> Expected {
-        Expected::members(self.0.iter().map(|(element, fate)| (element, fate.is_in())))
+        Expected::members(
+            self.0
+                .iter()
+                .map(|(element, state)| (element, state.is_in())),
+        )
     }
 
     fn promise(&self) -> &'static str {

@@ -66,8 +66,8 @@ fn in_plural(count: u32, first: &Step, last: &Step) -> Option<String> {
         (Step::Update { update, delta, .. }, Step::Update { update: end, .. }) => {
             let making = delta.zip(last.delta());
             let making = making.map(|(delta, end)| format!(", making deltas {delta} to {end}"));
-            let deeds = updates(count, update, end)?;
-            Some(format!("{replica} {deeds}{}", making.unwrap_or_default()))
+            let action = updates(count, update, end)?;
+            Some(format!("{replica} {action}{}", making.unwrap_or_default()))
         }
         _ => None,
     }

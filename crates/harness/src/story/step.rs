@@ -83,7 +83,7 @@ fn message(Mail { from, to, .. }: &Mail) -> String {
     format!("a message{}{}", end("from", from), end("to", to))
 }
 
-pub(super) fn with_delta(deed: &str, delta: Option<u32>) -> String {
+pub(super) fn with_delta(action: &str, delta: Option<u32>) -> String {
     let making = delta.map(|delta| format!(", making delta {delta}"));
-    format!("{deed}{}", making.unwrap_or_default())
+    format!("{action}{}", making.unwrap_or_default())
 }

@@ -78,23 +78,23 @@ impl Teller<'_> {
                 ..Beat::default()
             };
         }
-        let deeds = history
-            .deeds
+        let notes = history
+            .notes
             .iter()
             .enumerate()
-            .filter(|(_, deed)| deed.step == index);
-        let deeds: Vec<_> = deeds.map(|(event, _)| self.deed(event)).collect();
+            .filter(|(_, note)| note.step == index);
+        let phrases: Vec<_> = notes.map(|(event, _)| self.update_phrase(event)).collect();
         let describe = |step| match (step, schedule.cluster) {
             (&Step::Settle {}, Some(_)) => "all links are up, and the cluster settles".into(),
             _ => describe(step),
         };
-        let text = match (&deeds[..], step.update()) {
+        let text = match (&phrases[..], step.update()) {
             _ if step.bulk().is_some() => describe(step),
             ([], _) if happening == Some(&Happening::Declined) => {
                 describe(step) + ", which is declined"
             }
             ([], _) => describe(step) + &self.stable_words(index),
-            ([deed], Some(_)) => with_delta(deed, step.delta()),
+            ([phrase], Some(_)) => with_delta(phrase, step.delta()),
             (repairs, _) => clip(
                 &format!("{}: {}", describe(step), repairs.join("; ")),
                 4 * LONGEST_BESIDE,
@@ -120,7 +120,7 @@ impl Teller<'_> {
             return String::new();
         };
         let last = history.events.last_in(stable).map(|event| {
-            let (maker, step) = (history.events[event].maker(), history.deeds[event].step);
+            let (maker, step) = (history.events[event].maker(), history.notes[event].step);
             format!("{maker} up to step {}", step + 1)
         });
         match last.collect::<Vec<_>>().join(", ") {
@@ -130,21 +130,21 @@ impl Teller<'_> {
     }
 
     /// What an update came to, in the words of its app or its specification.
-    fn deed(&self, event: usize) -> String {
+    fn update_phrase(&self, event: usize) -> String {
         let (history, data_type) = (&self.case.history, self.lens.profile.data_type());
-        let (deed, event) = (&history.deeds[event], &history.events[event]);
+        let (note, event) = (&history.notes[event], &history.events[event]);
         let (replica, update) = (Replica(event.replica() as u32), event.update());
-        let words = if let Some(did) = &deed.did {
+        let words = if let Some(did) = &note.did {
             format!("{replica}: {did}")
-        } else if !deed.effects.is_empty() {
-            let effects: Vec<_> = deed.effects.iter().map(ToString::to_string).collect();
+        } else if !note.effects.is_empty() {
+            let effects: Vec<_> = note.effects.iter().map(ToString::to_string).collect();
             format!(
                 "{replica} does {}, which {}",
                 update.action(),
                 effects.join(", ")
             )
         } else {
-            let before = deed.before.filter(|&read| read < history.reads.len());
+            let before = note.before.filter(|&read| read < history.reads.len());
             let words = before.and_then(|read| data_type.describe(update, &history.value(read)));
             format!("{replica} {}", words.unwrap_or_else(|| update.to_string()))
         };

@@ -1,5 +1,5 @@
 //! Deliberately broken variants of the core types and the reference subjects, and one sound variant.
-//! Most are the real type with a method replaced. `campaign::catalogue` names and describes them.
+//! Most are the real type with a method replaced. `catalogue` names and describes them.
 
 pub mod boards;
 pub mod counters;

@@ -48,7 +48,7 @@ pub fn situations() -> [Definition; 20] {
 
 /// The last add and the last remove of one element.
 #[derive(Default)]
-struct Fate {
+struct LastUpdates {
     add: Option<(usize, Replica)>,
     remove: Option<usize>,
 }
@@ -57,7 +57,7 @@ struct Fate {
 pub struct Reach {
     pub counts: BTreeMap<&'static str, u64>,
     /// By key and element; the numbers are places in the world's events.
-    fates: HashMap<(Option<Value>, Value), Fate>,
+    last_updates: HashMap<(Option<Value>, Value), LastUpdates>,
     deliveries: HashSet<Step>,
     restarted: BTreeSet<Replica>,
     /// The last write with each timestamp.
@@ -161,13 +161,13 @@ impl Reach {
         let Some(element) = update.field("element") else {
             return;
         };
-        let fate = self
-            .fates
+        let last = self
+            .last_updates
             .entry((update.field("key"), element))
             .or_default();
         let met = if update.action() == "add" {
-            fate.add = Some((events.len(), replica));
-            fate.remove.take().map(|remove| {
+            last.add = Some((events.len(), replica));
+            last.remove.take().map(|remove| {
                 if has_seen(remove) {
                     "re-add"
                 } else {
@@ -175,9 +175,9 @@ impl Reach {
                 }
             })
         } else {
-            let Some((add, adder)) = fate.add else { return };
+            let Some((add, adder)) = last.add else { return };
             if has_seen(add) {
-                *fate = Fate {
+                *last = LastUpdates {
                     add: None,
                     remove: Some(events.len()),
                 };

@@ -3,10 +3,13 @@
 mod deltas;
 mod extremes;
 mod gossip;
+mod situation;
 mod sync;
 
+pub use situation::Situation;
+
 use self::gossip::Reach;
-use super::{Need, table};
+use super::Need;
 use crate::history::{Happening, History, Update, Value};
 use crate::schedule::{Reads, Schedule, Step, World};
 use crate::spec::{Kind, Profile};
@@ -32,18 +35,16 @@ impl Definition {
     }
 }
 
-table::entries!(
-    Situation,
-    Definition,
+fn definitions() -> Vec<Definition> {
     [
         &gossip::situations()[..],
         &deltas::situations(),
         &shapes(),
         &extremes::situations(),
-        &sync::situations()
+        &sync::situations(),
     ]
     .concat()
-);
+}
 
 impl Situation {
     /// A cluster has only its own situations.

@@ -25,11 +25,11 @@ impl Matrix<'_> {
             },
         ) in self.subjects()
         {
-            let check = Check::named(if subject.rounds.is_some() {
-                "liveness"
+            let check = if subject.rounds.is_some() {
+                Check::Liveness
             } else {
-                "convergence"
-            });
+                Check::Convergence
+            };
             if let Some(reason) = subject.skipped_checks.get(&check) {
                 rows.push(Row::skipped(&subject.label, reason));
                 continue;
@@ -76,7 +76,7 @@ impl Matrix<'_> {
             } else if tidy.status == Status::Pass && (is_known || hostile.status == Status::Known) {
                 tidy.status = Status::Known;
             }
-            if tidy.status == Status::Pass && comparisons.get(Check::named("convergence")) == 0 {
+            if tidy.status == Status::Pass && comparisons.get(Check::Convergence) == 0 {
                 let expected = "replicas gossip their way to the join at some seed";
                 tidy = self.miss(
                     Section::Convergence,

@@ -15,8 +15,7 @@ impl Matrix<'_> {
             let (mut undeclared, rules): (Vec<_>, Vec<_>) =
                 subject.rules.iter().copied().partition(is_skipped);
             undeclared.retain(|rule| !self.measurements.setup.switched_off.contains(rule));
-            let has_only_peers =
-                is_skipped(&Check::named("oracle")) && subject.origin != Origin::Pair;
+            let has_only_peers = is_skipped(&Check::Oracle) && subject.origin != Origin::Pair;
             let rest = if !rules.is_empty() {
                 format!(" agree; rules: {}", list(&rules))
             } else if has_only_peers {

@@ -4,7 +4,7 @@
 use std::collections::VecDeque;
 
 use super::placement::Placement;
-use crate::history::{Deed, History, Read, Reader, Replica, ValueId};
+use crate::history::{History, Read, Reader, Replica, UpdateNote, ValueId};
 use crate::spec::Profile;
 use crate::subject::post::{Outbox, Stamp};
 use crate::subject::{
@@ -151,11 +151,11 @@ impl<'a> Exchange<'a> {
 
     /// Waits to hear what came of the update just asked for, if the subject is an app. `None` if
     /// it declined.
-    pub fn deed(&mut self, before: Option<usize>) -> Result<Option<Deed>, Halt> {
-        let mut deed = Deed {
+    pub fn update_note(&mut self, before: Option<usize>) -> Result<Option<UpdateNote>, Halt> {
+        let mut note = UpdateNote {
             step: self.step,
             before,
-            ..Deed::default()
+            ..UpdateNote::default()
         };
         if self.profile.is_app() {
             self.flush()?;
@@ -163,10 +163,10 @@ impl<'a> Exchange<'a> {
                 return Ok(None);
             };
             let effects = self.profile.data_type().effects(outcome.effects.as_deref());
-            (deed.did, deed.effects) =
+            (note.did, note.effects) =
                 (outcome.did, effects.map_err(|cause| self.misspoke(&cause))?);
         }
-        Ok(Some(deed))
+        Ok(Some(note))
     }
 
     /// The place that the next read will have in the history.

@@ -1,7 +1,7 @@
 //! One replica taken through a few changes, for a search that forks its state.
 
 use super::exchange::Exchange;
-use crate::history::{Deed, Reader, Replica, Update, Value};
+use crate::history::{Reader, Replica, Update, UpdateNote, Value};
 use crate::spec::Profile;
 use crate::subject::{Halt, Op, Subject};
 
@@ -31,7 +31,7 @@ pub type Shown = (Value, Vec<String>);
 /// What came of a stage.
 pub struct Changed {
     /// `None` unless it made an update.
-    pub deed: Option<Deed>,
+    pub note: Option<UpdateNote>,
     pub delta: Option<String>,
     pub shown: Option<Shown>,
     pub state: Option<String>,
@@ -53,7 +53,7 @@ pub fn transition(
     let mut exchange = Exchange::new(profile, subject, stages.iter().map(carried).collect())?;
     let mut asked = Vec::new();
     for (slot, stage) in stages.iter().enumerate() {
-        let (mut deed, mut delta) = (None, None);
+        let (mut note, mut delta) = (None, None);
         match stage.change {
             Change::New => exchange.ask(handle, Op::New(replica)),
             Change::Load(_) => exchange.ask(handle, Op::Load(replica, slot)),
@@ -65,7 +65,7 @@ pub fn transition(
             } => {
                 delta = keeps_delta.then_some(slot);
                 exchange.ask(handle, Op::Update(update.clone(), delta, None));
-                deed = exchange.deed(None)?;
+                note = exchange.update_note(None)?;
             }
         }
         let read = stage.is_read.then(|| exchange.next_read());
@@ -73,7 +73,7 @@ pub fn transition(
             exchange.read(handle, reader, false);
         }
         asked.push((
-            deed,
+            note,
             delta,
             read,
             stage.is_saved.then(|| exchange.save(handle)),
@@ -87,8 +87,8 @@ pub fn transition(
         (history.value(read).into_owned(), broken.collect())
     };
     let mut text = |slot: usize| std::mem::take(&mut slots[slot]);
-    let changed = asked.into_iter().map(|(deed, delta, read, state)| Changed {
-        deed,
+    let changed = asked.into_iter().map(|(note, delta, read, state)| Changed {
+        note,
         delta: delta.map(&mut text),
         shown: read.map(shown),
         state: state.map(&mut text),

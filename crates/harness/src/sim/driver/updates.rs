@@ -59,9 +59,9 @@ impl Driver<'_> {
         let mark = self.world.tells_stable.then(|| self.exchange.take_slot());
         self.ask(replica, Op::Update(update.clone(), slot, mark));
         let mut happening = Happening::Declined;
-        if let Some(deed) = self.exchange.deed(before)? {
+        if let Some(note) = self.exchange.update_note(before)? {
             happening = Happening::Updated(self.world.events().len());
-            self.exchange.history.deeds.push(deed);
+            self.exchange.history.notes.push(note);
             self.marks.extend(mark);
             self.apply(&Step::Update {
                 replica,

@@ -15,6 +15,7 @@ use self::bulks::Bulks;
 use self::leaps::{causes, renamings, took_part, without_upkeep};
 use self::simplify::{complexity, fusion, pinned, respellings, simplifications};
 use super::{Case, Run};
+use crate::check::Check;
 use crate::interrupt::Watch;
 use crate::schedule::Schedule;
 use crate::spec::Profile;
@@ -60,7 +61,7 @@ pub fn shrink_warm(
             *subject = factory();
         }
         let mut fresh = factory();
-        subject.outlive_errors(is_thrifty && case.finding.check.name == "crash");
+        subject.outlive_errors(is_thrifty && case.finding.check == Check::Crash);
         let mut shrinker = Shrinker::new(case, profile, &mut **subject, watch);
         let standing = shrinker.shrink_and_confirm(&mut *fresh);
         let best = shrinker.best;
@@ -131,7 +132,7 @@ impl<'a> Shrinker<'a> {
         let repeats = match standing {
             _ if self.best.is_hang() => return standing,
             // One run has shown it in each of up to a thousand rounds.
-            _ if self.best.finding.check.name == "growth" => 1,
+            _ if self.best.finding.check == Check::Growth => 1,
             Standing::Nondeterministic => return standing,
             Standing::Minimal => CONFIRMATIONS - 1,
             Standing::Unfinished => 0,

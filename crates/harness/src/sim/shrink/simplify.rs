@@ -109,7 +109,7 @@ pub fn pinned(
         let mut step = step.clone();
         if let (Step::Update { update: intent, .. }, &Happening::Updated(event)) =
             (&mut step, happening)
-            && let Some(before) = history.deeds[event].before
+            && let Some(before) = history.notes[event].before
             && let Some(pinned) = data_type.pin(
                 intent,
                 history.events[event].update(),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::judge::{LEAF, UNIQUE_KEYS};
 use crate::history::{
-    Clock, Deed, Event, EventId, History, Read, Reader, Replica, Update, Value, ValueId,
+    Clock, Event, EventId, History, Read, Reader, Replica, Update, UpdateNote, Value, ValueId,
 };
 use crate::spec::rule::EDIT;
 use crate::spec::{Breach, Ledger, Profile, Rule, first_wrong_read};
@@ -106,10 +106,10 @@ impl<'a> Leaf<'a> {
             seen.may.include(event.id());
             self.pending = Some((after, seen, result));
         }
-        self.history.deeds.push(Deed {
+        self.history.notes.push(UpdateNote {
             step: after.step,
             before,
-            ..Deed::default()
+            ..UpdateNote::default()
         });
         let id = event.id();
         self.history.events.push(event);

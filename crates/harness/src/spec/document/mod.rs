@@ -15,7 +15,7 @@ use std::sync::LazyLock;
 pub use node::path_text;
 use node::{Node, at, split};
 
-use self::judge::{ENTRIES, LEAF, UNIQUE_KEYS};
+pub use self::judge::{ENTRIES, LEAF, UNIQUE_KEYS};
 use super::app::App;
 use super::{Action, Author, Breaches, DataType, Dice, Ledger, Profile, Rule, Shape, Slot, Style};
 use crate::history::{Clock, Events, History, Replica, Update, Value};
@@ -73,7 +73,7 @@ impl Document {
     /// Unless an app says otherwise, an update is its own effect.
     fn effects_of<'a>(&self, history: &'a History, event: usize) -> &'a [Update] {
         if self.is_app {
-            &history.deeds[event].effects
+            &history.notes[event].effects
         } else {
             std::slice::from_ref(history.events[event].update())
         }
@@ -226,7 +226,7 @@ impl DataType for Document {
     }
 
     fn shapes_met(&self, history: &History) -> Vec<&'static Shape> {
-        let events = (0..history.deeds.len())
+        let events = (0..history.notes.len())
             .map(|event| (&history.events[event], self.effects_of(history, event)));
         let effects =
             events.flat_map(|(event, effects)| effects.iter().map(move |effect| (event, effect)));

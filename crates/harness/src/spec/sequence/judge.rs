@@ -21,7 +21,7 @@ pub const MEMBERS: Rule = Rule::new(
 /// What one replica may have seen of each element, and what it read last.
 #[derive(Default)]
 struct Knowledge {
-    fates: Vec<Fate>,
+    states: Vec<SeenElement>,
     /// How many elements have a seen insert and no seen delete.
     alive: usize,
     /// The marks and unmarks, in causal order.
@@ -30,7 +30,7 @@ struct Knowledge {
 }
 
 #[derive(Clone, Default)]
-struct Fate {
+struct SeenElement {
     /// Those that no other follows. None if the insert has not been seen.
     placements: SmallVec<[Placement; 1]>,
     deletes: SmallVec<[EventId; 1]>,
@@ -103,14 +103,16 @@ pub fn judge(form: Form, history: &History, profile: &Profile) -> Breaches {
                 )
             });
         } else {
-            let fate = |element: Element| &knowledge.fates[element as usize];
+            let state = |element: Element| &knowledge.states[element as usize];
             // Concurrent moves leave an element with no one place to hold it to.
             order.add(
                 read,
                 shown
                     .iter()
-                    .filter_map(|&element| match &*fate(element).placements {
-                        [only] if is_exact || !fate(element).is_moved => Some((only.item, element)),
+                    .filter_map(|&element| match &*state(element).placements {
+                        [only] if is_exact || !state(element).is_moved => {
+                            Some((only.item, element))
+                        }
                         _ => None,
                     }),
             );
@@ -122,7 +124,7 @@ pub fn judge(form: Form, history: &History, profile: &Profile) -> Breaches {
                 &survey,
                 read,
                 &shown,
-                |element| !fate(element).was_shown,
+                |element| !state(element).was_shown,
                 &mut breaches,
             );
             if lasting_marks && has_marks(read) {
@@ -137,7 +139,7 @@ pub fn judge(form: Form, history: &History, profile: &Profile) -> Breaches {
             }
             shown
                 .iter()
-                .for_each(|&element| knowledge.fates[element as usize].was_shown = true);
+                .for_each(|&element| knowledge.states[element as usize].was_shown = true);
         }
         knowledge.shown = shown;
     }
@@ -164,9 +166,10 @@ fn check_edit(
 
 impl Knowledge {
     fn observe(&mut self, survey: &Survey, news: &[usize]) {
-        self.fates.resize(survey.count(), Fate::default());
-        let is_alive =
-            |fate: &Fate| usize::from(!fate.placements.is_empty() && fate.deletes.is_empty());
+        self.states.resize(survey.count(), SeenElement::default());
+        let is_alive = |state: &SeenElement| {
+            usize::from(!state.placements.is_empty() && state.deletes.is_empty())
+        };
         for &index in news {
             let (event, edit) = (survey.event(index), &survey.edits[index]);
             let action = event.update().action();
@@ -175,26 +178,27 @@ impl Knowledge {
                 continue;
             }
             for (&target, item) in edit.targets.iter().zip(edit.first_item..) {
-                let fate = &mut self.fates[target as usize];
-                self.alive -= is_alive(fate);
+                let state = &mut self.states[target as usize];
+                self.alive -= is_alive(state);
                 // Whoever names an element has seen it inserted, even where little else is sure.
                 let insert = survey.insert_of(target).map(Event::id);
                 let follows = |old: EventId| Some(old) == insert || event.follows(old);
                 if action == "delete" {
-                    fate.deletes.push(event.id());
-                    fate.placements
+                    state.deletes.push(event.id());
+                    state
+                        .placements
                         .iter_mut()
                         .for_each(|old| old.is_undone |= follows(old.event));
                 } else {
-                    fate.placements.retain(|old| !follows(old.event));
-                    fate.is_moved |= action == "move";
-                    fate.placements.push(Placement {
+                    state.placements.retain(|old| !follows(old.event));
+                    state.is_moved |= action == "move";
+                    state.placements.push(Placement {
                         event: event.id(),
                         item,
                         is_undone: false,
                     });
                 }
-                self.alive += is_alive(fate);
+                self.alive += is_alive(state);
             }
         }
     }
@@ -210,30 +214,30 @@ impl Knowledge {
     ) -> Result<(), (&'static str, Element)> {
         let mut alive = 0;
         for &element in shown {
-            let fate = &self.fates[element as usize];
-            if fate.placements.is_empty() {
+            let state = &self.states[element as usize];
+            if state.placements.is_empty() {
                 return Err(("not shown, as no insert of it has been seen", element));
-            } else if fate.deletes.is_empty() {
+            } else if state.deletes.is_empty() {
                 alive += 1;
             // A move that no delete has seen may bring an element back.
-            } else if fate.placements.iter().all(|placement| placement.is_undone)
-                && (is_exact || !fate.is_moved)
-                && fate.deletes.iter().any(|&delete| sure.contains(delete))
+            } else if state.placements.iter().all(|placement| placement.is_undone)
+                && (is_exact || !state.is_moved)
+                && state.deletes.iter().any(|&delete| sure.contains(delete))
             {
                 return Err(("not shown, as it has been deleted", element));
             }
         }
         let is_lost = |&element: &Element| {
-            let fate = &self.fates[element as usize];
-            !fate.placements.is_empty()
-                && fate.deletes.is_empty()
+            let state = &self.states[element as usize];
+            !state.placements.is_empty()
+                && state.deletes.is_empty()
                 && survey
                     .insert_of(element)
                     .is_some_and(|insert| sure.contains(insert.id()))
                 && survey.index_in(read, element).is_none()
         };
         match (alive < self.alive)
-            .then(|| (0..self.fates.len() as Element).find(is_lost))
+            .then(|| (0..self.states.len() as Element).find(is_lost))
             .flatten()
         {
             Some(lost) => Err((

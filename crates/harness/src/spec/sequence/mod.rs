@@ -17,11 +17,11 @@ mod survey;
 mod tests;
 
 use form::Form;
-use marks::{LASTING_MARKS, LOCAL_MARKS};
-use order::{ORDER, WEAK_ORDER};
-use runs::{BACKWARD_RUNS, FORWARD_RUNS, SHARED_RUNS};
+pub use marks::{LASTING_MARKS, LOCAL_MARKS};
+pub use order::{ORDER, WEAK_ORDER};
+pub use runs::{BACKWARD_RUNS, FORWARD_RUNS, SHARED_RUNS};
 
-use self::judge::MEMBERS;
+pub use self::judge::MEMBERS;
 use super::draw::names;
 use super::rule::EDIT;
 use super::{

@@ -74,11 +74,7 @@ impl Links {
             },
         );
         for (left, right, insert, rule) in within.chain(across) {
-            if self
-                .declared
-                .iter()
-                .any(|declared| declared.name == rule.name)
-            {
+            if self.declared.contains(&rule) {
                 self.links[left as usize].push(Link {
                     right,
                     insert,

@@ -43,7 +43,7 @@ enum Edit {
 /// What one replica has seen.
 #[derive(Default)]
 struct Knowledge {
-    fates: Vec<Fate>,
+    states: Vec<SeenNode>,
     /// How many nodes have been created and have nothing doomed in their line.
     safe: usize,
     /// The deletes that are known to be excused, which they then stay.
@@ -51,7 +51,7 @@ struct Knowledge {
 }
 
 #[derive(Clone, Default)]
-struct Fate {
+struct SeenNode {
     /// Each as its event and the parent that it gives. None if the create has not been seen.
     placements: Vec<(usize, Option<Node>)>,
     latest: Vec<(usize, Option<Node>)>,
@@ -156,9 +156,9 @@ impl Judge<'_> {
         for (name, parent) in forest.pairs() {
             let explain = |expected: &str| (format!("{name} {expected}"), vec![name.to_owned()]);
             let node = self.names.get_index_of(name);
-            let Some(fate) = node
-                .map(|node| &knowledge.fates[node])
-                .filter(|fate| !fate.latest.is_empty())
+            let Some(state) = node
+                .map(|node| &knowledge.states[node])
+                .filter(|state| !state.latest.is_empty())
             else {
                 self.breaches.add(&SHAPE, read, || {
                     explain("is not shown, as its create has not been seen")
@@ -168,12 +168,12 @@ impl Judge<'_> {
             if !is_exact {
                 continue;
             }
-            safe += usize::from(!fate.taints[DOOMED]);
-            let parents = fate
+            safe += usize::from(!state.taints[DOOMED]);
+            let parents = state
                 .latest
                 .iter()
                 .map(|(_, parent)| parent.map(|parent| self.names[parent].as_str()));
-            if fate.taints == [false; 2] && !parents.clone().any(|allowed| allowed == parent) {
+            if state.taints == [false; 2] && !parents.clone().any(|allowed| allowed == parent) {
                 let places: Vec<_> = parents
                     .map(|parent| {
                         parent.map_or("a root".into(), |parent| format!("below {parent}"))
@@ -183,7 +183,7 @@ impl Judge<'_> {
                     explain(&format!("is {}", places.join(" or ")))
                 });
             }
-            for delete in fate.deletes.clone() {
+            for delete in state.deletes.clone() {
                 if !self.breaches.has(&GONE) && !knowledge.excuses(self, delete) {
                     self.breaches.add(&GONE, read, || {
                         explain("is not shown, as it has been deleted")
@@ -193,9 +193,9 @@ impl Judge<'_> {
         }
         if is_exact && safe < knowledge.safe {
             self.breaches.add(&KEPT, read, || {
-                let fates = self.names.iter().zip(&knowledge.fates);
+                let states = self.names.iter().zip(&knowledge.states);
                 let safe =
-                    fates.filter(|(_, fate)| !fate.latest.is_empty() && !fate.taints[DOOMED]);
+                    states.filter(|(_, state)| !state.latest.is_empty() && !state.taints[DOOMED]);
                 let lost: Vec<_> = safe
                     .map(|(name, _)| name.to_string())
                     .filter(|name| forest.find(name).is_none())
@@ -208,30 +208,30 @@ impl Judge<'_> {
 
 impl Knowledge {
     fn observe(&mut self, judge: &Judge, news: &[usize]) {
-        self.fates.resize(judge.names.len(), Fate::default());
+        self.states.resize(judge.names.len(), SeenNode::default());
         let events = &judge.history.events;
         for &event in news {
             match judge.edits[event] {
                 Edit::Delete(ref targets) => {
                     for &target in targets {
-                        self.fates[target].deletes.push(event);
+                        self.states[target].deletes.push(event);
                         self.taint(target, DOOMED);
                     }
                 }
                 Edit::Place(node, parent) => {
-                    let fate = &mut self.fates[node];
-                    let is_move = !fate.placements.is_empty();
-                    self.safe += usize::from(!is_move && !fate.taints[DOOMED]);
+                    let state = &mut self.states[node];
+                    let is_move = !state.placements.is_empty();
+                    self.safe += usize::from(!is_move && !state.taints[DOOMED]);
                     // Whoever moves a node has seen it created, even where little else is sure.
-                    let create = fate.placements.first().map(|&(create, _)| create);
-                    fate.latest.retain(|&(old, _)| {
+                    let create = state.placements.first().map(|&(create, _)| create);
+                    state.latest.retain(|&(old, _)| {
                         Some(old) != create && !events[event].follows(events[old].id())
                     });
-                    fate.latest.push((event, parent));
-                    fate.placements.push((event, parent));
+                    state.latest.push((event, parent));
+                    state.placements.push((event, parent));
                     let Some(parent) = parent else { continue };
-                    self.fates[parent].children.push(node);
-                    let [is_doomed, is_looped] = self.fates[parent].taints;
+                    self.states[parent].children.push(node);
+                    let [is_doomed, is_looped] = self.states[parent].taints;
                     if is_doomed {
                         self.taint(node, DOOMED);
                     }
@@ -247,10 +247,10 @@ impl Knowledge {
     fn taint(&mut self, node: Node, taint: usize) {
         let mut open = vec![node];
         while let Some(node) = open.pop() {
-            let fate = &mut self.fates[node];
-            if !std::mem::replace(&mut fate.taints[taint], true) {
-                self.safe -= usize::from(taint == DOOMED && !fate.placements.is_empty());
-                open.extend(&fate.children);
+            let state = &mut self.states[node];
+            if !std::mem::replace(&mut state.taints[taint], true) {
+                self.safe -= usize::from(taint == DOOMED && !state.placements.is_empty());
+                open.extend(&state.children);
             }
         }
     }
@@ -260,7 +260,7 @@ impl Knowledge {
         while let Some(node) = open.pop() {
             if lines.insert(node) {
                 open.extend(
-                    self.fates[node]
+                    self.states[node]
                         .placements
                         .iter()
                         .filter_map(|&(_, parent)| parent),
@@ -278,16 +278,16 @@ impl Knowledge {
         };
         let events = &judge.history.events;
         let is_raced = |&node: &Node| {
-            self.fates[node]
+            self.states[node]
                 .placements
                 .iter()
                 .skip(targets.contains(&node).into())
                 .any(|&(event, _)| events[event].is_concurrent(&events[delete]))
         };
-        let raced = self.lines((0..self.fates.len()).filter(is_raced));
+        let raced = self.lines((0..self.states.len()).filter(is_raced));
         let is_excused = targets
             .iter()
-            .any(|target| self.fates[*target].taints[LOOPED] || raced.contains(target));
+            .any(|target| self.states[*target].taints[LOOPED] || raced.contains(target));
         self.excused.extend(is_excused.then_some(delete));
         is_excused
     }

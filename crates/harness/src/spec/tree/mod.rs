@@ -13,7 +13,7 @@ mod tests;
 
 use forest::Forest;
 
-use self::judge::{GONE, KEPT, PARENT, SHAPE};
+pub use self::judge::{GONE, KEPT, PARENT, SHAPE};
 use super::draw::names;
 use super::rule::EDIT;
 use super::{
