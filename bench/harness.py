@@ -3,7 +3,7 @@
 
 usage: bench/harness.py CRDTKIT [green|growth|adapter|sync|scaling|text]...
 
-`text` also needs node and npm. `green` builds commit 4994051 from git, unless CRDTKIT_BASELINE
+`text` also needs node and npm. `green` builds commit 26169db from git, unless CRDTKIT_BASELINE
 names a release build of it.
 """
 
@@ -22,7 +22,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 NODE_ADAPTERS = ROOT / "examples/libraries/node"
-BASELINE = "4994051"
+BASELINE = "26169db"
 
 
 @dataclass
@@ -76,7 +76,7 @@ def green(crdtkit: str) -> None:
             now, then = map(statistics.median, zip(*turns, strict=True))
             print(
                 f"a green default run of {name}: {now:.1f} s of CPU, and {then:.1f} s at "
-                f"{BASELINE}: {now / then:.1f}x (limit 6x)"
+                f"{BASELINE}: {now / then:.1f}x (limit 1x)"
             )
 
 

@@ -36,6 +36,6 @@ install=(cargo install --quiet --locked --debug --config "$repository/scripts/un
 "${install[@]}" --root from-package --path "crdtkit-$version"
 "${install[@]}" --root from-git --git "file://$repository" --rev "$commit" crdtkit
 for root in from-package from-git; do
-    "$root/bin/crdtkit" run --type LWWRegister >/dev/null
+    "$root/bin/crdtkit" diff --type LWWRegister --seeds 0..2 >/dev/null
     echo "install: the binary $root runs the gate"
 done

@@ -40,6 +40,7 @@ copy_workspace() {
 }
 
 # Takes an area, the CPU seconds after which its tests count as hung, and cargo-mutants options.
+# The packages with the tests go straight to cargo, as the unmutated run ignores --test-package.
 mutate() {
     local area=$1 seconds=$2 status=0
     shift 2
@@ -64,25 +65,25 @@ test_area() {
     case $1 in
     merges)
         copy_workspace
-        mutate merges 30 --package crdtkit-core --test-package crdtkit \
+        mutate merges 30 --package crdtkit-core -C--package=crdtkit \
             --re "$MERGES" --exclude-re "$BEYOND_THE_GATE" -C--test=merge_gate
         ;;
     core)
         copy_workspace core crdt
         SLOW_TESTS='laws:: size:: the_two_sets' \
-            mutate core 60 --package crdtkit-core --test-package crdtkit --no-default-features -C--test=core
+            mutate core 60 --package crdtkit-core -C--package=crdtkit --no-default-features -C--test=core
         ;;
     checker)
         copy_workspace checker explore
         # One test binary links faster than two.
         printf 'mod %s;\n' checker checker_edges >"$TREE/tests/both.rs"
         SLOW_TESTS='known_counts number_of_jobs' \
-            mutate checker 60 --package crdtkit-checker --test-package crdtkit --no-default-features -C--test=both
+            mutate checker 60 --package crdtkit-checker -C--package=crdtkit --no-default-features -C--test=both
         ;;
     harness)
         copy_workspace
         # These tests run whole gates, so they are built optimized.
-        mutate harness 120 --package crdtkit-harness --test-package crdtkit,crdtkit-harness,crdtkit-specimens \
+        mutate harness 120 --package crdtkit-harness -C--package={crdtkit,crdtkit-specimens} \
             --file 'crates/harness/src/{history,spec,check,schedule,sim}/**' --profile harness-mutants \
             -C--lib -C--test={app,harness,known,library,reach,values}
         ;;
