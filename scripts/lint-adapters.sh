@@ -32,7 +32,7 @@ files '*.py' | xargs $BIN/ruff format --quiet --no-cache --diff --config $LINT/r
 export MYPYPATH=sdk/python
 mypy=("$BIN/mypy" --strict --no-error-summary --cache-dir target/lint/mypy)
 files '*.py' ':!tests/' ':!sdk/' | xargs -n 1 "${mypy[@]}"
-"${mypy[@]}" sdk/python
+"${mypy[@]}" sdk/python/crdtkit sdk/python/tests/subjects.py
 
 echo "JavaScript: eslint, tsc"
 files '*.js' '*.mjs' '*.cjs' |

@@ -1,27 +1,18 @@
 """The gate as a call in a test."""
 
 import os
-import re
-import shutil
-import tempfile
-import warnings
+import sys
 from collections.abc import Sequence
 from importlib import metadata
 from pathlib import Path
 
 from . import _host
 from ._adapter import Adapter
-from ._profile import hello, uncalled
 from ._types import Crdt
-
-# These commands name a relay, which leads nowhere once the test has ended.
-COMMANDS = re.compile(r"^ +(rerun|replay): +crdtkit .*\n", re.MULTILINE)
-FIRST_FAILURE = re.compile(r"^FAILURES.*\s+(.+)", re.MULTILINE)
-RELAY = re.compile(r"the adapter `[^`]*_relay\.py\W* \d+`")
 
 
 class CheckFailed(AssertionError):
-    """The gate was not green. The message has the matrix and the story."""
+    """The gate was not green. The message has the story and the matrix."""
 
     exit_code: int
     """1 if a claim failed, 2 if the gate could not run, 3 if it was inconclusive."""
@@ -32,7 +23,9 @@ def _binary() -> str:
         return chosen
     for file in metadata.files("crdtkit") or ():
         if file.name in ("crdtkit", "crdtkit.exe"):
-            return str(file.locate())
+            # `pip install --target` moves it beside the package, and keeps its old path on record.
+            moved = Path(__file__).parent.parent / file.parent.name / file.name
+            return str(moved if moved.is_file() else file.locate())
     raise FileNotFoundError("this installation of crdtkit has no binary; set CRDTKIT to one")
 
 
@@ -49,6 +42,9 @@ def check(
 ) -> str:
     """Runs the gate on a class, in this thread. Returns the matrix, or raises `CheckFailed`.
 
+    All replicas share this process, so it cannot see that they depend on that, as on a counter in
+    a module. `serve` can.
+
     Args:
         seeds: Such as "0..100" or "7".
         timeout: The seconds that one call of the class may take.
@@ -59,46 +55,35 @@ def check(
         flags: More flags of `crdtkit run`.
     """
     __tracebackhide__ = True  # For pytest, which then shows the test and the story alone.
-    if any(flag.startswith("--mixed-with") for flag in flags):
-        raise ValueError("use the option `mixed_with`, since saved traces need that adapter too")
     if not isinstance(seeds, str):
         raise TypeError('`seeds` is text: "0..7" for seven seeds, or "7" for that one')
-    subject = hello(cls)["name"]
-    for warning in uncalled(cls):
-        warnings.warn(warning, stacklevel=2)
-    name = re.sub(r"[^\w-]", "-", subject)
-    common = ["--color=never", *(f"--skip={check}" for check in skip)]
-    if mixed_with is not None:
-        name += ".mixed"  # A check of the class alone could not replay these traces.
-        common.append(f"--mixed-with={mixed_with}")
-    folder = None if regressions is None else Path(regressions, name).absolute()
+    if isinstance(skip, str) or isinstance(flags, str):
+        raise TypeError("`skip` and `flags` are lists of strings")
+    adapter = Adapter(cls)
+    command = [_binary(), "run", "--color=never", f"--seeds={seeds}"]
+    command += [f"--skip={check}" for check in skip]
     if known is not None:
-        common.append(f"--known={os.fspath(known)}")
-    errors: dict[str, BaseException] = {}
+        command.append(f"--known={os.fspath(known)}")
+    if mixed_with is not None:
+        command.append(f"--mixed-with={mixed_with}")
+    if regressions is not None:
+        command.append(f"--regressions={os.fspath(regressions)}")
+        command.append(f"--owner={_owner(cls)}")
+    done = _host.run([*command, *flags], adapter, timeout)
+    text: str = done["text"]
+    if done["exit"] == 0:
+        return text
+    # A runner's summary shows one line.
+    failure = CheckFailed(
+        text if text.startswith(done["headline"]) else f"{done['headline']}\n\n{text}"
+    )
+    failure.exit_code = done["exit"]
+    raise failure from next((adapter.errors[it] for it in adapter.errors if it in text), None)
 
-    def remember(summary: str, error: BaseException) -> None:
-        errors.setdefault(summary, error)
 
-    def gate(arguments: list[str], found: Path | None) -> str:
-        __tracebackhide__ = True
-        done = _host.run([_binary(), *arguments, *common], lambda: Adapter(cls, remember), timeout)
-        output = COMMANDS.sub("", done.stdout)
-        if done.returncode == 0:
-            if done.stderr:
-                warnings.warn(done.stderr, stacklevel=3)
-            return output
-        output += RELAY.sub(lambda _: f"the class `{subject}`", done.stderr)
-        if folder and found and found.exists():
-            shutil.copytree(found, folder, dirs_exist_ok=True)
-            output += f"\nTraces are saved in {folder}, and run first from now on."
-        if first := FIRST_FAILURE.search(output):  # A runner's summary shows one line.
-            output = f"{first[1]}\n\n{output}"
-        failure = CheckFailed(output)
-        failure.exit_code = done.returncode
-        raise failure from next((errors[summary] for summary in errors if summary in output), None)
-
-    if folder and any(folder.glob("[!.]*.json")):
-        gate(["replay", str(folder)], None)
-    with tempfile.TemporaryDirectory() as scratch:
-        found = Path(scratch, "traces")
-        return gate(["run", "--jobs=1", f"--seeds={seeds}", f"--traces={found}", *flags], found)
+def _owner(cls: type) -> str:
+    """Tells two classes of one name apart, alike on every machine."""
+    module = cls.__module__
+    if module == "__main__":
+        module = Path(getattr(sys.modules[module], "__file__", module)).stem
+    return f"{module}.{cls.__qualname__}"

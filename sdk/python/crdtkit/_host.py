@@ -1,134 +1,135 @@
-"""Answering the harness from the thread of a test.
+"""Answering the binary from the thread of a test.
 
-A class that is local to a test, or patched by it, exists in no other process. So the harness starts
-only a relay, which connects back over loopback and proves itself with a secret.
+A class that is local to a test, or patched by it, exists in no other process. So the binary sends
+its requests to its parent.
 """
 
 import contextlib
 import ctypes
-import os
-import secrets
-import selectors
-import shlex
-import socket
+import functools
+import signal
 import subprocess
-import sys
 import tempfile
 import threading
-import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from pathlib import Path
+from types import FrameType
+from typing import Any
 
 from ._adapter import Adapter
+from ._wire import decode
 
-POLL_SECONDS = 0.02
+POLL_SECONDS = 0.05
+GRACE_SECONDS = 0.5  # The binary must be the first to give up on a call.
+GAVE_UP = b'{"error":"an earlier call did not end"}\n'
 
 
 class Hung(KeyboardInterrupt):
-    """Raised in a call that the harness has given up on. Few types would catch its base class."""
+    """Raised in a call that the binary has given up on. Few types would catch its base class."""
 
 
 class Watchdog:
-    """Breaks an endless loop, so that the harness can go on to shrink the schedule."""
+    """Breaks an endless loop, so that the binary can go on to shrink the schedule."""
 
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
-        self.deadline: float | None = None
+        self.calls = 0
+        self.in_call = False
 
     @contextlib.contextmanager
     def watching(self) -> Iterator[None]:
         done, caller = threading.Event(), ctypes.c_ulong(threading.get_ident())
 
         def watch() -> None:
+            # It counts its own waits, since the test may have frozen the clock.
+            call, waited = 0, 0.0
             while not done.wait(POLL_SECONDS):
-                if (deadline := self.deadline) and time.monotonic() > deadline:
-                    self.deadline = None
+                call, waited = self.calls, waited + POLL_SECONDS if call == self.calls else 0
+                if self.in_call and waited > self.seconds:
+                    waited -= GRACE_SECONDS  # It is raised again if the class swallows it.
                     ctypes.pythonapi.PyThreadState_SetAsyncExc(caller, ctypes.py_object(Hung))
 
-        threading.Thread(target=watch, daemon=True).start()
+        thread = threading.Thread(target=watch, daemon=True)
+        thread.start()
         try:
             yield
         finally:
             done.set()
+            thread.join()
 
-    def call(self, answer: Callable[[bytes], bytes], line: bytes) -> bytes:
-        self.deadline = time.monotonic() + self.seconds
+    def call(self, adapter: Adapter, request: dict[str, Any]) -> bytes | None:
+        """The reply, or None if the call was broken off."""
+        self.calls += 1
         try:
-            return answer(line)
-        finally:
-            self.deadline = None
+            try:
+                self.in_call = True
+                return adapter.answer(request)
+            finally:
+                self.in_call = False
+        except Hung:
+            return None
 
 
-@dataclass
-class Conversation:
-    relay: socket.socket
-    adapter: Adapter
-    secret: bytes | None
-    """What the first line must be, until it has come."""
-    unfinished: bytearray = field(default_factory=bytearray)
+@contextlib.contextmanager
+def _noting_signals(raised: list[BaseException]) -> Iterator[None]:
+    """Notes what signal handlers raise, as a runner's time limit does.
 
-    def proceed(self, watchdog: Watchdog) -> bool:
-        """Answers what has arrived, and says whether there may be more."""
-        with contextlib.suppress(ConnectionError, Hung):  # Either way the relay has been killed.
-            data = self.relay.recv(1 << 16)
-            *ends, start = data.split(b"\n")
-            for end in ends:
-                line = bytes(self.unfinished) + end
-                self.unfinished.clear()
-                if self.secret is None:
-                    self.relay.sendall(watchdog.call(self.adapter.answer, line))
-                elif secrets.compare_digest(line, self.secret):
-                    self.secret = None
-                else:
-                    return False
-            self.unfinished += start
-            return bool(data)
-        return False
+    Such an exception comes up inside the class, which may catch it or turn it into another.
+    """
 
-    def close(self) -> None:
-        self.relay.close()
-        self.adapter.close()
+    def noting(handler: Callable[..., object], number: int, frame: FrameType | None) -> None:
+        try:
+            handler(number, frame)
+        except BaseException as error:
+            raised.append(error)
+            raise
 
-
-def run(
-    command: list[str], new_adapter: Callable[[], Adapter], timeout: float
-) -> subprocess.CompletedProcess[str]:
-    """Runs a command of crdtkit on adapters that live in this thread."""
-    secret = secrets.token_hex()
-    watchdog = Watchdog(timeout + 1)  # The harness must be the first to give up.
     with contextlib.ExitStack() as stack:
-        server = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-        selector = stack.enter_context(selectors.DefaultSelector())
-        selector.register(server, selectors.EVENT_READ)
-        relay = [sys.executable, "-I", "-S", str(Path(__file__).with_name("_relay.py"))]
-        quote = subprocess.list2cmdline if os.name == "nt" else shlex.join
-        adapter = quote([*relay, str(server.getsockname()[1])])
-        stdout = stack.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8"))
+        if threading.current_thread() is threading.main_thread():
+            for number in signal.valid_signals():
+                if callable(handler := signal.getsignal(number)):
+                    signal.signal(number, functools.partial(noting, handler))
+                    stack.callback(signal.signal, number, handler)
+        yield
+
+
+def run(command: list[str], adapter: Adapter, timeout: float) -> dict[str, Any]:
+    """Runs a command of crdtkit on an adapter in this thread. Returns its last line, `done`."""
+    __tracebackhide__ = True
+    watchdog = Watchdog(timeout + GRACE_SECONDS)
+    interruptions: list[BaseException] = []
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(adapter)
         stderr = stack.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8"))
-        harness = subprocess.Popen(
-            [*command, "--adapter", adapter, f"--timeout={round(timeout * 1000)}ms"],
-            stdin=subprocess.DEVNULL,
-            stdout=stdout,
+        binary = subprocess.Popen(
+            [*command, "--adapter=-", f"--timeout={round(timeout * 1000)}ms"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
             stderr=stderr,
-            env={**os.environ, "CRDTKIT_SECRET": secret},
         )
-        stack.enter_context(harness)
-        stack.callback(harness.kill)
+        assert binary.stdin and binary.stdout
+        stack.enter_context(contextlib.suppress(BrokenPipeError))
+        stack.enter_context(binary)
+        # On an exception it must end before its input does, or it would tell that as a crash.
+        stack.callback(binary.kill)
         stack.enter_context(watchdog.watching())
-        while harness.poll() is None:
-            for key, _ in selector.select(POLL_SECONDS):
-                if key.fileobj is server:
-                    link, _ = server.accept()
-                    link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-                    conversation = Conversation(link, new_adapter(), secret.encode())
-                    stack.callback(conversation.close)
-                    selector.register(link, selectors.EVENT_READ, conversation)
-                elif not key.data.proceed(watchdog):
-                    selector.unregister(key.fileobj)
-                    key.data.close()
-        stdout.seek(0)
+        stack.enter_context(_noting_signals(interruptions))
+        gave_up = False
+        for line in binary.stdout:
+            request: dict[str, Any] = decode(line)
+            if request["op"] == "done":
+                binary.stdin.close()
+                binary.wait()
+                return request
+            reply = (
+                None if gave_up and request["op"] != "hello" else watchdog.call(adapter, request)
+            )
+            if interruptions:
+                raise interruptions[0]
+            gave_up = reply is None
+            with contextlib.suppress(BrokenPipeError):  # Its last line may still be on the way.
+                binary.stdin.write(reply or GAVE_UP)
+                binary.stdin.flush()
+        code = binary.wait()
         stderr.seek(0)
-        return subprocess.CompletedProcess(
-            command, harness.returncode, stdout.read(), stderr.read()
-        )
+        text = stderr.read().strip() or f"crdtkit ended with the status {code}, and gave no verdict"
+        return {"exit": 2, "headline": "", "text": text}

@@ -1,11 +1,18 @@
-"""Reading a class's profile, and holding the class to it."""
+"""Reading a class's profile, and seeing to it that each of its methods runs.
 
+The binary judges the profile's fields and features.
+"""
+
+import dis
 import inspect
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, get_args
+import itertools
+from collections.abc import Iterator, Mapping
+from types import CodeType
+from typing import Any
 
-from ._types import Feature, Profile
+from ._errors import Refused
 
+DELTAS = ("delta", "causal-delta", "ordered-delta")
 METHODS_OF_FEATURES = {
     "load": "save",
     "live-merge": "merge_live",
@@ -14,41 +21,140 @@ METHODS_OF_FEATURES = {
     "join-deltas": "join_deltas",
     "sync": "receive",
 }
-OPTIONAL_METHODS = ("load", "merge_delta", "tick", "close")
-DELTAS = ("delta", "causal-delta", "ordered-delta")
-CALLED_ONLY_UNDER = {
-    "load": ("load",),
-    "merge_delta": DELTAS,
-    "merge_live": ("live-merge",),
-    "join_deltas": ("join-deltas",),
-    "compact": ("compact", "stable-compact"),
+# Each method that the SDK may call, and what the class needs for that to happen.
+METHODS = {
+    "update": "",
+    "read": "",
+    "close": "",
+    "save": "the feature `load`",
+    "merge": "the feature `load` and no `load` method, under `sync`",
+    "load": "to be a class method that returns the restarted replica",
+    "merge_delta": f"one of the features {', '.join(f'`{name}`' for name in DELTAS)}",
+    "merge_live": "the feature `live-merge`",
+    "join_deltas": "the feature `join-deltas`",
+    "compact": "the feature `compact`",
+    "broken": "`invariants` in the profile",
+    "receive": "the feature `sync`",
+    "tick": "the feature `sync`",
+    "connect": "the feature `sync` with the link `connection`",
+    "disconnect": "the feature `sync` with the link `connection`",
 }
 
 
-def _require_known(noun: str, names: Iterable[str], known: Sequence[str]) -> None:
-    """The protocol ignores an unknown name, but here it is a slip that would switch checks off."""
-    for name in names:
-        if name not in known:
-            raise TypeError(f"unknown {noun} `{name}`; choose from: {', '.join(known)}")
+def profile_of(cls: type) -> dict[str, Any]:
+    """What a class declares, under its name."""
+    if not isinstance(cls, type):
+        raise TypeError(f"expected a class, not a {type(cls).__name__}")
+    profile = getattr(cls, "profile", None)
+    if not isinstance(profile, Mapping):
+        raise TypeError(f'{cls.__name__} needs a `profile`, such as Profile(spec="or-set")')
+    if isinstance(features := profile.get("features", ()), str):
+        raise TypeError(f"the `features` of {cls.__name__} must be a list of names")
+    return {"name": cls.__name__, **profile, "features": list(features)}
 
 
-def uncalled(cls: type) -> Iterator[str]:
-    """A warning for each method that the gate will not try."""
-    declared = hello(cls).get("features", ())
-    for method, features in CALLED_ONLY_UNDER.items():
-        if hasattr(cls, method) and not any(feature in declared for feature in features):
-            yield f"{cls.__name__}.{method} is not tested without the feature `{features[0]}`"
+def hello(cls: type) -> dict[str, Any]:
+    """The profile, with the features that the methods of the class switch on."""
+    profile = profile_of(cls)
+    features = profile["features"]
+    features += implied_features(cls, features)
+    return profile
+
+
+def require_methods(cls: type, profile: Mapping[str, Any]) -> set[str]:
+    """Refuses a class with a method too few, or one that would not run. Returns those that do."""
+    needed = dict(_needs(cls, profile))
+    called = {*needed, "close"}
+    if "sync" in profile["features"]:
+        called.add("tick")
+    if any(feature in profile["features"] for feature in DELTAS):
+        called.add("merge_delta")
+    if is_static(cls, "load"):
+        called.add("load")
+    elif has(cls, "load") and "load" in profile["features"]:
+        raise TypeError(f"{cls.__name__}.load needs {METHODS['load']}")
+    refuse_unused(cls, called, METHODS)
+    for method, reason in needed.items():
+        if not has(cls, method):
+            raise TypeError(f"{cls.__name__} has no method `{method}`, which {reason} needs")
+    for method in sorted(called):
+        function = getattr(cls, method, None)
+        if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
+            raise TypeError(f"{cls.__name__}.{method} is async, and nothing would await it")
+        if inspect.isgeneratorfunction(function):
+            raise TypeError(f"{cls.__name__}.{method} is a generator, and nothing would run it")
+    return called
+
+
+def refuse_unused(cls: type, called: set[str], methods: Mapping[str, str]) -> None:
+    """Refuses a method that is named like one of `methods`, and that nothing would call."""
+    for name in sorted(set(dir(cls)) - called - _helpers(cls)):
+        if name.startswith("_") or not has(cls, name):
+            continue
+        if name in methods:
+            raise TypeError(
+                f"{cls.__name__}.{name} would never run: it needs {methods[name]}. "
+                f"To leave it untested, set `{name} = None` in the class"
+            )
+        for meant in methods:
+            written, right = _plain(name), _plain(meant)
+            if written == right or (_is_slip(written, right) and not has(cls, meant)):
+                raise TypeError(
+                    f"{cls.__name__}.{name} would never run: did you mean `{meant}`? "
+                    f"If not, set `{name} = None` in the class"
+                )
+
+
+def refuse_hidden(replica: object, called: set[str]) -> None:
+    """Refuses a method that only the constructor adds, since it switched no feature on."""
+    for name, value in getattr(replica, "__dict__", {}).items():
+        if name in ("load", "compact", "merge_live", "join_deltas", "merge_delta") and (
+            callable(value) and name not in called and name not in _helpers(type(replica))
+        ):
+            raise Refused(
+                f"{type(replica).__name__}.{name} would never run: define it in the class"
+            )
+
+
+def has(cls: type, method: str) -> bool:
+    return callable(getattr(cls, method, None))
+
+
+def is_static(cls: type, method: str) -> bool:
+    return has(cls, method) and not inspect.isfunction(inspect.getattr_static(cls, method))
+
+
+def implied_features(cls: type, declared: list[str]) -> list[str]:
+    saves_for_restarts = "sync" in declared and has(cls, "save") and "save" not in _helpers(cls)
+    implied = {
+        "load": is_static(cls, "load") or saves_for_restarts,
+        "live-merge": has(cls, "merge_live"),
+        "join-deltas": has(cls, "join_deltas"),
+    }
+    if has(cls, "compact") and not {"compact", "stable-compact"} & set(declared):
+        implied["stable-compact" if _needs_argument(cls, "compact") else "compact"] = True
+    return [feature for feature, is_on in implied.items() if is_on and feature not in declared]
+
+
+def _needs_argument(cls: type, method: str) -> bool:
+    try:
+        inspect.signature(getattr(cls, method)).bind(*([] if is_static(cls, method) else [cls]))
+    except TypeError:
+        return True
+    except ValueError:  # Native code may have no signature.
+        pass
+    return False
 
 
 def _needs(cls: type, profile: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     """Each method that the class must have, and what for."""
-    features = profile.get("features", ())
+    features = profile["features"]
     yield from ((method, "every type") for method in ("update", "read"))
     if "sync" not in features:
         yield from ((method, "a type without `sync`") for method in ("save", "merge"))
     elif profile.get("sync", {}).get("link") == "connection":
         yield from ((method, "the link `connection`") for method in ("connect", "disconnect"))
-    if "load" in features and not hasattr(cls, "load"):
+    if "load" in features and not has(cls, "load"):
         yield "merge", "a restart without a static `load`"
     if profile.get("invariants"):
         yield "broken", "a type with invariants"
@@ -57,24 +163,39 @@ def _needs(cls: type, profile: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
             yield method, f"the feature `{feature}`"
 
 
-def hello(cls: type) -> dict[str, Any]:
-    """The reply to `hello`. The harness judges the rest of it."""
-    if not isinstance(cls, type):
-        raise TypeError(f"expected a class, not a {type(cls).__name__}")
-    profile = getattr(cls, "profile", None)
-    if not isinstance(profile, Mapping):
-        raise TypeError(f'{cls.__name__} needs a `profile`, such as Profile(spec="or-set")')
-    _require_known("field of a profile", profile, list(Profile.__annotations__))
-    if isinstance(profile.get("features"), str):
-        raise TypeError(f"the `features` of {cls.__name__} must be a list of names")
-    _require_known("feature", profile.get("features", ()), get_args(Feature))
-    if "sync" in profile and "sync" not in profile.get("features", ()):
-        raise TypeError(f"the profile of {cls.__name__} has `sync`, but not among its `features`")
-    needs = dict(_needs(cls, profile))
-    for method, reason in needs.items():
-        if not callable(getattr(cls, method, None)):
-            raise TypeError(f"{cls.__name__} has no method `{method}`, which {reason} needs")
-    for method in (*needs, *OPTIONAL_METHODS):
-        if inspect.iscoroutinefunction(getattr(cls, method, None)):
-            raise TypeError(f"{cls.__name__}.{method} is async, and nothing would await it")
-    return {"name": cls.__name__, **profile}
+def _helpers(cls: type) -> set[str]:
+    """The names that other methods of the class use, such as the `tick` of a Lamport clock."""
+    used: set[str] = set()
+    classes = {"__class__", *(base.__name__ for base in cls.__mro__)}
+    for base in cls.__mro__:
+        for name, member in vars(base).items():
+            function = member.fget if isinstance(member, property) else member
+            if callable(function := getattr(function, "__func__", function)):
+                code = getattr(inspect.unwrap(function), "__code__", None)
+                used |= set(_attributes(code, classes)) - {name}
+    return used
+
+
+def _attributes(code: object, classes: set[str]) -> Iterator[str]:
+    """Those that it may take from a replica: not the `load` of `json.load` or `self.doc.load`."""
+    if not isinstance(code, CodeType):
+        return
+    for owner, step in itertools.pairwise(dis.get_instructions(code)):
+        is_foreign = owner.opname in ("LOAD_ATTR", "LOAD_GLOBAL") and owner.argval not in classes
+        if step.opname in ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR") and not is_foreign:
+            yield step.argval
+    for constant in code.co_consts:
+        yield from _attributes(constant, classes)
+
+
+def _plain(name: str) -> str:
+    return name.replace("_", "").lower()
+
+
+def _is_slip(name: str, meant: str) -> bool:
+    """Whether one letter is missing, extra or out of place. `clone` is no slip of `close`."""
+    short, long = sorted((name, meant), key=len)
+    if len(short) == len(long):
+        wrong = sum(a != b for a, b in zip(short, long, strict=True))
+        return sorted(short) == sorted(long) or (wrong == 1 and len(long) > 5)
+    return any(long[:at] + long[at + 1 :] == short for at in range(len(long)))

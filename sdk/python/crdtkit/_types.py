@@ -38,6 +38,7 @@ Feature = Literal[
     "join-deltas",
     "read-in-gap",
     "whole-updates",
+    "one-process",
     "sync",
     "app",
     "scalars",
@@ -56,13 +57,10 @@ Feature = Literal[
 ]
 
 
-class _Link(TypedDict):
-    link: Literal["connection", "datagram"]
-
-
-class Sync(_Link, total=False):
+class Sync(TypedDict, total=False):
     """The network that a sync layer is made for."""
 
+    link: Literal["connection", "datagram"]
     topologies: Sequence[Literal["mesh", "star", "chain"]]
     causal: bool
     rounds: int
@@ -83,6 +81,7 @@ class Profile(_Spec, total=False):
     invariants: Mapping[str, Literal["always", "settled"]]
     initial: Sequence[Mapping[str, Any]]
     sync: Sync
+    extra: Mapping[str, Any]
 
 
 class Update(TypedDict):
@@ -116,6 +115,7 @@ class Outcome(TypedDict, total=False):
     delta: Any
     mark: Any
     declined: bool
+    guarded: bool
     did: str
     effects: Sequence[Mapping[str, Any]]
 

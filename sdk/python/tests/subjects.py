@@ -65,6 +65,7 @@ class Likes(Counter):
         updates=[{"action": "like"}],
         invariants={"totals are positive": "always"},
     )
+    merge_delta = None  # type: ignore[assignment]
 
     def update(self, update: Update) -> Outcome:
         if update["picks"][0] % 4 == 3:

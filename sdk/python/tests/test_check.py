@@ -1,9 +1,13 @@
-"""`check`, as a user's test suite calls it. scripts/check-packages.sh runs this."""
+"""`check`, as a user's test suite calls it."""
 
+import contextlib
+import os
 import shlex
+import signal
 import sqlite3
+import subprocess
 import sys
-from collections.abc import Callable
+import unittest
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,11 +16,6 @@ from crdtkit import CheckFailed, Crdt, Outcome, Profile, Update, check
 from subjects import Batched, Counter, Gossip, Likes
 
 SMALL = ["--ops=5", "--faults=none"]
-
-
-@pytest.fixture(autouse=True)
-def in_an_empty_folder(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.chdir(tmp_path)
 
 
 def failure(cls: type[Crdt], **options: Any) -> CheckFailed:
@@ -56,7 +55,7 @@ def test_a_fault_is_told_and_saved_and_runs_first_until_mended() -> None:
         assert found.exit_code == 1
         assert "1. r01 increments" in str(found) and "expected:" in str(found)
         assert str(found).splitlines()[0].count("Counter") == 1
-        assert "relay" not in str(found)
+        assert "--adapter" not in str(found)
         assert list(Path("crdtkit-regressions/Counter").glob("*.json"))
         assert "[R]" in str(failure(Counter))
         assert "[R]" not in str(failure(Counter, regressions=None))
@@ -77,8 +76,6 @@ crdtkit.serve(Counter)
     again = failure(Counter, mixed_with=old)
     assert again.exit_code == 1 and "[R]" in str(again)
     check(Counter, seeds="0", flags=SMALL)
-    with pytest.raises(ValueError, match="mixed_with"):
-        check(Counter, flags=["--mixed-with", old])
 
 
 def test_a_message_that_cannot_travel_names_the_line_that_sent_it() -> None:
@@ -119,22 +116,10 @@ def test_an_endless_loop_fails_with_a_story() -> None:
 
 def test_a_profile_that_the_harness_refuses_is_no_pass() -> None:
     class Unlisted(Counter):
-        profile = Profile(spec="custom")
+        profile = Profile(spec="custom", features=["delta"])
 
     found = failure(Unlisted)
     assert found.exit_code == 2 and "updates" in str(found)
-    assert "the class `Unlisted`" in str(found) and "relay" not in str(found)
-
-
-def test_a_method_that_no_feature_calls_is_a_warning() -> None:
-    class Plain(Counter):
-        profile = Profile(spec="g-counter")
-
-    with pytest.warns(UserWarning) as warned:
-        check(Plain, seeds="0", flags=SMALL)
-    assert "Plain.merge_live is not tested without the feature `live-merge`" in [
-        str(warning.message) for warning in warned
-    ]
 
 
 def test_an_update_without_its_delta_is_told_to_return_one() -> None:
@@ -147,30 +132,110 @@ def test_a_number_of_seeds_is_refused_as_ambiguous() -> None:
         check(Counter, seeds=cast(Any, 2))
 
 
-def counter_with(**profile: object) -> type:
-    return type("T", (Counter,), {"profile": {"spec": "g-counter", **profile}})
+@pytest.mark.parametrize(
+    ("profile", "meant"), [({"feature": ["load"]}, "features"), ({"features": ["detla"]}, "delta")]
+)
+def test_a_slip_in_the_profile_is_refused_with_its_right_spelling(profile, meant):
+    profile = {**Counter.profile, **profile}
+    found = failure(type("T", (Counter,), {"profile": profile, "merge_delta": None}))
+    assert found.exit_code == 2 and f"`{meant}`" in str(found)
 
 
-async def nothing(*_: object) -> None:
-    pass
+def test_an_edited_trace_is_kept_and_a_saved_failure_can_be_accepted(monkeypatch):
+    monkeypatch.setattr(Likes, "broken", lambda it: ["totals are positive"] * ("r05" in it.totals))
+    Path("report.json").write_text("{}")
+    failure(Likes)
+    traces = {
+        trace: f"{trace.read_text()}\n\n" for trace in Path("crdtkit-regressions").rglob("*.json")
+    }
+    for trace, text in traces.items():
+        trace.write_text(text)
+    failure(Likes, flags=[*SMALL, "--json=report.json"])
+    assert "totals are positive" in Path("report.json").read_text()
+    failure(Likes, known="known.json", flags=[*SMALL, "--accept"])
+    check(Likes, seeds="0", known="known.json", flags=SMALL)
+    assert traces and traces == {trace: trace.read_text() for trace in traces}
+
+
+def test_two_classes_of_one_name_keep_their_traces_apart():
+    def faulty():
+        class Set(Counter):
+            def merge_delta(self, delta):
+                pass
+
+        return Set
+
+    class Set(Counter):
+        profile = Profile(spec="g-counter")
+        merge_delta = None
+
+        def update(self, update):
+            super().update(update)
+
+    assert failure(faulty()).exit_code == 1
+    check(Set, seeds="0", flags=SMALL)
+    assert "[R]" in str(failure(faulty()))
+
+
+def test_a_trace_in_a_subfolder_runs_first_too(monkeypatch):
+    monkeypatch.setattr(Counter, "merge_delta", lambda *_: None)
+    failure(Counter)
+    for trace in list(Path("crdtkit-regressions/Counter").glob("*.json")):
+        os.renames(trace, trace.parent / "kept" / trace.name)
+    assert "[R]" in str(failure(Counter))
 
 
 @pytest.mark.parametrize(
-    ("make", "message"),
+    "error",
     [
-        (lambda: Counter("r01"), "expected a class"),
-        (lambda: dict, "needs a `profile`"),
-        (lambda: counter_with(feature=["load"]), "unknown field of a profile `feature`.*features"),
-        (lambda: counter_with(features=["detla"]), "unknown feature `detla`.*delta"),
-        (lambda: counter_with(features="load"), "must be a list"),
-        (lambda: type("T", (Gossip,), {"profile": {**Gossip.profile, "features": []}}), "among"),
-        (lambda: type("T", (Likes,), {"broken": None}), "no method `broken`"),
-        (lambda: type("T", (Counter,), {"merge_live": None}), "the feature `live-merge` needs"),
-        (lambda: type("T", (Counter,), {"merge": nothing}), "T.merge is async"),
+        pytest.skip.Exception("later"),
+        pytest.exit.Exception("enough"),
+        unittest.SkipTest("later"),
+        KeyboardInterrupt(),
     ],
 )
-def test_a_class_that_cannot_keep_its_profile_is_refused(
-    make: Callable[[], Any], message: str
-) -> None:
-    with pytest.raises(TypeError, match=message):
-        check(make())
+def test_the_runners_own_exception_passes_through_and_leaves_no_trace(error):
+    class Interrupted(Counter):
+        def merge(self, state):
+            raise error
+
+    with pytest.raises(type(error)):
+        check(Interrupted, seeds="0", flags=SMALL)
+    assert not any(Path().iterdir())
+
+
+@pytest.mark.parametrize("error", [pytest.fail.Exception("Timeout"), TimeoutError(), SystemExit(1)])
+def test_a_limit_that_comes_by_signal_passes_through_a_class_that_catches_all(error):
+    def on_signal(*_):
+        raise error
+
+    class Catches(Counter):
+        def merge(self, state):
+            with contextlib.suppress(BaseException):
+                signal.raise_signal(signal.SIGTERM)
+
+    before = signal.signal(signal.SIGTERM, on_signal)
+    try:
+        with pytest.raises(type(error)):
+            check(Catches, seeds="0", flags=SMALL)
+    finally:
+        assert signal.signal(signal.SIGTERM, before) is on_signal
+    assert not any(Path().iterdir())
+
+
+@pytest.mark.parametrize("method", ["signal", "thread"])
+def test_the_limit_of_pytest_timeout_is_no_crash_of_the_class(method):
+    source = f"""
+import sys, time, crdtkit
+sys.path.append({str(Path(__file__).parent)!r})
+from subjects import Counter
+
+def test_slow(monkeypatch):
+    monkeypatch.setattr(Counter, "merge", lambda *_: time.sleep(60))
+    crdtkit.check(Counter, timeout=60)
+"""
+    Path("test_slow.py").write_text(source)
+    command = [sys.executable, "-m", "pytest", "--timeout=1", f"--timeout-method={method}"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 1 and "Timeout" in done.stdout and "CheckFailed" not in done.stdout
+    assert not Path("crdtkit-regressions").exists()

@@ -1,0 +1,122 @@
+"""The requests to one replica, as calls of its object."""
+
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+from ._errors import Refused
+from ._profile import DELTAS, refuse_hidden
+from ._types import Network
+from ._wire import judged, opaque
+
+OUTCOME = {
+    **dict.fromkeys(("delta", "mark"), opaque),
+    **dict.fromkeys(("declined", "did", "effects", "guarded"), judged),
+}
+
+
+class Replica:
+    def __init__(
+        self, cls: Any, profile: Mapping[str, Any], methods: set[str], request: dict[str, Any]
+    ) -> None:
+        self.cls, self.profile, self.methods = cls, profile, methods
+        self.features = profile["features"]
+        self.replica: str = request["replica"]
+        self.target: Any = None
+        self.outbox: list[str] = []
+
+    def answer(self, op: str, request: dict[str, Any]) -> dict[str, str]:
+        fields = self._run(op, request)
+        if self.outbox:
+            fields["send"] = f"[{','.join(self.outbox)}]"
+            self.outbox.clear()
+        return fields
+
+    def close(self) -> None:
+        if self._has("close"):
+            self._call("close")
+
+    def _run(self, op: str, request: dict[str, Any]) -> dict[str, str]:
+        match op:
+            case "new" | "load":
+                self._start(request)
+            case "update":
+                needs_delta = any(feature in self.features for feature in DELTAS)
+                return outcome_fields(self._call("update", request), needs_delta)
+            case "read":
+                fields = {"value": judged(self._call("read"))}
+                if "broken" in self.methods:
+                    fields["broken"] = judged(self._call("broken"))
+                return fields
+            case "save":
+                return {"state": opaque(self._call("save"))}
+            case "join-deltas":
+                return {"delta": opaque(self._call("join_deltas", request["deltas"]))}
+            case "merge" if "state" in request:
+                self._call("merge", request["state"])
+            case "merge" if "delta" in request:
+                self._call("merge_delta" if self._has("merge_delta") else "merge", request["delta"])
+            case "merge":
+                self._call("merge_live", request["from"])
+            case "compact" if "stable-compact" in self.features:
+                self._call("compact", request.get("stable", {}))
+            case "compact":
+                self._call("compact")
+            case "connect" | "disconnect":
+                self._call(op, request["peer"])
+            case "receive":
+                self._call("receive", request["from"], request["message"])
+            case "tick":
+                if self._has("tick"):
+                    self._call("tick")
+            case _:
+                raise ValueError(f"unknown op `{op}`")
+        return {}
+
+    def _start(self, request: dict[str, Any]) -> None:
+        def send(peer: str, message: object) -> None:
+            self.outbox.append(opaque({"to": peer, "message": message}))
+
+        rest = []
+        if "sync" in self.features:
+            rest.append(Network(request["members"], request["peers"], request.get("hub"), send))
+        if "state" in request and "load" in self.methods:
+            loaded = self.cls.load(self.replica, request["state"], *rest)
+            require_finished(f"{self.cls.__name__}.load", loaded)
+            if loaded is None:
+                raise Refused(f"{self.cls.__name__}.load must return the restarted replica")
+            self.target = loaded
+        else:
+            self.target = self.cls(self.replica, *rest)
+            if "state" in request:
+                self._call("merge", request["state"])
+        refuse_hidden(self.target, self.methods)
+
+    def _has(self, method: str) -> bool:
+        return callable(getattr(self.target, method, None))
+
+    def _call(self, method: str, *args: object) -> Any:
+        result = getattr(self.target, method)(*args)
+        if not (result is None or isinstance(result, dict | list | set | str | bytes | int)):
+            require_finished(f"{self.cls.__name__}.{method}", result)
+        return result
+
+
+def require_finished(method: str, result: object) -> None:
+    """Behind a decorator, only its result shows that a function is async, or a generator."""
+    if inspect.iscoroutine(result):
+        result.close()  # Or Python would warn of it too.
+    if inspect.isawaitable(result) or inspect.isasyncgen(result):
+        raise Refused(f"{method} is async, and nothing would await it")
+    if inspect.isgenerator(result):
+        raise Refused(f"{method} is a generator, and nothing would run it")
+
+
+def outcome_fields(outcome: object, needs_delta: bool) -> dict[str, str]:
+    if outcome is None:
+        outcome = {}
+    if not (isinstance(outcome, Mapping) and outcome.keys() <= OUTCOME.keys()):
+        raise TypeError(f"`update` must return None, or a dict with some of: {', '.join(OUTCOME)}")
+    if needs_delta and "delta" not in outcome and not outcome.get("declined"):
+        raise TypeError('under a feature for deltas, `update` must return {"delta": ...}')
+    return {name: OUTCOME[name](value) for name, value in outcome.items()}

@@ -1,0 +1,122 @@
+"""Each method that a user writes is tested, or refused."""
+
+import functools
+from pathlib import Path
+
+import pytest
+from crdtkit import CheckFailed, Profile, check
+from subjects import Counter, Gossip, Likes
+
+SMALL = {"seeds": "0", "flags": ["--ops=5", "--fail-fast"], "regressions": None}
+
+
+class Plain(Counter):
+    profile = Profile(spec="g-counter")
+    merge_delta = merge_live = None
+
+    def update(self, update):
+        super().update(update)
+
+
+def with_members(base=Plain, **members):
+    return type("T", (base,), members)
+
+
+@pytest.mark.parametrize(
+    "cls",
+    [
+        with_members(load=classmethod(lambda cls, replica, state: cls(replica))),
+        with_members(compact=lambda self: self.totals.clear()),
+        with_members(merge_live=lambda self, other: None),
+        with_members(
+            Gossip,
+            profile={**Gossip.profile, "features": ["sync"]},
+            load=classmethod(lambda cls, replica, state, network: cls(replica, network)),
+        ),
+    ],
+)
+def test_a_method_switches_its_feature_on_so_its_fault_is_found(cls):
+    with pytest.raises(CheckFailed) as caught:
+        check(cls, **SMALL)
+    assert caught.value.exit_code == 1
+
+
+async def waits(*_):
+    pass
+
+
+def yields(*_):
+    yield
+
+
+def does_nothing(*_):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("cls", "message"),
+    [
+        (Counter("r01"), "expected a class"),
+        (dict, "needs a `profile`"),
+        (with_members(profile={"spec": "g-counter", "features": "load"}), "must be a list"),
+        (with_members(Likes, broken=None), "no method `broken`"),
+        (with_members(Counter, merge_live=None), "the feature `live-merge` needs"),
+        (with_members(merge=waits), "T.merge is async"),
+        (with_members(compact=yields), "T.compact is a generator"),
+        (with_members(Counter, mergeDelta=does_nothing), "did you mean `merge_delta`"),
+        (with_members(laod=classmethod(does_nothing)), "did you mean `load`"),
+        (with_members(join_delta=does_nothing), "did you mean `join_deltas`"),
+        (with_members(Compact=does_nothing), "did you mean `compact`"),
+        (with_members(load=does_nothing), "T.load would never run: it needs to be a class method"),
+        (with_members(load=does_nothing, merge=lambda it, state: it.doc.load(state)), "T.load"),
+        (with_members(Counter, load=does_nothing), "T.load needs to be a class method"),
+        (with_members(merge_delta=does_nothing), "needs one of the features `delta`"),
+        (with_members(broken=does_nothing), "needs `invariants`"),
+        (with_members(receive=does_nothing), "needs the feature `sync`"),
+        (with_members(Gossip, merge=does_nothing), "T.merge would never run"),
+        (with_members(Gossip, profile={**Gossip.profile, "sync": {"link": "datagram"}}), "link"),
+    ],
+)
+def test_a_class_is_refused_before_it_runs(cls, message):
+    with pytest.raises(TypeError, match=message):
+        check(cls)
+
+
+def decorated(function):
+    return functools.wraps(function)(lambda *args: function(*args))
+
+
+def adds_compact(self, replica):
+    Counter.__init__(self, replica)
+    vars(self)["compact"] = does_nothing
+
+
+@pytest.mark.parametrize(
+    ("cls", "message"),
+    [
+        (with_members(compact=decorated(waits)), "T.compact is async"),
+        (with_members(compact=decorated(yields)), "T.compact is a generator"),
+        (with_members(__init__=adds_compact), "T.compact would never run"),
+    ],
+)
+def test_what_shows_only_in_a_run_ends_it_with_no_trace(cls, message):
+    with pytest.raises(CheckFailed, match=message) as caught:
+        check(cls, seeds="0", flags=["--ops=5"])
+    assert caught.value.exit_code == 2 and not any(Path().iterdir())
+
+
+def test_helpers_and_a_decorator_that_awaits_are_left_alone():
+    class Lamport(Plain):
+        def tick(self):
+            pass
+
+        def clone(self):
+            pass
+
+        def update(self, update):
+            self.tick()
+            super().update(update)
+
+        compact = functools.wraps(waits)(lambda self: next(waits().__await__(), None))
+
+    check(Lamport, seeds="0", flags=["--ops=5", "--faults=none"])
