@@ -34,13 +34,18 @@ gate() {
     echo "packages: '$*' gates '$adapter'"
 }
 
-cp -R sdk/python/tests "$scratch/python"
+mkdir "$scratch/python"
 cp examples/sdk/my_set.py "$scratch/python"
 cd "$scratch/python"
 python3 -m venv .venv
-as_user pip install --quiet --disable-pip-version-check "$packages"/crdtkit-*.whl -r requirements.txt
+pip=(as_user pip install --quiet --disable-pip-version-check "$packages"/crdtkit-*.whl)
+"${pip[@]}" --target vendor
+as_user PYTHONPATH=vendor python -c \
+    'import crdtkit, my_set; crdtkit.check(my_set.MySet, seeds="0", flags=["--ops=5"])'
+echo "packages: check runs after pip install --target"
+"${pip[@]}" -r "$repository/sdk/python/tests/requirements.txt"
 gate 'python my_set.py' crdtkit
-as_user pytest --quiet
+as_user pytest --quiet -p no:cacheprovider "$repository/sdk/python/tests"
 
 mkdir "$scratch/node"
 cd "$repository/sdk/node/test"
