@@ -111,7 +111,6 @@ fn sigterm_ends_a_command_that_is_blocked() {
 #[test]
 fn the_limit_on_a_line_is_exact() {
     const STATED: usize = 16 << 20;
-    const WITH_LEEWAY: usize = STATED + (64 << 10);
     let folder = Folder::new();
     let head = r#""format":"crdtkit-trace","version":1,"subject":"mock","origin":"adapter""#;
     let step = r#"{"update":{"replica":"r01","does":{"action":"add","element":"a"}}}"#;
@@ -121,7 +120,7 @@ fn the_limit_on_a_line_is_exact() {
     );
     folder.write("mock.sh", "read line; cat hello; exec crdtkit serve ORSet");
     for end in ["\n", "\r\n"] {
-        for (length, code) in [(STATED, 0), (WITH_LEEWAY, 0), (WITH_LEEWAY + 1, 2)] {
+        for (length, code) in [(STATED, 0), (STATED + 1, 2)] {
             let hello = r#"{"name":"mock","spec":"or-set"}"#;
             folder.write(
                 "hello",
