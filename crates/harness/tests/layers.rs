@@ -9,9 +9,10 @@ use walkdir::WalkDir;
 
 /// The `src` folder of each crate below the command.
 fn crates() -> Vec<PathBuf> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("crates");
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let folders = fs::read_dir(root).unwrap();
-    folders.map(|it| it.unwrap().path().join("src")).collect()
+    let sources = folders.map(|it| it.unwrap().path().join("src"));
+    sources.filter(|it| it.is_dir()).collect()
 }
 
 /// Each Rust file, by its path from `folder`, without its comments and unit tests.
@@ -74,7 +75,7 @@ fn dependencies(folder: &Path) -> BTreeMap<String, BTreeSet<String>> {
 
 #[test]
 fn no_two_modules_of_a_crate_depend_on_each_other() {
-    let harness = Path::new(env!("CARGO_MANIFEST_DIR")).join("crates/harness/src");
+    let harness = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     assert!(dependencies(&harness)["report"].contains("campaign"));
 
     for folder in crates() {
