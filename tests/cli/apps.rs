@@ -32,7 +32,7 @@ fn a_story_names_the_invariant() {
 
 #[test]
 fn an_app_shows_how_its_effects_met() {
-    run("run --type Kanban --seeds 0..2", 0).prints("entry edited and deleted at once");
+    run("run --type Kanban --seeds 0..2 --verbose", 0).prints("entry edited and deleted at once");
 }
 
 #[test]

@@ -19,9 +19,15 @@ fn deliver(replica: &str, delta: u32) -> String {
 fn replay(served: &str, features: &[&str], steps: &[&str], code: i32) -> (Outcome, String) {
     let folder = Folder::new();
     let hello = format!(r#"{{"name":"mock","spec":"or-set","features":{features:?}}}"#);
+    // A mark is refused unless its feature is declared.
+    let filter = if features.contains(&"stable-compact") {
+        "cat"
+    } else {
+        r#"sed -uE 's/,?"mark":[0-9]+//'"#
+    };
     folder.write(
         "mock.sh",
-        format!("read line; echo '{hello}'; exec crdtkit serve {served}"),
+        format!("read line; echo '{hello}'; crdtkit serve {served} | {filter}"),
     );
     let head = r#""format":"crdtkit-trace","version":1,"subject":"mock","origin":"adapter","spec":"or-set""#;
     folder.write(
