@@ -87,7 +87,7 @@ pub fn explore(args: ExploreArgs) -> Result<Status> {
         replicas,
         updates: args
             .updates
-            .unwrap_or(suite.profile.data_type().searched_updates()),
+            .unwrap_or(suite.profile.data_type().drawing().searched_updates()),
         elements,
         picks: args.picks.map_or(elements, usize::from),
         merges: args.merges.unwrap_or(args.deltas.max(4)),

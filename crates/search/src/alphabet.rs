@@ -53,7 +53,7 @@ impl Alphabet {
                 updates,
                 elements,
             };
-            let listed = profile.data_type().enumerate(profile, slot);
+            let listed = profile.data_type().drawing().enumerate(profile, slot);
             let mut listed: Vec<_> = listed.into_iter().map(&mut choose).collect();
             listed.sort_by_key(|choice| choice.update);
             listed.dedup_by_key(|choice| choice.update);

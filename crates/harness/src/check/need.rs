@@ -48,7 +48,7 @@ impl Need {
             Self::Link(link) => profile.has_link(link),
             Self::Rule(rule) => rule.exists_for(profile),
             Self::Shape(shape) => {
-                let shapes = profile.data_type().shapes();
+                let shapes = profile.data_type().judging().shapes();
                 shapes.iter().any(|own| own.name == shape.name)
                     && shape
                         .actions
@@ -115,7 +115,7 @@ impl Need {
                 .then(|| "the `delta`, `ordered-delta` or `causal-delta` feature".into()),
             Self::Oracle => {
                 let is_unspecified =
-                    profile.oracle().is_none() && profile.data_type().rules().is_empty();
+                    profile.oracle().is_none() && profile.data_type().judging().rules().is_empty();
                 is_unspecified.then(|| "an oracle, and the `custom` spec has none".into())
             }
             Self::Subject(has) => (!has(profile)).then(|| "another subject".into()),

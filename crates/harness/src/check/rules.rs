@@ -30,7 +30,7 @@ pub fn judge(history: &History, profile: &Profile, findings: &mut Findings) {
         promise,
         path,
         culprits,
-    } in profile.data_type().judge(history, profile).0
+    } in profile.data_type().judging().judge(history, profile).0
     {
         findings.turn_to(Check::Rule(rule));
         let evidence = Evidence::Unexpected {

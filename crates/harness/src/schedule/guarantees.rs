@@ -51,6 +51,7 @@ fn admit(step: &Step, profile: &Profile, ledger: &mut Ledger) -> Result<(), Stri
     {
         profile
             .data_type()
+            .drawing()
             .admit(profile, *replica, update, ledger)?;
     }
     Ok(())

@@ -191,8 +191,23 @@ fn the_schedules_of_a_few_seeds_are_pinned() {
     let digest = |seed| {
         #[expect(deprecated, reason = "unlike its successor, its output is specified")]
         let mut hasher = std::hash::SipHasher::new();
-        // A new kind goes last, and leaves these as they are.
-        for profile in profiles().into_iter().take(3 * 10) {
+        // A new kind leaves the digests as they are.
+        let pinned = [
+            Kind::GSet,
+            Kind::OrSet,
+            Kind::GCounter,
+            Kind::PnCounter,
+            Kind::LwwRegister,
+            Kind::Register,
+            Kind::MvRegister,
+            Kind::OrMap,
+            Kind::RegisterMap,
+            Kind::Custom,
+        ];
+        for profile in profiles()
+            .into_iter()
+            .filter(|it| pinned.contains(&it.kind))
+        {
             let workload = Workload::default();
             for schedule in
                 hostile(seed, &profile, &workload).chain([tidy(seed, &profile, &workload)])

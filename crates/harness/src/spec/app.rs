@@ -1,8 +1,10 @@
 //! The feature `app`: the subject lists operations of its own, and may decline one. Alone, this is
 //! `custom` with that feature; a document adds a judge to it.
 
+use super::bounds::Row;
 use super::{
-    Action, Author, Cue, DataType, Dice, Ledger, Mood, Profile, Slot, Style, Turn, custom,
+    Action, Author, Cue, DataType, Dice, Drawing, Ledger, Mood, Profile, Slot, Spec, Style, Turn,
+    custom,
 };
 use crate::history::{Replica, Update, Value};
 
@@ -93,6 +95,20 @@ impl DataType for App {
         &[]
     }
 
+    fn oracle(&self, _: &Profile) -> Option<Box<dyn Spec>> {
+        None
+    }
+
+    fn row(&self) -> Option<&'static Row> {
+        None
+    }
+
+    fn drawing(&self) -> &dyn Drawing {
+        self
+    }
+}
+
+impl Drawing for App {
     fn validate(&self, profile: &Profile) -> Result<(), String> {
         if profile.updates.is_empty() {
             return Err("an app needs a list of `updates`".into());

@@ -1,7 +1,10 @@
 //! `custom`: the subject lists its own updates, and there is no oracle.
 
+use super::bounds::Row;
 use super::draw::pool::Pool;
-use super::{Action, Author, DataType, Dice, Ledger, Profile, Slot, Style, Turn, field};
+use super::{
+    Action, Author, DataType, Dice, Drawing, Ledger, Profile, Slot, Spec, Style, Turn, field,
+};
 use crate::history::{Replica, Update, Value};
 
 /// The fields of an `update` request that the harness fills in.
@@ -14,6 +17,20 @@ impl DataType for Custom {
         &[]
     }
 
+    fn oracle(&self, _: &Profile) -> Option<Box<dyn Spec>> {
+        None
+    }
+
+    fn row(&self) -> Option<&'static Row> {
+        None
+    }
+
+    fn drawing(&self) -> &dyn Drawing {
+        self
+    }
+}
+
+impl Drawing for Custom {
     fn validate(&self, profile: &Profile) -> Result<(), String> {
         if profile.updates.is_empty() {
             return Err("the custom spec needs a list of `updates`".into());

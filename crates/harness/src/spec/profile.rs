@@ -130,7 +130,10 @@ impl Profile {
 
     fn is_concerned_by(&self, feature: Feature) -> bool {
         let concerns = |leaf: &Self| {
-            let (has, rules) = (|field| leaf.kind.has_field(field), leaf.data_type().rules());
+            let (has, rules) = (
+                |field| leaf.kind.has_field(field),
+                leaf.data_type().judging().rules(),
+            );
             (matches!(feature, Feature::Scalars | Feature::LargeNumbers) && leaf.has_scalar_field())
                 || (feature == Feature::SpecialKeys
                     && !has("index")
@@ -328,7 +331,7 @@ impl Profile {
         self.refuse_unused()?;
         self.validate_sync()?;
         self.validate_deltas()?;
-        self.data_type().validate(self)
+        self.data_type().drawing().validate(self)
     }
 
     pub(super) fn validate_actions(&self) -> Result<(), String> {

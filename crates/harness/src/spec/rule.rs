@@ -47,7 +47,10 @@ impl Rule {
     pub fn all() -> &'static [&'static Self] {
         static ALL: LazyLock<Vec<&Rule>> = LazyLock::new(|| {
             let mut all = Vec::new();
-            for rule in Kind::ALL.iter().flat_map(|kind| kind.data_type().rules()) {
+            for rule in Kind::ALL
+                .iter()
+                .flat_map(|kind| kind.data_type().judging().rules())
+            {
                 if !all.contains(rule) {
                     all.push(*rule);
                 }
@@ -65,7 +68,7 @@ impl Rule {
 
     /// Of a rule and its stand-in, only one exists for a subject.
     pub fn exists_for(&self, profile: &Profile) -> bool {
-        let rules = profile.data_type().rules();
+        let rules = profile.data_type().judging().rules();
         let is_replaced = rules
             .iter()
             .any(|rule| rule.replaces == Some(self) && rule.is_declared(profile));

@@ -56,7 +56,12 @@ impl Script {
             .map(|effect| parse(&format!(r#"{{"action":{effect}}}"#)))
             .collect();
         self = self.edit(replica, r#""act","serial":1,"picks":[0]"#, after);
-        let effects = self.profile.data_type().effects(Some(&effects));
+        let effects = self
+            .profile
+            .data_type()
+            .editing()
+            .unwrap()
+            .effects(Some(&effects));
         self.history.notes.last_mut().unwrap().effects = effects.unwrap();
         self
     }
@@ -89,6 +94,7 @@ impl Script {
         let breaches = self
             .profile
             .data_type()
+            .judging()
             .judge(&self.history, &self.profile)
             .0;
         breaches

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::bounds::{Layout, Overrides, Row, Showing, Touch};
 use super::draw::pool::Pool;
-use super::{Action, Author, DataType, Dice, Effect, Expected, Profile, Spec, Style};
+use super::{Action, Author, DataType, Dice, Drawing, Effect, Expected, Profile, Spec, Style};
 use crate::history::{Event, EventId, Update, Value};
 
 const PROMISE: &str = "an element is present if it has an add and no remove, and absent if it has no add, or a \
@@ -33,6 +33,12 @@ impl DataType for TwoPhaseSet {
         read.sort_members();
     }
 
+    fn drawing(&self) -> &dyn Drawing {
+        self
+    }
+}
+
+impl Drawing for TwoPhaseSet {
     /// With a fixed pool, every element would soon be gone for good, and every read empty.
     fn author<'a>(
         &self,

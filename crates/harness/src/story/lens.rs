@@ -24,6 +24,7 @@ impl<'a> Lens<'a> {
             let other = values.get(other.unwrap_or(reads[read].value));
             profile
                 .data_type()
+                .wording()
                 .difference(&values.get(reads[read].value), &other)
         };
         let (path, culprits) = match case.finding.evidence {
@@ -80,7 +81,11 @@ impl<'a> Lens<'a> {
     }
 
     fn show(&self, value: &Value, culprits: &[String]) -> String {
-        let shown = self.profile.data_type().show(value, &self.path, culprits);
+        let shown = self
+            .profile
+            .data_type()
+            .wording()
+            .show(value, &self.path, culprits);
         shown.unwrap_or_else(|| value.to_string())
     }
 }

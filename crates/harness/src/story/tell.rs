@@ -145,7 +145,8 @@ impl Teller<'_> {
             )
         } else {
             let before = note.before.filter(|&read| read < history.reads.len());
-            let words = before.and_then(|read| data_type.describe(update, &history.value(read)));
+            let words =
+                before.and_then(|read| data_type.wording().describe(update, &history.value(read)));
             format!("{replica} {}", words.unwrap_or_else(|| update.to_string()))
         };
         clip(&words, 3 * LONGEST_BESIDE)

@@ -58,7 +58,10 @@ impl Situation {
 /// The situations that only some specifications have.
 fn shapes() -> Vec<Definition> {
     let mut all = Vec::<Definition>::new();
-    for shape in Kind::ALL.iter().flat_map(|kind| kind.data_type().shapes()) {
+    for shape in Kind::ALL
+        .iter()
+        .flat_map(|kind| kind.data_type().judging().shapes())
+    {
         if all.iter().all(|known| known.name != shape.name) {
             let needs = vec![Need::Shape(shape)].leak();
             all.push(Definition::new(shape.name, shape.title, needs));
@@ -92,7 +95,7 @@ pub fn reach(schedule: &Schedule, history: &History, profile: &Profile) -> Vec<(
             );
         }
     }
-    for shape in profile.data_type().shapes_met(history) {
+    for shape in profile.data_type().judging().shapes_met(history) {
         reach.note(shape.name, true);
     }
     for name in extremes::met(schedule, history, profile) {

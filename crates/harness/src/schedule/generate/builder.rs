@@ -46,7 +46,10 @@ impl<'a> Builder<'a> {
         Self {
             profile,
             workload: input.workload,
-            author: profile.data_type().author(profile, style, &mut input.dice),
+            author: profile
+                .data_type()
+                .drawing()
+                .author(profile, style, &mut input.dice),
             dice: input.dice,
             shapes: input.shapes,
             steps: Vec::new(),

@@ -57,6 +57,7 @@ impl UpdateTemplate {
             let (update, ledger) = (template.numbered(update, 1, 1), &mut Ledger::default());
             let data_type = profile.data_type();
             data_type
+                .drawing()
                 .admit(profile, Replica(1), &update, ledger)
                 .is_ok()
         };

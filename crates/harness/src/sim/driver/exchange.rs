@@ -162,7 +162,9 @@ impl<'a> Exchange<'a> {
             let Some(outcome) = self.outcome.take().filter(|outcome| !outcome.is_declined) else {
                 return Ok(None);
             };
-            let effects = self.profile.data_type().effects(outcome.effects.as_deref());
+            let editing = self.profile.data_type().editing();
+            let effects =
+                editing.map_or(Ok(Vec::new()), |it| it.effects(outcome.effects.as_deref()));
             (note.did, note.effects) =
                 (outcome.did, effects.map_err(|cause| self.misspoke(&cause))?);
         }

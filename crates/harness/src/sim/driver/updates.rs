@@ -84,7 +84,10 @@ impl Driver<'_> {
         intent: &Update,
         read: usize,
     ) -> Result<Update, &'static str> {
-        let (history, data_type) = (&self.exchange.history, self.profile.data_type());
+        let history = &self.exchange.history;
+        let Some(editing) = self.profile.data_type().editing() else {
+            return Ok(intent.clone());
+        };
         let Read { value, rival, .. } = history.reads[read];
         if rival.is_some_and(|rival| !history.values.are_equal(rival, value)) {
             return Err("the two adapters read differently, so no update fits both");
@@ -94,8 +97,8 @@ impl Driver<'_> {
             .seen(writer)
             .without_gap()
             .expect("it may update");
-        data_type
+        editing
             .objection(intent, self.world.events(), seen)
-            .map_or_else(|| data_type.resolve(intent, &history.value(read)), Err)
+            .map_or_else(|| editing.resolve(intent, &history.value(read)), Err)
     }
 }

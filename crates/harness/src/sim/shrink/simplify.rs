@@ -110,7 +110,8 @@ pub fn pinned(
         if let (Step::Update { update: intent, .. }, &Happening::Updated(event)) =
             (&mut step, happening)
             && let Some(before) = history.notes[event].before
-            && let Some(pinned) = data_type.pin(
+            && let Some(editing) = data_type.editing()
+            && let Some(pinned) = editing.pin(
                 intent,
                 history.events[event].update(),
                 &history.value(before),
@@ -139,6 +140,7 @@ pub fn respellings(schedule: &Schedule, profile: &Profile) -> Vec<Schedule> {
     };
     profile
         .data_type()
+        .drawing()
         .respellings(&intents)
         .into_iter()
         .map(with_intents)
@@ -160,7 +162,7 @@ fn plainer_steps(
             ref update,
             delta,
         } => {
-            let updates = profile.data_type().simpler(profile, update);
+            let updates = profile.data_type().drawing().simpler(profile, update);
             plainer_steps.push(Step::Update {
                 replica,
                 update: update.clone(),
@@ -214,6 +216,7 @@ pub fn fusion(schedule: &Schedule, index: usize, profile: &Profile) -> Option<Sc
     let [first, second] = schedule.steps.get(index..)?.first_chunk()?;
     let fused = profile
         .data_type()
+        .drawing()
         .fused(first.update()?, second.update()?)?;
     let replica = first
         .replicas()

@@ -52,7 +52,7 @@ impl<'a> Editor<'a> {
             } else if let Some(leaf) = node.leaf().filter(|leaf| editor.author_of(leaf).is_none()) {
                 editor
                     .authors
-                    .push((leaf, leaf.data_type().author(leaf, style, dice)));
+                    .push((leaf, leaf.data_type().drawing().author(leaf, style, dice)));
             }
         }
         let authors = editor.authors.iter_mut();

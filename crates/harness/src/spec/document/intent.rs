@@ -70,7 +70,10 @@ pub fn admit(
         Ok::<_, String>(node)
     };
     let mut admit = || match (admit_keys()?, entry_action(inner)) {
-        (Node::Leaf(leaf, _), _) => leaf.data_type().admit(leaf, replica, inner, ledger),
+        (Node::Leaf(leaf, _), _) => leaf
+            .data_type()
+            .drawing()
+            .admit(leaf, replica, inner, ledger),
         (
             Node::Entries {
                 is_shared: false, ..
@@ -237,6 +240,7 @@ pub fn enumerate(node: &Node, path: &[String], updates: usize, slot: Slot) -> Ve
         _ if updates == 0 => Vec::new(),
         Node::Leaf(ref leaf, _) => leaf
             .data_type()
+            .drawing()
             .enumerate(leaf, slot)
             .into_iter()
             .map(|inner| at(path, inner))

@@ -74,7 +74,7 @@ impl<'a> Leaf<'a> {
         let writer = if author == 0 { 0 } else { after.replica.0 };
         let event = Event::after(&seen.sure, author, writer.into(), update.clone());
         let mut before = None;
-        if data_type.reads_writer() {
+        if let Some(editing) = data_type.editing() {
             self.settle();
             let last = self
                 .last_values
@@ -84,8 +84,9 @@ impl<'a> Leaf<'a> {
                 || data_type.empty(self.profile),
                 |&last| self.history.values.get(last).into_owned(),
             );
-            let result = data_type.apply(update, &value).ok_or_else(|| {
+            let result = editing.apply(update, &value).ok_or_else(|| {
                 let shown = data_type
+                    .wording()
                     .show(&value, &[], &[])
                     .unwrap_or_else(|| value.to_string());
                 (
@@ -93,7 +94,7 @@ impl<'a> Leaf<'a> {
                     format!("an update that fits {shown}, and not one that {update}"),
                 )
             })?;
-            for name in data_type.names_made(update) {
+            for name in editing.names_made(update) {
                 self.names
                     .claim("", &name)
                     .map_err(|_| (&UNIQUE_KEYS, format!("{name:?} is made only once")))?;
@@ -174,6 +175,7 @@ impl<'a> Leaf<'a> {
         let mut breaches = self
             .profile
             .data_type()
+            .judging()
             .judge(&self.history, self.profile)
             .0;
         if let Some((read, expected, promise)) = first_wrong_read(&self.history, self.profile) {

@@ -17,7 +17,11 @@ use node::{Node, at, split};
 
 pub use self::judge::{ENTRIES, LEAF, UNIQUE_KEYS};
 use super::app::App;
-use super::{Action, Author, Breaches, DataType, Dice, Ledger, Profile, Rule, Shape, Slot, Style};
+use super::bounds::Row;
+use super::{
+    Action, Author, Breaches, DataType, Dice, Drawing, Editing, Judging, Ledger, Profile, Rule,
+    Shape, Slot, Spec, Style, Wording,
+};
 use crate::history::{Clock, Events, History, Replica, Update, Value};
 
 /// What a document is before a profile gives it a schema.
@@ -51,7 +55,10 @@ impl Document {
         let is_app = profile.is_app();
         let mut rules = vec![&LEAF, &ENTRIES];
         rules.extend(is_app.then_some(&UNIQUE_KEYS));
-        for rule in root.leaves().flat_map(|leaf| leaf.data_type().rules()) {
+        for rule in root
+            .leaves()
+            .flat_map(|leaf| leaf.data_type().judging().rules())
+        {
             rules.extend((!rules.contains(rule)).then_some(rule));
         }
         let initial = intent::effects(&root, profile.initial.iter().filter(|_| is_app))
@@ -102,25 +109,36 @@ impl DataType for Document {
         &[]
     }
 
-    fn rules(&self) -> &[&'static Rule] {
-        &self.rules
+    fn oracle(&self, _: &Profile) -> Option<Box<dyn Spec>> {
+        None
     }
 
-    fn judge(&self, history: &History, profile: &Profile) -> Breaches {
-        let mut all = judge::breaches(self, history);
-        if history.has_bounded_reads() {
-            all.extend(between::breaches(self, history, profile));
-        }
-        all.sort_by_key(|breach| breach.read);
-        let mut first = Breaches::default();
-        all.into_iter().for_each(|breach| first.push(breach));
-        first
+    fn row(&self) -> Option<&'static Row> {
+        None
     }
 
     fn normalize(&self, read: &mut Value) {
         self.root.normalize(read, self.is_app);
     }
 
+    fn drawing(&self) -> &dyn Drawing {
+        self
+    }
+
+    fn editing(&self) -> Option<&dyn Editing> {
+        Some(self)
+    }
+
+    fn wording(&self) -> &dyn Wording {
+        self
+    }
+
+    fn judging(&self) -> &dyn Judging {
+        self
+    }
+}
+
+impl Drawing for Document {
     fn validate(&self, profile: &Profile) -> Result<(), String> {
         Self::new(profile)?;
         if profile.is_app() {
@@ -155,45 +173,6 @@ impl DataType for Document {
         intent::admit(&self.root, profile, replica, intent, ledger)
     }
 
-    fn reads_writer(&self) -> bool {
-        true
-    }
-
-    fn objection(&self, intent: &Update, events: &Events, seen: &Clock) -> Option<&'static str> {
-        intent::is_inside_a_race(&self.root, intent, events, seen)
-            .then_some("its entry is inside one that was edited and deleted concurrently")
-    }
-
-    fn resolve(&self, intent: &Update, read: &Value) -> Result<Update, &'static str> {
-        let Some((path, _)) = split(intent) else {
-            return Ok(intent.clone());
-        };
-        let named = intent::named_path(&self.root, intent);
-        if self
-            .root
-            .entries_on(&named)
-            .any(|(key, is_shared)| !is_shared && part(read, &named[..=key]).is_none())
-        {
-            return Err("the writer does not show the entry that it names");
-        }
-        match self.within(intent, read) {
-            Some((leaf, inner, read)) => Ok(at(path, leaf.resolve(inner, read)?)),
-            None => Ok(intent.clone()),
-        }
-    }
-
-    fn effects(&self, effects: Option<&[Value]>) -> Result<Vec<Update>, String> {
-        intent::effects(
-            &self.root,
-            effects.ok_or("under `document`, an update that is not declined needs `effects`")?,
-        )
-    }
-
-    fn pin(&self, intent: &Update, update: &Update, read: &Value) -> Option<Update> {
-        let ((leaf, inner, read), (path, intent)) = (self.within(update, read)?, split(intent)?);
-        Some(at(path, leaf.pin(intent, inner, read)?))
-    }
-
     fn simpler(&self, profile: &Profile, intent: &Update) -> Vec<Update> {
         let Some((path, inner)) = split(intent) else {
             return App.simpler(profile, intent);
@@ -201,7 +180,7 @@ impl DataType for Document {
         let leaf = self.root.find(path).and_then(Node::leaf);
         let simpler = leaf
             .into_iter()
-            .flat_map(|leaf| leaf.data_type().simpler(leaf, inner));
+            .flat_map(|leaf| leaf.data_type().drawing().simpler(leaf, inner));
         simpler.map(|inner| at(path, inner)).collect()
     }
 
@@ -220,24 +199,53 @@ impl DataType for Document {
     fn searched_updates(&self) -> u8 {
         3
     }
+}
 
-    fn shapes(&self) -> Vec<&'static Shape> {
-        self.shapes.clone()
+impl Editing for Document {
+    fn objection(&self, intent: &Update, events: &Events, seen: &Clock) -> Option<&'static str> {
+        intent::is_inside_a_race(&self.root, intent, events, seen)
+            .then_some("its entry is inside one that was edited and deleted concurrently")
     }
 
-    fn shapes_met(&self, history: &History) -> Vec<&'static Shape> {
-        let events = (0..history.notes.len())
-            .map(|event| (&history.events[event], self.effects_of(history, event)));
-        let effects =
-            events.flat_map(|(event, effects)| effects.iter().map(move |effect| (event, effect)));
-        shapes::met(&self.root, effects)
+    fn resolve(&self, intent: &Update, read: &Value) -> Result<Update, &'static str> {
+        let Some((path, _)) = split(intent) else {
+            return Ok(intent.clone());
+        };
+        let named = intent::named_path(&self.root, intent);
+        if self
+            .root
+            .entries_on(&named)
+            .any(|(key, is_shared)| !is_shared && part(read, &named[..=key]).is_none())
+        {
+            return Err("the writer does not show the entry that it names");
+        }
+        match self.within(intent, read) {
+            Some((leaf, inner, read)) if let Some(editing) = leaf.editing() => {
+                Ok(at(path, editing.resolve(inner, read)?))
+            }
+            _ => Ok(intent.clone()),
+        }
     }
 
+    fn effects(&self, effects: Option<&[Value]>) -> Result<Vec<Update>, String> {
+        intent::effects(
+            &self.root,
+            effects.ok_or("under `document`, an update that is not declined needs `effects`")?,
+        )
+    }
+
+    fn pin(&self, intent: &Update, update: &Update, read: &Value) -> Option<Update> {
+        let ((leaf, inner, read), (path, intent)) = (self.within(update, read)?, split(intent)?);
+        Some(at(path, leaf.editing()?.pin(intent, inner, read)?))
+    }
+}
+
+impl Wording for Document {
     fn describe(&self, update: &Update, read: &Value) -> Option<String> {
         let (leaf, inner, read) = self.within(update, read)?;
         Some(format!(
             "{} in {}",
-            leaf.describe(inner, read)?,
+            leaf.wording().describe(inner, read)?,
             path_text(split(update)?.0)
         ))
     }
@@ -272,8 +280,37 @@ impl DataType for Document {
         };
         let leaf = self.root.find(path).and_then(Node::leaf);
         Some(
-            leaf.and_then(|leaf| leaf.data_type().show(part, &[], culprits))
+            leaf.and_then(|leaf| leaf.data_type().wording().show(part, &[], culprits))
                 .unwrap_or_else(|| part.to_string()),
         )
+    }
+}
+
+impl Judging for Document {
+    fn rules(&self) -> &[&'static Rule] {
+        &self.rules
+    }
+
+    fn judge(&self, history: &History, profile: &Profile) -> Breaches {
+        let mut all = judge::breaches(self, history);
+        if history.has_bounded_reads() {
+            all.extend(between::breaches(self, history, profile));
+        }
+        all.sort_by_key(|breach| breach.read);
+        let mut first = Breaches::default();
+        all.into_iter().for_each(|breach| first.push(breach));
+        first
+    }
+
+    fn shapes(&self) -> Vec<&'static Shape> {
+        self.shapes.clone()
+    }
+
+    fn shapes_met(&self, history: &History) -> Vec<&'static Shape> {
+        let events = (0..history.notes.len())
+            .map(|event| (&history.events[event], self.effects_of(history, event)));
+        let effects =
+            events.flat_map(|(event, effects)| effects.iter().map(move |effect| (event, effect)));
+        shapes::met(&self.root, effects)
     }
 }

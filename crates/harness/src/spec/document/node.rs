@@ -145,7 +145,7 @@ impl<'a> Parser<'a> {
                 .and_then(|names| names.iter().map(Value::as_str).collect::<Option<Vec<_>>>());
             leaf = leaf.actions(&names.ok_or("`actions` must be an array of strings")?);
         }
-        leaf.data_type().validate(&leaf)?;
+        leaf.data_type().drawing().validate(&leaf)?;
         let empty = leaf.data_type().empty(&leaf);
         Ok(Node::Leaf(leaf.into(), empty))
     }

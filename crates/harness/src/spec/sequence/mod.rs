@@ -22,10 +22,12 @@ pub use order::{ORDER, WEAK_ORDER};
 pub use runs::{BACKWARD_RUNS, FORWARD_RUNS, SHARED_RUNS};
 
 pub use self::judge::MEMBERS;
+use super::bounds::Row;
 use super::draw::names;
 use super::rule::EDIT;
 use super::{
-    Action, Author, Breaches, DataType, Dice, Effect, Ledger, Profile, Rule, Shape, Slot, Style,
+    Action, Author, Breaches, DataType, Dice, Drawing, Editing, Effect, Judging, Ledger, Profile,
+    Rule, Shape, Slot, Spec, Style, Wording,
 };
 use crate::history::{History, Replica, Update, Value};
 
@@ -88,18 +90,40 @@ impl DataType for Sequence {
         self.actions
     }
 
-    fn rules(&self) -> &'static [&'static Rule] {
-        self.rules
+    fn oracle(&self, _: &Profile) -> Option<Box<dyn Spec>> {
+        None
     }
 
-    fn judge(&self, history: &History, profile: &Profile) -> Breaches {
-        judge::judge(self.form, history, profile)
+    fn row(&self) -> Option<&'static Row> {
+        None
     }
 
     fn normalize(&self, read: &mut Value) {
         self.form.normalize(read);
     }
 
+    fn empty(&self, _: &Profile) -> Value {
+        self.form.read_of(&[])
+    }
+
+    fn drawing(&self) -> &dyn Drawing {
+        self
+    }
+
+    fn editing(&self) -> Option<&dyn Editing> {
+        Some(self)
+    }
+
+    fn wording(&self) -> &dyn Wording {
+        self
+    }
+
+    fn judging(&self) -> &dyn Judging {
+        self
+    }
+}
+
+impl Drawing for Sequence {
     fn author<'a>(
         &self,
         profile: &'a Profile,
@@ -117,42 +141,6 @@ impl DataType for Sequence {
         ledger: &mut Ledger,
     ) -> Result<(), String> {
         intent::admit(profile, intent, ledger)
-    }
-
-    fn reads_writer(&self) -> bool {
-        true
-    }
-
-    fn resolve(&self, intent: &Update, read: &Value) -> Result<Update, &'static str> {
-        intent::resolve(
-            intent,
-            &self
-                .form
-                .elements(read)
-                .ok_or("the writer's read has the wrong shape")?,
-        )
-    }
-
-    fn empty(&self, _: &Profile) -> Value {
-        self.form.read_of(&[])
-    }
-
-    fn apply(&self, update: &Update, read: &Value) -> Option<Value> {
-        let (shown, content) = (self.form.elements(read)?, form::content(update));
-        intent::resolve(update, &shown).ok()?;
-        Some(self.form.read_of(&form::applied(
-            update,
-            &shown,
-            content.iter().map(String::as_str),
-        )))
-    }
-
-    fn names_made(&self, update: &Update) -> Vec<String> {
-        form::content(update)
-    }
-
-    fn pin(&self, intent: &Update, update: &Update, read: &Value) -> Option<Update> {
-        intent::pin(intent, update, &self.form.elements(read)?)
     }
 
     fn simpler(&self, _: &Profile, intent: &Update) -> Vec<Update> {
@@ -175,6 +163,56 @@ impl DataType for Sequence {
     fn searched_updates(&self) -> u8 {
         3
     }
+}
+
+impl Editing for Sequence {
+    fn resolve(&self, intent: &Update, read: &Value) -> Result<Update, &'static str> {
+        intent::resolve(
+            intent,
+            &self
+                .form
+                .elements(read)
+                .ok_or("the writer's read has the wrong shape")?,
+        )
+    }
+
+    fn apply(&self, update: &Update, read: &Value) -> Option<Value> {
+        let (shown, content) = (self.form.elements(read)?, form::content(update));
+        intent::resolve(update, &shown).ok()?;
+        Some(self.form.read_of(&form::applied(
+            update,
+            &shown,
+            content.iter().map(String::as_str),
+        )))
+    }
+
+    fn names_made(&self, update: &Update) -> Vec<String> {
+        form::content(update)
+    }
+
+    fn pin(&self, intent: &Update, update: &Update, read: &Value) -> Option<Update> {
+        intent::pin(intent, update, &self.form.elements(read)?)
+    }
+}
+
+impl Wording for Sequence {
+    fn describe(&self, update: &Update, read: &Value) -> Option<String> {
+        self.form.describe(update, &self.form.elements(read)?)
+    }
+
+    fn show(&self, read: &Value, _: &[String], culprits: &[String]) -> Option<String> {
+        self.form.show(read, culprits)
+    }
+}
+
+impl Judging for Sequence {
+    fn rules(&self) -> &'static [&'static Rule] {
+        self.rules
+    }
+
+    fn judge(&self, history: &History, profile: &Profile) -> Breaches {
+        judge::judge(self.form, history, profile)
+    }
 
     fn shapes(&self) -> Vec<&'static Shape> {
         shapes::ALL.iter().collect()
@@ -182,13 +220,5 @@ impl DataType for Sequence {
 
     fn shapes_met(&self, history: &History) -> Vec<&'static Shape> {
         shapes::met(self.form, history)
-    }
-
-    fn describe(&self, update: &Update, read: &Value) -> Option<String> {
-        self.form.describe(update, &self.form.elements(read)?)
-    }
-
-    fn show(&self, read: &Value, _: &[String], culprits: &[String]) -> Option<String> {
-        self.form.show(read, culprits)
     }
 }

@@ -281,6 +281,7 @@ fn an_intent_that_a_subject_need_not_expect_is_refused() {
         );
         let error = profile
             .data_type()
+            .drawing()
             .admit(&profile, writer, &update(intent), &mut Ledger::default())
             .unwrap_err();
         assert!(error.contains(cause), "{error}");

@@ -14,10 +14,12 @@ mod tests;
 use forest::Forest;
 
 pub use self::judge::{GONE, KEPT, PARENT, SHAPE};
+use super::bounds::Row;
 use super::draw::names;
 use super::rule::EDIT;
 use super::{
-    Action, Author, Breaches, DataType, Dice, Effect, Ledger, Profile, Rule, Shape, Slot, Style,
+    Action, Author, Breaches, DataType, Dice, Drawing, Editing, Effect, Judging, Ledger, Profile,
+    Rule, Shape, Slot, Spec, Style, Wording,
 };
 use crate::history::{History, Replica, Update, Value};
 
@@ -33,18 +35,36 @@ impl DataType for Tree {
         ACTIONS
     }
 
-    fn rules(&self) -> &'static [&'static Rule] {
-        &[&EDIT, &SHAPE, &KEPT, &PARENT, &GONE]
+    fn oracle(&self, _: &Profile) -> Option<Box<dyn Spec>> {
+        None
     }
 
-    fn judge(&self, history: &History, _: &Profile) -> Breaches {
-        judge::judge(history)
+    fn row(&self) -> Option<&'static Row> {
+        None
     }
 
     fn normalize(&self, read: &mut Value) {
         read.sort_members();
     }
 
+    fn drawing(&self) -> &dyn Drawing {
+        self
+    }
+
+    fn editing(&self) -> Option<&dyn Editing> {
+        Some(self)
+    }
+
+    fn wording(&self) -> &dyn Wording {
+        self
+    }
+
+    fn judging(&self) -> &dyn Judging {
+        self
+    }
+}
+
+impl Drawing for Tree {
     fn author<'a>(
         &self,
         profile: &'a Profile,
@@ -64,10 +84,20 @@ impl DataType for Tree {
         intent::admit(profile, intent, ledger)
     }
 
-    fn reads_writer(&self) -> bool {
-        true
+    fn simpler(&self, _: &Profile, intent: &Update) -> Vec<Update> {
+        intent.with("parent", &Value::NULL).into_iter().collect()
     }
 
+    fn respellings(&self, intents: &[&Update]) -> Vec<Vec<Update>> {
+        names::respellings(intents, false)
+    }
+
+    fn enumerate(&self, profile: &Profile, slot: Slot) -> Vec<Update> {
+        intent::enumerate(profile, slot)
+    }
+}
+
+impl Editing for Tree {
     fn resolve(&self, intent: &Update, read: &Value) -> Result<Update, &'static str> {
         intent::resolve(
             intent,
@@ -98,17 +128,21 @@ impl DataType for Tree {
     fn pin(&self, _: &Update, update: &Update, _: &Value) -> Option<Update> {
         Some(update.clone())
     }
+}
 
-    fn simpler(&self, _: &Profile, intent: &Update) -> Vec<Update> {
-        intent.with("parent", &Value::NULL).into_iter().collect()
+impl Wording for Tree {
+    fn show(&self, read: &Value, _: &[String], culprits: &[String]) -> Option<String> {
+        Some(Forest::of(read).ok()?.show(culprits))
+    }
+}
+
+impl Judging for Tree {
+    fn rules(&self) -> &'static [&'static Rule] {
+        &[&EDIT, &SHAPE, &KEPT, &PARENT, &GONE]
     }
 
-    fn respellings(&self, intents: &[&Update]) -> Vec<Vec<Update>> {
-        names::respellings(intents, false)
-    }
-
-    fn enumerate(&self, profile: &Profile, slot: Slot) -> Vec<Update> {
-        intent::enumerate(profile, slot)
+    fn judge(&self, history: &History, _: &Profile) -> Breaches {
+        judge::judge(history)
     }
 
     fn shapes(&self) -> Vec<&'static Shape> {
@@ -117,9 +151,5 @@ impl DataType for Tree {
 
     fn shapes_met(&self, history: &History) -> Vec<&'static Shape> {
         shapes::met(history)
-    }
-
-    fn show(&self, read: &Value, _: &[String], culprits: &[String]) -> Option<String> {
-        Some(Forest::of(read).ok()?.show(culprits))
     }
 }
