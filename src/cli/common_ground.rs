@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, ensure};
 
-use crdtkit_harness::spec::Feature::{AnyTie, JoinDeltas, ReadInGap, WeakOrder};
+use crdtkit_harness::spec::Feature::{AnyTie, JoinDeltas, OneProcess, ReadInGap, WeakOrder};
 use crdtkit_harness::spec::{DeltaOrder, Due, Feature, Operation, Profile, Terms};
 
 /// For `--against`.
@@ -20,6 +20,10 @@ pub fn mixed(new: &Profile, old: &Profile) -> Result<(Profile, BTreeSet<String>)
     ensure!(
         new.initial == old.initial,
         "the adapters have different `initial` effects"
+    );
+    ensure!(
+        !common.has(OneProcess),
+        "--mixed-with runs two processes, and an adapter declares `one-process`"
     );
     common.name = format!("{} mixed with {}", new.name, old.name);
     common.is_mixed = true;
@@ -106,7 +110,7 @@ fn terms(ours: &Profile, theirs: &Profile) -> Result<Option<Terms>> {
 fn features(ours: &Profile, theirs: &Profile) -> BTreeSet<Feature> {
     let mut features = &ours.features & &theirs.features;
     // These weaken a promise, so one side that declares them is enough.
-    let weakenings = [AnyTie, WeakOrder].into_iter();
+    let weakenings = [AnyTie, WeakOrder, OneProcess].into_iter();
     features.extend(weakenings.filter(|&feature| ours.has(feature) || theirs.has(feature)));
 
     let orders = ours.delta_order().zip(theirs.delta_order());

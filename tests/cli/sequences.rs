@@ -115,8 +115,20 @@ fn served_subjects_pass_and_are_compared() {
 #[test]
 fn init_has_a_text_starter_in_each_language() {
     for language in ["python", "node", "rust"] {
-        run(&format!("init {language} --spec text"), 0).prints("forward-runs");
+        run(&format!("init {language} --spec text"), 0).prints("astral");
     }
     run("init python --spec tree", 2).complains("there is no starter for tree");
     run("init python --spec txet", 2).complains("did you mean `text`?");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_text_that_shuffles_words_fails_though_it_declares_nothing() {
+    let folder = Folder::new();
+    let script = r#"crdtkit serve TextSortsSiblingsByTime |
+        { read -r line; echo '{"name":"plain","spec":"text","features":["delta"]}'; cat; }"#;
+    folder.write("mock.sh", script);
+    let gate = "diff --adapter 'sh mock.sh' --seeds 0 --ops 12";
+    folder.run(gate, 1).prints("[C] forward-runs");
+    folder.run(&format!("{gate} --skip forward-runs"), 0);
 }

@@ -20,7 +20,9 @@ use crdtkit_harness::history::{Cause, Replica};
 use crdtkit_harness::interrupt::Watch;
 use crdtkit_harness::spec::{Feature, Kind, Profile};
 use crdtkit_harness::subject::wire::{self, RequestLine};
-use crdtkit_harness::subject::{Halt, Host, Op, Reading, Replies, Request, Subject, SubjectError};
+use crdtkit_harness::subject::{
+    Halt, Host, Mixed, Op, Reading, Replies, Request, Subject, SubjectError,
+};
 
 /// More requests than this wait to be encoded, since each may carry a large state.
 const MOST_UNSENT_BYTES: usize = 1 << 16;
@@ -86,7 +88,9 @@ impl Adapter {
     /// Starts a process and asks what it is.
     pub fn hello(&mut self) -> Result<Profile, SubjectError> {
         let link = self.link.insert(Link::open(&self.launcher)?);
-        Ok(link.profile.clone())
+        let mut profile = link.profile.clone();
+        profile.can_start_processes = matches!(self.launcher.program, Program::Child(_));
+        Ok(profile)
     }
 }
 
@@ -101,6 +105,11 @@ impl Subject for Adapter {
         link.outlives_errors = self.outlives_errors;
         link.transport.forget_stderr();
         Ok(Box::new(link))
+    }
+
+    fn in_two_processes(&self) -> Option<Box<dyn Subject>> {
+        let start = || Box::new(Self::new(self.launcher.clone()));
+        Some(Box::new(Mixed::new(start(), start(), Default::default())))
     }
 
     fn outlive_errors(&mut self, outlives: bool) {

@@ -1,6 +1,6 @@
 //! How much a run tries. This is the one place that leaves any of a seed's schedules out.
 //!
-//! A subject meets every schedule of every seed. To spend less, run fewer subjects, fewer seeds or
+//! A subject meets every schedule of every seed, but for two kinds that are costly. To spend less, run fewer subjects, fewer seeds or
 //! smaller sizes: the matrix states those, and would not show a sample.
 //!
 //! Variants get less. They are many, and are only there to show that the checks can fail.
@@ -20,8 +20,17 @@ pub fn runs_ensemble(setup: &Setup, seed: u64) -> bool {
     setup.scope == Scope::Run && seed == setup.seeds.first()
 }
 
+/// A schedule in two processes starts both anew, since counters that have run apart never collide.
+/// A start costs as much as dozens of schedules, so only the first seed and every fourth get one.
+pub fn runs_two_processes(setup: &Setup, seed: u64) -> bool {
+    setup.workload.replicas >= 2 && (seed == setup.seeds.first() || seed.is_multiple_of(4))
+}
+
 /// Whether a variant meets one of its subject's schedules. A mutant stops as soon as it is caught.
 pub fn variant_meets(variant: &Variant, profile: &Profile, schedule: &Schedule) -> bool {
+    if schedule.sides.are_processes() {
+        return false;
+    }
     let is_mutant = matches!(variant.role, Role::Broken(_));
 
     // Idle rounds look for a state that grows. Other faults have plainer stories in other

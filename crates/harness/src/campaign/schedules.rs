@@ -15,7 +15,11 @@ pub fn schedules<'a>(
     seed: u64,
 ) -> impl Iterator<Item = Entry> + Send + 'a {
     let has_ensemble = budget::runs_ensemble(setup, seed);
-    let is_wanted = move |plan: &Plan| has_ensemble || plan.family != Family::Ensemble;
+    let has_two_processes = budget::runs_two_processes(setup, seed);
+    let is_wanted = move |plan: &Plan| {
+        (has_ensemble || plan.family != Family::Ensemble)
+            && (has_two_processes || plan.family != Family::TwoProcesses)
+    };
     generate(seed, &suite.profile, &setup.workload, is_wanted).map(|(plan, schedule)| {
         let claim = match plan.family {
             Family::Tidy => Claim::TidyConvergence,

@@ -105,7 +105,7 @@ fn feature_for(need: Need, profile: &Profile) -> Option<Feature> {
         Some(feature)
     } else if let Need::Rule(rule) = need {
         // Under `sync`, no feature tells the harness which updates are concurrent.
-        rule.feature
+        rule.missing_feature(profile)
             .filter(|_| !(rule.needs_exact_past && profile.is_sync()))
     } else {
         matches!(need, Need::Deltas).then_some(Feature::Delta)

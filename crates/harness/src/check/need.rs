@@ -28,6 +28,8 @@ pub enum Need {
     Shape(&'static Shape),
     /// States that the harness can merge on the side.
     States,
+    /// Replicas that may run in different processes.
+    TwoProcesses,
     /// These are as `Subject`.
     Sync,
     NoSync,
@@ -65,6 +67,7 @@ impl Need {
             | Self::PlainUpdates
             | Self::Deltas
             | Self::States
+            | Self::TwoProcesses
             | Self::Oracle => true,
         })
     }
@@ -125,13 +128,16 @@ impl Need {
             Self::Sync | Self::NoSync | Self::Link(_) => {
                 (!Self::exists(&[self], profile)).then(|| "another subject".into())
             }
+            Self::TwoProcesses => {
+                (!profile.is_split()).then(|| "an adapter without `one-process`".into())
+            }
             Self::States => profile
                 .is_sync()
                 .then(|| "states to merge, and under `sync` there are none".into()),
             Self::Rule(rule) if rule.needs_exact_past && profile.is_sync() => {
                 Some("to know which updates are concurrent, which `sync` hides".into())
             }
-            Self::Rule(rule) => lack(Self::Feature(rule.feature?)),
+            Self::Rule(rule) => lack(Self::Feature(rule.missing_feature(profile)?)),
             Self::Shape(shape) => (shape
                 .actions
                 .iter()

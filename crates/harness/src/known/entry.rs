@@ -118,7 +118,7 @@ pub(super) fn kind_of(step: &Step) -> Option<&str> {
         Step::LiveMerge { .. } => "live-merge",
         Step::DeliverDelta { .. } => "deliver-delta",
         Step::JoinDeltas { .. } => "join-deltas",
-        Step::Restart { on, .. } => on.map_or("restart", Side::arrival),
+        Step::Restart { on, .. } => on.and_then(Side::arrival).unwrap_or("restart"),
         Step::StaleRestart { .. } => "stale-restart",
         Step::Compact { .. } => "compact",
         Step::Laws { .. } => "laws",

@@ -58,7 +58,7 @@ impl Replay {
         if suite.origin != Origin::Mixed || !schedule.sides.is_empty() {
             return self.run_schedule(file, name, schedule, profile, subject);
         }
-        for turns in [[Side::New; 2], Side::BOTH, [Side::Old, Side::New]] {
+        for turns in [[Side::New; 2], Side::RELEASES, [Side::Old, Side::New]] {
             let label = format!("{file} ({}, {}, …)", turns[0], turns[1]);
             let schedule = schedule.with_sides(|place| turns[place % 2]);
             self.run_schedule(&label, name, schedule, profile, subject)?;

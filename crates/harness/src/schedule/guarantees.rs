@@ -13,6 +13,12 @@ impl Schedule {
         for (step, number) in self.steps.iter().zip(1..) {
             admit(step, profile, &mut ledger).map_err(|cause| format!("step {number}: {cause}"))?;
         }
+        if self.sides.are_processes() && !profile.is_split() && !profile.is_mixed {
+            return Err(format!(
+                "its `sides` need two processes, and {} runs in one",
+                profile.name
+            ));
+        }
         self.validate_cluster(profile)
     }
 }

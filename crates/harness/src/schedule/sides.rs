@@ -1,4 +1,4 @@
-//! Which release each replica of a mixed cluster runs.
+//! Where each replica runs: on which release of a mixed cluster, or in which of two processes.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Schedule, Step};
 use crate::history::{Replica, Side};
 
-/// The side of each replica. Empty unless the cluster is mixed.
+/// The side of each replica. Empty if all run in one process.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Sides(pub BTreeMap<Replica, Side>);
@@ -18,7 +18,20 @@ impl Sides {
     }
 
     pub fn of(&self, replica: Replica) -> Side {
-        self.0.get(&replica).copied().unwrap_or_default()
+        self.0
+            .get(&replica)
+            .copied()
+            .unwrap_or_else(|| self.pair()[0])
+    }
+
+    /// The two sides that there are to be on.
+    pub fn pair(&self) -> [Side; 2] {
+        self.0.values().next().copied().unwrap_or_default().pair()
+    }
+
+    /// Whether they are two processes of one adapter.
+    pub fn are_processes(&self) -> bool {
+        self.pair() == Side::PROCESSES
     }
 
     /// Takes the step. If a replica changes sides in it, returns the side that it goes to.
@@ -89,6 +102,18 @@ impl Schedule {
         .with_sides_kept()
     }
 
+    /// With all replicas in one process.
+    pub fn without_sides(&self) -> Self {
+        let mut joined = self.clone();
+        joined.sides = Sides::default();
+        for step in &mut joined.steps {
+            if let Step::Restart { on, .. } = step {
+                *on = None;
+            }
+        }
+        joined
+    }
+
     /// A live merge across sides becomes a plain one, and so does a restart that changes nothing.
     pub fn with_sides_kept(mut self) -> Self {
         fn keep(step: &mut Step, sides: &mut Sides) {
@@ -112,17 +137,25 @@ impl Schedule {
 
     /// Says why the sides of a trace make no sense.
     pub(super) fn check_sides(&self, is_mixed: bool) -> Result<(), String> {
-        let mut steps = self.steps.iter().flat_map(Step::first_round);
-        if is_mixed {
-            let mut replicas = self.replicas().into_iter();
-            match replicas.find(|replica| !self.sides.0.contains_key(replica)) {
-                Some(replica) => Err(format!("`sides` must put {replica} on `old` or `new`")),
-                None => Ok(()),
+        let steps = self.steps.iter().flat_map(Step::first_round);
+        let named = self.sides.0.values().copied();
+        let named: Vec<_> = named.chain(steps.filter_map(Step::side)).collect();
+        if named.iter().any(|side| side.is_release() != is_mixed) {
+            return Err(
+                "the sides `old` and `new` go only with the `origin` `mixed`, and \
+                        `process-1` and `process-2` only without"
+                    .into(),
+            );
+        }
+        let mut replicas = self.replicas().into_iter();
+        match replicas.find(|replica| !self.sides.0.contains_key(replica)) {
+            Some(replica) if is_mixed => {
+                Err(format!("`sides` must put {replica} on `old` or `new`"))
             }
-        } else if !self.sides.is_empty() || steps.any(|step| step.side().is_some()) {
-            Err("`sides`, and a restart `on` one, go only with the `origin` `mixed`".into())
-        } else {
-            Ok(())
+            Some(replica) if !named.is_empty() => Err(format!(
+                "`sides` must put {replica} in `process-1` or `process-2`"
+            )),
+            _ => Ok(()),
         }
     }
 }

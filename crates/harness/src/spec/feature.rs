@@ -32,7 +32,7 @@ pub enum Feature {
     Astral,
     /// In place of one order for all reads of a sequence: no two show a pair in opposite orders.
     WeakOrder,
-    /// Nothing concurrent comes into a run that was typed forward.
+    /// Nothing concurrent comes into a run that was typed forward. A text promises this by default.
     ForwardRuns,
     /// Nothing concurrent comes into a run that one writer typed backward.
     BackwardRuns,
@@ -64,6 +64,27 @@ pub enum Feature {
     SpecialKeys,
     /// Amounts may be fractions. Replicas agree exactly, and are within rounding error of the sum.
     FractionalAmounts,
+    /// Its states or messages mean nothing in another process, so all replicas of a schedule run
+    /// in one. Without it, some schedules of an adapter run in two.
+    OneProcess,
+}
+
+impl Feature {
+    /// Those that add a rule or widen what is drawn, and so mean nothing to some specifications.
+    pub(super) const OF_SOME_SPECS: [Self; 12] = [
+        Self::Scalars,
+        Self::LargeAmounts,
+        Self::LargeNumbers,
+        Self::SpecialKeys,
+        Self::FractionalAmounts,
+        Self::Astral,
+        Self::WeakOrder,
+        Self::ForwardRuns,
+        Self::BackwardRuns,
+        Self::SharedRuns,
+        Self::LocalMarks,
+        Self::LastingMarks,
+    ];
 }
 
 impl fmt::Display for Feature {

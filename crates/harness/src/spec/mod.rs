@@ -5,6 +5,7 @@
 
 mod app;
 pub mod bounds;
+mod composite;
 mod data_type;
 mod deltas;
 mod draw;

@@ -54,6 +54,13 @@ pub struct Profile {
     /// Whether it stands for two releases in one cluster.
     #[doc(hidden)]
     pub is_mixed: bool,
+    /// Whether the harness can start more processes of the subject.
+    #[doc(hidden)]
+    pub can_start_processes: bool,
+    /// The features that [`Self::without`] has named.
+    pub(crate) left_out: BTreeSet<Feature>,
+    /// Why a Rust type cannot be tested as it is written, for [`Self::validate`] to say.
+    pub(crate) objection: Option<String>,
     own_spec: Option<fn() -> Box<dyn Spec>>,
 }
 
@@ -74,6 +81,9 @@ impl Profile {
             document: None,
             switched_off: Vec::new(),
             is_mixed: false,
+            can_start_processes: false,
+            left_out: BTreeSet::new(),
+            objection: None,
             own_spec: None,
         }
     }
@@ -87,66 +97,16 @@ impl Profile {
         .bound()
     }
 
-    /// For [`document!`](crate::document): a record, with the features that all its fields allow.
-    #[doc(hidden)]
-    pub fn of_fields<const N: usize>(name: &str, fields: [(&str, Self); N]) -> Self {
-        use Feature::{
-            AnyTie, Astral, BackwardRuns, Compact, ForwardRuns, LargeAmounts, LastingMarks,
-            LocalMarks, Scalars, SharedRuns, WeakOrder,
-        };
-        let having = |feature| {
-            fields
-                .iter()
-                .filter(move |(_, field)| field.has(feature))
-                .count()
-        };
-        // A field has no say on a feature that cannot concern it.
-        let allows = |field: &Self, feature| field.has(feature) || !field.is_concerned_by(feature);
-        let promises = [
-            Scalars,
-            LargeAmounts,
-            Feature::LargeNumbers,
-            Feature::SpecialKeys,
-            Feature::FractionalAmounts,
-            Astral,
-            ForwardRuns,
-            BackwardRuns,
-            SharedRuns,
-            LocalMarks,
-            LastingMarks,
-        ];
-        let promises = promises
-            .into_iter()
-            .filter(|&feature| fields.iter().all(|(_, field)| allows(field, feature)));
-        let features: Vec<_> = promises
-            .chain([AnyTie, WeakOrder, Compact])
-            .filter(|&feature| having(feature) > 0)
-            .collect();
-        let schema = Schema::record(fields.map(|(name, field)| (name, field.into())));
-        features
-            .into_iter()
-            .fold(Self::document(name, schema), Self::feature)
+    pub(crate) fn is_judged_effect(&self, effect: &Update) -> bool {
+        (self.document.as_ref()).is_some_and(|document| document.is_judged_effect(effect))
     }
 
-    fn is_concerned_by(&self, feature: Feature) -> bool {
-        let concerns = |leaf: &Self| {
-            let (has, rules) = (
-                |field| leaf.kind.has_field(field),
-                leaf.data_type().judging().rules(),
-            );
-            (matches!(feature, Feature::Scalars | Feature::LargeNumbers) && leaf.has_scalar_field())
-                || (feature == Feature::SpecialKeys
-                    && !has("index")
-                    && (has("key") || has("element")))
-                || (matches!(feature, Feature::LargeAmounts | Feature::FractionalAmounts)
-                    && has("amount"))
-                || (feature == Feature::Astral && has("text"))
-                || rules.iter().any(|rule| rule.feature == Some(feature))
-        };
-        self.document.as_ref().map_or_else(
-            || concerns(self),
-            |document| feature == Feature::SpecialKeys || document.leaves().any(concerns),
-        )
+    /// Whether this holds of the subject, or else of a leaf of its document.
+    pub(super) fn any_leaf(&self, holds: impl Fn(&Self) -> bool) -> bool {
+        match &self.document {
+            Some(document) => document.leaves().any(holds),
+            None => holds(self),
+        }
     }
 
     /// Lists an operation of an app, and so declares [`Feature::App`]. It is drawn as often as its
@@ -200,6 +160,15 @@ impl Profile {
         self.bound()
     }
 
+    /// Leaves a feature untested on purpose. Without this, a Rust type that has the methods of a
+    /// feature is tested with it, or refused.
+    #[must_use]
+    pub fn without(mut self, feature: Feature) -> Self {
+        self.features.remove(&feature);
+        self.left_out.insert(feature);
+        self.bound()
+    }
+
     /// Declares that the subject has only these of its kind's actions.
     #[must_use]
     pub fn actions(mut self, actions: &[&str]) -> Self {
@@ -222,8 +191,8 @@ impl Profile {
         self
     }
 
-    /// To be called after any change to the schema, the initial effects or the features. What is
-    /// wrong with them is for [`Self::validate`] to say.
+    /// Parses the schema again. Call it after any change to the schema, the initial effects or the
+    /// features. A mistake in them is reported by [`Self::validate`].
     #[doc(hidden)]
     pub fn bound(mut self) -> Self {
         let document = (self.kind == Kind::Document).then(|| Document::new(&self).ok());
@@ -241,7 +210,7 @@ impl Profile {
     }
 
     /// Whether its elements or values are those that [`Feature::Scalars`] widens.
-    fn has_scalar_field(&self) -> bool {
+    pub(super) fn has_scalar_field(&self) -> bool {
         let has = |field| self.kind.has_field(field);
         !has("index") && (has("element") || has("value"))
     }
@@ -314,7 +283,19 @@ impl Profile {
         format!("{} has no such `{action}` update", self.name)
     }
 
-    pub(super) fn has_own_spec(&self) -> bool {
+    /// Whether some of its schedules put replicas in two processes. A mixed cluster always does.
+    pub(crate) fn is_split(&self) -> bool {
+        self.can_start_processes && !self.is_mixed && !self.has(Feature::OneProcess)
+    }
+
+    pub(crate) fn without_own_spec(self) -> Self {
+        Self {
+            own_spec: None,
+            ..self
+        }
+    }
+
+    pub(crate) fn has_own_spec(&self) -> bool {
         self.own_spec.is_some()
     }
 
@@ -328,10 +309,12 @@ impl Profile {
     /// Says why no schedule can be made for this profile.
     #[doc(hidden)]
     pub fn validate(&self) -> Result<(), String> {
+        self.objection.clone().map_or(Ok(()), Err)?;
         self.refuse_unused()?;
         self.validate_sync()?;
         self.validate_deltas()?;
-        self.data_type().drawing().validate(self)
+        self.data_type().drawing().validate(self)?;
+        self.refuse_unused_features()
     }
 
     pub(super) fn validate_actions(&self) -> Result<(), String> {

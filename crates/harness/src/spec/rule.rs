@@ -12,6 +12,8 @@ pub struct Rule {
     pub promise: &'static str,
     /// Correct designs differ on such a rule, so it holds only for a subject that declares this.
     pub feature: Option<Feature>,
+    /// The specifications under which it holds even without that feature.
+    pub default_for: &'static [Kind],
     /// The rule that this one stands in for, where it is declared.
     pub replaces: Option<&'static Rule>,
     /// Whether it must know just which updates are concurrent, which under `sync` nobody does.
@@ -24,6 +26,7 @@ impl Rule {
             name,
             promise,
             feature: None,
+            default_for: &[],
             replaces: None,
             needs_exact_past: false,
         }
@@ -32,6 +35,13 @@ impl Rule {
     pub const fn with(self, feature: Feature) -> Self {
         Self {
             feature: Some(feature),
+            ..self
+        }
+    }
+
+    pub const fn by_default_for(self, kinds: &'static [Kind]) -> Self {
+        Self {
+            default_for: kinds,
             ..self
         }
     }
@@ -82,9 +92,15 @@ impl Rule {
         self.exists_for(profile) && self.is_declared(profile)
     }
 
+    /// The feature that the subject would have to declare to be held to it.
+    pub fn missing_feature(&self, profile: &Profile) -> Option<Feature> {
+        let is_default = profile.any_leaf(|leaf| self.default_for.contains(&leaf.kind));
+        self.feature
+            .filter(|&feature| !is_default && !profile.has(feature))
+    }
+
     fn is_declared(&self, profile: &Profile) -> bool {
-        self.feature.is_none_or(|feature| profile.has(feature))
-            && !(self.needs_exact_past && profile.is_sync())
+        self.missing_feature(profile).is_none() && !(self.needs_exact_past && profile.is_sync())
     }
 }
 

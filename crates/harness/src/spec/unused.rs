@@ -59,4 +59,42 @@ impl Profile {
             None => Ok(()),
         }
     }
+
+    pub(super) fn refuse_unused_features(&self) -> Result<(), String> {
+        let mut features = Feature::OF_SOME_SPECS.into_iter();
+        let Some(feature) = features.find(|&it| self.has(it) && !self.can_use(it)) else {
+            return Ok(());
+        };
+        let kinds = Kind::ALL
+            .iter()
+            .filter(|&&kind| kind != Kind::Document && Self::new("", kind).can_use(feature));
+        let kinds: Vec<_> = kinds.map(Kind::to_string).collect();
+        Err(format!(
+            "the feature `{feature}` is tested only with one of these as the spec or as a leaf: {}",
+            kinds.join(", ")
+        ))
+    }
+
+    /// Whether one of [`Feature::OF_SOME_SPECS`] would change what is drawn or judged.
+    pub(super) fn can_use(&self, feature: Feature) -> bool {
+        use Feature::{
+            Astral, FractionalAmounts, LargeAmounts, LargeNumbers, Scalars, SpecialKeys,
+        };
+        let is_widened = |leaf: &Self| {
+            let has = |field| leaf.kind.has_field(field);
+            let has_keys = !has("index") && (has("key") || has("element"));
+            (matches!(feature, Scalars | LargeNumbers) && leaf.has_scalar_field())
+                || (feature == SpecialKeys && has_keys)
+                || (matches!(feature, LargeAmounts | FractionalAmounts) && has("amount"))
+                || (feature == Astral && has("text"))
+        };
+        self.any_leaf(is_widened)
+            || self.has_rule_for(feature)
+            || (feature == SpecialKeys && self.kind == Kind::Document)
+    }
+
+    pub(super) fn has_rule_for(&self, feature: Feature) -> bool {
+        let mut rules = self.data_type().judging().rules().iter();
+        rules.any(|rule| rule.feature == Some(feature))
+    }
 }

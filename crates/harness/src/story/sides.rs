@@ -1,4 +1,4 @@
-//! Names the sides in the story of a mixed cluster.
+//! Names the sides in the story of a mixed cluster, or of a schedule in two processes.
 
 use std::collections::BTreeMap;
 
@@ -7,6 +7,9 @@ use crate::check::Topic;
 use crate::history::{Happening, Replica};
 use crate::schedule::Step;
 use crate::sim::Case;
+
+const PROCESS_HINT: &str = "replicas may be sharing a variable of their process; if they never \
+                            leave it, declare the feature `one-process`";
 
 /// Puts the side after the actor of each beat and the name of each lane, and lists them all at the end.
 pub fn name_sides(story: &mut Story, case: &Case) {
@@ -54,6 +57,14 @@ pub fn name_sides(story: &mut Story, case: &Case) {
         }
         _ => None,
     };
-    told.extend(scratch.map(|(what, host)| format!("the {what} on the {} side", sides.of(host))));
-    story.ending.insert(0, Fact::new("sides", told.join("; ")));
+    told.extend(scratch.map(|(what, host)| format!("the {what} {}", sides.of(host).location())));
+    let label = if sides.are_processes() {
+        "runs in"
+    } else {
+        "sides"
+    };
+    story.ending.insert(0, Fact::new(label, told.join("; ")));
+    if sides.are_processes() {
+        story.ending.push(Fact::new("hint", PROCESS_HINT));
+    }
 }

@@ -63,7 +63,10 @@ pub fn describe(step: &Step) -> String {
         Step::Restart {
             replica,
             on: Some(side),
-        } => format!("{replica} restarts on the {side} side, from its saved state"),
+        } => format!(
+            "{replica} restarts {}, from its saved state",
+            side.location()
+        ),
         Step::StaleRestart { replica, snapshot } => {
             format!("{replica} restarts from the old snapshot {snapshot}")
         }

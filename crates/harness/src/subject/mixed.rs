@@ -1,4 +1,6 @@
-//! Two releases as one subject. Each request goes to the side that it names, and all else is
+//! Two processes as one subject: two releases, or one adapter twice.
+//!
+//! Each request goes to the side that it names, and all else is
 //! shared: a state that one side saves is merged or loaded by the other.
 
 use std::collections::BTreeSet;
@@ -12,49 +14,56 @@ use crate::history::{Replica, Side};
 const LEAD: usize = 512;
 
 pub struct Mixed {
-    /// In the order of [`Side::BOTH`].
-    releases: [Release; 2],
+    /// In the order of [`Side::index`].
+    processes: [Process; 2],
     /// Invariants that are not judged, since only one side promises them.
     unshared: BTreeSet<String>,
 }
 
-struct Release {
+struct Process {
     subject: Box<dyn Subject>,
-    /// The cluster's handles, each at the place that is this side's own handle for it. It lasts as
-    /// long as the process, whose handles are so first used in order, from 0.
+    /// By this process's own handle, the cluster's. The protocol has each process number its
+    /// handles in order from 0, so this is kept for as long as the process runs.
     handles: Vec<usize>,
 }
 
 impl Mixed {
-    pub fn new(new: Box<dyn Subject>, old: Box<dyn Subject>, unshared: BTreeSet<String>) -> Self {
-        let releases = [new, old].map(|subject| Release {
+    pub fn new(
+        first: Box<dyn Subject>,
+        second: Box<dyn Subject>,
+        unshared: BTreeSet<String>,
+    ) -> Self {
+        let processes = [first, second].map(|subject| Process {
             subject,
             handles: Vec::new(),
         });
-        Self { releases, unshared }
+        Self {
+            processes,
+            unshared,
+        }
     }
 }
 
 impl Subject for Mixed {
     fn host(&mut self) -> Result<Box<dyn Host + '_>, SubjectError> {
-        let [new, old] = self
-            .releases
+        let [first, second] = self
+            .processes
             .each_mut()
-            .map(|Release { subject, handles }| {
+            .map(|Process { subject, handles }| {
                 Ok(Half {
                     host: subject.host()?,
                     handles,
                 })
             });
         Ok(Box::new(Router {
-            halves: [new?, old?],
+            halves: [first?, second?],
             unshared: &self.unshared,
             homes: HashMap::new(),
         }))
     }
 
     fn outlive_errors(&mut self, outlives: bool) {
-        (self.releases.iter_mut()).for_each(|release| release.subject.outlive_errors(outlives));
+        (self.processes.iter_mut()).for_each(|process| process.subject.outlive_errors(outlives));
     }
 }
 
@@ -128,7 +137,7 @@ impl Router<'_> {
             let former = former.filter(|&side| side != request.side && request.stamp.is_none());
             let vacancy = former.map(|side| vacate(request, request.handle, side));
             for request in vacancy.iter().chain([request]) {
-                let (own, other) = (request.side as usize, request.side.other() as usize);
+                let (own, other) = (request.side.index(), request.side.other().index());
                 let mut needs = 0;
                 for slot in request.op.carried_slots().chain(request.op.filled_slots()) {
                     let used = uses.entry(slot).or_default();
@@ -155,14 +164,14 @@ impl Router<'_> {
         let (mut end, mut failure) = (requests.len(), None);
         let mut is_broken = [false; 2];
         let next_turn = |share: &Share| Some(share.turns.get(share.answered)?.0);
-        while let Some((_, side)) = (Side::BOTH.into_iter())
-            .filter(|&side| !is_broken[side as usize])
-            .filter_map(|side| Some((next_turn(&shares[side as usize])?, side)))
+        while let Some((_, side)) = (Side::RELEASES.into_iter())
+            .filter(|&side| !is_broken[side.index()])
+            .filter_map(|side| Some((next_turn(&shares[side.index()])?, side)))
             .filter(|&(turn, _)| turn < end)
             .min_by_key(|&(turn, _)| turn)
         {
-            let theirs = shares[side.other() as usize].answered;
-            let (share, half) = (&mut shares[side as usize], &mut self.halves[side as usize]);
+            let theirs = shares[side.other().index()].answered;
+            let (share, half) = (&mut shares[side.index()], &mut self.halves[side.index()]);
             let turns = &share.turns[share.answered..];
             let is_ready = |&&(turn, needs): &&_| turn < end && needs <= theirs;
             let count = turns.iter().take_while(is_ready).count();
@@ -188,7 +197,7 @@ impl Router<'_> {
             };
             // The next schedule gets another process, or one that has been cleared.
             let handles = std::mem::take(half.handles);
-            is_broken[side as usize] = true;
+            is_broken[side.index()] = true;
             let Halt::Breakdown(mut breakdown) = halt else {
                 return Err(halt);
             };
@@ -197,7 +206,7 @@ impl Router<'_> {
                 .iter()
                 .rev()
                 .map(|&(turn, _)| turn)
-                .find(|&turn| requests[turn].side == side);
+                .find(|&turn| requests[turn].side.index() == side.index());
             let failed = batch.iter().zip(turns).find(|(request, (turn, _))| {
                 Some(*turn) > last_read
                     && (request.step, request.handle, request.op.name())
@@ -205,7 +214,9 @@ impl Router<'_> {
             });
             end = failed.map_or(turns[0].0, |(_, &(turn, _))| turn);
             breakdown.handle = handles[breakdown.handle];
-            breakdown.cause += &format!(", from the {side} side");
+            if requests[end].side.is_release() {
+                breakdown.cause += &format!(", from the {side} side");
+            }
             failure = Some(breakdown);
         }
         readings.sort_by_key(|&(turn, _)| turn);
@@ -220,17 +231,17 @@ impl Router<'_> {
         let Some(breakdown) = failure else {
             return Ok(());
         };
-        for side in Side::BOTH
+        for side in Side::RELEASES
             .into_iter()
-            .filter(|&side| !is_broken[side as usize])
+            .filter(|&side| !is_broken[side.index()])
         {
-            let share = &shares[side as usize];
+            let share = &shares[side.index()];
             let used = share.requests[..share.answered]
                 .iter()
                 .map(|it| it.handle + 1);
-            let half = &mut self.halves[side as usize];
+            let half = &mut self.halves[side.index()];
             half.handles
-                .truncate(used.fold(handles_known[side as usize], usize::max));
+                .truncate(used.fold(handles_known[side.index()], usize::max));
             if requests[end].stamp.is_none() {
                 half.clear(side, &requests[end], replies);
             }

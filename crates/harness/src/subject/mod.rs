@@ -35,11 +35,16 @@ pub trait Subject: Send {
     /// Begins a schedule.
     fn host(&mut self) -> Result<Box<dyn Host + '_>, SubjectError>;
 
-    /// Whether a process that has replied with an error serves the next schedule too. At first it
-    /// does not, since the error may have spoilt it.
+    /// Whether a process that has replied with an error serves the next schedule too. By default it
+    /// is replaced, since the error may have corrupted it.
     fn outlive_errors(&mut self, _: bool) {}
 
-    /// Those of a [`Pair`], which cannot run in step if each makes its own messages.
+    /// The same subject in two new processes, if the harness can start it.
+    fn in_two_processes(&self) -> Option<Box<dyn Subject>> {
+        None
+    }
+
+    /// The two subjects of a [`Pair`], which run in turn if each makes its own messages.
     fn halves(&mut self) -> Option<[&mut dyn Subject; 2]> {
         None
     }

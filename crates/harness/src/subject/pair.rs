@@ -25,6 +25,13 @@ impl Subject for Pair {
         self.1.outlive_errors(outlives);
     }
 
+    fn in_two_processes(&self) -> Option<Box<dyn Subject>> {
+        Some(Box::new(Self(
+            self.0.in_two_processes()?,
+            self.1.in_two_processes()?,
+        )))
+    }
+
     fn halves(&mut self) -> Option<[&mut dyn Subject; 2]> {
         Some([&mut *self.0, &mut *self.1])
     }

@@ -10,17 +10,15 @@ use crate::memo::ENTRY_BYTES;
 impl Gossip<'_> {
     /// The updates that apply to what the actor reads now. `None` if updates do not depend on reads.
     pub(super) fn applicable(&self, local: ReplicaState, actor: usize) -> Option<Arc<[Choice]>> {
-        let (value, made) = self
-            .data_type
-            .reads_writer()
-            .then_some((local.saved.value, local.seen.implied[actor]))?;
+        let editing = self.data_type.editing()?;
+        let (value, made) = (local.saved.value, local.seen.implied[actor]);
         let applicable = self
             .applicable
             .entry((value, actor, made))
             .or_insert_with(|| {
                 let (read, _) = self.memo.value(value);
                 let fits = |choice: &&Choice| {
-                    self.data_type
+                    editing
                         .resolve(&self.alphabet.updates[choice.update as usize], &read)
                         .is_ok()
                 };

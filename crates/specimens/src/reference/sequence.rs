@@ -287,11 +287,10 @@ impl<const KIND: u8> Crdt for Sequence<KIND> {
         let features: &[Feature] = match Self::KIND {
             // It keeps the strong order too, but one subject should be held to the weak rule.
             Kind::List => &[Delta, WeakOrder, ForwardRuns, BackwardRuns, SharedRuns],
-            Kind::Text => &[Delta, Astral, ForwardRuns, BackwardRuns, SharedRuns],
+            Kind::Text => &[Delta, Astral, BackwardRuns, SharedRuns],
             Kind::RichText => &[
                 Delta,
                 Astral,
-                ForwardRuns,
                 BackwardRuns,
                 SharedRuns,
                 LocalMarks,

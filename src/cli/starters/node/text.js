@@ -1,4 +1,4 @@
-const HELLO = { name: "Node text", spec: "text", features: ["load", "astral", "forward-runs"] };
+const HELLO = { name: "Node text", spec: "text", features: ["load", "astral"] };
 
 /**
  * The first two are its id; a deleted character stays, as "".

@@ -1,4 +1,4 @@
-HELLO = {"name": "Python text", "spec": "text", "features": ["load", "astral", "forward-runs"]}
+HELLO = {"name": "Python text", "spec": "text", "features": ["load", "astral"]}
 
 # Time, replica, character. The first two are its id; a deleted character stays, as "".
 Item = tuple[int, str, str]

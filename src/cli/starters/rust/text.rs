@@ -14,7 +14,7 @@ struct Replica {
 
 impl Subject for Replica {
     fn hello() -> Value {
-        json!({"name": "Rust text", "spec": "text", "features": ["load", "astral", "forward-runs"]})
+        json!({"name": "Rust text", "spec": "text", "features": ["load", "astral"]})
     }
 
     fn new(id: String) -> Self {

@@ -6,7 +6,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::Definition;
 use crate::check::Need::{self, Action, Faults, Feature as Has, Kind};
-use crate::history::{Replica, Seen, Update, Value};
+use crate::history::{Replica, Seen, Side, Update, Value};
 use crate::schedule::{Fault, Step, World, network_step};
 use crate::spec::Feature;
 
@@ -87,8 +87,7 @@ impl Reach {
                 self.note("delta-gap", is_early);
             }
             Step::Restart { replica, on } => {
-                on.into_iter()
-                    .for_each(|side| self.note(side.arrival(), true));
+                (on.and_then(Side::arrival).into_iter()).for_each(|name| self.note(name, true));
                 self.restarted.insert(replica);
                 self.note("restart-with-gap", world.seen(replica).has_gap());
             }

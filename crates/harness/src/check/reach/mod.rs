@@ -4,6 +4,7 @@ mod deltas;
 mod extremes;
 mod gossip;
 mod situation;
+mod subject;
 mod sync;
 
 pub use situation::Situation;
@@ -42,16 +43,18 @@ fn definitions() -> Vec<Definition> {
         &shapes(),
         &extremes::situations(),
         &sync::situations(),
+        &subject::situations(),
     ]
     .concat()
 }
 
 impl Situation {
-    /// A cluster has only its own situations.
+    /// A cluster has none of the situations of gossip.
     pub fn exists_for(self, profile: &Profile) -> bool {
         let is_of_cluster =
             (self.needs.iter()).any(|need| matches!(need, Need::Sync | Need::Link(_)));
-        is_of_cluster == profile.is_sync() && Need::exists(self.needs, profile)
+        (is_of_cluster == profile.is_sync() || subject::has(self.name))
+            && Need::exists(self.needs, profile)
     }
 }
 
@@ -73,7 +76,9 @@ fn shapes() -> Vec<Definition> {
 /// How often the schedule met each situation. One that is read only at its end counts for less.
 pub fn reach(schedule: &Schedule, history: &History, profile: &Profile) -> Vec<(Situation, u64)> {
     if let Some(traffic) = &history.traffic {
-        let met = sync::met(schedule, history, traffic).into_iter();
+        let met = sync::met(schedule, history, traffic)
+            .into_iter()
+            .chain(subject::met(schedule, history, profile));
         return met.map(|name| (Situation::named(name), 1)).collect();
     }
     let (mut reach, mut world) = (Reach::default(), World::following(schedule, profile));
@@ -98,7 +103,10 @@ pub fn reach(schedule: &Schedule, history: &History, profile: &Profile) -> Vec<(
     for shape in profile.data_type().judging().shapes_met(history) {
         reach.note(shape.name, true);
     }
-    for name in extremes::met(schedule, history, profile) {
+    for name in extremes::met(schedule, history, profile)
+        .into_iter()
+        .chain(subject::met(schedule, history, profile))
+    {
         reach.note(name, true);
     }
     let counts = reach.counts.into_iter();

@@ -87,7 +87,7 @@ pub fn met(schedule: &Schedule, history: &History, traffic: &Traffic) -> Vec<&'s
             note("lost-in-break", has(Fate::Lost));
             unaware.extend([replica, peer].into_iter().filter(|_| unnoticed));
         } else if let Step::Restart { replica, on } = *step {
-            on.into_iter().for_each(|side| note(side.arrival(), true));
+            (on.and_then(|side| side.arrival()).into_iter()).for_each(|name| note(name, true));
             note("restart-on-delivery", receivers.contains(&replica));
             restarted.insert(replica);
             unaware.remove(&replica);

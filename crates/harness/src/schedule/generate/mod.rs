@@ -20,6 +20,7 @@ pub use table::PLANS;
 pub use template::UpdateTemplate;
 
 use super::{Schedule, Workload};
+use crate::history::Side;
 use crate::spec::Profile;
 
 /// The schedules that the wanted plans give at this seed, in the table's order. Each is made when
@@ -35,9 +36,16 @@ pub fn generate<'a>(
     };
     let wanted = PLANS.iter().filter(move |plan| is_wanted(plan));
     (wanted.flat_map(of_plan).zip(0..)).map(move |((plan, schedule), place)| {
+        let pair = if plan.family == Family::TwoProcesses {
+            Side::PROCESSES
+        } else if profile.is_mixed {
+            Side::RELEASES
+        } else {
+            return (plan, schedule);
+        };
         (
             plan,
-            schedule.with_drawn_sides(seed, place, profile, workload),
+            schedule.with_drawn_sides(pair, seed, place, profile, workload),
         )
     })
 }

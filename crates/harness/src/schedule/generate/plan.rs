@@ -30,6 +30,8 @@ pub enum Family {
     Scale,
     Tidy,
     Ensemble,
+    /// Replicas in two new processes. Only an adapter that the harness starts gets these.
+    TwoProcesses,
 }
 
 #[derive(Clone, Copy)]
@@ -63,6 +65,9 @@ impl Subjects {
 impl Plan {
     /// The most schedules that this subject gets at this seed.
     pub fn count(&self, seed: u64, profile: &Profile) -> usize {
+        if self.family == Family::TwoProcesses && !profile.is_split() {
+            return 0;
+        }
         let entry = (self.counts.iter()).find(|(subjects, _)| subjects.include(profile));
         let count = entry.map_or(0, |(_, turns)| turns[(seed % turns.len() as u64) as usize]);
         // Settling is most of a short schedule's cost, so a layer that needs many rounds gets fewer.

@@ -1,4 +1,4 @@
-//! Assigns the replicas of a finished schedule to the old and the new release of a mixed cluster.
+//! Draws the sides for a finished schedule, so that one function serves every generator.
 
 use super::upgrades::with_changes;
 use crate::history::{Replica, Side};
@@ -9,18 +9,16 @@ use crate::spec::{Dice, Feature, Profile};
 const FIRST_STREAM: u64 = 1 << 48;
 
 impl Schedule {
-    /// If the subject is a mixed cluster: with at least one replica beginning on each side, and
-    /// with upgrades and rollbacks. `place` tells the schedules of one seed apart.
+    /// With at least one replica beginning on each side of the pair, and with restarts that change
+    /// sides. `place` tells the schedules of one seed apart.
     pub(super) fn with_drawn_sides(
         mut self,
+        pair: [Side; 2],
         seed: u64,
         place: u64,
         profile: &Profile,
         workload: &Workload,
     ) -> Self {
-        if !profile.is_mixed {
-            return self;
-        }
         let dice = &mut Dice::new(seed, FIRST_STREAM + place);
         for replica in (0..2).map(Replica::at) {
             let named = self.replicas();
@@ -28,7 +26,7 @@ impl Schedule {
                 self.steps.insert(0, Step::Join { replica });
             }
         }
-        self.sides = draw_sides(self.replicas().into_iter().collect(), dice);
+        self.sides = draw_sides(self.replicas().into_iter().collect(), pair, dice);
         if profile.has(Feature::Load) && workload.faults.contains(&Fault::Restart) {
             self.steps = with_changes(&self, profile, dice);
         }
@@ -37,9 +35,9 @@ impl Schedule {
 }
 
 /// One replica on a side of its own, as at the start or the end of an upgrade, or any split.
-fn draw_sides(mut replicas: Vec<Replica>, dice: &mut Dice) -> Sides {
+fn draw_sides(mut replicas: Vec<Replica>, pair: [Side; 2], dice: &mut Dice) -> Sides {
     dice.shuffle(&mut replicas);
-    let (side, any) = (dice.pick(&Side::BOTH), 1 + dice.below(replicas.len() - 1));
+    let (side, any) = (dice.pick(&pair), 1 + dice.below(replicas.len() - 1));
     let count = dice.pick(&[1, any]);
     let side_at = |place| if place < count { side } else { side.other() };
     Sides(replicas.into_iter().zip((0..).map(side_at)).collect())

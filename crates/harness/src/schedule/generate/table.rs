@@ -161,4 +161,18 @@ pub static PLANS: &[Plan] = &[
         counts: &[(SyncLayers, &[1])],
         stream: 59, build: |input| sync::absence::build(input, 200),
     },
+
+    // These come last, so that a fault that one process shows too is told without the second.
+    Plan {
+        label: "two-processes", family: Family::TwoProcesses,
+        purpose: "about 80 random updates and faults in two new processes, to find what replicas share by accident",
+        counts: &[(Gossip, &[1])],
+        stream: 3000, build: gossip::random::crowded,
+    },
+    Plan {
+        label: "sync-two-processes", family: Family::TwoProcesses,
+        purpose: "about 80 random moves in two new processes",
+        counts: &[(SyncLayers, &[1])],
+        stream: 3000, build: |input| sync::random::build(input, 80, Pool::Small),
+    },
 ];

@@ -1,4 +1,4 @@
-//! Puts upgrades and rollbacks into the schedule of a mixed cluster.
+//! Puts in restarts that change sides: in a mixed cluster, upgrades and rollbacks.
 
 use std::collections::BTreeSet;
 
@@ -126,7 +126,8 @@ fn rollout(
             restarts: restarts.collect(),
         }
     };
-    [(first, &[Side::New][..]), (second, &Side::BOTH[..])]
+    let pair = schedule.sides.pair();
+    [(first, &pair[..1]), (second, &pair[..])]
         .map(deploy)
         .into()
 }

@@ -30,6 +30,15 @@ pub fn drive(
     subject: &mut dyn Subject,
     rounds: Rounds,
 ) -> Result<History, SubjectError> {
+    let mut split = (schedule
+        .sides
+        .are_processes()
+        .then(|| subject.in_two_processes()))
+    .flatten();
+    let subject: &mut dyn Subject = match &mut split {
+        Some(split) => &mut **split,
+        None => subject,
+    };
     let steps = schedule.steps.iter().enumerate();
     let parts: Vec<Part> = steps
         .flat_map(|(index, step)| step.parts().map(move |part| (index, part)))

@@ -157,6 +157,8 @@ impl<'a> Shrinker<'a> {
     }
 
     fn shrink(&mut self, depth: Depth) -> Result<Standing, Stop> {
+        // First of all, since each try in two processes has to start them.
+        self.attempt_any(sides::in_one_process(self.schedule()))?;
         if !self.reproduce()? {
             return Ok(Standing::Nondeterministic);
         }

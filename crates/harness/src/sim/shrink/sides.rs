@@ -1,24 +1,30 @@
-//! Ways to make the sides of a mixed schedule plainer.
+//! Ways to make the sides of a schedule plainer.
 
 use crate::history::{Replica, Side};
 use crate::schedule::{Schedule, Step};
 
 /// Fewer changes of side come first. Then a fault that one side has alone is told on that side.
-pub fn complexity(schedule: &Schedule) -> (usize, bool, usize) {
+pub fn complexity(schedule: &Schedule) -> (bool, usize, bool, usize) {
     let sides = schedule.first_sides().0;
-    let old = sides.values().filter(|&&side| side == Side::Old).count();
+    let old = sides.values().filter(|&&side| side.index() == 1).count();
     let steps = schedule.steps.iter().flat_map(Step::first_round);
     let changes = steps.filter_map(Step::side).count();
-    (changes, 0 < old && old < sides.len(), old)
+    (
+        !sides.is_empty(),
+        changes,
+        0 < old && old < sides.len(),
+        old,
+    )
 }
 
 pub fn simplifications(schedule: &Schedule) -> Vec<Schedule> {
     if schedule.sides.is_empty() {
         return Vec::new();
     }
-    let mut candidates = Vec::from(Side::BOTH.map(|side| confined(schedule, side, |_| true)));
+    let pair = schedule.sides.pair();
+    let mut candidates = Vec::from(pair.map(|side| confined(schedule, side, |_| true)));
     for replica in schedule.replicas() {
-        candidates.extend(Side::BOTH.map(|side| confined(schedule, side, |it| it == replica)));
+        candidates.extend(pair.map(|side| confined(schedule, side, |it| it == replica)));
     }
     for (index, step) in schedule.steps.iter().enumerate() {
         let &Step::Restart {
@@ -36,8 +42,14 @@ pub fn simplifications(schedule: &Schedule) -> Vec<Schedule> {
         candidates.extend([stays, early]);
     }
     candidates.push(schedule.clone());
+    candidates.extend(in_one_process(schedule));
     let kept = candidates.into_iter().map(Schedule::with_sides_kept);
     kept.collect()
+}
+
+/// The same steps, if they are now split between two processes of one adapter.
+pub fn in_one_process(schedule: &Schedule) -> Option<Schedule> {
+    (schedule.sides.are_processes()).then(|| schedule.without_sides())
 }
 
 /// The chosen replicas are on one side throughout.

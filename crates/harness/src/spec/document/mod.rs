@@ -77,6 +77,12 @@ impl Document {
         self.root.leaves()
     }
 
+    /// Whether an effect reaches a leaf. If the schema has none, a collection will do.
+    pub fn is_judged_effect(&self, effect: &Update) -> bool {
+        let node = split(effect).and_then(|(path, _)| self.root.find(path));
+        node.is_some_and(|node| node.leaf().is_some()) || self.leaves().next().is_none()
+    }
+
     /// Unless an app says otherwise, an update is its own effect.
     fn effects_of<'a>(&self, history: &'a History, event: usize) -> &'a [Update] {
         if self.is_app {

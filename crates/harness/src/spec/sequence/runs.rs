@@ -4,13 +4,15 @@
 use smallvec::SmallVec;
 
 use super::survey::{Element, Sequel, Survey};
-use crate::spec::{Breaches, Feature, Profile, Rule};
+use crate::spec::{Breaches, Feature, Kind, Profile, Rule};
 
 pub const FORWARD_RUNS: Rule = Rule::new(
     "forward-runs",
     "nothing that was typed concurrently comes between elements that were typed one after the other",
 )
-.with(Feature::ForwardRuns).with_exact_past();
+.with(Feature::ForwardRuns)
+.by_default_for(&[Kind::Text, Kind::RichText])
+.with_exact_past();
 pub const BACKWARD_RUNS: Rule = Rule::new(
     "backward-runs",
     "nothing that was typed concurrently comes between elements that one writer typed, each before the last",

@@ -120,7 +120,8 @@ fn each_kind_of_run_is_its_own_promise() {
                 begun
                     .edit(writer, &typing(index, "b"), typed)
                     .edit(3, &typing(0, "x"), "x");
-            let broken = if declared == feature {
+            // A text is held to forward runs whatever it declares.
+            let broken = if declared == feature || feature == ForwardRuns {
                 feature.to_string()
             } else {
                 String::new()
@@ -135,7 +136,7 @@ fn each_kind_of_run_is_its_own_promise() {
 
 #[test]
 fn another_update_between_two_inserts_makes_them_no_run() {
-    let script = Script::new(Kind::Text, &[Feature::ForwardRuns])
+    let script = Script::new(Kind::Text, &[])
         .edit(1, &typing(0, "z"), "z")
         .edit(1, &typing(1, "a"), "za");
     let script = script
@@ -246,6 +247,8 @@ fn an_intent_resolves_against_the_read_or_is_skipped() {
     ] {
         let actual = Kind::Text
             .data_type()
+            .editing()
+            .unwrap()
             .resolve(&update(intent), &"a😀c".into());
         assert_eq!(actual.ok(), resolved.as_deref().map(update), "{intent}");
     }

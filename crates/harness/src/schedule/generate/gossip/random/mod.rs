@@ -40,6 +40,20 @@ pub fn medium(input: Input) -> Option<Schedule> {
     ))
 }
 
+/// Long and on few elements, so that the ids that two processes make are likely to collide.
+pub fn crowded(input: Input) -> Option<Schedule> {
+    let (moves, pool) = (input.workload.ops.min(80), input.workload.elements.min(3));
+    Some(build(
+        input,
+        Size {
+            moves,
+            pool,
+            burst: 0,
+            first_id_scheme: 0,
+        },
+    ))
+}
+
 pub fn long(input: Input) -> Option<Schedule> {
     let moves = (2 * input.workload.ops).min(2000);
     let pool = input.workload.elements.pow(2).min(64);

@@ -1,0 +1,48 @@
+//! The profile of a struct whose fields are `Crdt`s.
+
+use super::{Feature, Profile, Schema};
+
+impl Profile {
+    /// For [`document!`](crate::document): a record, with the features that all its fields allow.
+    #[doc(hidden)]
+    pub fn of_fields<const N: usize>(name: &str, fields: [(&str, Self); N]) -> Self {
+        use Feature::{AnyTie, Compact, OneProcess, WeakOrder};
+        let profiles = || fields.iter().map(|(_, field)| field);
+        // A field has no say on a feature that it could not use, or that holds for it by default.
+        let allows = |field: &Self, feature| {
+            field.has(feature) || !field.can_use(feature) || field.has_by_default(feature)
+        };
+        let promises = Feature::OF_SOME_SPECS.into_iter();
+        let features: Vec<_> = promises
+            .filter(|&feature| profiles().all(|field| allows(field, feature)))
+            .chain([AnyTie, WeakOrder, Compact, OneProcess])
+            .filter(|&feature| profiles().any(|field| field.has(feature)))
+            .collect();
+        let objection = fields.iter().find_map(|(name, field)| {
+            let cause = field.objection_as_field()?;
+            Some(format!("in the field `{name}`: {cause}"))
+        });
+        let schema = Schema::record(fields.map(|(name, field)| (name, field.into())));
+        let mut profile = (features.into_iter()).fold(Self::document(name, schema), Self::feature);
+        profile.objection = objection;
+        profile
+    }
+
+    fn objection_as_field(&self) -> Option<String> {
+        if self.has_own_spec() {
+            Some("a `Spec` of your own is tested only on a type that is gated by itself".into())
+        } else if self.has(Feature::App) {
+            Some("an app is tested only when it is gated by itself".into())
+        } else {
+            self.validate().err()
+        }
+    }
+
+    fn has_by_default(&self, feature: Feature) -> bool {
+        let needs_it = |leaf: &Self| {
+            let mut rules = leaf.data_type().judging().rules().iter();
+            rules.any(|rule| rule.missing_feature(leaf) == Some(feature))
+        };
+        self.has_rule_for(feature) && !self.any_leaf(needs_it)
+    }
+}
