@@ -74,7 +74,7 @@ impl Spec for Best {
 
 fn main() -> std::io::Result<()> {
     if std::env::args().nth(1).as_deref() == Some("serve") {
-        return crdtkit::serve::<HighScore>();
+        return crdtkit::serve_without_spec::<HighScore>();
     }
     Gate::of::<HighScore>()
         .mutant::<HighScore<true>>()

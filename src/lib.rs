@@ -70,4 +70,5 @@ pub use crdtkit_harness::gate::check;
 pub use crdtkit_harness::{
     Crdt, Event, EventId, Expected, Feature, Gate, Kind, Link, Outcome, Peer, Post, Profile,
     Refusal, Replicated, Schema, Seat, Spec, Topology, Update, Value, document, serve, serve_peer,
+    serve_without_spec,
 };

@@ -6,6 +6,8 @@ mod data;
 mod peers;
 #[path = "library/sets.rs"]
 mod sets;
+#[path = "library/written.rs"]
+mod written;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::marker::PhantomData;

@@ -30,6 +30,6 @@ mod support;
 mod sync;
 mod traces;
 #[cfg(unix)]
-#[cfg(unix)]
 mod two_processes;
+#[cfg(unix)]
 mod verdicts;

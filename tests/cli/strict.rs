@@ -97,6 +97,66 @@ fn a_reply_with_a_field_that_nothing_would_test_is_refused() {
 }
 
 #[test]
+fn a_feature_that_the_spec_cannot_use_is_refused() {
+    for (hello, feature) in [
+        (SET, "forward-runs"),
+        (SET, "large-amounts"),
+        (r#""spec":"text""#, "lasting-marks"),
+        (r#""spec":"list""#, "scalars"),
+        (r#""spec":"movable-list""#, "backward-runs"),
+        (r#""spec":"document","schema":"g-counter""#, "astral"),
+    ] {
+        refused(&format!(r#"{hello},"features":["{feature}"]"#), "{}")
+            .complains(&format!("the feature `{feature}` is tested only with"));
+    }
+}
+
+/// Runs a built-in subject, with each `line` of its replies changed by an expression in Python.
+#[track_caller]
+fn edited(subject: &str, script: &str, arguments: &str, code: i32) -> Outcome {
+    let folder = Folder::new();
+    folder.write("mock.sh", format!("crdtkit serve {subject} | python3 -u -c 'import re, sys\nfor line in sys.stdin: print({script}, end=\"\")'"));
+    folder.run(
+        &format!("{arguments} --adapter 'sh mock.sh' --seeds 0 --ops 12"),
+        code,
+    )
+}
+
+#[test]
+fn deltas_without_their_feature_are_refused() {
+    edited("ORSet", r#"line.replace("\"delta\",", "")"#, "diff", 2)
+        .complains("`delta` in a reply is tested only with the feature `delta`");
+}
+
+#[test]
+fn a_read_that_is_silent_on_invariants_is_refused() {
+    edited(
+        "Kanban",
+        r#"re.sub(r",\"broken\":\[.*\]", "", line)"#,
+        "diff",
+        2,
+    )
+    .complains("missing field `broken`");
+}
+
+#[test]
+fn an_app_that_states_no_effect_does_not_pass() {
+    let folder = Folder::new();
+    let script = r#"read line
+        echo '{"name":"mock","spec":"document","features":["app"],"schema":{"fields":{"a":"text"}},"updates":[{"action":"poke"}]}'
+        while read line; do case $line in
+            *'"op":"update"'*) echo '{"effects":[]}';;
+            *'"op":"read"'*) echo '{"value":{}}';;
+            *'"op":"save"'*) echo '{"state":0}';;
+            *) echo '{}';;
+        esac; done"#;
+    folder.write("mock.sh", script);
+    folder
+        .run("run --adapter 'sh mock.sh' --seeds 0 --ops 4", 3)
+        .prints("update whose `effects` are judged met at 0/1");
+}
+
+#[test]
 fn a_fatal_error_ends_the_run_with_its_text() {
     refused(SET, r#"{"error":"no \u001b[31mcodec","fatal":true}"#).complains(r"no \u{1b}[31mcodec");
 }

@@ -25,6 +25,9 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Runs the whole gate on `T`, and prints the matrix. [`Gate`] has the options.
 ///
+/// All replicas live in the test's process, so it cannot tell if they count on a shared `static`.
+/// Under [`serve`](crate::serve), some schedules run in two processes.
+///
 /// The shrunk trace of a failure is saved in `crdtkit-regressions/NAME/`, beside the manifest of
 /// the crate under test, and the traces there are replayed before any seed.
 ///
@@ -140,15 +143,20 @@ impl Gate {
     /// Adds a deliberately broken version of the type, which the checks must catch. It meets the
     /// real type's schedules, so only the name in its profile is used.
     pub fn mutant<M: Crdt>(self) -> Self {
-        self.with_mutant(M::profile().name, Behaviour::<M>::REAL.factory())
+        self.with_mutant(M::profile().name, false, Behaviour::<M>::REAL.factory())
     }
 
     /// As [`Self::mutant`], after [`Self::of_peer`].
     pub fn peer_mutant<M: Peer>(self) -> Self {
-        self.with_mutant(M::profile().name, Conduct::<M>::REAL.factory())
+        self.with_mutant(M::profile().name, true, Conduct::<M>::REAL.factory())
     }
 
-    fn with_mutant(mut self, name: String, factory: Factory) -> Self {
+    fn with_mutant(mut self, name: String, is_peer: bool, factory: Factory) -> Self {
+        // It would fail at its first request, and so count as caught.
+        if is_peer != self.suite.profile.is_sync() {
+            let cause = "`peer_mutant` goes with `Gate::of_peer`, and `mutant` with `Gate::of`";
+            self.suite.profile.objection = Some(format!("the mutant `{name}` cannot run: {cause}"));
+        }
         let body = Body::Own(factory);
         self.suite.variants.push(Variant {
             name,

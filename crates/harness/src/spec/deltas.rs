@@ -39,6 +39,12 @@ impl Profile {
         self.delta_order().is_some()
     }
 
+    /// Whether it has deltas, or has left them out on purpose.
+    pub(crate) fn accounts_for_deltas(&self) -> bool {
+        let mut features = DeltaOrder::ALL.map(DeltaOrder::feature).into_iter();
+        features.any(|feature| self.accounts_for(feature))
+    }
+
     pub(crate) fn tolerates_gaps(&self) -> bool {
         self.delta_order()
             .is_some_and(|order| order != DeltaOrder::Causal)

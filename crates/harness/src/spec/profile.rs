@@ -58,7 +58,7 @@ pub struct Profile {
     #[doc(hidden)]
     pub can_start_processes: bool,
     /// The features that [`Self::without`] has named.
-    pub(crate) left_out: BTreeSet<Feature>,
+    left_out: BTreeSet<Feature>,
     /// Why a Rust type cannot be tested as it is written, for [`Self::validate`] to say.
     pub(crate) objection: Option<String>,
     own_spec: Option<fn() -> Box<dyn Spec>>,
@@ -251,6 +251,11 @@ impl Profile {
     #[doc(hidden)]
     pub fn has(&self, feature: Feature) -> bool {
         self.features.contains(&feature)
+    }
+
+    /// Whether it has the feature, or has left it out on purpose.
+    pub(crate) fn accounts_for(&self, feature: Feature) -> bool {
+        self.has(feature) || self.left_out.contains(&feature)
     }
 
     /// Says that `what` needs the feature, if the subject lacks it.

@@ -3,30 +3,37 @@
 //! A subject answers batches of requests. It knows nothing of schedules or checks, and the judge
 //! knows nothing of what kind of subject it is.
 
+mod behaviour;
 #[expect(
     clippy::wildcard_enum_match_arm,
     reason = "a type refuses the updates of other kinds"
 )]
 pub mod builtin;
+mod crdt;
+mod document;
 pub mod heartbeat;
 mod in_process;
 mod mixed;
 pub mod native;
+mod outcome;
 mod pair;
 mod peer;
 pub mod post;
-pub mod replicated;
+mod replicated;
 mod sabotage;
 pub mod serve;
 pub mod wire;
+pub mod written;
 
 use std::sync::Arc;
 
+pub use behaviour::Behaviour;
+pub use crdt::{Crdt, Refusal};
 pub use mixed::Mixed;
-pub use native::{Behaviour, Crdt, Refusal};
+pub use outcome::Outcome;
 pub use pair::Pair;
 pub use peer::{Conduct, Peer, Post, Seat};
-pub use replicated::{Outcome, Replicated};
+pub use replicated::Replicated;
 pub use sabotage::{Sabotage, Sabotaged};
 
 use crate::history::{Breakdown, Cause, Replica, Side, Update, Value};

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::native::NO_MARK;
-use super::{Crdt, Refusal};
+use super::crdt::NO_MARK;
+use super::written::{Method, note_default};
+use super::{Behaviour, Crdt, Outcome, Refusal};
 use crate::history::{Update, Value};
 use crate::spec::Profile;
 
@@ -38,150 +39,66 @@ pub trait Replicated: Serialize + DeserializeOwned + 'static {
 
     /// The names of the profile's invariants that this object breaks now.
     fn broken(&self) -> Vec<&'static str> {
+        note_default::<Self>(Method::Broken);
         Vec::new()
     }
 
+    /// As [`Crdt::state_key`].
+    fn state_key(&self) -> Option<String> {
+        None
+    }
+
+    /// As [`Crdt::encode`]. Deltas travel as JSON.
+    fn encode(&self) -> Result<String, Refusal> {
+        Ok(serde_json::to_string(self)?)
+    }
+
+    /// As [`Crdt::decode`].
+    fn decode(text: &str) -> Result<Self, Refusal> {
+        Ok(serde_json::from_str(text)?)
+    }
+
     /// As [`Crdt::compact`].
-    fn compact(&mut self) {}
+    fn compact(&mut self) {
+        note_default::<Self>(Method::Compact);
+    }
 
     /// As [`Crdt::update_mark`].
     fn update_mark(&self, _replica: u64) -> Result<Value, Refusal> {
+        note_default::<Self>(Method::UpdateMark);
         Err(NO_MARK.into())
     }
 
     /// As [`Crdt::compact_stable`].
     fn compact_stable(&mut self, _stable: &BTreeMap<u64, Value>) -> Result<(), Refusal> {
+        note_default::<Self>(Method::CompactStable);
         Replicated::compact(self);
         Ok(())
     }
 
     /// As [`Crdt::join_deltas`], with no default.
     fn join_deltas(&self, _deltas: Vec<Self::Delta>) -> Result<Self::Delta, Refusal> {
+        note_default::<Self>(Method::JoinDeltas);
         Err("the profile has `join-deltas`, but there is no `join_deltas`".into())
     }
 }
 
-/// What came of an update.
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct Outcome<Delta = ()> {
-    #[doc(hidden)]
-    pub is_declined: bool,
-    #[doc(hidden)]
-    pub delta: Option<Delta>,
-    #[doc(hidden)]
-    pub did: Option<String>,
-    /// `None` only from an adapter that left them out.
-    #[doc(hidden)]
-    pub effects: Option<Vec<Value>>,
-}
-
-impl<Delta> Outcome<Delta> {
-    /// The update was made.
-    pub fn done() -> Self {
-        Self {
-            is_declined: false,
-            delta: None,
-            did: None,
-            effects: Some(Vec::new()),
-        }
-    }
-
-    /// Nothing happened, as when there is no card to vote for. Only an app may say so.
-    pub fn declined() -> Self {
-        Self {
-            is_declined: true,
-            ..Self::done()
-        }
-    }
-
-    /// With the update's delta.
-    pub fn delta(self, delta: Delta) -> Self {
-        Self {
-            delta: Some(delta),
-            ..self
-        }
-    }
-
-    /// With a line for stories.
-    pub fn did(self, line: impl Into<String>) -> Self {
-        Self {
-            did: Some(line.into()),
-            ..self
-        }
-    }
-
-    /// With one more thing that the user meant to happen, at this path of the document.
-    pub fn effect(mut self, path: &[&str], update: Update) -> Self {
-        self.effects
-            .get_or_insert_default()
-            .push(Value::object(update.at(path).fields()));
-        self
-    }
-
-    #[doc(hidden)]
-    pub fn replace_delta<Other>(self, other: Option<Other>) -> (Option<Delta>, Outcome<Other>) {
-        let Self {
-            is_declined,
-            delta,
-            did,
-            effects,
-        } = self;
-        (
-            delta,
-            Outcome {
-                is_declined,
-                delta: other,
-                did,
-                effects,
-            },
-        )
-    }
-}
-
-type Perform<T> = fn(&mut T, u64, &Update) -> Result<Outcome<String>, Refusal>;
-
-/// The methods that only a [`Replicated`] has, with deltas as text.
-#[doc(hidden)]
-pub struct Extension<T> {
-    pub perform: Perform<T>,
-    pub merge_delta: fn(&mut T, &str) -> Result<(), Refusal>,
-    pub join_deltas: fn(&T, Vec<&str>) -> Result<String, Refusal>,
-    pub broken: fn(&T) -> Vec<&'static str>,
-}
-
-impl<T> Clone for Extension<T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T> Copy for Extension<T> {}
-
-impl<T: Replicated> Extension<T> {
-    #[doc(hidden)]
-    pub const REAL: Self = Self {
-        perform: |object, replica, update| {
+impl<T: Replicated> Crdt for T {
+    const BEHAVIOUR: Behaviour<Self> = Behaviour {
+        broken: T::broken,
+        perform: |_, object, replica, update, wants_delta| {
             let outcome = Replicated::update(object, replica, update)?;
-            let text = outcome
-                .delta
-                .as_ref()
-                .map(serde_json::to_string)
-                .transpose()?;
-            Ok(outcome.replace_delta(text).1)
+            outcome.encoded(wants_delta, |delta| Ok(serde_json::to_string(delta)?))
         },
-        merge_delta: |object, text| object.merge_delta(serde_json::from_str(text)?),
-        join_deltas: |object, texts| {
-            let deltas = texts.into_iter().map(serde_json::from_str);
+        merge_encoded_delta: |_, object, text| object.merge_delta(serde_json::from_str(text)?),
+        join_encoded_deltas: |_, object, texts| {
+            let deltas = texts.iter().map(|text| serde_json::from_str(text));
             let joined = Replicated::join_deltas(object, deltas.collect::<Result<_, _>>()?)?;
             Ok(serde_json::to_string(&joined)?)
         },
-        broken: T::broken,
+        has_delta_type: size_of::<T::Delta>() > 0,
+        ..Behaviour::OF_CRDT
     };
-}
-
-impl<T: Replicated> Crdt for T {
-    const EXTENSION: Option<Extension<Self>> = Some(Extension::REAL);
 
     fn profile() -> Profile {
         <T as Replicated>::profile()
@@ -203,6 +120,18 @@ impl<T: Replicated> Crdt for T {
         Replicated::read(self)
     }
 
+    fn state_key(&self) -> Option<String> {
+        Replicated::state_key(self)
+    }
+
+    fn encode(&self) -> Result<String, Refusal> {
+        Replicated::encode(self)
+    }
+
+    fn decode(text: &str) -> Result<Self, Refusal> {
+        Replicated::decode(text)
+    }
+
     fn compact(&mut self) {
         Replicated::compact(self);
     }
@@ -213,78 +142,5 @@ impl<T: Replicated> Crdt for T {
 
     fn compact_stable(&mut self, stable: &BTreeMap<u64, Value>) -> Result<(), Refusal> {
         Replicated::compact_stable(self, stable)
-    }
-}
-
-/// Implements [`Crdt`] for a struct of `Crdt`s, as a document with a field for each.
-///
-/// ```
-/// use crdtkit::crdt::{ORSet, PNCounter, Scalar};
-///
-/// #[derive(serde::Serialize, serde::Deserialize)]
-/// struct Post {
-///     tags: ORSet<Scalar>,
-///     likes: PNCounter,
-/// }
-/// crdtkit::document!(Post { tags: ORSet<Scalar>, likes: PNCounter });
-///
-/// crdtkit::Gate::of::<Post>().seeds(0..4).check();
-/// ```
-///
-/// A field may be a document itself. The struct merges field by field, and sends whole states.
-#[macro_export]
-macro_rules! document {
-    ($name:ident { $($field:ident: $type:ty),+ $(,)? }) => {
-        impl $crate::Crdt for $name {
-            fn profile() -> $crate::Profile {
-                $crate::Profile::of_fields(stringify!($name), [$((stringify!($field), <$type as $crate::Crdt>::profile())),+])
-            }
-
-            fn new(replica: u64) -> Self {
-                Self { $($field: $crate::Crdt::new(replica)),+ }
-            }
-
-            fn update(&mut self, replica: u64, update: &$crate::Update) -> ::std::result::Result<::std::option::Option<Self>, $crate::Refusal> {
-                $(if let ::std::option::Option::Some(update) = update.within::<$type>(stringify!($field)) {
-                    return $crate::Crdt::update(&mut self.$field, replica, &update).map(|_| ::std::option::Option::None);
-                })+
-                ::std::result::Result::Err("the update names no field".into())
-            }
-
-            fn merge(&mut self, other: &Self) -> ::std::result::Result<(), $crate::Refusal> {
-                $($crate::Crdt::merge(&mut self.$field, &other.$field)?;)+
-                ::std::result::Result::Ok(())
-            }
-
-            fn read(&self) -> $crate::Value {
-                $crate::Value::object([$((stringify!($field), $crate::Crdt::read(&self.$field))),+])
-            }
-
-            fn compact(&mut self) {
-                $($crate::Crdt::compact(&mut self.$field);)+
-            }
-        }
-    };
-}
-
-impl Update {
-    /// For [`document!`]: the update that the field of this name and type gets, if it is for that.
-    #[doc(hidden)]
-    pub fn within<T: Crdt>(&self, field: &str) -> Option<Self> {
-        let Self::At { path, update } = self else {
-            return None;
-        };
-        let rest = path.strip_prefix(&[field.to_owned()])?;
-        let is_leaf = rest.is_empty()
-            && !(matches!(update.action(), "create" | "delete")
-                && T::profile().kind == crate::Kind::Document);
-        Some(if is_leaf {
-            (**update).clone()
-        } else {
-            Self::At {
-                path: rest.into(),
-                update: update.clone(),
-            }
-        })
     }
 }

@@ -5,26 +5,37 @@ use std::io::{self, BufRead, Write};
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::in_process::catch;
-use super::native::{Behaviour, Crdt, Objects, Refusal};
+use super::native::Objects;
 use super::peer::{Conduct, Peer, Peers, Seat};
 use super::post::{Sent, Signal};
 use super::wire::{self, HelloLine, ReplyLine, RequestLine, Sending, Source};
-use super::{Op, Reading, Replies};
+use super::{Behaviour, Crdt, Op, Reading, Refusal, Replies};
 use crate::history::{Replica, Update, Value};
-use crate::spec::{Feature, Profile};
+use crate::spec::{Feature, Kind, Profile};
 
 const MOST_HANDLES: usize = 1 << 16;
 
 /// Speaks the adapter protocol for `T` on stdin and stdout until the input ends, so that the
 /// `crdtkit` command can drive it as an adapter.
 ///
-/// A specification set with [`Profile::spec`] stays behind: the protocol carries only the kind.
+/// The protocol carries only the kind of a specification. So a type that has one of its own, from
+/// [`Profile::spec`], is refused, and takes [`serve_without_spec`].
 ///
 /// # Errors
 ///
 /// If stdin cannot be read or stdout written.
 pub fn serve<T: Crdt>() -> io::Result<()> {
     serve_behaviour(Behaviour::<T>::REAL, &Behaviour::<T>::profile())
+}
+
+/// As [`serve`], but reads are judged by the type's kind, and not by its own [`Spec`](crate::Spec).
+///
+/// # Errors
+///
+/// If stdin cannot be read or stdout written.
+pub fn serve_without_spec<T: Crdt>() -> io::Result<()> {
+    let profile = Behaviour::<T>::profile().without_own_spec();
+    serve_behaviour(Behaviour::<T>::REAL, &profile)
 }
 
 /// As [`serve`], for a type that makes its own messages.
@@ -84,13 +95,8 @@ fn serve_objects(mut objects: impl Served, profile: &Profile) -> io::Result<()> 
     let mut stdout = io::stdout().lock();
     for line in io::stdin().lock().split(b'\n') {
         let line = line?;
-        let reply = catch(|| answer(&mut objects, profile, &line)).unwrap_or_else(|cause| {
-            let error = to_raw_value(&cause).ok();
-            wire::encode(&ReplyLine {
-                error: error.as_deref(),
-                ..ReplyLine::default()
-            })
-        });
+        let reply = catch(|| answer(&mut objects, profile, &line))
+            .unwrap_or_else(|cause| error(&cause, false));
         stdout.write_all((reply + "\n").as_bytes())?;
         stdout.flush()?;
     }
@@ -111,7 +117,7 @@ pub fn answer(
     let Head { op, handle } = wire::decode(line)?;
     let (mut slots, mut seat) = (Vec::new(), None);
     let op = match op.as_str() {
-        "hello" => return Ok(wire::encode(&HelloLine::new(profile))),
+        "hello" => return Ok(hello(profile)),
         "update" => Op::Update(
             update(profile, &wire::decode(line)?)?,
             profile.has_deltas().then_some(0),
@@ -139,6 +145,9 @@ pub fn answer(
         },
     )?;
 
+    if let Some(Err(cause)) = outcome.as_ref().map(|it| it.refuse_unused(profile)) {
+        return Ok(error(&cause, true));
+    }
     let value = read
         .as_ref()
         .map(|reading: &Reading| to_raw_value(&reading.value))
@@ -167,14 +176,33 @@ pub fn answer(
         send: (!sent.is_empty()).then(|| send.collect()),
         ..ReplyLine::default()
     };
-    if profile.is_app() {
-        reply.broken = read.map(|reading| reading.broken);
-        if let Some(outcome) = outcome {
-            reply.declined = Some(outcome.is_declined);
-            (reply.did, reply.effects) = (outcome.did, outcome.effects);
-        }
+    // Names that the profile lacks are sent too, for the harness to refuse.
+    let broken = read.map(|reading| reading.broken);
+    reply.broken = broken.filter(|names| profile.is_app() || !names.is_empty());
+    if let Some(outcome) = outcome.filter(|_| profile.is_app()) {
+        (reply.declined, reply.did) = (Some(outcome.is_declined), outcome.did);
+        reply.effects = outcome.effects.filter(|_| profile.kind == Kind::Document);
     }
     Ok(wire::encode(&reply))
+}
+
+fn hello(profile: &Profile) -> String {
+    const OWN_SPEC: &str = "a `Spec` of your own cannot be tested through an adapter: gate it with \
+                            `crdtkit::check`, and leave it out here with `serve_without_spec`";
+    match &profile.objection {
+        Some(objection) => error(objection, true),
+        None if profile.has_own_spec() => error(OWN_SPEC, true),
+        None => wire::encode(&HelloLine::new(profile)),
+    }
+}
+
+fn error(cause: &str, is_fatal: bool) -> String {
+    let error = to_raw_value(cause).ok();
+    wire::encode(&ReplyLine {
+        error: error.as_deref(),
+        fatal: is_fatal.then_some(true),
+        ..ReplyLine::default()
+    })
 }
 
 /// An action of the specification ignores the fields that it does not have.

@@ -48,17 +48,9 @@ impl<T: Crdt, const IS_CAUSAL: bool> Peer for Gossip<T, IS_CAUSAL> {
     }
 
     fn update(&mut self, update: &Update, post: &mut Post<Self>) -> Result<Outcome, Refusal> {
-        let outcome = match T::EXTENSION {
-            Some(extension) => {
-                (extension.perform)(&mut self.state, self.seat.replica, update)?
-                    .replace_delta(None)
-                    .1
-            }
-            None => self
-                .state
-                .update(self.seat.replica, update)
-                .map(|_| Outcome::done())?,
-        };
+        let calls = T::BEHAVIOUR;
+        let outcome = (calls.perform)(&calls, &mut self.state, self.seat.replica, update, false)?
+            .with_delta(None);
         self.disk = self.state.encode()?;
         // A digest: it tells nothing, but the harness cannot know that.
         self.seat
@@ -90,7 +82,7 @@ impl<T: Crdt, const IS_CAUSAL: bool> Peer for Gossip<T, IS_CAUSAL> {
     }
 
     fn broken(&self) -> Vec<&'static str> {
-        T::EXTENSION.map_or(Vec::new(), |extension| (extension.broken)(&self.state))
+        (T::BEHAVIOUR.broken)(&self.state)
     }
 
     fn save(&self) -> Result<String, Refusal> {

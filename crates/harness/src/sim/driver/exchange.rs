@@ -138,11 +138,14 @@ impl<'a> Exchange<'a> {
             },
         );
         self.queue.clear();
+        if let Some(Err(cause)) = self.outcome.as_ref().map(|it| it.refuse_unused(profile)) {
+            return Err(self.unusable(&cause));
+        }
         match self.history.broken[known..]
             .iter()
             .find(|(_, name)| !self.profile.invariants.contains_key(name))
         {
-            Some((_, name)) => Err(self.misspoke(&format!(
+            Some((_, name)) => Err(self.unusable(&format!(
                 "`broken` lists {name:?}, which is not among its `invariants`"
             ))),
             None => answered,
@@ -166,7 +169,7 @@ impl<'a> Exchange<'a> {
             let effects =
                 editing.map_or(Ok(Vec::new()), |it| it.effects(outcome.effects.as_deref()));
             (note.did, note.effects) =
-                (outcome.did, effects.map_err(|cause| self.misspoke(&cause))?);
+                (outcome.did, effects.map_err(|cause| self.unusable(&cause))?);
         }
         Ok(Some(note))
     }
@@ -176,7 +179,7 @@ impl<'a> Exchange<'a> {
         self.history.reads.len() + self.due.len()
     }
 
-    fn misspoke(&self, cause: &str) -> Halt {
+    fn unusable(&self, cause: &str) -> Halt {
         SubjectError::Unusable(format!("cannot use {}: {cause}", self.profile.name)).into()
     }
 

@@ -1,6 +1,8 @@
 //! Judges a read by a replica that has seen at least the updates in one set, `sure`, and at most
 //! those in another, `may`. It goes item by item, and never searches over sets of updates.
 
+#[cfg(test)]
+mod agreement;
 mod belief;
 mod item;
 pub mod rows;

@@ -163,8 +163,12 @@ fn a_collection_without_delete_gets_none() {
             assert_eq!(is_drawn, deletes);
 
             let delete = Update::Delete { key: "k1".into() }.at(&[]);
-            let admitted =
-                (profile.data_type()).admit(&profile, Replica(1), &delete, &mut Ledger::default());
+            let admitted = (profile.data_type().drawing()).admit(
+                &profile,
+                Replica(1),
+                &delete,
+                &mut Ledger::default(),
+            );
             assert_eq!(admitted.is_ok(), deletes);
         }
     }

@@ -71,13 +71,13 @@ pub struct Sending<'a> {
 }
 
 impl ReplyLine<'_> {
-    /// Refuses a field that nothing would test. One that is `null` counts as left out.
+    /// Refuses a field that nothing would test, and a read that is silent on invariants. One that is `null` counts as left out.
     pub fn refuse_unused(&self, op: &Op, profile: &Profile) -> Result<(), String> {
         // Every field is named here, so that a new one does not compile without its row below.
         let Self {
-            value: _,
-            state: _,
-            delta: _,
+            value,
+            state,
+            delta,
             mark,
             send,
             declined,
@@ -91,6 +91,10 @@ impl ReplyLine<'_> {
         let has = |field: &Option<&RawValue>| field.is_some_and(|json| json.get() != "null");
         let (is_update, is_read) = (matches!(op, Op::Update(..)), matches!(op, Op::Read { .. }));
         let app = (profile.is_app(), "the feature `app`");
+        let deltas = (
+            profile.has_deltas(),
+            "the feature `delta`, `ordered-delta` or `causal-delta`",
+        );
         let marks = (
             profile.has(Feature::StableCompact),
             "the feature `stable-compact`",
@@ -101,6 +105,14 @@ impl ReplyLine<'_> {
         );
         // Each field: whether it is there, whether this request takes it, and what else it needs.
         let fields = [
+            ("value", has(value), is_read, (true, "")),
+            ("state", has(state), matches!(op, Op::Save(_)), (true, "")),
+            (
+                "delta",
+                has(delta),
+                is_update || matches!(op, Op::JoinDeltas(..)),
+                deltas,
+            ),
             ("mark", has(mark), is_update, marks),
             (
                 "send",
@@ -120,6 +132,10 @@ impl ReplyLine<'_> {
             } else if is_there && !is_met {
                 return Err(format!("`{name}` in a reply is tested only with {need}"));
             }
+        }
+        if is_read && broken.is_none() && !profile.invariants.is_empty() {
+            let rule = r#"with `invariants`, each read has "broken":[…], even if that is empty"#;
+            return Err(format!("missing field `broken`; {rule}"));
         }
         Ok(())
     }

@@ -1,0 +1,116 @@
+//! Finds the optional methods that a Rust type has written, so that none goes untested.
+//!
+//! Rust cannot ask whether a provided method is overridden. So each provided method notes that it
+//! ran, and a method counts as written if a call on a scratch object leaves no such note.
+
+use std::any::TypeId;
+use std::cell::Cell;
+use std::collections::BTreeMap;
+
+use super::in_process::catch;
+use super::{Behaviour, Crdt};
+use crate::history::Replica;
+use crate::spec::{Feature, Profile};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Method {
+    Broken,
+    Compact,
+    CompactStable,
+    JoinDeltas,
+    UpdateMark,
+}
+
+thread_local! {
+    /// The method that is being tried, until its default runs.
+    static ON_TRIAL: Cell<Option<(TypeId, Method)>> = const { Cell::new(None) };
+}
+
+/// The first statement of a provided method.
+pub fn note_default<T: 'static>(method: Method) {
+    if ON_TRIAL.get() == Some((TypeId::of::<T>(), method)) {
+        ON_TRIAL.set(None);
+    }
+}
+
+/// `None` if no object can be made, which the run will report.
+fn is_written<T: 'static, R>(
+    new: impl FnOnce() -> T,
+    method: Method,
+    call: impl FnOnce(&mut T) -> R,
+) -> Option<bool> {
+    let mut object = catch(|| Ok(new())).ok()?;
+    ON_TRIAL.set(Some((TypeId::of::<T>(), method)));
+    // An empty object may well be refused, or cause a panic. That too shows a written method.
+    _ = catch(move || Ok(call(&mut object)));
+    Some(ON_TRIAL.take().is_some())
+}
+
+/// The type's own profile, with the features that come from its methods alone. If another method
+/// would never run, the profile has an objection.
+pub(super) fn profile_of<T: Crdt>() -> Profile {
+    let (mut profile, calls) = (T::profile(), Behaviour::<T>::REAL);
+    let id = u64::from(*Replica::SCRATCH.start());
+    let new = || T::new(id);
+    profile = profile.offer(Feature::Load).offer(Feature::LiveMerge);
+
+    let lacks = |feature| !profile.accounts_for(feature);
+    let compacts =
+        lacks(Feature::Compact) && is_written(new, Method::Compact, T::compact) == Some(true);
+    let stable = |it: &mut T| it.compact_stable(&BTreeMap::new());
+    let mark = |it: &mut T| it.update_mark(id);
+    let join = |it: &mut T| (calls.join_encoded_deltas)(&calls, it, &[]);
+    let objection = if calls.has_delta_type && !profile.accounts_for_deltas() {
+        Some(never_runs("merge_delta", Feature::Delta))
+    } else if lacks(Feature::StableCompact)
+        && is_written(new, Method::CompactStable, stable) == Some(true)
+    {
+        Some(never_runs("compact_stable", Feature::StableCompact))
+    } else if lacks(Feature::StableCompact)
+        && is_written(new, Method::UpdateMark, mark) == Some(true)
+    {
+        Some(never_runs("update_mark", Feature::StableCompact))
+    } else if lacks(Feature::JoinDeltas) && is_written(new, Method::JoinDeltas, join) == Some(true)
+    {
+        Some(never_runs("join_deltas", Feature::JoinDeltas))
+    } else {
+        unreported_invariants(&profile, new, |it| (calls.broken)(it))
+    };
+    profile.objection = profile.objection.or(objection);
+    if compacts {
+        profile.feature(Feature::Compact)
+    } else {
+        profile
+    }
+}
+
+fn never_runs(method: &str, feature: Feature) -> String {
+    format!(
+        "`{method}` would never run: declare `Feature::{feature:?}`, or leave it untested with \
+         `Profile::without(Feature::{feature:?})`"
+    )
+}
+
+fn unreported_invariants<T: 'static>(
+    profile: &Profile,
+    new: impl FnOnce() -> T,
+    broken: impl FnOnce(&mut T) -> Vec<&'static str>,
+) -> Option<String> {
+    let is_missing = !profile.invariants.is_empty() && !is_written(new, Method::Broken, broken)?;
+    is_missing.then(|| {
+        "the profile has invariants, but there is no `broken` to report on them; \
+         `Replicated` and `Peer` have that method"
+            .into()
+    })
+}
+
+impl Profile {
+    /// Declares the feature, unless the user has left it out.
+    fn offer(self, feature: Feature) -> Self {
+        if self.accounts_for(feature) {
+            self
+        } else {
+            self.feature(feature)
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! What a Rust type has written is tested, or refused.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crdtkit::{
+    Event, Expected, Feature, Gate, Kind, Outcome, Profile, Refusal, Replicated, Spec, Update,
+    Value,
+};
+use serde::{Deserialize, Serialize};
+
+/// A sound grow-only set, but for the parts that are given.
+macro_rules! set {
+    ($name:ident: $method:item) => {
+        set!($name, (), |plain| plain, Outcome::done(), $method);
+    };
+    ($name:ident, $delta:ty, |$plain:ident| $profile:expr, $outcome:expr $(, $method:item)*) => {
+        #[derive(Default, Serialize, Deserialize)]
+        struct $name(BTreeSet<Value>);
+
+        impl Replicated for $name {
+            type Delta = $delta;
+
+            fn profile() -> Profile {
+                let $plain = Profile::new(stringify!($name), Kind::GSet);
+                $profile
+            }
+
+            fn new(_: u64) -> Self {
+                Self::default()
+            }
+
+            fn update(&mut self, _: u64, update: &Update) -> Result<Outcome<$delta>, Refusal> {
+                self.0.extend(update.field("element"));
+                Ok($outcome)
+            }
+
+            fn merge(&mut self, other: &Self) -> Result<(), Refusal> {
+                self.0.extend(other.0.iter().cloned());
+                Ok(())
+            }
+
+            fn read(&self) -> Value {
+                self.0.iter().collect()
+            }
+
+            $($method)*
+        }
+    };
+}
+
+#[track_caller]
+fn complains(gate: fn() -> Gate, text: &str) {
+    let check = || gate().no_regressions().seeds(0..1).fail_fast().check();
+    let panic = std::panic::catch_unwind(check).expect_err("it passed");
+    let complaint = panic.downcast_ref::<String>().unwrap();
+    assert!(complaint.contains(text), "no `{text}` in\n{complaint}");
+}
+
+#[test]
+fn a_written_compact_is_tested_with_no_feature_declared() {
+    set!(Clears: fn compact(&mut self) { self.0.clear(); });
+    complains(Gate::of::<Clears>, "compacts");
+
+    #[derive(Serialize, Deserialize)]
+    struct Post {
+        tags: Clears,
+    }
+    crdtkit::document!(Post { tags: Clears });
+    complains(Gate::of::<Post>, "[C] leaf");
+}
+
+#[test]
+fn a_method_that_would_never_run_is_refused() {
+    set!(Joins: fn join_deltas(&self, deltas: Vec<()>) -> Result<(), Refusal> { deltas.first().copied().ok_or("none".into()) });
+    set!(Marks: fn update_mark(&self, _: u64) -> Result<Value, Refusal> { panic!("no update yet") });
+    set!(Stable: fn compact_stable(&mut self, _: &BTreeMap<u64, Value>) -> Result<(), Refusal> { Ok(()) });
+    set!(Typed, u8, |plain| plain, Outcome::done());
+    complains(Gate::of::<Joins>, "`join_deltas` would never run");
+    complains(Gate::of::<Marks>, "`update_mark` would never run");
+    complains(Gate::of::<Stable>, "`compact_stable` would never run");
+    complains(Gate::of::<Typed>, "`merge_delta` would never run");
+}
+
+#[test]
+fn a_feature_can_be_left_out_by_name() {
+    set!(
+        Lenient,
+        u8,
+        |plain| plain.without(Feature::Delta).without(Feature::Compact),
+        Outcome::done().delta(0),
+        fn compact(&mut self) {
+            self.0.clear();
+        }
+    );
+    Gate::of::<Lenient>().no_regressions().seeds(0..1).check();
+}
+
+#[test]
+fn an_outcome_that_nothing_would_test_is_refused() {
+    set!(Delta, (), |plain| plain, Outcome::done().delta(()));
+    set!(Did, (), |plain| plain, Outcome::done().did("adds"));
+    set!(
+        Effect,
+        (),
+        |plain| plain,
+        Outcome::done().effect(&[], Update::Increment { amount: 1 })
+    );
+    complains(Gate::of::<Delta>, "an update returns a delta");
+    complains(Gate::of::<Did>, "an update returns a `did`");
+    complains(Gate::of::<Effect>, "an update returns an `effect`");
+}
+
+#[test]
+fn invariants_need_a_method_that_reports_on_them() {
+    set!(
+        Silent,
+        (),
+        |_plain| Profile::new("Silent", Kind::Custom)
+            .operation("poke", 1, 1)
+            .invariant("sound"),
+        Outcome::done()
+    );
+    complains(Gate::of::<Silent>, "there is no `broken`");
+}
+
+#[test]
+fn the_own_spec_of_a_field_is_refused() {
+    #[derive(Default)]
+    struct Nothing;
+    impl Spec for Nothing {
+        fn observe(&mut self, _: &Event) {}
+
+        fn expected(&self) -> Expected {
+            Expected::AnyOf(Vec::new())
+        }
+    }
+    set!(Tags, (), |plain| plain.spec::<Nothing>(), Outcome::done());
+    #[derive(Serialize, Deserialize)]
+    struct Post {
+        tags: Tags,
+    }
+    crdtkit::document!(Post { tags: Tags });
+    complains(
+        Gate::of::<Post>,
+        "in the field `tags`: a `Spec` of your own",
+    );
+}
+
+#[test]
+fn a_replicated_type_has_its_own_encoding_and_state_key() {
+    set!(Encodes: fn encode(&self) -> Result<String, Refusal> { Ok("[]".into()) });
+    set!(Decodes: fn decode(_: &str) -> Result<Self, Refusal> { Err("cannot decode".into()) });
+    set!(Keyed: fn state_key(&self) -> Option<String> { Some(format!("{self:p}")) });
+    complains(Gate::of::<Encodes>, "expected:");
+    complains(Gate::of::<Decodes>, "cannot decode");
+    complains(Gate::of::<Keyed>, "state");
+}
