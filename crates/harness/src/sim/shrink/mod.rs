@@ -23,6 +23,8 @@ use crate::subject::{Factory, Subject};
 
 /// The steps that all attempts together may run. Counted and not timed, to be repeatable.
 const STEP_BUDGET: usize = 400_000;
+/// What an attempt in two processes costs besides its steps, since it starts both.
+const STEPS_PER_START: usize = 1_000;
 /// Each attempt that hangs costs a whole timeout.
 const HANG_BUDGET: usize = 4;
 /// How often the shrunk schedule must fail again, the last time on a fresh subject.
@@ -310,7 +312,8 @@ impl<'a> Shrinker<'a> {
         } else {
             1
         };
-        self.spend(weight * candidate.cost())?;
+        let starts = usize::from(candidate.sides.are_processes());
+        self.spend(weight * candidate.cost() + starts * STEPS_PER_START)?;
         let run = Run::new(&candidate, self.profile, &mut *self.subject).map_err(|_| Stop)?;
         self.hangs_left -= usize::from(run.has_hung());
         // A cluster makes many requests for one step, and a read follows most of them.
