@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use crate::support::{Folder, Outcome, run};
+use crate::support::{Folder, Outcome, disguised, run};
 
 const HELLO: &str = r#"read line; echo '{"name":"mock","spec":"g-set"}'"#;
 
@@ -25,11 +25,6 @@ fn replay_merges(script: &str, code: i32) -> Outcome {
     let head = r#""format":"crdtkit-trace","version":1,"subject":"mock","origin":"adapter","spec":"g-set""#;
     folder.write("t.json", format!(r#"{{{head},"steps":[{merge},{merge}]}}"#));
     folder.run("replay t.json --adapter 'sh mock.sh' --timeout 1h", code)
-}
-
-/// A script that says `hello` itself, and has a built-in type answer the rest.
-fn disguised(hello: &str, name: &str) -> String {
-    format!("read line; echo '{hello}'; exec crdtkit serve {name}")
 }
 
 fn is_alive(pid: &str) -> bool {

@@ -30,7 +30,7 @@ fn explore_keeps_its_budget_of_memory() {
         "mock.sh",
         r#"read line; echo '{"name":"big","spec":"custom","features":["load"],"updates":[{"action":"increment","amount":1},{"action":"decrement","amount":1000},{"action":"increment","amount":37}]}'
         pad=$(head -c 100000 /dev/zero | tr '\0' x)
-        crdtkit serve PNCounter | sed -u "s/^{\"value\":\(.*\)}/{\"value\":\"\1$pad\"}/""#,
+        crdtkit serve PNCounter | sed -u -e 's/^{"delta".*/{}/' -e "s/^{\"value\":\(.*\)}/{\"value\":\"\1$pad\"}/""#,
     );
     let (_, idle) = peak(
         &folder,

@@ -1,6 +1,6 @@
 //! Ordered and joined deltas, reads in a gap and stable compaction, as an adapter meets them.
 
-use crate::support::{Folder, Outcome};
+use crate::support::{Folder, Outcome, disguised};
 
 const ADD: &str = r#"{"update":{"replica":"r01","does":{"action":"add","element":"a"},"delta":1}}"#;
 const REMOVE: &str =
@@ -19,16 +19,7 @@ fn deliver(replica: &str, delta: u32) -> String {
 fn replay(served: &str, features: &[&str], steps: &[&str], code: i32) -> (Outcome, String) {
     let folder = Folder::new();
     let hello = format!(r#"{{"name":"mock","spec":"or-set","features":{features:?}}}"#);
-    // A mark is refused unless its feature is declared.
-    let filter = if features.contains(&"stable-compact") {
-        "cat"
-    } else {
-        r#"sed -uE 's/,?"mark":[0-9]+//'"#
-    };
-    folder.write(
-        "mock.sh",
-        format!("read line; echo '{hello}'; crdtkit serve {served} | {filter}"),
-    );
+    folder.write("mock.sh", disguised(&hello, served));
     let head = r#""format":"crdtkit-trace","version":1,"subject":"mock","origin":"adapter","spec":"or-set""#;
     folder.write(
         "t.json",

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Folder, run};
+use crate::support::{Folder, disguised, run};
 
 #[track_caller]
 fn assert_fits_a_screen(matrix: &str) {
@@ -50,7 +50,7 @@ fn the_default_gate_fits_a_screen_and_names_the_five_wrong_merges() {
 #[test]
 fn the_summary_drops_no_row_that_is_in_doubt_and_verbose_drops_none() {
     let folder = Folder::new();
-    let line = "run --type ORSet --inject ORSetSkipsRepeatedAdd --seeds 0 --ops 1 --json r.json";
+    let line = "run --type ORSet --inject ORSetNoOpMerge --seeds 0 --ops 1 --json r.json";
     let short = folder.run(line, 1);
     let full = folder.run("combine r.json --verbose", 1);
     let report: Value = serde_json::from_str(&folder.read("r.json")).unwrap();
@@ -76,8 +76,7 @@ fn the_summary_drops_no_row_that_is_in_doubt_and_verbose_drops_none() {
 fn one_line_names_the_features_to_declare() {
     let folder = Folder::new();
     let hello = r#"{"name":"bare","spec":"or-set"}"#;
-    let script = format!("read line; echo '{hello}'; exec crdtkit serve ORSet");
-    folder.write("bare.sh", script);
+    folder.write("bare.sh", disguised(hello, "ORSet"));
     let matrix = folder
         .run("run --adapter 'sh bare.sh' --seeds 0..2", 0)
         .stdout;

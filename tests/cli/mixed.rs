@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, Outcome, run};
+use crate::support::{self, Folder, Outcome, run};
 
 const SAME: &str = "--adapter 'crdtkit serve Orswot' --mixed-with 'crdtkit serve Orswot'";
 const SCRIPTS: &str = "--adapter 'sh new.sh' --mixed-with 'sh old.sh'";
@@ -14,8 +14,7 @@ const SMALL: &str = "--seeds 0 --ops 10 --jobs 1";
 fn disguised(name: &str, new: &Value, old: &Value) -> Folder {
     let folder = Folder::new();
     for (file, hello) in [("new.sh", new), ("old.sh", old)] {
-        let script = format!("read line; echo '{hello}'; exec crdtkit serve {name}");
-        folder.write(file, script);
+        folder.write(file, support::disguised(&hello.to_string(), name));
     }
     folder
 }
@@ -50,17 +49,11 @@ fn trace(head: &str, steps: &str) -> String {
 #[cfg(target_os = "linux")]
 fn one_way() -> Folder {
     let folder = Folder::new();
-    let hello = format!("read line; echo '{}'", set(&["load"]));
+    let served = support::disguised(&set(&["load"]).to_string(), "ORSet");
     let marks = r#"/^{"state"/s/"}$/ "}/"#;
-    folder.write(
-        "new.sh",
-        format!("{hello}; crdtkit serve ORSet | sed -u '{marks}'"),
-    );
+    folder.write("new.sh", format!("{served} | sed -u '{marks}'"));
     let refuses = r#"/"load".* "}$/s/"load"/"refuse"/"#;
-    folder.write(
-        "old.sh",
-        format!("{hello}; sed -u '{refuses}' | crdtkit serve ORSet"),
-    );
+    folder.write("old.sh", format!("sed -u '{refuses}' | {{ {served}; }}"));
     folder
 }
 

@@ -121,7 +121,7 @@ fn the_limit_on_a_line_is_exact() {
     folder.write("mock.sh", "read line; cat hello; exec crdtkit serve ORSet");
     for end in ["\n", "\r\n"] {
         for (length, code) in [(STATED, 0), (STATED + 1, 2)] {
-            let hello = r#"{"name":"mock","spec":"or-set"}"#;
+            let hello = r#"{"name":"mock","spec":"or-set","features":["delta"]}"#;
             folder.write(
                 "hello",
                 [hello, &" ".repeat(length - hello.len()), end].concat(),

@@ -133,6 +133,25 @@ impl Outcome {
     }
 }
 
+/// A script that says `hello` itself, and has a built-in type answer the rest.
+pub fn disguised(hello: &str, served: &str) -> String {
+    let filter = only_declared(hello);
+    format!("read line; echo '{hello}'; crdtkit serve {served} | {filter}")
+}
+
+/// A filter for the replies of a built-in type. It drops the fields that `hello` has no feature
+/// for, since those are refused.
+pub fn only_declared(hello: &str) -> String {
+    let mut script = String::new();
+    if !hello.contains(r#"delta""#) {
+        script += r#"s/^\{"delta":"([^"\\]|\\.)*",?/{/;"#;
+    }
+    if !hello.contains("stable-compact") {
+        script += r#"s/,?"mark":[0-9]+\}$/}/"#;
+    }
+    format!("stdbuf -oL sed -E '{script}'")
+}
+
 pub fn sample(name: &str) -> String {
     let path = format!(
         "{}/tests/compatibility/samples/0.1.0/{name}",

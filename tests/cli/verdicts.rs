@@ -1,6 +1,6 @@
 //! No exit 0 without cause, and no blame without cause.
 
-use crate::support::{Folder, run, sample};
+use crate::support::{Folder, disguised, run, sample};
 
 /// A folder whose `mock.sh` is the shell script `script`.
 fn with_mock(script: &str) -> Folder {
@@ -49,11 +49,9 @@ fn a_constant_read_passes_no_trace() {
 #[test]
 fn a_lone_replica_with_no_oracle_agrees_with_nobody() {
     let hello = r#"{"name":"own","spec":"custom","updates":[{"action":"add","element":"x"},{"action":"remove","element":"x"}]}"#;
-    with_mock(&format!(
-        "read line; echo '{hello}'; exec crdtkit serve ORSetNoOpMerge"
-    ))
-    .run("diff --adapter 'sh mock.sh' --replicas 1 --seeds 0", 3)
-    .prints("no claim was shown");
+    with_mock(&disguised(hello, "ORSetNoOpMerge"))
+        .run("diff --adapter 'sh mock.sh' --replicas 1 --seeds 0", 3)
+        .prints("no claim was shown");
 }
 
 #[test]
