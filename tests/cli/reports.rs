@@ -49,7 +49,7 @@ fn all_formats_tell_of_the_same_failure() {
 fn a_green_junit_report_has_no_failure() {
     let xml = run("diff --seeds 0 --junit -", 0).stdout;
     assert!(
-        xml.contains("tests=\"16\" failures=\"0\" errors=\"0\""),
+        xml.contains("tests=\"6\" failures=\"0\" errors=\"0\""),
         "{xml}"
     );
 }
@@ -87,7 +87,7 @@ fn a_shard_leaves_the_claims_that_span_seeds_to_combine() {
     let small = "run --type ORMap --seeds 0..2 --ops 1";
     folder
         .run(&format!("{small} --shard 1/2 --json a.json"), 0)
-        .prints("`crdtkit combine` judges it");
+        .prints("judged when the shards are combined");
     folder.run(&format!("{small} --shard 2/2 --json b.json"), 0);
     folder.run("combine a.json b.json", 3);
     folder.run(&format!("{small} --shard 1/1"), 3);

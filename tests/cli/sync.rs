@@ -88,7 +88,7 @@ fn a_wrong_declaration_is_refused() {
         ("7", "", "in `sync`"),
         (MESH, "reply.pop('sync')", "needs a `sync` field"),
         ("{}", "", "missing field `link`"),
-        (r#"{"link":"pigeon"}"#, "", "unknown variant `pigeon`"),
+        (r#"{"link":"pigeon"}"#, "", "unknown choice `pigeon`"),
         (r#"{"link":"datagram","rounds":1001}"#, "", "from 1 to 1000"),
         (
             r#"{"link":"datagram","topologies":[]}"#,
