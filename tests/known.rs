@@ -168,6 +168,12 @@ fn a_saved_trace_runs_first() {
     }
     gate::<0>().regressions(folder.path()).check();
 
+    let (root, below) = (TempDir::new().unwrap(), "old/bug.json");
+    fs::create_dir(root.path().join("old")).unwrap();
+    fs::copy(&trace, root.path().join(below)).unwrap();
+    let nested = complaint(gate::<DROPS_DECREMENTS>().regressions(root.path()));
+    assert!(nested.contains("no seed was run"), "{nested}");
+
     fs::write(&trace, "{").unwrap();
     let broken = complaint(gate::<0>().regressions(folder.path()));
     assert!(

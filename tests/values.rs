@@ -71,7 +71,11 @@ fn deep_nesting_and_absurd_exponents_are_errors() {
     let nested = |depth, core| "[".repeat(depth) + core + &"]".repeat(depth);
     assert_eq!(parse(&nested(129, "1")).to_string(), nested(129, "1"));
     let deep = nested(130, "");
+    // The depth is judged first, in one pass, and brackets in a string do not count.
+    let deep_later = format!(r#"["\ud800",{deep}]"#);
+    parse(&format!(r#"["\"{deep}"]"#));
     for (json, cause) in [
+        (&*deep_later, "nested more than 129"),
         (&*deep, "nested more than 129"),
         ("1e99999999999", "out of range"),
     ] {

@@ -11,7 +11,7 @@ use super::common_ground;
 use super::files::redirected_stream;
 use super::terminal;
 use super::units::duration;
-use super::words::{Syntax, quote};
+use super::words::{Syntax, option, quote};
 use crdtkit_adapter::{Adapter, Launcher, Log, Program};
 use crdtkit_harness::campaign::suite::Suite;
 use crdtkit_harness::schedule::Origin;
@@ -82,21 +82,21 @@ impl AdapterArgs {
         });
         let log = log.transpose()?.map(Arc::new);
         let (mut profile, mut factory) = self.start(command, log.clone())?;
-        let mut selector = format!("--adapter {}", quote(command));
+        let mut selector = option("adapter", command);
         let mut origin = Origin::Adapter;
         if let Some(against) = against {
             let (other, second) = self.start(against, log)?;
             (profile, origin) = (common_ground::compared(&profile, &other)?, Origin::Pair);
             let first = factory;
             factory = Arc::new(move || Box::new(Pair(first(), second())));
-            selector += &format!(" --against {}", quote(against));
+            selector += &format!(" {}", option("against", against));
         } else if let Some(command) = mixed_with {
             let (other, old) = self.start(command, log)?;
             let (common, unshared) = common_ground::mixed(&profile, &other)?;
             let new = factory;
             factory = Arc::new(move || Box::new(Mixed::new(new(), old(), unshared.clone())));
             (profile, origin) = (common, Origin::Mixed);
-            selector += &format!(" --mixed-with {}", quote(command));
+            selector += &format!(" {}", option("mixed-with", command));
         }
         for (flag, time) in [
             ("timeout", self.timeout),

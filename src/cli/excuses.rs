@@ -1,16 +1,16 @@
 //! `--known`, `--accept` and `--skip`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Error, Result};
+use anyhow::{Error, Result, ensure};
 use clap::Args;
 
 use super::files::Destination;
 use super::terminal;
-use super::words::quote;
+use super::words::option;
 use crdtkit_harness::check;
 use crdtkit_harness::check::Check;
-use crdtkit_harness::known::{Entry, Known};
+use crdtkit_harness::known::{Entry, Known, LARGEST_MIB};
 use crdtkit_harness::report::render::printable;
 
 #[derive(Args)]
@@ -31,7 +31,7 @@ pub struct Excuses {
     pub known: Option<Known>,
     pub skipped: Vec<Check>,
     /// Where new entries go.
-    destination: Option<Destination>,
+    destination: Option<(PathBuf, Destination)>,
 }
 
 impl ExcuseArgs {
@@ -40,16 +40,18 @@ impl ExcuseArgs {
         let skipped = check::to_skip(&self.skip).map_err(Error::msg)?;
         let (mut known, mut destination) = (None, None);
         if let Some(path) = &self.known {
-            let mut listed = Known {
-                file: path.display().to_string(),
-                ..Known::default()
-            };
-            if !self.accept || path.exists() {
-                listed = Known::read(path).map_err(Error::msg)?;
-            }
-            listed.learns = self.accept;
-            known = Some(listed);
-            destination = self.accept.then(|| Destination::new(path)).transpose()?;
+            known = Some(if self.accept {
+                let file = Destination::new(path)?;
+                ensure!(
+                    !file.is_stream(),
+                    "--accept cannot add to {}: it is a stream",
+                    path.display()
+                );
+                destination = Some((path.clone(), file));
+                read_to_extend(path)?
+            } else {
+                Known::read(path).map_err(Error::msg)?
+            });
         }
         Ok(Excuses {
             known,
@@ -66,24 +68,46 @@ impl Excuses {
 
     /// Under `--accept`, adds the entries to the file.
     pub fn accept(&self, entries: &[Entry]) -> Result<()> {
-        let (Some(known), Some(destination)) = (&self.known, &self.destination) else {
+        let Some((path, destination)) = &self.destination else {
             return Ok(());
         };
+        // Another run, or the user, may have changed the file since this run began.
+        let _lock = destination.lock()?;
+        let known = read_to_extend(path)?;
         let mut entries = entries.to_vec();
         Entry::tidy(&mut entries);
-        if !entries.is_empty() || known.entries.is_empty() {
-            destination.write(&known.to_json_with(&entries))?;
-        }
+        entries.retain(|entry| !known.has(entry));
         let (count, file) = (entries.len(), printable(&known.file));
+        if count > 0 || known.entries.is_empty() {
+            let json = known.to_json_with(&entries);
+            ensure!(
+                json.len() as u64 <= LARGEST_MIB << 20,
+                "{file} is left as it was: new entries would take it past the limit of {LARGEST_MIB} MiB"
+            );
+            destination.write(&json)?;
+        }
         terminal::warn(&format!("entries added to {file}: {count}"));
         Ok(())
     }
 }
 
+/// The file need not exist yet.
+fn read_to_extend(path: &Path) -> Result<Known> {
+    let mut known = Known {
+        file: path.display().to_string(),
+        ..Known::default()
+    };
+    if path.try_exists()? {
+        known = Known::read(path).map_err(Error::msg)?;
+    }
+    known.learns = true;
+    Ok(known)
+}
+
 /// What another command needs to judge as this one did.
 pub fn flags(known: Option<&Known>, skipped: &[Check]) -> String {
     let mut flags = String::new();
-    flags.extend(known.map(|known| format!(" --known {}", quote(&known.file))));
+    flags.extend(known.map(|known| format!(" {}", option("known", &known.file))));
     if !skipped.is_empty() {
         let names: Vec<_> = skipped.iter().map(Check::to_string).collect();
         flags += &format!(" --skip {}", names.join(","));

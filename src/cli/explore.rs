@@ -99,7 +99,7 @@ pub fn explore(args: ExploreArgs) -> Result<Status> {
     let suites = args.suites()?;
     let stated = bounds_of(&suites[0]);
     let mut exploration = Exploration::new(stated, args.running(stated), advice);
-    let mut learnt = Vec::new();
+    let (mut learnt, mut near_misses) = (Vec::new(), Vec::new());
     for mut suite in suites {
         suite.profile.skip(&excuses.skipped);
         let mut bounds = bounds_of(&suite);
@@ -160,6 +160,8 @@ pub fn explore(args: ExploreArgs) -> Result<Status> {
                 exploration.record_known(name, known, index, story);
                 continue;
             }
+            let ending = story::tell(name, profile, case, *standing).ending;
+            near_misses.push((name.clone(), known.near_miss(name, case, &ending)));
         }
         exploration.record(&suite, bounds, conclusion, |trace, check| {
             let command = args.traces.save(trace, check, selector.as_deref())?;
@@ -168,7 +170,13 @@ pub fn explore(args: ExploreArgs) -> Result<Status> {
     }
     Entry::tidy(&mut learnt);
     excuses.accept(&learnt)?;
-    output.deliver(&exploration.report(&excuses.skipped))
+    let mut report = exploration.report(&excuses.skipped);
+    for (name, fact) in near_misses {
+        if let Some(failure) = report.failures.iter_mut().find(|it| it.subject == name) {
+            failure.facts.extend(fact);
+        }
+    }
+    output.deliver(&report)
 }
 
 /// What to do about a budget that ran out.

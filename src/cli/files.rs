@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use same_file::Handle;
+use soft_canonicalize::soft_canonicalize;
 use tempfile::NamedTempFile;
 
 pub fn read_text(path: &Path, most_mebibytes: u64) -> Result<String> {
@@ -17,7 +18,7 @@ pub fn is_same_file(a: &Path, b: &Path) -> bool {
     if a.exists() || b.exists() {
         a.is_file() && b.is_file() && same_file::is_same_file(a, b).unwrap_or(false)
     } else {
-        matches!((resolve(a), resolve(b)), (Ok(a), Ok(b)) if a == b)
+        matches!((soft_canonicalize(a), soft_canonicalize(b)), (Ok(a), Ok(b)) if a == b)
     }
 }
 
@@ -27,23 +28,6 @@ pub fn redirected_stream(path: &Path) -> Option<File> {
     let mut streams = [Handle::stdout(), Handle::stderr()].into_iter().flatten();
     let stream = streams.find(|stream| *stream == file)?;
     stream.as_file().try_clone().ok()
-}
-
-/// Where a write to `path` lands, even through a link to a file that is yet to be made.
-fn resolve(path: &Path) -> Result<PathBuf> {
-    match path.canonicalize() {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-        found => return Ok(found?),
-    }
-    let path = std::path::absolute(path)?;
-    let (folder, name) = path
-        .parent()
-        .zip(path.file_name())
-        .context("it names no file")?;
-    match path.read_link() {
-        Ok(target) => resolve(&folder.join(target)),
-        Err(_) => Ok(folder.canonicalize()?.join(name)),
-    }
 }
 
 /// A file that is known to be writable, and will be replaced in one step.
@@ -72,10 +56,11 @@ impl Destination {
             File::options().append(true).open(path)?;
         }
         let destination = Self {
-            path: resolve(path)?,
+            // A link is written through, even if its target is yet to be made.
+            path: soft_canonicalize(path)?,
             is_stream: false,
         };
-        destination.draft()?;
+        destination.temp_file("")?;
         Ok(destination)
     }
 
@@ -91,17 +76,61 @@ impl Destination {
         } else if self.is_stream {
             return Ok(fs::write(&self.path, text)?);
         }
-        let mut draft = self.draft()?;
-        draft.write_all(text.as_bytes())?;
+        let file = self.temp_file(text)?;
         if let Ok(old) = fs::metadata(&self.path) {
-            draft.as_file().set_permissions(old.permissions())?;
+            file.as_file().set_permissions(old.permissions())?;
         }
-        draft.persist(&self.path)?;
+        file.persist(&self.path)?;
         Ok(())
     }
 
-    fn draft(&self) -> Result<NamedTempFile> {
+    fn temp_file(&self, text: &str) -> Result<NamedTempFile> {
         let folder = self.path.parent().context("it names no file")?;
-        Ok(crdtkit_harness::saved::draft_in(folder)?)
+        Ok(crdtkit_harness::saved::temp_file_in(folder, text)?)
+    }
+
+    /// Keeps other runs from changing the file, so that it can be read and then written.
+    pub fn lock(&self) -> Result<Lock> {
+        // Each write replaces the file itself, so the lock is on a hidden one beside it.
+        let name = self.path.file_name().unwrap_or_default().display();
+        let path = self.path.with_file_name(format!(".{name}.crdtkit-lock"));
+        Lock::take(path).with_context(|| format!("cannot lock {}", self.path.display()))
+    }
+
+    pub fn is_stream(&self) -> bool {
+        self.is_stream
+    }
+}
+
+/// A locked file, which is removed on release.
+pub struct Lock {
+    path: PathBuf,
+    _file: Handle,
+}
+
+impl Lock {
+    fn take(path: PathBuf) -> io::Result<Self> {
+        loop {
+            let file = File::options()
+                .create(true)
+                .truncate(false)
+                .write(true)
+                .open(&path)?;
+            file.lock()?;
+            let file = Handle::from_file(file)?;
+            // The run that held the lock before has removed the file that this one waited for.
+            match Handle::from_path(&path) {
+                Ok(current) if current == file => return Ok(Self { path, _file: file }),
+                Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+                _ => {}
+            }
+        }
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // One that stays behind is used again.
+        _ = fs::remove_file(&self.path);
     }
 }

@@ -174,11 +174,11 @@ impl GateArgs {
             suites.retain(|suite| !suite.variants.is_empty() || suite.is_mutant);
         }
 
-        let mut replayed = self.regressions.replay(&suites, excuses.known.as_ref())?;
-        if let Some(report) = replayed.failing.as_ref().filter(|_| !excuses.accepts()) {
+        let (replayed, regressions) = self.regressions.replay(&suites, excuses.known.as_ref())?;
+        if let Some(report) = replayed.failing().filter(|_| !excuses.accepts()) {
             return output.deliver(report);
         }
-        self.traces.regressions = replayed.folder.take();
+        self.traces.regressions = regressions;
 
         let total = seeds
             .count()

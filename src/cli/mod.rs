@@ -125,13 +125,7 @@ fn exit_code(verdict: Status) -> u8 {
 }
 
 fn parse_and_execute() -> Result<Status> {
-    let matches = Cli::command().try_get_matches().unwrap_or_else(|error| {
-        let words: Vec<_> = std::env::args_os().skip(1).collect();
-        if error.use_stderr() && !words.iter().any(|word| word == "--help" || word == "-h") {
-            withdraw::earlier_reports(&Paths::guess(&words), "its command line is wrong");
-        }
-        error.exit()
-    });
+    let matches = Cli::command().get_matches();
     let command = Cli::from_arg_matches(&matches)?.command;
     let arguments = matches.subcommand().map_or(&matches, |(_, it)| it);
     let paths = Paths::of(arguments);

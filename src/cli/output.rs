@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::files::{Destination, read_text};
 use super::terminal::{self, Color};
-use super::words::quote;
+use super::words::option;
 use crdtkit_adapter::parent;
 use crdtkit_formats::{html, json, junit};
 use crdtkit_harness::campaign::measurements::Measurements;
@@ -64,6 +64,11 @@ pub struct Output {
 }
 
 impl OutputArgs {
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        let paths = [&self.out, &self.json, &self.junit, &self.html];
+        paths.into_iter().filter_map(Option::as_deref)
+    }
+
     /// Call this before the work, so that a bad path is refused at once.
     pub fn open(&self) -> Result<Output> {
         let committed = match &self.check {
@@ -203,8 +208,8 @@ fn is_stale(path: &Path, committed: &str, fresh: &str) -> bool {
     }
     terminal::warn(&printable(&format!(
         "The matrix may change between releases of crdtkit, so a file from an older release will \
-         differ. To regenerate it, run this command with `--out {}` in place of --check.",
-        quote(&name)
+         differ. To regenerate it, run this command with `{}` in place of --check.",
+        option("out", &name)
     )));
     true
 }

@@ -1,13 +1,15 @@
-//! The files that a command line names, so that no output lands on an input or on another output.
+//! The files that a command line names, so that no output replaces an input, another output, a
+//! trace or a file of known failures.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::ArgMatches;
 
 use super::files::{is_same_file, redirected_stream};
 use super::replay::files_in;
+use super::words::Syntax;
+use crdtkit_harness::saved::UserFile;
 
 /// The options that name an output, without their dashes.
 const OUTPUTS: [&str; 5] = ["out", "json", "junit", "html", "log-protocol"];
@@ -20,6 +22,7 @@ pub struct Paths {
 }
 
 const CHECKED: &str = "the file that --check reads";
+const COMBINED: &str = "a report to combine";
 
 impl Paths {
     /// From the arguments of any subcommand.
@@ -36,7 +39,7 @@ impl Paths {
         }
         paths.read(CHECKED, given("check"));
         paths.read("the file of known failures", given("known"));
-        paths.read("a report to combine", given("reports"));
+        paths.read(COMBINED, given("reports"));
         for path in given("paths") {
             // `replay` itself complains of a folder that it cannot search.
             paths.read("a trace to replay", files_in(&path).unwrap_or_default());
@@ -51,43 +54,6 @@ impl Paths {
         paths
     }
 
-    /// From a command line that does not parse. Any word that names no output may name an input.
-    pub fn guess(words: &[OsString]) -> Self {
-        let mut paths = Self::default();
-        let replays = words.first().is_some_and(|word| word == "replay");
-        let mut words = words.iter();
-        while let Some(word) = words.next() {
-            let text = word.to_string_lossy();
-            if text == "--" {
-                break;
-            }
-            let (name, attached) = match text.split_once('=') {
-                Some((name, value)) => (name, Some(value.into())),
-                None => (&*text, None),
-            };
-            match OUTPUTS
-                .iter()
-                .find(|&&it| name.strip_prefix("--") == Some(it))
-            {
-                Some(option) => {
-                    let is_value = |next: &&OsString| !next.as_encoded_bytes().starts_with(b"--");
-                    let next = words.as_slice().first().filter(is_value);
-                    let path = attached.or_else(|| next.and_then(|_| words.next()).map(Into::into));
-                    paths.outputs.extend(path.map(|path| (*option, path)));
-                }
-                None if replays && Path::new(word).is_dir() => {
-                    paths.read("an argument", files_in(word.as_ref()).unwrap_or_default());
-                }
-                None => {
-                    paths.read("an argument", [word.into()]);
-                    paths.read("an argument", files_named_in(&text));
-                }
-            }
-        }
-        paths.read("an argument", words.map(Into::into));
-        paths
-    }
-
     fn read(&mut self, role: &'static str, files: impl IntoIterator<Item = PathBuf>) {
         self.inputs
             .extend(files.into_iter().map(|file| (role, file)));
@@ -99,13 +65,17 @@ impl Paths {
         outputs.filter(|&(option, path)| option == "log-protocol" || path != Path::new("-"))
     }
 
+    pub fn combines(&self) -> bool {
+        self.inputs.iter().any(|(role, _)| *role == COMBINED)
+    }
+
     /// Fails if writing the outputs would lose anything.
     pub fn check(&self) -> Result<()> {
         self.outputs()
             .try_for_each(|(option, path)| self.check_one(option, path))
     }
 
-    pub fn check_one(&self, option: &str, path: &Path) -> Result<()> {
+    fn check_one(&self, option: &str, path: &Path) -> Result<()> {
         let name = path.display();
         for (role, input) in &self.inputs {
             // The committed matrix is read first, so it may be checked and renewed in one run.
@@ -120,6 +90,14 @@ impl Paths {
         if redirected_stream(path).is_some() {
             return Ok(());
         }
+        // As in `replay --json traces/*.json`, where the option takes the first of them.
+        if let Some(file) = UserFile::at(path) {
+            let what = match file {
+                UserFile::Trace => "a trace",
+                UserFile::KnownFailures => "a file of known failures",
+            };
+            bail!("--{option} {name} would overwrite {what}; give --{option} a file of its own");
+        }
         for (other, other_path) in self.outputs() {
             ensure!(
                 other == option || !is_same_file(path, other_path),
@@ -133,7 +111,7 @@ impl Paths {
 /// Also those in `--config=FILE`, and in a quoted command such as that of `sh -c`.
 fn files_named_in(command: &str) -> Vec<PathBuf> {
     let mut files = Vec::new();
-    for word in shlex::split(command).unwrap_or_default() {
+    for word in Syntax::NATIVE.split(command).unwrap_or_default() {
         if word.len() < command.len() {
             files.extend(files_named_in(&word));
         }

@@ -6,9 +6,8 @@ use anyhow::{Error, Result};
 use clap::Args;
 
 use crdtkit_harness::campaign::suite::Suite;
-use crdtkit_harness::known::{Entry, Known};
-use crdtkit_harness::regressions::Regressions;
-use crdtkit_harness::report::Report;
+use crdtkit_harness::known::Known;
+use crdtkit_harness::regressions::{Regressions, Replayed};
 
 #[derive(Args)]
 #[command(next_help_heading = "Your own CRDT")]
@@ -26,42 +25,19 @@ pub struct RegressionArgs {
     owner: Option<String>,
 }
 
-/// What came of the saved traces.
-#[derive(Default)]
-pub struct Replayed {
-    pub folder: Option<Regressions>,
-    /// Unless they all pass.
-    pub failing: Option<Report>,
-    pub learnt: Vec<Entry>,
-    left_out: Vec<String>,
-}
-
 impl RegressionArgs {
-    pub fn replay(&self, suites: &[Suite], known: Option<&Known>) -> Result<Replayed> {
+    /// Also returns where new traces go, if `--regressions` says.
+    pub fn replay(
+        &self,
+        suites: &[Suite],
+        known: Option<&Known>,
+    ) -> Result<(Replayed, Option<Regressions>)> {
         let (Some(root), [suite]) = (&self.regressions, suites) else {
-            return Ok(Replayed::default());
+            return Ok(Default::default());
         };
         let folder = Regressions::below(root, suite, self.owner.clone());
         let saved = folder.load(suite).map_err(Error::msg)?;
-        let replay = saved.replay(suite, known.cloned().unwrap_or_default(), |_| {})?;
-        Ok(Replayed {
-            folder: Some(folder),
-            learnt: replay.learnt.clone(),
-            failing: saved.failing_report(replay),
-            left_out: saved.left_out,
-        })
-    }
-}
-
-impl Replayed {
-    /// Adds to the report of the seeds, which follow a failing trace only under `--accept`.
-    pub fn add_to(self, mut report: Report) -> Report {
-        report.warnings.extend(self.left_out);
-        if let Some(failing) = self.failing {
-            report.blocks.extend(failing.blocks);
-            report.failures.extend(failing.failures);
-            report.doubts.extend(failing.doubts);
-        }
-        report
+        let replayed = saved.replay(suite, known.cloned().unwrap_or_default(), |_| {})?;
+        Ok((replayed, Some(folder)))
     }
 }

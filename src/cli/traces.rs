@@ -8,7 +8,7 @@ use clap::Args;
 use super::builtins;
 use super::excuses::flags;
 use super::terminal;
-use super::words::quote;
+use super::words::file_argument;
 use crdtkit_adapter::parent;
 use crdtkit_harness::campaign::measurements::{Counterexample, Setup, SubjectSetup};
 use crdtkit_harness::check::Check;
@@ -59,7 +59,7 @@ impl TracesArg {
         let path = save_trace(self.folder(), trace, check)
             .map_err(|cause| terminal::warn(&format!("warning: {cause}")))
             .ok()?;
-        let command = format!("crdtkit replay {}", quote(&path.to_string_lossy()));
+        let command = format!("crdtkit replay {}", file_argument(&path));
         Some(match selector {
             _ if trace.origin == Origin::BuiltIn => command,
             Some(selector) => format!("{command} {selector}"),

@@ -24,8 +24,8 @@ pub fn earlier_reports(paths: &Paths, cause: &str) {
             "html" => html::render(&report),
             _ => continue,
         };
-        if holds_report(path)
-            && paths.check_one(option, path).is_ok()
+        // A shard may turn out to be missing from those to combine.
+        if report_at(path).is_some_and(|old| !(paths.combines() && json::is_shard(&old)))
             && let Err(error) = Destination::new(path).and_then(|file| file.write(&text))
         {
             terminal::warn(&format!("warning: an earlier report remains: {error:#}"));
@@ -33,10 +33,11 @@ pub fn earlier_reports(paths: &Paths, cause: &str) {
     }
 }
 
-fn holds_report(path: &Path) -> bool {
-    path.is_file()
-        && redirected_stream(path).is_none()
-        && read_text(path, LARGEST_REPORT_MIB).is_ok_and(|text| {
-            json::is_report(&text) || junit::is_report(&text) || html::is_report(&text)
-        })
+/// The text of the file, if it is a report.
+pub fn report_at(path: &Path) -> Option<String> {
+    if !path.is_file() || redirected_stream(path).is_some() {
+        return None;
+    }
+    let text = read_text(path, LARGEST_REPORT_MIB).ok()?;
+    (json::is_report(&text) || junit::is_report(&text) || html::is_report(&text)).then_some(text)
 }

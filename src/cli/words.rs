@@ -1,10 +1,25 @@
 //! Commands as text: splitting one into words, and quoting a word so that it stays one.
 
+use std::path::Path;
+
 use regex_lite::Regex;
 
 /// Quotes a word of a command that is printed for the user to run.
 pub fn quote(word: &str) -> String {
     Syntax::NATIVE.quote(word)
+}
+
+/// An option with its value. A value that begins with a dash would be read as another option.
+pub fn option(name: &str, value: &str) -> String {
+    let separator = if value.starts_with('-') { '=' } else { ' ' };
+    format!("--{name}{separator}{}", quote(value))
+}
+
+/// A file as an argument, which must not look like an option.
+pub fn file_argument(path: &Path) -> String {
+    let is_like_option = path.to_string_lossy().starts_with('-');
+    let folder = Path::new(if is_like_option { "." } else { "" });
+    quote(&folder.join(path).to_string_lossy())
 }
 
 #[derive(Clone, Copy)]
@@ -32,7 +47,9 @@ impl Syntax {
     fn quote(self, word: &str) -> String {
         let is_plain = |letter: char| letter.is_alphanumeric() || r"\/.:-_".contains(letter);
         match self {
-            Self::Posix => shlex::try_quote(word).map_or_else(|_| word.into(), String::from),
+            Self::Posix => (shlex::Quoter::new().allow_nul(true).quote(word))
+                .expect("only a NUL is ever refused")
+                .into(),
             Self::Windows if !word.is_empty() && word.chars().all(is_plain) => word.into(),
             Self::Windows => {
                 let before_a_quote = Regex::new(r#"(\\+)("|$)"#).expect("it is well formed");

@@ -104,3 +104,17 @@ fn an_error_reply_costs_no_process_unless_it_spoils_one() {
     assert_eq!(processes, 3);
     assert_eq!(red_run(&adapter(true)).0, report);
 }
+
+#[cfg(unix)]
+#[test]
+fn an_interrupted_run_counts_the_schedules_that_passed() {
+    let folder = Folder::new();
+    let script = r#"crdtkit serve PNCounter | while read -r reply; do
+        printf '%s\n' "$reply"
+        count=$((count + 1))
+        if [ $count = 2000 ]; then kill -INT $PPID; fi
+    done"#;
+    folder.write("mock.sh", script);
+    (folder.run("run --fail-fast --jobs 1 --adapter 'sh mock.sh'", 3))
+        .prints("schedules had passed, with no seed complete");
+}

@@ -99,6 +99,15 @@ fn a_bad_file_is_refused_with_the_place() {
             r#"{"subject":"a","check":"hang","steps":["add"]}"#,
             "a hang cannot be known",
         ),
+        (
+            r#"{"subject":"a","check":"crash","ending":{"stderr":"a","stderr":"b"}}"#,
+            "`ending` has `stderr` twice",
+        ),
+        (
+            r#"{"subject":"a","check":"oracle","steps":["add"],"min-updates":3,"updates":2}"#,
+            "`min-updates` is above `updates`",
+        ),
+        ("\n  // mended soon\n", ": `// mended soon`"),
         (r#"{"subject":"a","step":[]}"#, "unknown field `step`"),
     ] {
         folder.write("k.json", file(entry));

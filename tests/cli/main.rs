@@ -1,6 +1,8 @@
 //! The real binary, end to end.
 
 #[cfg(unix)]
+mod accept;
+#[cfg(unix)]
 mod adapters;
 mod apps;
 #[cfg(target_os = "linux")]

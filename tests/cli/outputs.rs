@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::os::unix::fs::symlink;
 use std::process::Stdio;
 
-use crate::support::{Folder, run};
+use crate::support::{Folder, TRACE, run};
 
 const GREEN: &str = "diff --type PNCounter --seeds 0";
 const REPORTS: &str = "--json r.json --junit=r.xml --html r.html";
@@ -31,8 +31,6 @@ fn assert_withdrawn(folder: &Folder, cause: &str) {
 #[test]
 fn a_run_that_cannot_be_made_withdraws_the_earlier_reports() {
     for (command, cause) in [
-        ("run --seeds 9..2", "command line"),
-        ("rnu", "command line"),
         ("run --adapter ./absent", "cannot start"),
         ("mutants Absent", "unknown mutant"),
         ("diff --replicas 0", "--replicas"),
@@ -66,13 +64,9 @@ fn nothing_else_is_withdrawn() {
     for (command, code) in [
         (format!("run {REPORTS} --help"), 0),
         (format!("mutants --list {REPORTS}"), 0),
-        ("run --seeds 9..2 --json e.txt --html new.html".into(), 2),
+        (format!("run --seeds 9..2 {REPORTS}"), 2),
         ("run --type Absent --junit e.txt --json new.json".into(), 2),
         ("run --adapter ./absent --log-protocol e.txt".into(), 2),
-        ("combine ./r.json --json r.json --typo".into(), 2),
-        ("replay . --json r.json --typo".into(), 2),
-        ("run --check=r.xml --junit r.xml --typo".into(), 2),
-        ("run --adapter 'cat r.json' --json r.json --typo".into(), 2),
     ] {
         folder.run(&command, code);
         assert_eq!(FILES.map(|name| folder.read(name)), before, "{command}");
@@ -115,6 +109,76 @@ fn outputs_that_collide_touch_no_file() {
     assert!(!folder.path("new").exists());
     folder.run(&format!("{GREEN} --out e.txt --check e.txt"), 0);
     folder.run(&format!("{GREEN} --json /dev/null --html /dev/null"), 0);
+}
+
+#[test]
+fn no_output_replaces_a_trace_or_known_failures() {
+    let folder = Folder::new();
+    folder.write("b.json", TRACE);
+    let utf16 = format!("\u{feff}{TRACE}");
+    let known = r#"{"failures":[],"version":1,"format":"crdtkit-known"}"#;
+    for kept in [
+        TRACE.into(),
+        format!("// half edited\n{}", &TRACE[..TRACE.len() / 2]).into(),
+        [TRACE.as_bytes(), b"\xe9"].concat(),
+        utf16.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        known.into(),
+    ] {
+        folder.write("a.json", &kept);
+        for command in [
+            "replay --json a.json b.json",
+            "replay --junit a.json b.json",
+            "replay --adapter cat --log-protocol a.json b.json",
+            "diff --seeds 0 --out a.json",
+            "advance --html a.json",
+        ] {
+            folder.run(command, 2).complains("a.json would overwrite a");
+            assert_eq!(fs::read(folder.path("a.json")).unwrap(), kept);
+        }
+    }
+}
+
+#[test]
+fn combine_keeps_a_shard_that_it_turns_out_to_need() {
+    let folder = Folder::new();
+    let red = "diff --type ORSet --inject ORSetNoOpMerge --seeds 0..2 --ops 4 --faults none";
+    for shard in 1..=2 {
+        folder.run(&format!("{red} --shard {shard}/2 --json {shard}.json"), 1);
+    }
+    let first = folder.read("1.json");
+    for option in ["json", "junit", "html", "out"] {
+        (folder.run(&format!("combine --{option} 1.json 2.json"), 2))
+            .complains("shard 1/2 is missing; 1.json holds a shard");
+        folder.run(&format!("combine --{option} 1.json"), 2);
+        assert_eq!(folder.read("1.json"), first);
+    }
+    // It holds traces too, and is none.
+    folder.write("spare.json", &first);
+    folder.run("combine --json spare.json 1.json 2.json", 1);
+    assert!(folder.read("spare.json").contains(r#""shard": null"#));
+}
+
+#[test]
+fn the_report_of_a_failing_saved_trace_is_withdrawn_too() {
+    let folder = Folder::new();
+    fs::create_dir_all(folder.path("kept/ORSetDropsForeignTombstones/old")).unwrap();
+    folder.write("kept/ORSetDropsForeignTombstones/old/t.json", TRACE);
+    let adapter = "--adapter 'crdtkit serve ORSetDropsForeignTombstones'";
+    let line = format!("run {adapter} --regressions kept {REPORTS}");
+    folder.run(&line, 1).prints("no seed was run");
+    folder.write("kept/loose.json", &TRACE[..TRACE.len() / 2]);
+    folder.run(&line, 2);
+    assert_withdrawn(&folder, "loose.json");
+}
+
+#[test]
+fn a_printed_command_runs_when_a_file_begins_with_a_dash() {
+    let folder = Folder::new();
+    folder.write("-k", "");
+    let red = "diff --type ORSet --inject ORSetNoOpMerge --seeds 0 --fail-fast";
+    let outcome = folder.run(&format!("{red} --traces=-out --known=-k"), 1);
+    folder.run(outcome.commands("replay")[0], 1);
+    folder.run(outcome.commands("rerun")[0], 1);
 }
 
 #[test]

@@ -132,3 +132,25 @@ fn a_text_that_shuffles_words_fails_though_it_declares_nothing() {
     folder.run(gate, 1).prints("[C] forward-runs");
     folder.run(&format!("{gate} --skip forward-runs"), 0);
 }
+
+#[test]
+fn a_move_is_told_as_its_step_says() {
+    let folder = Folder::new();
+    let red = "diff --type MovableList --inject MovableListMovesByCopy --seeds 0..4 --fail-fast";
+    let outcome = folder.run(red, 1);
+    let saved = folder.read(
+        outcome.commands("replay")[0]
+            .strip_prefix("replay ")
+            .unwrap(),
+    );
+    let is_vague = |step: &str| step.contains(r#""to":"#) && !step.contains(r#""index":"#);
+    assert!(
+        saved.contains(r#""move""#) && !saved.lines().any(is_vague),
+        "{saved}"
+    );
+
+    let stored = "tests/compatibility/samples/0.1.1/traces/built-in/MovableListMovesByCopy.json";
+    let stored = format!("{}/{stored}", env!("CARGO_MANIFEST_DIR"));
+    std::fs::copy(stored, folder.path("t.json")).unwrap();
+    (folder.run("replay t.json", 1)).prints("(the step's `to`, 0, is where it was already)");
+}

@@ -6,6 +6,8 @@ use tempfile::TempDir;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_crdtkit");
 
+pub const TRACE: &str = include_str!("../compatibility/samples/0.1.0/traces/v1-mutant.json");
+
 /// An empty folder to run the binary in.
 pub struct Folder(TempDir);
 

@@ -1,8 +1,6 @@
 //! Traces as people keep and edit them.
 
-use crate::support::{Folder, run, sample};
-
-const TRACE: &str = include_str!("../compatibility/samples/0.1.0/traces/v1-mutant.json");
+use crate::support::{Folder, TRACE, run, sample};
 
 #[test]
 fn the_samples_of_version_1_still_replay() {
@@ -84,6 +82,16 @@ fn a_wrong_file_is_refused_with_its_name_the_place_and_the_cause() {
         (
             TRACE.replace("Tombstones", "Tombstone"),
             "did you mean `ORSetDropsForeignTombstones`?",
+        ),
+        (
+            TRACE.replacen(step, &format!("{step} // from the büg report"), 1),
+            "\"r01\"}}, // from the büg report`",
+        ),
+        (
+            TRACE
+                .replace('\n', "")
+                .replacen("\"merge\"", "\"mörge\"", 1),
+            r#"{"mörge":{"replica":"r02""#,
         ),
         (TRACE.replace("or-set", "or-map"), "`spec` is or-map"),
         (

@@ -16,7 +16,7 @@ use process::{GRACE, Process};
 use reply::{Reply, Unusable, understand, understand_hello};
 use transport::{LONGEST_LINE_MIB, Silence, Transport};
 
-use crdtkit_harness::history::{Cause, Replica};
+use crdtkit_harness::history::{ADAPTER_ENDED, Cause, Replica};
 use crdtkit_harness::interrupt::Watch;
 use crdtkit_harness::spec::{Feature, Kind, Profile};
 use crdtkit_harness::subject::wire::{self, RequestLine};
@@ -253,7 +253,7 @@ impl Link {
             Err(Silence::Lost(cause)) => Err(SubjectError::Unusable(cause.into())),
             Err(Silence::Ended) => Ok(Err((
                 Cause::Crash,
-                format!("the adapter ended ({})", self.transport.end()),
+                format!("{ADAPTER_ENDED} ({})", self.transport.end()),
             ))),
             Err(Silence::TimedOut) => {
                 self.transport.kill();

@@ -15,6 +15,7 @@ use std::time::{Duration, Instant};
 use process_wrap::std::ChildWrapper;
 
 use crate::transport::{Silence, TICK, Transport, is_too_long, nap};
+use crdtkit_harness::history::find_error_line;
 use crdtkit_harness::interrupt::Watch;
 use crdtkit_harness::subject::wire;
 
@@ -164,7 +165,14 @@ impl Transport for Process {
         let mut lines: Vec<_> = lines.map(wire::quote).collect();
         if lines.len() > STDERR_FIRST_LINES + STDERR_LAST_LINES {
             let middle = STDERR_FIRST_LINES..lines.len() - STDERR_LAST_LINES;
-            lines.splice(middle, ["…".into()]);
+            // The error's message stays, with the line before it, which may say where it arose.
+            let error = find_error_line(&lines).filter(|index| middle.contains(index));
+            let kept = error.map_or(&[][..], |index| {
+                &lines[(index - 1).max(middle.start)..=index]
+            });
+            let mut gap = [&["…".to_owned()], kept, &["…".to_owned()]].concat();
+            gap.dedup();
+            lines.splice(middle, gap);
         }
         lines
     }

@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crdtkit_harness::campaign::measurements::Measurements;
 use crdtkit_harness::history::wire_name;
+use crdtkit_harness::json_file::{check_format, parse};
 use crdtkit_harness::report::render::is_unprintable;
 use crdtkit_harness::report::{Report, Status, matrix};
-use crdtkit_harness::schedule::{check_format, plain_integers};
 
 const FORMAT: &str = "crdtkit-report";
 const VERSION: u32 = 1;
@@ -54,6 +54,19 @@ pub fn is_report(text: &str) -> bool {
     check_format(text, FORMAT, VERSION).is_ok()
 }
 
+/// Whether it is the report of one shard of several.
+pub fn is_shard(text: &str) -> bool {
+    #[derive(Deserialize)]
+    struct Document {
+        measurements: Share,
+    }
+    #[derive(Deserialize)]
+    struct Share {
+        shard: Option<String>,
+    }
+    serde_json::from_str(text).is_ok_and(|it: Document| it.measurements.shard.is_some())
+}
+
 /// The measurements in a JSON report, unless it contradicts itself.
 pub fn measurements(json: &str) -> Result<Measurements, String> {
     #[derive(Deserialize)]
@@ -63,8 +76,7 @@ pub fn measurements(json: &str) -> Result<Measurements, String> {
         doubts: Vec<String>,
     }
     check_format(json, FORMAT, VERSION)?;
-    let json = plain_integers(json);
-    let document: Document = serde_json::from_str(&json).map_err(|error| error.to_string())?;
+    let document: Document = parse(json)?;
     let Some(measurements) = document.measurements else {
         let mut cause = "it has no `measurements`, so it is not from a finished `run`, `mutants` \
                          or `diff`"
@@ -77,7 +89,7 @@ pub fn measurements(json: &str) -> Result<Measurements, String> {
         );
         return Err(cause);
     };
-    let stated: Stated = serde_json::from_str(&json).map_err(|error| error.to_string())?;
+    let stated: Stated = parse(json)?;
     (measurements.validate())
         .and_then(|()| stated.check(matrix::report(&measurements, &()).verdict()))
         .map_err(|cause| format!("the report contradicts itself: {cause}"))?;

@@ -12,7 +12,7 @@ use crate::campaign::Campaign;
 use crate::campaign::measurements::{Measurements, Scope};
 use crate::campaign::suite::{Body, Role, Suite, Variant};
 use crate::known::{Entry, Known};
-use crate::regressions::Regressions;
+use crate::regressions::{Regressions, Replayed};
 use crate::report::render::{printable, text};
 use crate::report::{Commands, Status, matrix};
 use crate::schedule::{Seeds, Workload};
@@ -21,7 +21,7 @@ use crate::subject::heartbeat::{Monitor, Stall};
 use crate::subject::{Behaviour, Conduct, Crdt, Factory, Peer, SubjectError};
 
 /// After this long on one request, the user is told where the subject is.
-const PATIENCE: Duration = Duration::from_secs(60);
+const STALL_WARNING: Duration = Duration::from_secs(60);
 
 /// Runs the whole gate on `T`, and prints the matrix. [`Gate`] has the options.
 ///
@@ -189,14 +189,13 @@ impl Gate {
         let is_verbose = self.is_verbose;
         let campaign = self.campaign()?;
         let mut commands: &dyn Commands = &();
-        let mut left_out = Vec::new();
+        let mut replayed = Replayed::default();
         if let Some(regressions) = &regressions {
-            left_out = replay_saved(regressions, &campaign, timeout, warn)?;
+            replayed = replay_saved(regressions, &campaign, timeout, warn)?;
             commands = regressions;
         }
-        let measurements = watched(campaign, PATIENCE, timeout, warn)?;
-        let mut report = matrix::report(&measurements, commands);
-        report.warnings.extend(left_out);
+        let measurements = watched(campaign, STALL_WARNING, timeout, warn)?;
+        let report = replayed.add_to(matrix::report(&measurements, commands));
         let summary = matrix::summary(&measurements, &report, Some("`Gate::verbose` says why"));
         let matrix = text::plain(if is_verbose { &report } else { &summary });
         if report.verdict() == Status::Pass {
@@ -250,33 +249,38 @@ fn how_to_accept(known: Option<&Known>, learnt: &[Entry]) -> String {
     let json = known.to_json_with(learnt);
     let lines: String = json.lines().map(|line| printable(line) + "\n").collect();
     let file = printable(&known.file);
-    format!("\nTo accept these failures, make {file} read:\n{lines}")
+    // Another test may propose a whole file too, without these entries.
+    format!(
+        "\nTo accept these failures, add the last {} of these entries to {file}. If no other test \
+         adds to it, make it read:\n{lines}",
+        learnt.len()
+    )
 }
 
-/// Returns a line for each trace that was left to its owner.
+/// Fails unless every saved trace passes.
 fn replay_saved(
     regressions: &Regressions,
     campaign: &Campaign,
     timeout: Option<Duration>,
     warn: impl FnMut(&str),
-) -> Result<Vec<String>, String> {
+) -> Result<Replayed, String> {
     let suite = campaign.suites[0].clone();
     let known = campaign.known.clone().unwrap_or_default();
     let saved = Arc::new(regressions.load(&suite)?);
     let place = |index: u64| saved.traces[index as usize].0.display().to_string();
     let (name, theirs) = (suite.name.clone(), saved.clone());
     let work = move |monitor: Arc<Monitor>| theirs.replay(&suite, known, |it| monitor.enter(it));
-    let replay = watch(&name, work, place, PATIENCE, timeout, warn)?;
-    let advice = how_to_accept(campaign.known.as_ref(), &replay.learnt);
-    match saved.failing_report(replay) {
-        Some(report) => Err(text::plain(&report) + &advice),
-        None => Ok(saved.left_out.clone()),
+    let replayed = watch(&name, work, place, STALL_WARNING, timeout, warn)?;
+    let advice = how_to_accept(campaign.known.as_ref(), &replayed.learnt);
+    match replayed.failing() {
+        Some(report) => Err(text::plain(report) + &advice),
+        None => Ok(replayed),
     }
 }
 
 fn watched(
     mut campaign: Campaign,
-    patience: Duration,
+    warn_after: Duration,
     timeout: Option<Duration>,
     warn: impl FnMut(&str),
 ) -> Result<Measurements, String> {
@@ -289,7 +293,7 @@ fn watched(
         &name,
         work,
         |seed| format!("seed {seed}"),
-        patience,
+        warn_after,
         timeout,
         warn,
     )
@@ -300,7 +304,7 @@ fn watch<T: Send + 'static>(
     name: &str,
     work: impl FnOnce(Arc<Monitor>) -> Result<T, SubjectError> + Send + 'static,
     place: impl Fn(u64) -> String,
-    patience: Duration,
+    warn_after: Duration,
     timeout: Option<Duration>,
     mut warn: impl FnMut(&str),
 ) -> Result<T, String> {
@@ -311,7 +315,7 @@ fn watch<T: Send + 'static>(
         let _running = running;
         work(theirs)
     });
-    let tick = (timeout.unwrap_or(patience).min(patience) / 20).max(Duration::from_millis(1));
+    let tick = (timeout.unwrap_or(warn_after).min(warn_after) / 20).max(Duration::from_millis(1));
     let mut told = None;
     while ended.recv_timeout(tick) == Err(RecvTimeoutError::Timeout) {
         let Some(Stall { seed, step, lasted }) = monitor.longest_stall() else {
@@ -325,8 +329,8 @@ fn watch<T: Send + 'static>(
         };
         if let Some(timeout) = timeout.filter(|&timeout| lasted >= timeout) {
             return Err(complaint(timeout));
-        } else if lasted >= patience && told.replace((seed, step)) != Some((seed, step)) {
-            warn(&complaint(patience));
+        } else if lasted >= warn_after && told.replace((seed, step)) != Some((seed, step)) {
+            warn(&complaint(warn_after));
         }
     }
     let outcome = worker

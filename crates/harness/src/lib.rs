@@ -11,6 +11,7 @@ pub mod check;
 pub mod gate;
 pub mod history;
 pub mod interrupt;
+pub mod json_file;
 #[cfg(test)]
 mod json_schemas;
 pub mod known;

@@ -7,10 +7,12 @@ use std::path::{Path, PathBuf};
 
 use crate::campaign::measurements::{Counterexample, Setup};
 use crate::campaign::suite::Suite;
-use crate::known::Known;
+use crate::known::{Entry, Known};
 use crate::report::replay::Replay;
 use crate::report::{Commands, Report, Status};
-use crate::saved::{check_fit, fnv1a, json_files, read_trace, save_trace, slug};
+use crate::saved::{
+    UserFile, check_fit, fnv1a, is_visible_json, json_files, read_trace, save_trace, slug,
+};
 use crate::schedule::{Origin, TraceFile};
 use crate::subject::SubjectError;
 
@@ -28,7 +30,16 @@ pub struct Regressions {
 pub struct Saved {
     pub traces: Vec<(PathBuf, TraceFile)>,
     /// A line for each trace that was left to its owner.
-    pub left_out: Vec<String>,
+    left_out: Vec<String>,
+}
+
+/// What came of the saved traces.
+#[derive(Default)]
+pub struct Replayed {
+    /// Of the traces alone.
+    report: Report,
+    refuted_warnings: Vec<String>,
+    pub learnt: Vec<Entry>,
 }
 
 impl Regressions {
@@ -63,9 +74,11 @@ impl Regressions {
         if !folders.contains(&usual) {
             folders.push(usual);
         }
+        // A broken one may be the subject's, so `load` must complain of it.
         loose.retain(|path| {
-            path.extension().is_some_and(|end| end == "json")
-                && read_trace(path).is_ok_and(|trace| trace.subject == suite.name)
+            is_visible_json(path)
+                && UserFile::at(path) == Some(UserFile::Trace)
+                && !read_trace(path).is_ok_and(|trace| trace.subject != suite.name)
         });
         loose.sort();
         Self {
@@ -115,23 +128,54 @@ impl Saved {
         suite: &Suite,
         known: Known,
         begin: impl Fn(u64),
-    ) -> Result<Replay, SubjectError> {
+    ) -> Result<Replayed, SubjectError> {
         let (mut replay, mut subject) = (Replay::new(known), (suite.factory)());
         for ((path, trace), index) in self.traces.iter().zip(0..) {
             begin(index);
             replay.run(&path.display().to_string(), trace, suite, &mut *subject)?;
         }
-        Ok(replay)
+        Ok(Replayed {
+            learnt: replay.learnt.clone(),
+            refuted_warnings: replay.refuted_warnings(),
+            report: Report {
+                title: "crdtkit regressions: a saved trace does not pass, so no seed was run"
+                    .into(),
+                warnings: self.left_out.clone(),
+                ..replay.report(&[])
+            },
+        })
+    }
+}
+
+impl Replayed {
+    /// The report of a run that ends at its saved traces, unless they all pass.
+    pub fn failing(&self) -> Option<&Report> {
+        let has_run = self.report.blocks.iter().any(|it| !it.rows.is_empty());
+        (has_run && self.report.verdict() != Status::Pass).then_some(&self.report)
     }
 
-    /// The report of a run that ends at its saved traces, unless they all pass.
-    pub fn failing_report(&self, replay: Replay) -> Option<Report> {
-        let report = Report {
-            title: "crdtkit: a saved trace does not pass, so no seed was run".into(),
-            warnings: self.left_out.clone(),
-            ..replay.report(&[])
-        };
-        (!self.traces.is_empty() && report.verdict() != Status::Pass).then_some(report)
+    /// Adds to the report of the seeds. They follow a failing trace only while failures are accepted.
+    pub fn add_to(self, mut report: Report) -> Report {
+        if self.failing().is_some() {
+            report.blocks.extend(self.report.blocks);
+            report.failures.extend(self.report.failures);
+            report.doubts.extend(self.report.doubts);
+        }
+        report
+            .warnings
+            .retain(|it| !self.refuted_warnings.contains(it));
+        report.warnings.extend(self.report.warnings);
+        for known in self.report.known {
+            // The first fact names the entry.
+            if report
+                .known
+                .iter()
+                .all(|it| it.facts.first() != known.facts.first())
+            {
+                report.known.push(known);
+            }
+        }
+        report
     }
 }
 

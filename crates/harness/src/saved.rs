@@ -10,13 +10,41 @@ use crate::check::Check;
 use crate::schedule::TraceFile;
 use crate::spec::Profile;
 
+/// A file that users write or edit by hand, so that no run could make it again.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum UserFile {
+    Trace,
+    KnownFailures,
+}
+
+impl UserFile {
+    /// By the first format that the file names. It need not parse: the user may be editing it.
+    pub fn at(path: &Path) -> Option<Self> {
+        let bytes = (path.is_file()).then(|| read_start(path, TraceFile::LARGEST_MIB << 20))?;
+        let bytes = bytes.ok()?;
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        let formats = [
+            (r#""crdtkit-trace""#, Some(Self::Trace)),
+            (r#""crdtkit-known""#, Some(Self::KnownFailures)),
+            // A report holds the traces of its failures.
+            (r#""crdtkit-report""#, None),
+        ];
+        let places = formats.map(|(format, kind)| Some((text.find(format)?, kind)));
+        places.into_iter().flatten().min_by_key(|it| it.0)?.1
+    }
+}
+
+fn read_start(path: &Path, most_bytes: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(most_bytes).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
 /// Reads UTF-8, or UTF-16 with a byte order mark as Windows tools write it.
 pub fn read_text(path: &Path, most_mebibytes: u64) -> Result<String, String> {
     let (name, limit) = (path.display(), most_mebibytes << 20);
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
-        .map_err(|error| format!("cannot read {name}: {error}"))?;
+    let bytes =
+        read_start(path, limit + 1).map_err(|error| format!("cannot read {name}: {error}"))?;
     if bytes.len() as u64 > limit {
         return Err(format!(
             "{name} is larger than the limit of {most_mebibytes} MiB"
@@ -43,13 +71,20 @@ pub fn read_trace(path: &Path) -> Result<TraceFile, String> {
         .map_err(|cause| format!("{}: {cause}", path.display()))
 }
 
+/// Editors and file managers leave hidden files beside the real ones.
+fn is_hidden(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    name.as_encoded_bytes().starts_with(b".")
+}
+
+pub fn is_visible_json(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    !is_hidden(path) && extension.eq_ignore_ascii_case("json")
+}
+
 /// The `.json` files in a folder and all below it, in order.
 pub fn json_files(folder: &Path) -> Result<Vec<PathBuf>, String> {
-    // Editors and file managers leave hidden files beside the real ones.
-    let is_hidden = |depth: usize, path: &Path| {
-        let name = path.file_name().unwrap_or_default();
-        depth > 0 && name.as_encoded_bytes().starts_with(b".")
-    };
+    let is_hidden = |depth: usize, path: &Path| depth > 0 && is_hidden(path);
     let mut files = Vec::new();
     let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name();
     for entry in (walk.into_iter()).filter_entry(|entry| !is_hidden(entry.depth(), entry.path())) {
@@ -58,8 +93,7 @@ pub fn json_files(folder: &Path) -> Result<Vec<PathBuf>, String> {
             Err(error) if error.path().is_some_and(|it| is_hidden(error.depth(), it)) => continue,
             entry => entry.map_err(|error| error.to_string())?,
         };
-        let extension = entry.path().extension().unwrap_or_default();
-        if entry.file_type().is_file() && extension.eq_ignore_ascii_case("json") {
+        if entry.file_type().is_file() && is_visible_json(entry.path()) {
             files.push(entry.into_path());
         }
     }
@@ -96,15 +130,17 @@ pub fn save_trace(folder: &Path, trace: &TraceFile, check: Check) -> Result<Path
 /// In one step, since another test may be reading the folder and must not meet half a file.
 fn create(folder: &Path, path: &Path, text: &str) -> io::Result<()> {
     std::fs::create_dir_all(folder)?;
-    let mut draft = draft_in(folder)?;
-    draft.write_all(text.as_bytes())?;
-    draft.persist_noclobber(path)?;
+    temp_file_in(folder, text)?.persist_noclobber(path)?;
     Ok(())
 }
 
-/// A hidden temporary file with the usual permissions, where a plain one would be private.
-pub fn draft_in(folder: &Path) -> io::Result<tempfile::NamedTempFile> {
-    tempfile::Builder::new().make_in(folder, |path| File::create_new(path))
+/// A hidden file that holds `text`, to be renamed. It has the usual permissions, not private ones.
+pub fn temp_file_in(folder: &Path, text: &str) -> io::Result<tempfile::NamedTempFile> {
+    let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    file.write_all(text.as_bytes())?;
+    // Otherwise a power cut could keep the rename and lose the text.
+    file.as_file().sync_all()?;
+    Ok(file)
 }
 
 /// Fails unless the subject of this name and profile can run the trace.

@@ -125,6 +125,9 @@ pub enum Stop {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Tally {
     pub seeds: u64,
+    /// In a run that was interrupted: the schedules that had passed ahead of their seeds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub early_schedules: Option<u64>,
     /// By label.
     pub subjects: BTreeMap<String, SubjectTally>,
     pub variants: BTreeMap<String, VariantTally>,
@@ -232,6 +235,9 @@ fn add(total: &mut u64, count: u64) {
 impl Tally {
     pub fn absorb(&mut self, other: Self) {
         add(&mut self.seeds, other.seeds);
+        if let Some(count) = other.early_schedules {
+            add(self.early_schedules.get_or_insert(0), count);
+        }
         self.known.absorb(other.known);
         for (label, theirs) in other.subjects {
             let ours = self.subjects.entry(label).or_default();

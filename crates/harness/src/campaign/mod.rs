@@ -135,6 +135,9 @@ impl Campaign {
         }) {
             results.absorb(theirs?);
         }
+        if queue.watch.is_raised() && !passed.is_empty() {
+            results.tally.early_schedules = Some(passed.len() as u64);
+        }
         Ok(results)
     }
 
@@ -224,7 +227,12 @@ impl Campaign {
             }
         };
         let check = case.finding.check;
-        let story = story::tell(name, &suite.profile, &case, standing);
+        let mut story = story::tell(name, &suite.profile, &case, standing);
+        if let (Some(known), Culprit::Subject(..)) = (&self.known, &culprit) {
+            story
+                .ending
+                .extend(known.near_miss(name, &case, &story.ending));
+        }
         let note = format!("found by the {check} check, from seed {seed}");
         let trace = TraceFile::new(name, suite.origin, suite.profile.kind, note, case.schedule);
         Counterexample {

@@ -12,13 +12,13 @@ impl Value {
         if float.fract() != 0.0 || exact.as_integer().is_some() {
             return exact;
         }
-        Self::parse(&format!("{float:e}"), 0).unwrap_or(exact)
+        Self::parse(&format!("{float:e}")).unwrap_or(exact)
     }
 
     /// The float, if this number is its exact value or its shortest spelling.
     pub(crate) fn as_spelled_float(&self) -> Option<f64> {
         let float = self.as_f64().filter(|float| float.is_finite())?;
-        let shortest = Self::parse(&format!("{float:e}"), 0).ok()?;
+        let shortest = Self::parse(&format!("{float:e}")).ok()?;
         (*self == shortest || *self == Self::from(float)).then_some(float)
     }
 

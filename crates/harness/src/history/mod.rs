@@ -2,6 +2,7 @@
 //!
 //! Nothing here says what should have happened.
 
+mod crash;
 mod event;
 mod floats;
 mod probe;
@@ -16,6 +17,7 @@ mod values;
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub use crash::{ADAPTER_ENDED, find_error_line};
 pub use event::{Event, Events};
 pub use floats::LARGEST_EXACT;
 use indexmap::IndexSet;

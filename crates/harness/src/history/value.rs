@@ -160,20 +160,19 @@ impl Value {
     /// The error has no position, as that would count from this value and not from its file.
     #[doc(hidden)]
     pub fn from_raw(raw: &RawValue) -> Result<Self, String> {
-        Self::parse(raw.get(), DEEPEST_NESTING).map_err(|error| {
+        // Parsing reads the text once for each level, so it would be slow to find this out.
+        if is_too_deep(raw.get()) {
+            return Err(format!("nested more than {DEEPEST_NESTING} deep"));
+        }
+        Self::parse(raw.get()).map_err(|error| {
             let message = error.to_string();
             message.split(" at line ").next().unwrap_or_default().into()
         })
     }
 
-    /// `json` is one well-formed value with no space around it, and may nest `levels` deep.
-    pub(super) fn parse(json: &str, levels: usize) -> Result<Self, serde_json::Error> {
-        if levels == 0 && json.starts_with(['[', '{']) {
-            return Err(de::Error::custom(format!(
-                "nested more than {DEEPEST_NESTING} deep"
-            )));
-        }
-        let inner = |raw: &RawValue| Self::parse(raw.get(), levels - 1);
+    /// `json` is one well-formed value with no space around it.
+    pub(super) fn parse(json: &str) -> Result<Self, serde_json::Error> {
+        let inner = |raw: &RawValue| Self::parse(raw.get());
         let not_text = |_| de::Error::custom(LONE_SURROGATE);
         Ok(match json.as_bytes().first() {
             Some(b'n') => Self::NULL,
@@ -196,6 +195,21 @@ impl Value {
             _ => Self(number(json).ok_or_else(|| de::Error::custom("number out of range"))?),
         })
     }
+}
+
+/// `json` is well formed.
+fn is_too_deep(json: &str) -> bool {
+    let (mut bytes, mut depth, mut in_string) = (json.bytes(), 0, false);
+    while let Some(byte) = bytes.next().filter(|_| depth <= DEEPEST_NESTING) {
+        match byte {
+            b'\\' => _ = bytes.next(),
+            b'"' => in_string = !in_string,
+            b'[' | b'{' if !in_string => depth += 1,
+            b']' | b'}' if !in_string => depth -= 1,
+            _ => {}
+        }
+    }
+    depth > DEEPEST_NESTING
 }
 
 /// Reads a JSON number exactly, giving equal numbers one form.

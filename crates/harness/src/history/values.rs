@@ -66,7 +66,7 @@ impl Values {
                     .iter()
                     .map(|&piece| &*self.pieces[piece as usize])
                     .collect();
-                Cow::Owned(Value::parse(&json, usize::MAX).expect("a value reads its own JSON"))
+                Cow::Owned(Value::parse(&json).expect("a value reads its own JSON"))
             }
         }
     }

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use compact_str::CompactString;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use crate::check::{Check, Evidence, Topic};
-use crate::history::Side;
+use crate::history::{Side, Value};
 use crate::schedule::Step;
 use crate::sim::Case;
 use crate::story::Fact;
@@ -24,7 +25,15 @@ pub struct Entry {
     may: BTreeSet<String>,
     /// By label, a pattern for a line of the story's ending.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(deserialize_with = "distinct_labels")]
     ending: BTreeMap<String, String>,
+    /// The fewest that the story has. A fault that needs fewer is another fault.
+    #[serde(
+        rename = "min-updates",
+        default,
+        skip_serializing_if = "Option::is_none"
+    )]
+    min_updates: Option<usize>,
     /// The most that the story has.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     updates: Option<usize>,
@@ -34,6 +43,22 @@ pub struct Entry {
 
 fn check_by_name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Check, D::Error> {
     crate::check::by_name(&String::deserialize(deserializer)?).map_err(de::Error::custom)
+}
+
+/// A plain map would keep the last pattern of a label, and drop the others.
+fn distinct_labels<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<BTreeMap<String, String>, D::Error> {
+    let ending = Value::deserialize(deserializer)?;
+    if let Some(label) = ending.repeated_key() {
+        return Err(de::Error::custom(format!("`ending` has `{label}` twice")));
+    }
+    let pattern =
+        |(label, text): &(CompactString, Value)| Some((label.to_string(), text.as_str()?.into()));
+    let patterns = ending
+        .fields()
+        .and_then(|fields| fields.iter().map(pattern).collect());
+    patterns.ok_or_else(|| de::Error::custom("`ending` must be an object of strings"))
 }
 
 impl Entry {
@@ -48,12 +73,31 @@ impl Entry {
             _ => false,
         };
         let facts = ending.iter().filter(names_the_fault);
+        let patterns = facts.map(|fact| (fact.label.clone(), without_numbers(&fact.text)));
+        let mut ending: BTreeMap<_, _> = patterns.collect();
+        // Every uncaught error ends a process alike, so `actual` does not tell them apart.
+        if let Some(crash) = (case.history.breakdown.as_ref())
+            .filter(|crash| check.topic == Topic::Breakdown && crash.has_process_ended())
+        {
+            let (label, pattern) = match crash.error_line() {
+                Some(line) => ("stderr", without_numbers(line)),
+                None => ("expected", format!("an answer to `{}`*", crash.request)),
+            };
+            ending.insert(label.into(), pattern);
+            // Whether a core is dumped depends on the machine.
+            let status = crash
+                .cause
+                .replace(" (core dumped)", "")
+                .replace("))", ")*");
+            ending.insert("actual".into(), status);
+        }
         Self {
             subject: subject.into(),
             check,
             steps: kinds_in(case),
             may: BTreeSet::new(),
-            ending: (facts.map(|fact| (fact.label.clone(), without_numbers(&fact.text)))).collect(),
+            ending,
+            min_updates: Some(updates_in(case)),
             updates: Some(updates_in(case)),
             reason: String::new(),
         }
@@ -67,39 +111,85 @@ impl Entry {
             Err("it has neither `steps` nor an `ending`, so it would hide every new fault")
         } else if self.steps.is_empty() && !self.may.is_empty() {
             Err("`may` goes only with `steps`")
+        } else if self
+            .updates
+            .is_some_and(|most| self.min_updates > Some(most))
+        {
+            Err("`min-updates` is above `updates`, so no story fits")
         } else {
             Ok(())
         }
     }
 
     pub(super) fn fits(&self, subject: &str, case: &Case, ending: &[Fact]) -> bool {
-        let kinds = kinds_in(case);
-        let has_its_steps = self.steps.is_empty()
-            || (self.steps.is_subset(&kinds)
-                && (kinds.difference(&self.steps)).all(|kind| self.may.contains(kind)));
-        let ends_so = |(label, pattern): (&String, &String)| {
-            (ending.iter()).any(|fact| fact.label == *label && matches(pattern, &fact.text))
-        };
-        (self.subject == subject && self.check == case.finding.check)
-            && has_its_steps
-            && self.updates.is_none_or(|most| updates_in(case) <= most)
-            && self.ending.iter().all(ends_so)
+        self.is_about(subject, case.finding.check)
+            && self.mismatches(subject, case, ending).is_empty()
     }
 
-    /// In order, and with one entry for those that differ only in their number of updates.
+    pub(super) fn is_about(&self, subject: &str, check: Check) -> bool {
+        self.subject == subject && self.check == check
+    }
+
+    /// A clause for each field that the story does not fit.
+    pub(super) fn mismatches(&self, subject: &str, case: &Case, ending: &[Fact]) -> Vec<String> {
+        let mut clauses = Vec::new();
+        if self.subject != subject {
+            clauses.push(format!("`subject` is {:?}", self.subject));
+        }
+        if self.check != case.finding.check {
+            clauses.push(format!("`check` is {}", self.check));
+        }
+        let kinds = kinds_in(case);
+        for kind in self.steps.difference(&kinds) {
+            clauses.push(format!("`steps` has {kind}, which this story lacks"));
+        }
+        for kind in kinds.difference(&self.steps) {
+            if !self.steps.is_empty() && !self.may.contains(kind) {
+                clauses.push(format!("`steps` lacks {kind}"));
+            }
+        }
+        let count = updates_in(case);
+        if let Some(fewest) = self.min_updates.filter(|&fewest| count < fewest) {
+            clauses.push(format!(
+                "`min-updates` is {fewest}, and this story has {count}"
+            ));
+        }
+        if let Some(most) = self.updates.filter(|&most| count > most) {
+            clauses.push(format!("`updates` is {most}, and this story has {count}"));
+        }
+        for (label, pattern) in &self.ending {
+            let fits = |fact: &Fact| fact.label == *label && matches(pattern, &fact.text);
+            if !ending.iter().any(fits) {
+                clauses.push(format!("`ending` has the `{label}` {pattern:?}"));
+            }
+        }
+        clauses
+    }
+
+    /// Whether it differs from `other` in its reason at most.
+    pub(super) fn has_same_pattern(&self, other: &Self) -> bool {
+        let reason = other.reason.clone();
+        Self {
+            reason,
+            ..self.clone()
+        } == *other
+    }
+
+    /// Sorts new entries, and joins those that differ only in nearby numbers of updates.
     pub fn tidy(entries: &mut Vec<Self>) {
         entries.sort();
-        entries.dedup_by(|longer, kept| {
-            let updates = longer.updates;
-            let widened = Self {
-                updates,
+        entries.dedup_by(|next, kept| {
+            let same_counts = Self {
+                min_updates: next.min_updates,
+                updates: next.updates,
                 ..kept.clone()
             };
-            let is_alike = widened == *longer;
-            if is_alike {
-                *kept = widened;
+            let is_near = next.min_updates <= kept.updates.map(|most| 2 * most);
+            let joins = is_near && same_counts == *next;
+            if joins {
+                kept.updates = kept.updates.max(next.updates);
             }
-            is_alike
+            joins
         });
     }
 }
@@ -148,14 +238,24 @@ fn updates_in(case: &Case) -> usize {
     parts.filter(|part| part.update().is_some()).count()
 }
 
-/// Ids, indices and line numbers vary while the fault stays the same.
+/// Ids, indices, line numbers, addresses and hashes vary while the fault stays the same.
 fn without_numbers(text: &str) -> String {
     let mut pattern = String::new();
-    for c in text.chars() {
-        if !c.is_ascii_digit() {
-            pattern.push(c);
-        } else if !pattern.ends_with('*') {
-            pattern.push('*');
+    for piece in text.split_inclusive(|c: char| !c.is_ascii_alphanumeric()) {
+        let word = piece.trim_end_matches(|c: char| !c.is_ascii_alphanumeric());
+        let is_hex = word.len() >= 4
+            && word.contains(|c: char| c.is_ascii_digit())
+            && word
+                .trim_start_matches("0x")
+                .chars()
+                .all(|c| c.is_ascii_hexdigit());
+        for (index, c) in piece.char_indices() {
+            let varies = c.is_ascii_digit() || (is_hex && index < word.len());
+            if !varies {
+                pattern.push(c);
+            } else if !pattern.ends_with('*') {
+                pattern.push('*');
+            }
         }
     }
     pattern
@@ -186,5 +286,21 @@ mod tests {
         assert!(!matches(&pattern, "index 7 is out"));
         assert!(!matches("ab*ba", "aba"));
         assert!(!matches("a", "ab"));
+        assert_eq!(
+            without_numbers("<c3 at 0x7fa3b0> faded 9c1e-é"),
+            "<c* at *> faded *-é"
+        );
+    }
+
+    #[test]
+    fn only_nearby_counts_share_an_entry() {
+        let entry = |(fewest, most): (usize, usize)| -> Entry {
+            let head = r#""subject":"a","check":"oracle","steps":["add"]"#;
+            let json = format!(r#"{{{head},"min-updates":{fewest},"updates":{most}}}"#);
+            serde_json::from_str(&json).unwrap()
+        };
+        let mut entries = [(513, 513), (3, 3), (2, 4), (520, 520)].map(entry).to_vec();
+        Entry::tidy(&mut entries);
+        assert_eq!(entries, [(2, 4), (513, 520)].map(entry));
     }
 }

@@ -9,12 +9,14 @@ pub use entry::Entry;
 use serde::{Deserialize, Serialize};
 pub use sift::{Sifted, Sifter};
 
+use crate::json_file;
 use crate::saved::read_text;
-use crate::schedule::{check_format, plain_integers};
+use crate::sim::Case;
+use crate::story::Fact;
 
 const FORMAT: &str = "crdtkit-known";
 const VERSION: u32 = 1;
-const LARGEST_MIB: u64 = 1;
+pub const LARGEST_MIB: u64 = 1;
 
 /// A file of known failures.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -36,6 +38,27 @@ impl Known {
             file,
             learns: false,
         })
+    }
+
+    /// Says how a new failure differs from the entry that it comes closest to, if any is close.
+    pub fn near_miss(&self, subject: &str, case: &Case, ending: &[Fact]) -> Option<Fact> {
+        let misses = self
+            .entries
+            .iter()
+            .zip(1..)
+            .filter_map(|(entry, number): (_, usize)| {
+                let clauses = entry.mismatches(subject, case, ending);
+                let is_about_it = entry.is_about(subject, case.finding.check);
+                (is_about_it || clauses.len() == 1).then_some((is_about_it, number, clauses))
+            });
+        let (_, number, clauses) =
+            misses.min_by_key(|(is_about_it, _, clauses)| (!is_about_it, clauses.len()))?;
+        let text = format!("in entry {number} of {}, {}", self.file, clauses.join("; "));
+        (!clauses.is_empty()).then(|| Fact::new("not known", text))
+    }
+
+    pub fn has(&self, entry: &Entry) -> bool {
+        self.entries.iter().any(|ours| ours.has_same_pattern(entry))
     }
 
     /// The text of the file with these entries added, one to a line.
@@ -63,9 +86,8 @@ pub fn parse(json: &str) -> Result<Vec<Entry>, String> {
     if json.trim().is_empty() {
         return Ok(Vec::new());
     }
-    check_format(json, FORMAT, VERSION)?;
-    let document: Document =
-        serde_json::from_str(&plain_integers(json)).map_err(|error| error.to_string())?;
+    json_file::check_format(json, FORMAT, VERSION)?;
+    let document: Document = json_file::parse(json)?;
     for (entry, number) in document.failures.iter().zip(1..) {
         (entry.validate()).map_err(|cause| format!("entry {number} of `failures`: {cause}"))?;
     }

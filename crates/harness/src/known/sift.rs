@@ -150,7 +150,7 @@ impl<'a> Sifter<'a> {
         sifted: &mut Sifted,
     ) -> Outcome<BTreeSet<String>> {
         let check = case.finding.check;
-        let is_listed = |entry: &Entry| entry.subject == self.name && entry.check == check;
+        let is_listed = |entry: &Entry| entry.is_about(self.name, check);
         let is_open = self.known.entries.iter().any(is_listed) && !self.failed.contains(&check);
         if case.is_hang() || !(is_open || self.known.learns) {
             sifted.new.push(case);

@@ -119,6 +119,7 @@ impl Replay {
                 block: self.report.blocks[0].id,
                 claim: finding.check.to_string(),
                 subject: format!("{name}, {file}"),
+                facts: Vec::from_iter(self.known.near_miss(name, case, &story.ending)),
                 story: Some(story),
                 ..Failure::default()
             });
@@ -153,6 +154,13 @@ impl Replay {
         };
         self.report.blocks[0].rows.push(row);
         Ok(())
+    }
+
+    /// The warnings that no longer hold for a later run of seeds, as a trace has met their entries.
+    pub fn refuted_warnings(&self) -> Vec<String> {
+        let met = self.met.iter();
+        met.map(|&it| excuses::unmet_entry(&self.known, it))
+            .collect()
     }
 
     pub fn report(mut self, skipped: &[Check]) -> Report {

@@ -23,7 +23,7 @@ pub use seeds::Seeds;
 pub use sides::Sides;
 pub(crate) use step::network_step;
 pub use step::{Reads, Schedule, Step};
-pub use trace::{Origin, TraceFile, check_format, plain_integers};
+pub use trace::{Origin, TraceFile};
 pub use workload::{Fault, Workload};
 pub use world::World;
 

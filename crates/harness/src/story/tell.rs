@@ -147,7 +147,22 @@ impl Teller<'_> {
             let before = note.before.filter(|&read| read < history.reads.len());
             let words =
                 before.and_then(|read| data_type.wording().describe(update, &history.value(read)));
-            format!("{replica} {}", words.unwrap_or_else(|| update.to_string()))
+            let words = words.unwrap_or_else(|| update.to_string());
+            let step = &self.case.schedule.steps[note.step];
+            match (
+                step.update().and_then(|it| it.integer("to")),
+                update.integer("to"),
+            ) {
+                (Some(written), Some(taken)) if written != taken => {
+                    let why = if Some(written) == update.integer("index") {
+                        "where it was already"
+                    } else {
+                        "past the end"
+                    };
+                    format!("{replica} {words} (the step's `to`, {written}, is {why})")
+                }
+                _ => format!("{replica} {words}"),
+            }
         };
         clip(&words, 3 * LONGEST_BESIDE)
     }

@@ -50,7 +50,16 @@ pub(super) fn header(measurements: &Measurements) -> Vec<String> {
             .map(|shard| format!("shard {shard}: {ran} of these seeds")),
     );
     lines.extend(measurements.stop.map(|stop| match stop {
-        Stop::Interrupted => format!("interrupted after {ran} seeds"),
+        Stop::Interrupted => match (measurements.tally.early_schedules, ran) {
+            (Some(count), 0) => {
+                format!("interrupted after {count} schedules had passed, with no seed complete")
+            }
+            (Some(count), _) => {
+                format!("interrupted after {count} schedules had passed, with {ran} seeds complete")
+            }
+            (None, 0) => "interrupted after part of the first seed".into(),
+            (None, _) => format!("interrupted after {ran} seeds"),
+        },
         Stop::Hang => format!("stopped after {ran} seeds, since the subject hangs or floods"),
         Stop::FirstFailure => "stopped at the first failure, so no other claim is judged".into(),
     }));

@@ -1,14 +1,12 @@
 //! A schedule as a file that people can read, edit and replay.
 
-mod integers;
 pub(super) mod size;
-
-pub use integers::plain_integers;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Cluster, Reads, Schedule, Sides, Step};
 use crate::history::Value;
+use crate::json_file;
 use crate::spec::Kind;
 
 /// It holds the steps themselves, and no seed, so it outlives changes to the generator.
@@ -101,9 +99,8 @@ impl TraceFile {
     }
 
     pub fn from_json(json: &str) -> Result<Self, String> {
-        check_format(json, Self::FORMAT, Self::VERSION)?;
-        let json = plain_integers(json);
-        let trace: Self = serde_json::from_str(&json).map_err(|error| error.to_string())?;
+        json_file::check_format(json, Self::FORMAT, Self::VERSION)?;
+        let trace: Self = json_file::parse(json)?;
         trace.check_size()?;
         (trace.schedule()).check_sides(trace.origin == Origin::Mixed)?;
         Ok(trace)
@@ -139,29 +136,5 @@ impl TraceFile {
             "{}[\n    {steps}\n  ]\n}}\n",
             head.expect(INFALLIBLE).trim_end_matches("[]\n}")
         )
-    }
-}
-
-/// Looks at `format` and `version` alone, so that a wrong or newer file is called that, and not
-/// blamed for the first field that differs.
-pub fn check_format(json: &str, format: &str, version: u32) -> Result<(), String> {
-    #[derive(Deserialize)]
-    #[serde(expecting = "a JSON object")]
-    struct Header {
-        format: Option<Value>,
-        version: Option<Value>,
-    }
-    let header: Header =
-        serde_json::from_str(json).map_err(|error| format!("not a {format} file: {error}"))?;
-    match (header.format, header.version) {
-        (None, _) => Err(format!("not a {format} file: it has no `format` field")),
-        (Some(found), _) if found != format.into() => {
-            Err(format!("not a {format} file: its `format` is {found}"))
-        }
-        (_, None) => Err("it has no `version` field".into()),
-        (_, Some(found)) if found != version.into() => Err(format!(
-            "unknown `version` {found}; this crdtkit reads version {version}"
-        )),
-        _ => Ok(()),
     }
 }

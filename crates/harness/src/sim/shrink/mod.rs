@@ -16,6 +16,7 @@ use self::leaps::{causes, renamings, took_part, without_upkeep};
 use self::simplify::{complexity, fusion, pinned, respellings, simplifications};
 use super::{Case, Run};
 use crate::check::Check;
+use crate::check::Evidence;
 use crate::interrupt::Watch;
 use crate::schedule::Schedule;
 use crate::spec::Profile;
@@ -321,8 +322,12 @@ impl<'a> Shrinker<'a> {
         self.steps_left = self.steps_left.saturating_sub(reads / 2);
         let wanted = &self.best.finding;
         let found = run.findings.of(wanted.check);
+        // Another error is another fault, and may be a known one.
+        let errors =
+            [&run.history, &self.best.history].map(|it| it.breakdown.as_ref()?.error_type());
+        let is_same_fault = wanted.evidence != Evidence::Breakdown || errors[0] == errors[1];
         let Some(finding) = found
-            .filter(|found| found.in_value >= wanted.in_value)
+            .filter(|found| is_same_fault && found.in_value >= wanted.in_value)
             .cloned()
         else {
             self.rejected.insert(candidate);

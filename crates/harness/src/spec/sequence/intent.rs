@@ -99,9 +99,9 @@ pub fn resolve(intent: &Update, shown: &[&str]) -> Result<Update, &'static str> 
     Ok(resolved.expect("an admitted intent has the fields of its action"))
 }
 
-/// An intent that went by `place` means the same by naming elements, whatever else is dropped.
+/// An intent that went by `place` or `to` means the same by naming elements, whatever else is dropped.
 pub fn pin(intent: &Update, update: &Update, shown: &[&str]) -> Option<Update> {
-    intent.field("place")?;
+    intent.field("place").or(intent.field("to"))?;
     let index = range(update).start;
     let name = |field, index: usize| (field, Value::from(shown[index]));
     let went_before = intent
@@ -223,11 +223,10 @@ pub fn simpler(form: Form, intent: &Update) -> Vec<Update> {
                 .into_iter()
                 .filter_map(|place| placed(intent, [place])),
         ),
-        "move" => {
-            simpler.extend([0, 1].iter().filter_map(|to| {
-                placed(intent, [("from", intent.field("from")?), ("to", to.into())])
-            }))
-        }
+        // With an `index`, `to` means just what it says.
+        "move" => simpler.extend([(0, 1), (1, 0), (2, 0), (2, 1)].iter().filter_map(
+            |(index, to)| placed(intent, [("index", index.into()), ("to", to.into())]),
+        )),
         _ => simpler.extend(placed(intent, [start])),
     }
     simpler
