@@ -160,7 +160,7 @@ fn a_saved_trace_runs_first() {
     let again = complaint(gate::<DROPS_DECREMENTS>().regressions(folder.path()));
     for words in [
         "no seed was run",
-        "[C] oracle: Votes",
+        "[R] oracle: Votes",
         "r01 decrements",
         name,
     ] {

@@ -25,6 +25,11 @@ def answer(request):
         theirs = set(request["state"])
         if "os-error" in faults and len(theirs) > 1:
             raise OSError(f"{object()} is full")
+        if "chained" in faults and theirs:
+            try:
+                raise NotImplementedError
+            finally:
+                raise OSError
         if "unfinished" in faults and theirs:
             raise NotImplementedError
         if "os-error" in faults and theirs:
@@ -79,16 +84,17 @@ fn a_fault_that_needs_many_updates_does_not_excuse_one_that_needs_few() {
 #[test]
 fn one_crash_does_not_excuse_another() {
     for (accepted, new, field) in [
-        ("unfinished", "os-error", "`stderr` \"NotImplementedError\""),
+        ("unfinished", "os-error", "`error` \"NotImplementedError\""),
         (
             "os-error",
             "unfinished",
-            "`stderr` \"OSError: <object object at *>",
+            "`error` \"OSError: <object object at *>",
         ),
         ("unfinished replies", "os-error replies", "`actual`"),
+        ("unfinished", "chained", "`error`"),
         ("exit-4", "exit-5", "`actual`"),
         // Shrinking must not turn the new one into the known one.
-        ("unfinished", "unfinished os-error", "`stderr`"),
+        ("unfinished", "unfinished os-error", "`error`"),
         (
             "unfinished replies",
             "unfinished os-error replies",

@@ -67,7 +67,7 @@ impl Entry {
         let check = case.finding.check;
         // Elsewhere `expected` and `actual` are values, which differ from story to story.
         let names_the_fault = |fact: &&Fact| match fact.label.as_str() {
-            "at" => true,
+            "at" | "error" => true,
             "actual" => check.topic == Topic::Breakdown,
             "expected" => matches!(case.finding.evidence, Evidence::Broken { .. }),
             _ => false,
@@ -75,15 +75,16 @@ impl Entry {
         let facts = ending.iter().filter(names_the_fault);
         let patterns = facts.map(|fact| (fact.label.clone(), without_numbers(&fact.text)));
         let mut ending: BTreeMap<_, _> = patterns.collect();
-        // Every uncaught error ends a process alike, so `actual` does not tell them apart.
+        // A process may end without a word. Then only its exit status and the request tell why.
         if let Some(crash) = (case.history.breakdown.as_ref())
             .filter(|crash| check.topic == Topic::Breakdown && crash.has_process_ended())
         {
-            let (label, pattern) = match crash.error_line() {
-                Some(line) => ("stderr", without_numbers(line)),
-                None => ("expected", format!("an answer to `{}`*", crash.request)),
-            };
-            ending.insert(label.into(), pattern);
+            if crash.error_line().is_none() {
+                ending.insert(
+                    "expected".into(),
+                    format!("an answer to `{}`*", crash.request),
+                );
+            }
             // Whether a core is dumped depends on the machine.
             let status = crash
                 .cause
@@ -141,11 +142,11 @@ impl Entry {
         }
         let kinds = kinds_in(case);
         for kind in self.steps.difference(&kinds) {
-            clauses.push(format!("`steps` has {kind}, which this story lacks"));
+            clauses.push(format!("`steps` has {kind:?}, which this story lacks"));
         }
         for kind in kinds.difference(&self.steps) {
             if !self.steps.is_empty() && !self.may.contains(kind) {
-                clauses.push(format!("`steps` lacks {kind}"));
+                clauses.push(format!("`steps` lacks {kind:?}"));
             }
         }
         let count = updates_in(case);

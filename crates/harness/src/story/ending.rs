@@ -140,6 +140,7 @@ fn breakdown(case: &Case) -> Vec<Fact> {
         };
         facts.push(Fact::new("expected", expected));
         facts.push(Fact::new("actual", &breakdown.cause));
+        facts.extend(breakdown.error_line().map(|line| Fact::new("error", line)));
         facts.extend(
             breakdown
                 .stderr
