@@ -19,7 +19,7 @@ use crdtkit_harness::spec::Profile;
 use crdtkit_harness::subject::{Factory, Mixed, Pair};
 
 /// After this long without a `hello`, the user is told what is being waited for.
-const PATIENCE: Duration = Duration::from_secs(5);
+const SLOW_HELLO: Duration = Duration::from_secs(5);
 
 #[derive(Args)]
 #[command(next_help_heading = "Your own CRDT")]
@@ -140,7 +140,7 @@ impl AdapterArgs {
         let mut first = Adapter::new(launcher.clone());
         let (answered, waiting) = mpsc::channel::<()>();
         std::thread::spawn(move || {
-            if waiting.recv_timeout(PATIENCE) == Err(mpsc::RecvTimeoutError::Timeout) {
+            if waiting.recv_timeout(SLOW_HELLO) == Err(mpsc::RecvTimeoutError::Timeout) {
                 terminal::warn(
                     "waiting for the adapter to answer `hello`; it may be compiling, or not flushing stdout",
                 );

@@ -100,7 +100,7 @@ fn read_to_extend(path: &Path) -> Result<Known> {
     if path.try_exists()? {
         known = Known::read(path).map_err(Error::msg)?;
     }
-    known.learns = true;
+    known.proposes_entries = true;
     Ok(known)
 }
 

@@ -99,7 +99,7 @@ pub fn explore(args: ExploreArgs) -> Result<Status> {
     let suites = args.suites()?;
     let stated = bounds_of(&suites[0]);
     let mut exploration = Exploration::new(stated, args.running(stated), advice);
-    let (mut learnt, mut near_misses) = (Vec::new(), Vec::new());
+    let (mut proposed, mut near_misses) = (Vec::new(), Vec::new());
     for mut suite in suites {
         suite.profile.skip(&excuses.skipped);
         let mut bounds = bounds_of(&suite);
@@ -154,7 +154,7 @@ pub fn explore(args: ExploreArgs) -> Result<Status> {
             let run = Run::new(schedule, profile, subject)?;
             let mut sifter = Sifter::new(known, name, profile, watch);
             let sifted = sifter.sift(schedule, &run, subject, |it| it == case.finding.check)?;
-            learnt.extend(sifter.learnt);
+            proposed.extend(sifter.proposed);
             if let Some((index, case)) = sifter.met.pop_first().filter(|_| sifted.new.is_empty()) {
                 let story = story::tell(name, profile, &case, *standing);
                 exploration.record_known(name, known, index, story);
@@ -168,8 +168,8 @@ pub fn explore(args: ExploreArgs) -> Result<Status> {
             Some(command + &flags(excuses.known.as_ref(), &excuses.skipped))
         });
     }
-    Entry::tidy(&mut learnt);
-    excuses.accept(&learnt)?;
+    Entry::tidy(&mut proposed);
+    excuses.accept(&proposed)?;
     let mut report = exploration.report(&excuses.skipped);
     for (name, fact) in near_misses {
         if let Some(failure) = report.failures.iter_mut().find(|it| it.subject == name) {

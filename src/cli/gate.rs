@@ -201,7 +201,7 @@ impl GateArgs {
         };
         let measurements = campaign.run(&|done| progress.show(done, ""))?;
         drop((progress, campaign));
-        excuses.accept(&[&replayed.learnt[..], &measurements.tally.known.learnt].concat())?;
+        excuses.accept(&[&replayed.proposed[..], &measurements.tally.known.proposed].concat())?;
         output.deliver_with(
             &replayed.add_to(matrix::report(&measurements, &self.traces)),
             Some(&measurements),

@@ -130,15 +130,15 @@ fn parse_and_execute() -> Result<Status> {
     let arguments = matches.subcommand().map_or(&matches, |(_, it)| it);
     let paths = Paths::of(arguments);
     paths.check()?;
-    // A run that is killed has no later chance. A mere listing is no run.
+    // Now, since a run that is killed could not do it later. `--list` runs nothing.
     if !matches!(arguments.try_get_one("list"), Ok(Some(&true))) {
         withdraw::earlier_reports(&paths, "it has not finished, or was killed");
     }
     execute(command).inspect_err(|error| withdraw::earlier_reports(&paths, &format!("{error:#}")))
 }
 
-/// An error is one line, whatever text it quotes. Only the exchange with an adapter, which ends
-/// the message and holds no line end of the adapter's, has lines of its own.
+/// Escapes line ends, so that quoted text cannot forge a line. An exchange with an adapter ends the
+/// message and keeps its layout, as the adapter's text in it is single lines.
 fn describe(error: &anyhow::Error) -> String {
     let message = format!("{error:#}");
     let exchange = message

@@ -86,7 +86,7 @@ impl Paths {
                 input.display()
             );
         }
-        // Outputs join a stream that the command prints to.
+        // Outputs are appended to a stream that the command prints to, so nothing is replaced.
         if redirected_stream(path).is_some() {
             return Ok(());
         }

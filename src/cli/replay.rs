@@ -78,7 +78,7 @@ pub fn replay(args: ReplayArgs) -> Result<Status> {
             .unwrap_or_else(|| own.insert((suite.factory)()));
         replay.run(file, trace, &suite, &mut **subject)?;
     }
-    excuses.accept(&replay.learnt)?;
+    excuses.accept(&replay.proposed)?;
     output.deliver(&replay.report(&excuses.skipped))
 }
 

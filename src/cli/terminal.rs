@@ -100,16 +100,16 @@ pub fn catch_interrupts() -> Result<()> {
 
 /// Ends the command soon after an interrupt, even if it is shrinking slowly or blocked on a file.
 fn enforce_interrupt(watch: Watch) {
-    const TICK: Duration = Duration::from_millis(100);
+    const POLL_INTERVAL: Duration = Duration::from_millis(100);
     while !watch.is_raised() {
-        thread::sleep(TICK);
+        thread::sleep(POLL_INTERVAL);
     }
     thread::sleep(TIME_TO_WIND_UP);
     interrupt::request();
     thread::sleep(TIME_TO_WIND_UP);
     // On another thread, since stderr may be what is blocked.
     thread::spawn(|| warn("error: interrupted, and the work did not wind up in time"));
-    thread::sleep(TICK);
+    thread::sleep(POLL_INTERVAL);
     std::process::exit(3);
 }
 

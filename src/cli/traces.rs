@@ -24,7 +24,7 @@ pub struct TracesArg {
     /// crdtkit-traces]
     #[arg(long, value_name = "DIR")]
     traces: Option<PathBuf>,
-    /// Takes the traces in place of that folder.
+    /// Under `--regressions`, traces are saved there instead.
     #[arg(skip)]
     pub regressions: Option<Regressions>,
 }
@@ -52,7 +52,7 @@ impl TracesArg {
     /// Returns the command that replays the trace. The story is worth printing even if the trace
     /// cannot be saved, so that is only a warning.
     pub fn save(&self, trace: &TraceFile, check: Check, selector: Option<&str>) -> Option<String> {
-        // A test leaves files only where it asks for them.
+        // An SDK's `check` gets no default folder, which would litter the project.
         if parent::is_connected() && self.traces.is_none() {
             return None;
         }

@@ -12,9 +12,9 @@ use std::time::Duration;
 use hashbrown::HashMap;
 pub use log::Log;
 use parent::Conversation;
-use process::{GRACE, Process};
+use process::{Process, TIME_TO_EXIT};
 use reply::{Reply, Unusable, understand, understand_hello};
-use transport::{LONGEST_LINE_MIB, Silence, Transport};
+use transport::{LONGEST_LINE_MIB, NoLine, Transport};
 
 use crdtkit_harness::history::{ADAPTER_ENDED, Cause, Replica};
 use crdtkit_harness::interrupt::Watch;
@@ -140,7 +140,7 @@ impl Link {
     fn open(launcher: &Arc<Launcher>) -> Result<Self, SubjectError> {
         let watch = Watch::start();
         let transport = launcher.program.start()?;
-        let number = launcher.log.as_ref().map_or(0, |log| log.enrol());
+        let number = launcher.log.as_ref().map_or(0, |log| log.add_process());
         let mut link = Self {
             launcher: launcher.clone(),
             transport,
@@ -168,7 +168,7 @@ impl Link {
 
     fn encode(&self, request: &Request, slots: &[String]) -> String {
         let mut line = RequestLine::new(request, slots);
-        // Beside an adapter that lacks `stable-compact`, it is still told that nothing is stable.
+        // It needs `stable` even when the other adapter of the run lacks `stable-compact`.
         if self.profile.has(Feature::StableCompact) && matches!(request.op, Op::Compact) {
             line.stable.get_or_insert_default();
         }
@@ -205,7 +205,7 @@ impl Link {
         passed
             .and_then(|()| replies.outbox.post(request, sent))
             .map_err(|(kind, cause)| {
-                // The members of a cluster have no scratch objects to make way for.
+                // `clear` puts a scratch object under each handle, and a cluster has none.
                 if self.profile.is_sync()
                     || !(self.outlives_errors && self.clear(request).is_some())
                 {
@@ -216,8 +216,8 @@ impl Link {
             })
     }
 
-    /// Passes over the replies that are still due, and puts an empty object under every handle.
-    /// `None` if the process is not up to that.
+    /// Skips the pending replies, and puts an empty object under every handle. `None` if the
+    /// process fails to do that.
     fn clear(&mut self, failed: &Request) -> Option<()> {
         let unwanted = self.pending;
         let mut renewal = failed.clone();
@@ -226,7 +226,7 @@ impl Link {
             self.send(self.encode(&renewal, &[]).as_bytes()).ok()?;
         }
         for place in 0..self.pending {
-            let line = self.receive(GRACE).ok()?.ok()?;
+            let line = self.receive(TIME_TO_EXIT).ok()?.ok()?;
             let reply = understand(&renewal.op, &line, &self.profile);
             (place < unwanted || matches!(reply, Ok((Reply::Done(..), _)))).then_some(())?;
         }
@@ -250,12 +250,12 @@ impl Link {
                 self.log('<', &line)?;
                 Ok(Ok(line))
             }
-            Err(Silence::Lost(cause)) => Err(SubjectError::Unusable(cause.into())),
-            Err(Silence::Ended) => Ok(Err((
+            Err(NoLine::Lost(cause)) => Err(SubjectError::Unusable(cause.into())),
+            Err(NoLine::Ended) => Ok(Err((
                 Cause::Crash,
                 format!("{ADAPTER_ENDED} ({})", self.transport.end()),
             ))),
-            Err(Silence::TimedOut) => {
+            Err(NoLine::TimedOut) => {
                 self.transport.kill();
                 let waited = humantime::format_duration(timeout);
                 let hint = match self.launcher.program {
@@ -267,21 +267,21 @@ impl Link {
                     format!("no reply within {waited}{hint}"),
                 )))
             }
-            Err(Silence::LineTooLong) if self.profile.is_sync() => {
+            Err(NoLine::LineTooLong) if self.profile.is_sync() => {
                 self.transport.kill();
                 Ok(Err((
                     Cause::Flood,
                     format!("a reply past the limit of {LONGEST_LINE_MIB} MiB"),
                 )))
             }
-            Err(Silence::LineTooLong) => {
+            Err(NoLine::LineTooLong) => {
                 self.transport.kill();
                 Err(SubjectError::Unusable(format!(
                     "the adapter printed a line past the limit of {LONGEST_LINE_MIB} MiB; it begins {}",
                     wire::quote(self.transport.unfinished_line())
                 )))
             }
-            Err(Silence::Interrupted) => {
+            Err(NoLine::Interrupted) => {
                 self.transport.kill();
                 Err(SubjectError::Interrupted)
             }
@@ -327,14 +327,14 @@ impl Host for &mut Link {
     fn answer(&mut self, requests: &[Request], replies: &mut Replies) -> Result<(), Halt> {
         let mut sent = 0;
         // By slot, the last request that was sent to fill it.
-        let mut fillers = HashMap::new();
+        let mut filled_by = HashMap::new();
         for (index, request) in requests.iter().enumerate() {
             while let Some(next) = requests.get(sent)
                 && (self.pending == 0 || self.transport.unsent() < MOST_UNSENT_BYTES)
-                && (next.op.carried_slots()).all(|slot| fillers.get(&slot) < Some(&index))
+                && (next.op.carried_slots()).all(|slot| filled_by.get(&slot) < Some(&index))
             {
                 self.send(self.encode(next, replies.slots).as_bytes())?;
-                fillers.extend(next.op.filled_slots().map(|slot| (slot, sent)));
+                filled_by.extend(next.op.filled_slots().map(|slot| (slot, sent)));
                 self.handles = self.handles.max(next.handle + 1);
                 sent += 1;
             }

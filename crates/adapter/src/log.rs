@@ -13,8 +13,8 @@ pub struct Log {
 }
 
 impl Log {
-    /// What the file holds is kept until there is something to log, and for good if it is a
-    /// `stream` that the command prints to.
+    /// The file is emptied only once a process has started, and never if it is a `stream` that the
+    /// command prints to.
     pub fn open(path: &Path, stream: Option<File>) -> io::Result<Self> {
         let is_shared = stream.is_some();
         let file =
@@ -27,7 +27,7 @@ impl Log {
     }
 
     /// The number of a process that has just started.
-    pub fn enrol(&self) -> usize {
+    pub fn add_process(&self) -> usize {
         let file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
         let earlier = self.processes.fetch_add(1, Ordering::Relaxed);
         if earlier == 0 && !self.is_shared {

@@ -12,10 +12,12 @@ use std::time::{Duration, Instant};
 
 use crdtkit_harness::interrupt::Watch;
 
-use crate::transport::{LONGEST_LINE, Silence, TICK, Transport, is_too_long, nap};
+use crate::transport::{
+    LONGEST_LINE, NoLine, POLL_INTERVAL, Transport, is_too_long, let_replies_gather,
+};
 
 /// How long the last line waits for the replies that are still due.
-const LAST_REPLIES: Duration = Duration::from_secs(5);
+const LAST_REPLY_TIMEOUT: Duration = Duration::from_secs(5);
 
 static PARENT: OnceLock<Mutex<Parent>> = OnceLock::new();
 
@@ -74,31 +76,33 @@ fn read_replies(replies: &SyncSender<Vec<Vec<u8>>>) -> Option<()> {
 impl Parent {
     fn write(&self, bytes: Vec<u8>) {
         // If the parent has gone, the reader finds that out.
-        (self.writer.iter().zip([bytes])).for_each(|((writer, _), bytes)| _ = writer.send(bytes));
+        if let Some((writer, _)) = &self.writer {
+            _ = writer.send(bytes);
+        }
     }
 
-    fn next_line(&mut self, timeout: Duration, watch: Watch) -> Result<Vec<u8>, Silence> {
+    fn next_line(&mut self, timeout: Duration, watch: Watch) -> Result<Vec<u8>, NoLine> {
         let mut started = None;
         loop {
             if let Some(line) = self.lines.pop_front() {
                 self.due = self.due.saturating_sub(1);
                 return Ok(line);
             } else if watch.is_raised() {
-                return Err(Silence::Interrupted);
+                return Err(NoLine::Interrupted);
             } else if started.get_or_insert_with(Instant::now).elapsed() > timeout {
-                return Err(Silence::TimedOut);
+                return Err(NoLine::TimedOut);
             }
             self.lines
                 .extend(self.reader.try_recv().unwrap_or_default());
             if !self.lines.is_empty() {
                 continue;
             }
-            nap(self.due);
-            match self.reader.recv_timeout(TICK) {
+            let_replies_gather(self.due);
+            match self.reader.recv_timeout(POLL_INTERVAL) {
                 Ok(batch) => self.lines.extend(batch),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => {
-                    return Err(Silence::Lost("the parent process has closed stdin"));
+                    return Err(NoLine::Lost("the parent process has closed stdin"));
                 }
             }
         }
@@ -114,7 +118,7 @@ pub fn is_connected() -> bool {
 /// that the parent does not write them to a closed pipe.
 pub fn finish(line: &str) {
     let (mut parent, watch) = (parent(), Watch::start());
-    while parent.due > 0 && parent.next_line(LAST_REPLIES, watch).is_ok() {}
+    while parent.due > 0 && parent.next_line(LAST_REPLY_TIMEOUT, watch).is_ok() {}
     parent.write(format!("{line}\n").into());
     if let Some((writer, thread)) = parent.writer.take() {
         drop(writer);
@@ -129,11 +133,11 @@ pub(crate) struct Conversation {
     to_skip: usize,
     unsent: Vec<u8>,
     unsent_lines: usize,
-    overlong: Vec<u8>,
+    long_line: Vec<u8>,
 }
 
 impl Conversation {
-    /// Ends the one before it.
+    /// Also ends the previous conversation.
     pub(crate) fn begin() -> Self {
         let mut parent = parent();
         parent.current += 1;
@@ -143,7 +147,7 @@ impl Conversation {
             to_skip: parent.due,
             unsent: Vec::new(),
             unsent_lines: 0,
-            overlong: Vec::new(),
+            long_line: Vec::new(),
         }
     }
 }
@@ -163,10 +167,10 @@ impl Transport for Conversation {
         self.unsent.len()
     }
 
-    fn next_line(&mut self, timeout: Duration, _: usize, watch: Watch) -> Result<Vec<u8>, Silence> {
+    fn next_line(&mut self, timeout: Duration, _: usize, watch: Watch) -> Result<Vec<u8>, NoLine> {
         let mut parent = parent();
         if parent.current != self.number {
-            return Err(Silence::Lost(
+            return Err(NoLine::Lost(
                 "the parent process can be only one of the adapters in a schedule",
             ));
         }
@@ -180,14 +184,14 @@ impl Transport for Conversation {
         }
         let line = parent.next_line(timeout, watch)?;
         if is_too_long(&line) {
-            self.overlong = line;
-            return Err(Silence::LineTooLong);
+            self.long_line = line;
+            return Err(NoLine::LineTooLong);
         }
         Ok(line)
     }
 
     fn unfinished_line(&self) -> &[u8] {
-        &self.overlong
+        &self.long_line
     }
 
     fn end(&mut self) -> String {

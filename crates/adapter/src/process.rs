@@ -14,14 +14,14 @@ use std::time::{Duration, Instant};
 
 use process_wrap::std::ChildWrapper;
 
-use crate::transport::{Silence, TICK, Transport, is_too_long, nap};
+use crate::transport::{NoLine, POLL_INTERVAL, Transport, is_too_long, let_replies_gather};
 use crdtkit_harness::history::find_error_line;
 use crdtkit_harness::interrupt::Watch;
 use crdtkit_harness::subject::wire;
 
 const READ_BYTES: usize = 1 << 16;
 /// How long a process has to exit by itself once its input is closed.
-pub const GRACE: Duration = Duration::from_millis(500);
+pub const TIME_TO_EXIT: Duration = Duration::from_millis(500);
 const STDERR_BYTES: usize = 1 << 13;
 /// A panic's message comes before its stack, and a Python error's after.
 const STDERR_FIRST_LINES: usize = 4;
@@ -34,7 +34,7 @@ enum Stream {
 }
 
 pub struct Process {
-    /// With all that it starts, since it may be a wrapper such as `cargo run`.
+    /// Includes the processes that it starts, since it may be a wrapper such as `cargo run`.
     child: Box<dyn ChildWrapper>,
     pipes: system::Pipes,
     is_running: bool,
@@ -49,7 +49,7 @@ pub struct Process {
 impl Process {
     pub fn spawn(words: &[String]) -> io::Result<Self> {
         #[cfg(target_os = "linux")]
-        linux::never_preempt();
+        linux::use_batch_scheduling();
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).stdin(Stdio::piped());
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -66,7 +66,7 @@ impl Process {
         })
     }
 
-    /// Of the process itself, whatever its children do.
+    /// Its children may still be running.
     fn has_exited(&mut self) -> bool {
         !matches!(self.child.inner_mut().try_wait(), Ok(None))
     }
@@ -81,9 +81,9 @@ impl Process {
     }
 
     /// Waits for output, or for room for what is unsent, and takes in what there is.
-    fn read(&mut self, patience: Duration) {
+    fn read(&mut self, timeout: Duration) {
         let wants_room = !self.unsent.is_empty();
-        self.pipes.read(patience, wants_room, |stream, bytes| {
+        self.pipes.read(timeout, wants_room, |stream, bytes| {
             self.is_open[stream as usize] = !bytes.is_empty();
             match stream {
                 Stream::Stdout => self.received.extend(bytes),
@@ -114,39 +114,39 @@ impl Transport for Process {
         timeout: Duration,
         pending: usize,
         watch: Watch,
-    ) -> Result<Vec<u8>, Silence> {
+    ) -> Result<Vec<u8>, NoLine> {
         let (mut started, mut searched) = (None, self.taken);
         loop {
             let unsearched = &self.received[searched..];
             let end = unsearched.iter().position(|&byte| byte == b'\n');
             let line = &self.received[self.taken..searched + end.unwrap_or(unsearched.len())];
             if is_too_long(line) {
-                return Err(Silence::LineTooLong);
+                return Err(NoLine::LineTooLong);
             } else if end.is_some() {
                 self.taken += line.len() + 1;
                 return Ok(line.to_vec());
             } else if !self.is_open[Stream::Stdout as usize] {
-                return Err(Silence::Ended);
+                return Err(NoLine::Ended);
             } else if watch.is_raised() {
-                return Err(Silence::Interrupted);
+                return Err(NoLine::Interrupted);
             }
             self.received.drain(..std::mem::take(&mut self.taken));
             searched = self.received.len();
             let waited = started.get_or_insert_with(Instant::now).elapsed();
             // A process that has died may have left its pipe open in a child of its own.
-            if waited > (5 * TICK).min(timeout) && self.has_exited() {
-                return Err(Silence::Ended);
+            if waited > (5 * POLL_INTERVAL).min(timeout) && self.has_exited() {
+                return Err(NoLine::Ended);
             } else if waited > timeout {
-                return Err(Silence::TimedOut);
+                return Err(NoLine::TimedOut);
             }
             if !self.unsent.is_empty() {
                 let sent = self.pipes.write(self.unsent.make_contiguous());
                 self.unsent.drain(..sent);
             }
             if self.received.is_empty() {
-                nap(pending);
+                let_replies_gather(pending);
             }
-            self.read(TICK);
+            self.read(POLL_INTERVAL);
         }
     }
 
@@ -177,10 +177,10 @@ impl Transport for Process {
         lines
     }
 
-    /// Kills what is left of the process after its grace.
+    /// Closes its input, gives it time to exit, and kills what is left.
     fn end(&mut self) -> String {
         self.pipes.stdin = None;
-        self.read_stderr_until(GRACE, Self::has_exited);
+        self.read_stderr_until(TIME_TO_EXIT, Self::has_exited);
         self.kill();
         let status = self.child.wait();
         status.map_or_else(|error| error.to_string(), |status| status.to_string())
@@ -192,7 +192,9 @@ impl Transport for Process {
             let _ = self.child.start_kill();
             let _ = self.child.inner_mut().start_kill();
             let _ = self.child.wait();
-            self.read_stderr_until(5 * TICK, |this| !this.is_open[Stream::Stderr as usize]);
+            self.read_stderr_until(5 * POLL_INTERVAL, |this| {
+                !this.is_open[Stream::Stderr as usize]
+            });
         }
     }
 }

@@ -8,14 +8,14 @@ pub const LONGEST_LINE_MIB: usize = 16;
 /// Without its LF or CRLF.
 pub const LONGEST_LINE: usize = LONGEST_LINE_MIB << 20;
 /// How often a wait looks for Ctrl-C and its deadline.
-pub const TICK: Duration = Duration::from_millis(20);
+pub const POLL_INTERVAL: Duration = Duration::from_millis(20);
 /// About the least time that a scripting language needs for one request.
 const REQUEST_TIME: Duration = Duration::from_micros(10);
 /// Setting a timer costs as much as being woken for a few dozen replies.
-const FEWEST_FOR_A_NAP: usize = 50;
+const FEWEST_TO_GATHER: usize = 50;
 
 /// Why no line came.
-pub enum Silence {
+pub enum NoLine {
     Ended,
     TimedOut,
     LineTooLong,
@@ -39,7 +39,7 @@ pub trait Transport: Send {
         timeout: Duration,
         pending: usize,
         watch: Watch,
-    ) -> Result<Vec<u8>, Silence>;
+    ) -> Result<Vec<u8>, NoLine>;
 
     /// What has been printed with no line end after it.
     fn unfinished_line(&self) -> &[u8];
@@ -60,9 +60,9 @@ pub fn is_too_long(line: &[u8]) -> bool {
     line.strip_suffix(b"\r").unwrap_or(line).len() > LONGEST_LINE
 }
 
-/// Lets replies gather. Waking for each would cost about as much as the adapter's own work.
-pub fn nap(pending: usize) {
-    if pending >= FEWEST_FOR_A_NAP {
+/// Sleeps briefly. Waking for each reply would cost about as much as the adapter's own work.
+pub fn let_replies_gather(pending: usize) {
+    if pending >= FEWEST_TO_GATHER {
         std::thread::sleep(REQUEST_TIME * pending.min(200) as u32);
     }
 }

@@ -202,7 +202,7 @@ impl Gate {
             return Ok(matrix);
         }
         let known = measurements.setup.known.as_ref();
-        Err(matrix + &how_to_accept(known, &measurements.tally.known.learnt))
+        Err(matrix + &how_to_accept(known, &measurements.tally.known.proposed))
     }
 
     fn campaign(self) -> Result<Campaign, String> {
@@ -228,7 +228,7 @@ impl Gate {
             left_out: 0,
             tells_stories: false,
             known: known.map(|known| Known {
-                learns: true,
+                proposes_entries: true,
                 ..known
             }),
             seeds: format!("{seeds:?}").parse()?,
@@ -242,18 +242,18 @@ impl Gate {
     }
 }
 
-fn how_to_accept(known: Option<&Known>, learnt: &[Entry]) -> String {
-    let Some(known) = known.filter(|_| !learnt.is_empty()) else {
+fn how_to_accept(known: Option<&Known>, proposed: &[Entry]) -> String {
+    let Some(known) = known.filter(|_| !proposed.is_empty()) else {
         return String::new();
     };
-    let json = known.to_json_with(learnt);
+    let json = known.to_json_with(proposed);
     let lines: String = json.lines().map(|line| printable(line) + "\n").collect();
     let file = printable(&known.file);
     // Another test may propose a whole file too, without these entries.
     format!(
         "\nTo accept these failures, add the last {} of these entries to {file}. If no other test \
          adds to it, make it read:\n{lines}",
-        learnt.len()
+        proposed.len()
     )
 }
 
@@ -271,7 +271,7 @@ fn replay_saved(
     let (name, theirs) = (suite.name.clone(), saved.clone());
     let work = move |monitor: Arc<Monitor>| theirs.replay(&suite, known, |it| monitor.enter(it));
     let replayed = watch(&name, work, place, STALL_WARNING, timeout, warn)?;
-    let advice = how_to_accept(campaign.known.as_ref(), &replayed.learnt);
+    let advice = how_to_accept(campaign.known.as_ref(), &replayed.proposed);
     match replayed.failing() {
         Some(report) => Err(text::plain(report) + &advice),
         None => Ok(replayed),

@@ -29,7 +29,7 @@ pub struct Regressions {
 #[derive(Default)]
 pub struct Saved {
     pub traces: Vec<(PathBuf, TraceFile)>,
-    /// A line for each trace that was left to its owner.
+    /// A warning for each trace that does not fit, and belongs to another subject of this name.
     left_out: Vec<String>,
 }
 
@@ -39,7 +39,7 @@ pub struct Replayed {
     /// Of the traces alone.
     report: Report,
     refuted_warnings: Vec<String>,
-    pub learnt: Vec<Entry>,
+    pub proposed: Vec<Entry>,
 }
 
 impl Regressions {
@@ -135,7 +135,7 @@ impl Saved {
             replay.run(&path.display().to_string(), trace, suite, &mut *subject)?;
         }
         Ok(Replayed {
-            learnt: replay.learnt.clone(),
+            proposed: replay.proposed.clone(),
             refuted_warnings: replay.refuted_warnings(),
             report: Report {
                 title: "crdtkit regressions: a saved trace does not pass, so no seed was run"
@@ -199,7 +199,7 @@ fn fit(trace: &TraceFile, suite: &Suite) -> Result<(), String> {
 
 fn folder_name(subject: &str) -> String {
     let mut name = slug(subject);
-    // The slug drops other letters, and two names must not share a folder for that.
+    // The slug has only ASCII, so a hash keeps apart names that differ in other letters.
     if name.is_empty() || !subject.is_ascii() {
         name += &format!("{:08x}", fnv1a(subject));
     }

@@ -17,7 +17,7 @@ pub struct KnownTally {
     /// Seeds at which a budget ran out before every failure was sorted.
     pub undecided: u64,
     #[serde(skip)]
-    pub learnt: Vec<Entry>,
+    pub proposed: Vec<Entry>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -39,7 +39,7 @@ impl KnownTally {
         Self {
             met: met.collect(),
             undecided: sifter.is_undecided.into(),
-            learnt: sifter.learnt,
+            proposed: sifter.proposed,
         }
     }
 
@@ -49,8 +49,8 @@ impl KnownTally {
 
     pub fn absorb(&mut self, other: Self) {
         self.undecided = self.undecided.saturating_add(other.undecided);
-        self.learnt.extend(other.learnt);
-        Entry::tidy(&mut self.learnt);
+        self.proposed.extend(other.proposed);
+        Entry::tidy(&mut self.proposed);
         for (index, mut theirs) in other.met {
             if let Some(ours) = self.met.remove(&index) {
                 let seeds = ours.seeds.saturating_add(theirs.seeds);

@@ -92,8 +92,8 @@ impl Campaign {
             && let Some(first) = results.first_failure(&setup).cloned()
         {
             // How far the other threads had come is a matter of chance.
-            let learnt = std::mem::take(&mut results.tally).known.learnt;
-            results.tally.known.learnt = learnt;
+            let proposed = std::mem::take(&mut results.tally).known.proposed;
+            results.tally.known.proposed = proposed;
             results.cases.retain(|culprit, _| *culprit == first);
             stop = Some(Stop::FirstFailure);
         }

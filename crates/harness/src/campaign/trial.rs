@@ -126,7 +126,7 @@ impl Trial<'_> {
                 return Ok(true);
             }
             if let Some(sifter) = sifter.as_ref().filter(|_| trims) {
-                let start = sifter.clean_start(schedule, &run, self.subject)?;
+                let start = sifter.passing_prefix(schedule, &run, self.subject)?;
                 clean.extend(start.map(|start| (convergence, start)));
             }
         }

@@ -201,7 +201,7 @@ impl fmt::Display for Entry {
     }
 }
 
-/// What an entry calls a step. Those that only set the scene have no name.
+/// What an entry calls a step. Steps that only set up others, such as `send`, do not count.
 pub(super) fn kind_of(step: &Step) -> Option<&str> {
     Some(match step {
         Step::Update { update, .. } => update.action(),

@@ -26,7 +26,7 @@ pub struct Known {
     pub entries: Vec<Entry>,
     /// Whether every new failure is to be made into an entry.
     #[serde(skip)]
-    pub learns: bool,
+    pub proposes_entries: bool,
 }
 
 impl Known {
@@ -36,7 +36,7 @@ impl Known {
         Ok(Self {
             entries: entries.map_err(|cause| format!("{file}: {cause}"))?,
             file,
-            learns: false,
+            proposes_entries: false,
         })
     }
 

@@ -19,7 +19,7 @@ use crate::subject::{Subject, SubjectError};
 /// The steps that one sifter may run. Counted and not timed, to be repeatable.
 const STEP_BUDGET: usize = 20_000_000;
 
-/// It serves one seed or one trace, so that no result depends on which others ran before.
+/// Each seed or trace gets a new one, so that no result depends on which others ran before.
 pub struct Sifter<'a> {
     known: &'a Known,
     name: &'a str,
@@ -31,7 +31,7 @@ pub struct Sifter<'a> {
     /// The first case of each entry, by its index.
     pub met: BTreeMap<usize, Case>,
     /// Entries for the new failures, if they were asked for.
-    pub learnt: Vec<Entry>,
+    pub proposed: Vec<Entry>,
     /// Whether a budget ran out before some failure was sorted.
     pub is_undecided: bool,
 }
@@ -65,7 +65,7 @@ impl<'a> Sifter<'a> {
             steps_left: STEP_BUDGET,
             failed: BTreeSet::new(),
             met: BTreeMap::new(),
-            learnt: Vec::new(),
+            proposed: Vec::new(),
             is_undecided: false,
         }
     }
@@ -80,21 +80,21 @@ impl<'a> Sifter<'a> {
     ) -> Outcome<Sifted> {
         let mut sifted = Sifted::default();
         let found = Sifted::all_new(schedule, run, &is_judged).new.into_iter();
-        // Each with the kinds of step that its schedule has lost.
+        // Each with the kinds of step that were dropped from its schedule.
         let mut cases: Vec<_> = found.map(|case| (case, BTreeSet::new())).collect();
         let mut tried = BTreeSet::new();
-        while let Some((case, lost)) = cases.pop() {
+        while let Some((case, dropped_kinds)) = cases.pop() {
             let check = case.finding.check;
             for kind in self.sort(case, subject, &mut sifted)? {
-                let mut lost: BTreeSet<String> = lost.clone();
-                lost.insert(kind);
+                let mut dropped_kinds: BTreeSet<String> = dropped_kinds.clone();
+                dropped_kinds.insert(kind);
                 let is_kept = |step: &&Step| {
                     let mut kinds = step.first_round().iter().filter_map(kind_of);
-                    !kinds.any(|kind| lost.contains(kind))
+                    !kinds.any(|kind| dropped_kinds.contains(kind))
                 };
                 let rest = schedule.steps.iter().filter(is_kept).cloned().collect();
                 let rest = schedule.with_steps(rest);
-                if !tried.insert((check, lost.clone())) || !self.can_run(&rest) {
+                if !tried.insert((check, dropped_kinds.clone())) || !self.can_run(&rest) {
                     continue;
                 }
                 self.spend(rest.length());
@@ -105,7 +105,7 @@ impl<'a> Sifter<'a> {
                 };
                 for finding in run.findings.iter() {
                     if is_judged(finding.check) && was_hidden(finding.check) {
-                        cases.push((run.case(&rest, finding), lost.clone()));
+                        cases.push((run.case(&rest, finding), dropped_kinds.clone()));
                     }
                 }
                 if run.has_hung() {
@@ -118,9 +118,9 @@ impl<'a> Sifter<'a> {
         Ok(sifted)
     }
 
-    /// A start of the schedule on which the subject fails nothing. Only there does a failure of
-    /// its mutant show that the checks bite.
-    pub fn clean_start(
+    /// A prefix of the schedule that the subject passes. Mutants run on this, so that a known fault
+    /// of the subject does not count as catching them.
+    pub fn passing_prefix(
         &self,
         schedule: &Schedule,
         run: &Run,
@@ -142,7 +142,8 @@ impl<'a> Sifter<'a> {
         }
     }
 
-    /// Returns the kinds of step that the failure needs, if what it hides is to be looked for.
+    /// Adds the case to `sifted`, as new or excused. Returns the kinds of step to run its schedule
+    /// without, one at a time, to find the failures that it hides.
     fn sort(
         &mut self,
         case: Case,
@@ -151,8 +152,9 @@ impl<'a> Sifter<'a> {
     ) -> Outcome<BTreeSet<String>> {
         let check = case.finding.check;
         let is_listed = |entry: &Entry| entry.is_about(self.name, check);
-        let is_open = self.known.entries.iter().any(is_listed) && !self.failed.contains(&check);
-        if case.is_hang() || !(is_open || self.known.learns) {
+        let may_be_known =
+            self.known.entries.iter().any(is_listed) && !self.failed.contains(&check);
+        if case.is_hang() || !(may_be_known || self.known.proposes_entries) {
             sifted.new.push(case);
             return Ok(BTreeSet::new());
         }
@@ -186,17 +188,19 @@ impl<'a> Sifter<'a> {
                 }
                 sifted.excused.insert(check);
                 return Ok(needed.clone());
-            } else if self.learnt.iter().any(fits) {
+            } else if self.proposed.iter().any(fits) {
                 break;
-            } else if self.known.learns && depth == Depth::Whole {
+            } else if self.known.proposes_entries && depth == Depth::Whole {
                 let entry = Entry::describing(self.name, &case, &ending);
-                self.learnt
+                self.proposed
                     .extend(entry.validate().is_ok().then_some(entry));
             }
         }
         self.failed.insert(check);
         sifted.new.push(case);
-        Ok(needed.filter(|_| self.known.learns).unwrap_or_default())
+        Ok(needed
+            .filter(|_| self.known.proposes_entries)
+            .unwrap_or_default())
     }
 
     fn can_run(&self, schedule: &Schedule) -> bool {

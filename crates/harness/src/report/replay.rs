@@ -20,7 +20,7 @@ pub struct Replay {
     /// The entries for the subjects that were run, and those among them that failed.
     due: BTreeSet<usize>,
     met: BTreeSet<usize>,
-    pub learnt: Vec<Entry>,
+    pub proposed: Vec<Entry>,
 }
 
 impl Replay {
@@ -35,13 +35,13 @@ impl Replay {
             blocks: vec![block],
             ..Report::default()
         };
-        let (due, met, learnt) = Default::default();
+        let (due, met, proposed) = Default::default();
         Self {
             report,
             known,
             due,
             met,
-            learnt,
+            proposed,
         }
     }
 
@@ -97,8 +97,8 @@ impl Replay {
                 self.report.known.push(failure);
             }
         }
-        self.learnt.extend(sifter.learnt);
-        Entry::tidy(&mut self.learnt);
+        self.proposed.extend(sifter.proposed);
+        Entry::tidy(&mut self.proposed);
         // The value of a read is the plainest evidence, and the earliest is the shortest to tell.
         let first = sifted.new.iter().min_by_key(|case| {
             let finding = &case.finding;
@@ -156,7 +156,7 @@ impl Replay {
         Ok(())
     }
 
-    /// The warnings that no longer hold for a later run of seeds, as a trace has met their entries.
+    /// What the seeds would say of each entry that only a trace meets: that it may be mended.
     pub fn refuted_warnings(&self) -> Vec<String> {
         let met = self.met.iter();
         met.map(|&it| excuses::unmet_entry(&self.known, it))
@@ -205,7 +205,10 @@ fn doubt(
                 format!("no step of {file} could be judged"),
                 "nothing to judge",
             )
-        } else if run.history.is_constant() && expects.is_empty() && is_inert(profile, subject)? {
+        } else if run.history.is_constant()
+            && expects.is_empty()
+            && never_changes(profile, subject)?
+        {
             (constant_read(name), "the read never changes")
         } else {
             return Ok(None);
@@ -215,7 +218,7 @@ fn doubt(
 
 /// A mended subject may well read the same all through a short trace. With no oracle to vouch for
 /// that read, only other updates can show that it ever changes.
-fn is_inert(profile: &Profile, subject: &mut dyn Subject) -> Result<bool, SubjectError> {
+fn never_changes(profile: &Profile, subject: &mut dyn Subject) -> Result<bool, SubjectError> {
     if profile.kind != Kind::Custom {
         return Ok(false);
     }

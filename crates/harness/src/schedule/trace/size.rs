@@ -8,7 +8,7 @@ const MOST_WORK: u64 = 1 << 36;
 /// What a request counts for even while the state is small.
 const LEAST_BYTES: u64 = 1 << 14;
 
-/// A read or a state can be as large as all updates before it, so their number is bounded by that.
+/// Each read or state counts as the size of all updates before it, since it may be that large.
 pub fn check(schedule: &Schedule, reads_writer: bool) -> Result<(), String> {
     let limit = |what: &str, size: u64, most: u64| {
         let excess = || format!("{size} {what} is past the limit of {most}");
