@@ -115,8 +115,9 @@ fn runs_that_accept_at_once_keep_each_others_entries_and_the_users() {
     let folder = Folder::new();
     folder.write("t.json", TRACE);
     // Each has read the file by the time that its adapter starts, and waits there.
-    let script = r#"read line; touch began-$2; until [ -e go ]; do sleep 0.05; done
-        echo '{"name":"'$1'","spec":"or-set"}'; exec crdtkit serve ORSetDropsForeignTombstones"#;
+    let script = r#"touch began-$2; until [ -e go ]; do sleep 0.05; done
+        crdtkit serve ORSetDropsForeignTombstones |
+            { read -r hello; echo "$hello" | sed "s/ORSetDropsForeignTombstones/$1/"; cat; }"#;
     folder.write("a.sh", script);
     let names = ["a 1", "b 2", "c 3", "a 4"];
     let runs = names.map(|name| {
