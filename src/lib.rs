@@ -68,7 +68,7 @@ pub use crdtkit_core as crdt;
 pub use crdtkit_harness::gate::check;
 #[doc(inline)]
 pub use crdtkit_harness::{
-    Crdt, Event, EventId, Expected, Feature, Gate, Kind, Link, Outcome, Peer, Post, Profile,
+    Crdt, Event, EventId, Expected, Feature, Gate, Hub, Kind, Link, Outcome, Peer, Post, Profile,
     Refusal, Replicated, Schema, Seat, Spec, Topology, Update, Value, document, serve, serve_peer,
     serve_without_spec,
 };

@@ -85,6 +85,10 @@ fn terms(ours: &Profile, theirs: &Profile) -> Result<Option<Terms>> {
         ours.is_sync() == theirs.is_sync(),
         "only one of the adapters has the `sync` feature"
     );
+    ensure!(
+        ours.is_timed() == theirs.is_timed(),
+        "only one of the adapters has timers"
+    );
     let Some((ours, theirs)) = ours.terms.as_ref().zip(theirs.terms.as_ref()) else {
         return Ok(None);
     };
@@ -99,18 +103,33 @@ fn terms(ours: &Profile, theirs: &Profile) -> Result<Option<Terms>> {
         !topologies.is_empty(),
         "the adapters have no topology in common"
     );
+    ensure!(
+        ours.hub == theirs.hub,
+        "the adapters have different hubs: {} and {}",
+        ours.hub,
+        theirs.hub
+    );
+    let saves_within = ours.saves_within.zip(theirs.saves_within);
     Ok(Some(Terms {
         link: ours.link,
         topologies,
         causal: ours.causal && theirs.causal,
-        rounds: ours.rounds.max(theirs.rounds),
+        rounds: longest(ours.rounds, theirs.rounds, Terms::USUAL_ROUNDS),
+        settle: longest(ours.settle, theirs.settle, Terms::USUAL_SETTLE_MS),
+        hub: ours.hub,
+        saves_within: saves_within.map(|(ours, theirs)| ours.max(theirs)),
     }))
+}
+
+/// One that an adapter does not state is the usual one.
+fn longest(ours: Option<u32>, theirs: Option<u32>, usual: u32) -> Option<u32> {
+    (ours.or(theirs)).map(|_| ours.unwrap_or(usual).max(theirs.unwrap_or(usual)))
 }
 
 fn features(ours: &Profile, theirs: &Profile) -> BTreeSet<Feature> {
     let mut features = &ours.features & &theirs.features;
-    // These weaken a promise, so one side that declares them is enough.
-    let weakenings = [AnyTie, WeakOrder, OneProcess].into_iter();
+    // Three of these weaken a promise, and an adapter may ignore the time. So one side is enough.
+    let weakenings = [AnyTie, WeakOrder, OneProcess, Feature::Clock].into_iter();
     features.extend(weakenings.filter(|&feature| ours.has(feature) || theirs.has(feature)));
 
     let orders = ours.delta_order().zip(theirs.delta_order());

@@ -25,8 +25,9 @@ mod parent;
 mod processes;
 mod reports;
 mod sequences;
-mod starters;
 #[cfg(unix)]
+mod stacks;
+mod starters;
 mod strict;
 mod support;
 mod sync;

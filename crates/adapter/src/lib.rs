@@ -19,6 +19,7 @@ use transport::{LONGEST_LINE_MIB, NoLine, Transport};
 use crdtkit_harness::history::{ADAPTER_ENDED, Cause, Replica};
 use crdtkit_harness::interrupt::Watch;
 use crdtkit_harness::spec::{Feature, Kind, Profile};
+use crdtkit_harness::subject::post::Output;
 use crdtkit_harness::subject::wire::{self, RequestLine};
 use crdtkit_harness::subject::{
     Halt, Host, Mixed, Op, Reading, Replies, Request, Subject, SubjectError,
@@ -130,7 +131,7 @@ struct Link {
     outlives_errors: bool,
     /// By handle: the last reply to a read, and its value. A step changes one replica and all are
     /// read, so most reads repeat it.
-    last_reads: HashMap<usize, (Vec<u8>, Reading)>,
+    last_reads: HashMap<usize, (Vec<u8>, Reading, Output)>,
     /// What it said in `hello`.
     profile: Profile,
     watch: Watch,
@@ -184,26 +185,26 @@ impl Link {
     ) -> Result<(), Halt> {
         let is_read = matches!(request.op, Op::Read { .. });
         let last = self.last_reads.get(&request.handle);
-        let (reply, sent) = if let Some((_, reading)) =
-            last.filter(|(last, _)| is_read && *last == line)
+        let (reply, output) = if let Some((_, reading, output)) =
+            last.filter(|(last, ..)| is_read && *last == line)
         {
-            (Reply::Read(reading.clone()), Vec::new())
+            (Reply::Read(reading.clone()), output.clone())
         } else {
-            let (reply, sent) = understand(&request.op, &line, &self.profile).map_err(|why| {
+            let (reply, output) = understand(&request.op, &line, &self.profile).map_err(|why| {
                 let request = self.encode(request, replies.slots);
                 self.give_up(&wire::quote(request.as_bytes()), &line, why)
             })?;
-            if let (Reply::Read(reading), []) = (&reply, &sent[..]) {
-                self.last_reads
-                    .insert(request.handle, (line, reading.clone()));
+            if let Reply::Read(reading) = &reply {
+                let last = (line, reading.clone(), output.clone());
+                self.last_reads.insert(request.handle, last);
             }
-            (reply, sent)
+            (reply, output)
         };
         let passed = reply
             .pass_on(replies)
             .map_err(|cause| (Cause::Crash, cause));
         passed
-            .and_then(|()| replies.outbox.post(request, sent))
+            .and_then(|()| replies.outbox.post(request, output))
             .map_err(|(kind, cause)| {
                 // `clear` puts a scratch object under each handle, and a cluster has none.
                 if self.profile.is_sync()

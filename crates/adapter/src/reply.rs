@@ -4,8 +4,8 @@ use serde_json::value::RawValue;
 
 use crdtkit_harness::history::{LONE_SURROGATE, Value};
 use crdtkit_harness::spec::Profile;
-use crdtkit_harness::subject::post::Sent;
-use crdtkit_harness::subject::wire::{HelloLine, ReplyLine, decode, quote};
+use crdtkit_harness::subject::post::{Outgoing, Output};
+use crdtkit_harness::subject::wire::{HelloLine, ReplyLine, Sending, decode, quote};
 use crdtkit_harness::subject::{Op, Outcome, Reading, Replies, Slot};
 
 pub enum Reply {
@@ -43,8 +43,8 @@ pub fn understand_hello(line: &[u8]) -> Result<Profile, Unusable> {
     Ok(hello.into_profile()?)
 }
 
-/// The reply, and the messages that it sends. `profile` is what this adapter said in `hello`.
-pub fn understand(op: &Op, line: &[u8], profile: &Profile) -> Result<(Reply, Sent), Unusable> {
+/// The reply, and what it sends and says besides. `profile` is what this adapter said in `hello`.
+pub fn understand(op: &Op, line: &[u8], profile: &Profile) -> Result<(Reply, Output), Unusable> {
     let shape = match (op, op.answer_slot()) {
         (Op::Read { .. }, _) => r#"{"value":…}"#,
         (Op::Save(_), _) => r#"{"state":…}"#,
@@ -53,7 +53,7 @@ pub fn understand(op: &Op, line: &[u8], profile: &Profile) -> Result<(Reply, Sen
         (_, None) => "{}",
     };
     let expected = |cause: &str| format!("{cause}; expected {shape} or {{\"error\":…}}");
-    let fault = |cause| Ok((Reply::Fault(cause), Vec::new()));
+    let fault = |cause| Ok((Reply::Fault(cause), Output::default()));
     let reply: ReplyLine = decode(line).map_err(|cause| expected(&cause))?;
     match reply.error.map(as_text) {
         Some(error) if reply.fatal == Some(true) => return Err(Unusable::Fatal(error)),
@@ -62,8 +62,19 @@ pub fn understand(op: &Op, line: &[u8], profile: &Profile) -> Result<(Reply, Sen
     }
     let missing = || expected("a field is missing");
     let sendings = reply.send.into_iter().flatten();
-    let sent = sendings.map(|it| (as_text(it.to), it.message.to_owned().into()));
-    if let Op::Read { .. } = op {
+    let outgoing = |it: Sending| Outgoing {
+        to: as_text(it.to),
+        message: it.message.to_owned().into(),
+        label: it.label,
+    };
+    let output = Output {
+        sent: sendings.map(outgoing).collect(),
+        wake: reply.wake,
+        has_crashed: reply.crashed == Some(true),
+        told: reply.told.unwrap_or_default(),
+    };
+    // A replica that crashes in a read shows nothing.
+    if matches!(op, Op::Read { .. }) && !output.has_crashed {
         let value = match Value::from_raw(reply.value.ok_or_else(missing)?) {
             Err(cause) if cause == LONE_SURROGATE => {
                 return fault(format!("{cause}: {}", quote(line)));
@@ -74,7 +85,7 @@ pub fn understand(op: &Op, line: &[u8], profile: &Profile) -> Result<(Reply, Sen
             broken: reply.broken.unwrap_or_default(),
             ..Reading::new(value, None)
         };
-        return Ok((Reply::Read(reading), sent.collect()));
+        return Ok((Reply::Read(reading), output));
     }
     let is_declined = reply.declined == Some(true);
     let mut kept = Vec::new();
@@ -99,7 +110,7 @@ pub fn understand(op: &Op, line: &[u8], profile: &Profile) -> Result<(Reply, Sen
         did: reply.did,
         effects: reply.effects,
     });
-    Ok((Reply::Done(kept, outcome), sent.collect()))
+    Ok((Reply::Done(kept, outcome), output))
 }
 
 /// What a string says, or the JSON of any other value.

@@ -16,9 +16,9 @@ use crate::subject::wire::{HelloLine, ReplyLine, RequestLine};
 /// Each form of request: its `op`, the fields that it always has, and those that a feature adds.
 const REQUESTS: &[(&str, &[&str], &[&str])] = &[
     ("hello", &["protocol"], &[]),
-    ("new", &["handle", "replica"], PLACE),
-    ("load", &["handle", "replica", "state"], PLACE),
-    ("update", &["handle"], &[]),
+    ("new", &["handle", "replica", "seed"], PLACE),
+    ("load", &["handle", "replica", "seed", "state"], PLACE),
+    ("update", &["handle"], &["serial"]),
     ("read", &["handle"], &[]),
     ("save", &["handle"], &[]),
     ("merge", &["handle", "state"], &[]),
@@ -30,6 +30,7 @@ const REQUESTS: &[(&str, &[&str], &[&str])] = &[
     ("disconnect", &["handle", "peer"], &[]),
     ("receive", &["handle", "from", "message"], &[]),
     ("tick", &["handle"], &[]),
+    ("arm", &["handle", "writes"], &["before"]),
 ];
 const PLACE: &[&str] = &["members", "peers", "hub"];
 
@@ -49,7 +50,8 @@ impl JsonSchema for Request {
         let mut forms = Vec::new();
         for &(op, required, optional) in REQUESTS {
             let mut properties = Map::from_iter([("op".into(), json!({ "const": op }))]);
-            for &name in required.iter().chain(optional) {
+            let now = required.contains(&"handle").then_some(&"now");
+            for &name in required.iter().chain(optional).chain(now) {
                 properties.insert(name.into(), never_null(all[name].clone()));
                 unused.remove(name);
             }

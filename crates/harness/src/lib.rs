@@ -27,6 +27,6 @@ pub mod subject;
 
 pub use gate::{Gate, check};
 pub use history::{Event, EventId, Update, Value};
-pub use spec::{Expected, Feature, Kind, Link, Profile, Schema, Spec, Topology};
+pub use spec::{Expected, Feature, Hub, Kind, Link, Profile, Schema, Spec, Topology};
 pub use subject::serve::{serve, serve_peer, serve_without_spec};
 pub use subject::{Crdt, Outcome, Peer, Post, Refusal, Replicated, Seat};

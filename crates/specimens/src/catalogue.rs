@@ -3,13 +3,14 @@
 use std::io;
 
 use crate::mutants::{
-    LogSet, boards, counters, maps, peers, registers, sequences, sets, stable_sets, trees,
+    LogSet, boards, counters, maps, peers, registers, sequences, sets, stable_sets, stores, trees,
 };
 use crate::reference::board::{Board, Kanban};
 use crate::reference::gossip::GossipSet;
 use crate::reference::relay::RelaySet;
 use crate::reference::sequence::{List, MovableList, RichText, Text};
 use crate::reference::stable_set::StableSet;
+use crate::reference::store::StoreSet;
 use crate::reference::tree::Tree;
 use crdtkit_core::{LWWRegister, MVRegister, ORMap, ORSet, Orswot, PNCounter, Scalar};
 use crdtkit_harness::campaign::suite::{Body, Role, Suite, Variant};
@@ -151,6 +152,7 @@ pub fn all() -> Vec<BuiltIn> {
         BuiltIn::reference::<StableSet>(),
         BuiltIn::reference_peer::<RelaySet>(),
         BuiltIn::reference_peer::<GossipSet>(),
+        BuiltIn::reference_peer::<StoreSet>(),
     ];
     let sound = BuiltIn::new("ORSetAsOperationLog", Behaviour::<LogSet>::REAL)
         .variant(
@@ -358,6 +360,7 @@ fn broken_sync_layers() -> Vec<BuiltIn> {
     fn mutant<P: Peer>(name: &str, conduct: Conduct<P>, shows: &'static [Check], about: &'static str) -> BuiltIn {
         BuiltIn::peer(name, conduct).variant(Role::Broken(shows), about)
     }
+    const JOIN: Need = Need::Faults(&[Fault::Join]);
     const LIVENESS: &[Check] = &[Check::Liveness];
     vec![
         mutant("RelayGreetsOnlyOnce", peers::GREETS_ONLY_ONCE, LIVENESS,
@@ -380,5 +383,26 @@ fn broken_sync_layers() -> Vec<BuiltIn> {
         mutant("GossipRestartResetsVersion", peers::RESTART_RESETS_VERSION, LIVENESS,
             "versions begin again after a restart, so an old acknowledgement covers a new one")
             .needs(&[RESTART]),
+        mutant("StoreAcksBeforeDisk", stores::ACKS_BEFORE_DISK, ORACLE,
+            "a user is told that an update is saved while it is only in the server's memory")
+            .needs(&[RESTART, JOIN, Need::Replicas(3)]),
+        mutant("StoreNeverSaves", stores::NEVER_SAVES, ORACLE,
+            "the server writes nothing to its disk, which clients that stay would hide")
+            .needs(&[RESTART, JOIN, Need::Replicas(3)]),
+        mutant("StoreUnloadsUnsaved", stores::UNLOADS_UNSAVED, ORACLE,
+            "when the last client goes, the server drops a save that is still waiting")
+            .needs(&[JOIN, Need::Replicas(3)]),
+        mutant("StoreSavesLate", stores::SAVES_LATE, ORACLE,
+            "a client takes twice its `saves-within` to save")
+            .needs(&[RESTART]),
+        mutant("StoreSavesCursorFirst", stores::SAVES_CURSOR_FIRST, ORACLE,
+            "the cursor is written before the updates that it counts")
+            .needs(&[RESTART, Need::Replicas(3)]),
+        mutant("StoreReusesWriterId", stores::REUSES_WRITER_ID, ORACLE,
+            "a client keeps its writer id through a crash that loses its last updates")
+            .needs(&[RESTART, Need::Replicas(3)]),
+        mutant("StoreHasOneTimer", stores::ONE_TIMER, LIVENESS,
+            "the timer for a save takes the place of the timer that would reconnect")
+            .needs(&[Need::Replicas(3)]),
     ]
 }

@@ -10,6 +10,7 @@ use super::shard::Shard;
 use crate::check::{Check, Situation, Topic};
 use crate::known::Known;
 use crate::schedule::{Seeds, TraceFile, Workload};
+use crate::spec::Settling;
 use crate::story::Story;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -91,6 +92,9 @@ pub struct SubjectSetup {
     /// If it makes its own messages, the rounds in which it promises to settle.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rounds: Option<u32>,
+    /// In their place, if it has timers: the simulated milliseconds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub settle: Option<u32>,
     /// The rules of its specification, the skipped ones too.
     #[serde(default)]
     pub rules: Vec<Check>,
@@ -98,6 +102,13 @@ pub struct SubjectSetup {
     pub skipped_checks: BTreeMap<Check, String>,
     /// The situations that its data type has, and why each is skipped, if it is.
     pub situations: BTreeMap<Situation, Option<String>>,
+}
+
+impl SubjectSetup {
+    /// `None` unless it makes its own messages.
+    pub fn settling(&self) -> Option<Settling> {
+        (self.rounds.map(Settling::Rounds)).or(self.settle.map(Settling::Time))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -42,6 +42,7 @@ impl Campaign {
         let unmet = |needs| Need::unmet(needs, &suite.profile, &self.workload);
         let checks = Check::all().filter(|check| Need::exists(check.needs, &suite.profile));
         let situations = Situation::all().filter(|situation| situation.exists_for(&suite.profile));
+        let promised = suite.profile.settling().map(|it| it.field().1);
         SubjectSetup {
             label: suite.profile.name.clone(),
             name: suite.name.clone(),
@@ -50,7 +51,8 @@ impl Campaign {
             operations: Operation::names(&suite.profile),
             is_sampled: false,
             undeclared: self.undeclared_features(suite),
-            rounds: suite.profile.terms.as_ref().map(|terms| terms.rounds),
+            rounds: promised.filter(|_| !suite.profile.is_timed()),
+            settle: promised.filter(|_| suite.profile.is_timed()),
             // The matrix names the checks that only some subjects have.
             rules: (checks.clone())
                 .filter(|check| matches!(check.needs, [Need::Rule(_) | Need::Subject(_)]))

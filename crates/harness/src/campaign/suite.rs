@@ -105,10 +105,25 @@ impl Variant {
                 Sabotage::RestartForgets,
                 "a replica that restarts begins anew, without what it saved",
                 &[
-                    Need::Sync,
+                    Need::Subject(|it| {
+                        it.terms
+                            .as_ref()
+                            .is_some_and(|it| it.saves_within.is_some())
+                    }),
                     Need::Oracle,
                     Need::Feature(Feature::Load),
                     Need::Faults(&[Fault::Restart]),
+                ],
+            ),
+            variant(
+                Sabotage::ServerForgets,
+                "the server begins anew at each restart, without what it saved",
+                &[
+                    Need::STORE,
+                    Need::Oracle,
+                    Need::Feature(Feature::Load),
+                    Need::Faults(&[Fault::Restart]),
+                    Need::Faults(&[Fault::Join]),
                 ],
             ),
         ];

@@ -7,7 +7,7 @@ use crate::spec::Profile;
 
 pub const CHECK: Definition = Definition {
     name: "liveness",
-    promise: "once the network is sound and its rounds have passed, every replica has every update",
+    promise: "once the network has been sound for long enough to settle, the replicas on it read the same",
     topic: Topic::Convergence,
     needs: &[Need::Sync],
     probes: &[],

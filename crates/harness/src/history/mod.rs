@@ -25,7 +25,7 @@ pub use probe::{Probe, Term};
 pub use replica::Replica;
 pub use seen::{Clock, EventId, Seen};
 pub use side::Side;
-pub use traffic::{Fate, Letter, Moment, Passage, Switch, Traffic};
+pub use traffic::{Acceptance, Crash, CrashPoint, Fate, Letter, Moment, Passage, Switch, Traffic};
 pub use update::{Fields, Update};
 pub use value::{Json, LONE_SURROGATE, Value};
 pub use values::{ValueId, Values};
@@ -113,7 +113,8 @@ pub struct Read {
     pub state: Option<String>,
     /// What the second implementation of a pair read.
     pub rival: Option<ValueId>,
-    /// Worked out between two effects on a leaf of a document, and not read. It has no marks.
+    /// Worked out, and not read: between two effects on a leaf of a document, or after an edit in
+    /// which the writer crashed. It has no marks, and that of a whole document tells nothing.
     pub is_implied: bool,
 }
 
@@ -301,4 +302,13 @@ pub fn wire_name(variant: &impl serde::Serialize) -> String {
     serde_json::to_string(variant)
         .unwrap_or_default()
         .replace('"', "")
+}
+
+/// Milliseconds in words.
+pub fn duration(ms: u32) -> String {
+    match ms {
+        ..1000 => format!("{ms} ms"),
+        _ if ms % 100 == 0 => format!("{}.{} s", ms / 1000, ms % 1000 / 100),
+        _ => format!("{}.{:03} s", ms / 1000, ms % 1000),
+    }
 }

@@ -16,17 +16,47 @@ pub struct Traffic {
     /// In the order of their steps.
     pub passages: Vec<Passage>,
     pub switches: Vec<Switch>,
+    pub crashes: Vec<Crash>,
+    pub accepted: Vec<Acceptance>,
+    /// The hub, if it promises to keep what clients leave with it.
+    pub store: Option<Replica>,
 }
 
 /// A change in what a replica has seen, which its reads do not tell.
 #[derive(Clone, Copy, Debug)]
 pub enum Moment {
     /// With all that its writer may have seen before.
-    Update {
-        event: usize,
-        may: View,
+    Update { event: usize, may: View },
+    /// With the last of its own updates that is surely on its disk.
+    Restart {
+        replica: Replica,
+        kept: Option<usize>,
     },
-    Restart(Replica),
+    /// The reads that end a settling come next.
+    Settled,
+}
+
+/// The durable write, counted from 1, at which a replica is to die.
+#[derive(Clone, Copy, Debug)]
+pub struct CrashPoint {
+    pub writes: u32,
+    /// It dies just before that write, and not just after.
+    pub before: bool,
+}
+
+/// An armed replica has died.
+#[derive(Clone, Copy, Debug)]
+pub struct Crash {
+    pub step: usize,
+    pub replica: Replica,
+    pub point: CrashPoint,
+}
+
+/// A writer's user is first told that an update is saved on the server.
+#[derive(Clone, Copy, Debug)]
+pub struct Acceptance {
+    pub step: usize,
+    pub event: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -34,7 +64,7 @@ pub struct Letter {
     pub from: Replica,
     pub to: Replica,
     pub step: usize,
-    /// How its message begins.
+    /// Its label, or else how its message begins.
     pub gist: Box<str>,
 }
 
@@ -55,7 +85,7 @@ pub enum Fate {
     Overtaken,
     Repeated,
     Lost,
-    /// Its link was down when it was sent.
+    /// Its link was down when it was sent, or its recipient had crashed.
     Unsent,
 }
 

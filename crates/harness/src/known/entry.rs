@@ -218,11 +218,15 @@ pub(super) fn kind_of(step: &Step) -> Option<&str> {
         Step::Expect { .. } => "expect",
         Step::LinkDown { .. } => "link-down",
         Step::Lose(_) => "lose",
+        Step::Skew { .. } => "skew",
+        Step::Arm { .. } => "arm",
+        Step::Leave { .. } => "leave",
         Step::Repeat(_) => "repeat",
         Step::LinkUp { .. }
         | Step::Notice { .. }
         | Step::Receive(_)
         | Step::Tick { .. }
+        | Step::Wait { .. }
         | Step::Drain {} => return None,
         Step::Bulk(bulk) => return kind_of(bulk.steps.first()?),
         Step::Send { .. } | Step::Cut { .. } | Step::Heal {} | Step::Join { .. } => return None,

@@ -7,6 +7,7 @@ pub mod render;
 pub mod replay;
 pub mod words;
 
+use crate::spec::Settling;
 pub use failures::Commands;
 use serde::Serialize;
 
@@ -77,10 +78,11 @@ pub fn constant_read(subject: &str) -> String {
 }
 
 /// The doubt about a cluster that settles, but later than it promises.
-pub fn too_few_rounds(subject: &str, rounds: u32) -> String {
+pub fn settles_late(subject: &str, settling: Settling) -> String {
+    let (promised, needed) = (settling.times(1), settling.times(4));
+    let (field, _) = settling.field();
     format!(
-        "{subject} had not settled after its {rounds} rounds, but had after {}; raise `rounds`",
-        4 * u64::from(rounds)
+        "{subject} had not settled after its {promised}, but had after {needed}; raise `{field}`"
     )
 }
 

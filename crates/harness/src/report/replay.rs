@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Block, Failure, Report, Row, Status, constant_read, excuses, too_few_rounds};
+use super::{Block, Failure, Report, Row, Status, constant_read, excuses, settles_late};
 use crate::campaign::suite::Suite;
 use crate::check::{Check, Topic};
 use crate::history::{Happening, Side};
@@ -190,11 +190,8 @@ fn doubt(
     let expects = steps.filter(|(step, _)| matches!(step, Step::Expect { .. }));
     let expects: Vec<_> = expects.map(|(_, happening)| happening).collect();
     Ok(Some(
-        if let Some(terms) = profile.terms.as_ref().filter(|_| run.is_slow) {
-            (
-                too_few_rounds(name, terms.rounds),
-                "needs more rounds to settle",
-            )
+        if let Some(settling) = profile.settling().filter(|_| run.is_slow) {
+            (settles_late(name, settling), "needs longer to settle")
         } else if expects.iter().any(|it| matches!(it, Happening::Skipped(_))) {
             (
                 format!("an `expect` of {file} was skipped"),

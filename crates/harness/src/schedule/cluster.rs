@@ -4,9 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Schedule, Step};
 use crate::history::Replica;
-use crate::spec::{Link, Profile, Terms, Topology};
-
-const MOST_TICKS: u64 = 500_000;
+use crate::spec::{Feature, Hub, Link, Profile, Settling, Terms, Topology};
 
 /// The replicas are the first so many, in a chain in that order, and the first is a star's hub.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -24,6 +22,11 @@ impl Cluster {
 
     pub fn hub(self) -> Option<Replica> {
         (self.topology == Topology::Star).then_some(Replica::at(0))
+    }
+
+    /// Whether the member gets updates and is read. A hub may only serve.
+    pub fn writes(self, replica: Replica, terms: &Terms) -> bool {
+        terms.hub == Hub::Peer || self.hub() != Some(replica)
     }
 
     pub fn are_peers(self, one: Replica, other: Replica) -> bool {
@@ -103,18 +106,23 @@ impl Schedule {
             .filter(|part| part.update().is_some())
             .take(Terms::MOST_UPDATES + 1)
             .count();
+        let rounds = match profile.settling() {
+            Some(Settling::Rounds(rounds)) => rounds,
+            Some(Settling::Time(_)) | None => 0,
+        };
         let ticks = self.steps.iter().map(|step| {
             if let Step::Tick { times, .. } = *step {
                 return u64::from(times);
             }
-            u64::from(*step == Step::Settle {}) * u64::from(terms.rounds) * u64::from(replicas)
+            u64::from(*step == Step::Settle {}) * u64::from(rounds) * u64::from(replicas)
         });
         if self.steps.is_empty() {
             // Its members are made at the first step, which a story of that then needs.
             return Err("a `cluster` needs a step".into());
-        } else if ticks.sum::<u64>() > MOST_TICKS {
+        } else if ticks.sum::<u64>() > Terms::MOST_TICKS {
             return Err(format!(
-                "its ticks, with those of settling, are past the limit of {MOST_TICKS}"
+                "its ticks, with those of settling, are past the limit of {}",
+                Terms::MOST_TICKS
             ));
         } else if !terms.topologies.contains(&topology) {
             return Err(format!(
@@ -134,13 +142,13 @@ impl Schedule {
         self.steps.iter().zip(1..).try_for_each(|(step, number)| {
             let mut parts = step.parts();
             parts
-                .try_for_each(|part| admit(&part, cluster, terms.link))
+                .try_for_each(|part| admit(&part, cluster, profile, terms))
                 .map_err(|cause| format!("step {number}: {cause}"))
         })
     }
 }
 
-fn admit(step: &Step, cluster: Cluster, link: Link) -> Result<(), String> {
+fn admit(step: &Step, cluster: Cluster, profile: &Profile, terms: &Terms) -> Result<(), String> {
     let named: Vec<_> = step.replicas().collect();
     let is_shared = matches!(
         step,
@@ -149,6 +157,9 @@ fn admit(step: &Step, cluster: Cluster, link: Link) -> Result<(), String> {
             | Step::Compact { .. }
             | Step::Expect { .. }
             | Step::Settle {}
+            | Step::Join { .. }
+            | Step::Wait { .. }
+            | Step::Skew { .. }
     );
     if !is_shared && !matches!(step, super::network_step!()) {
         return Err("in a `cluster` the replicas move their own updates, so there are no states or deltas to name".into());
@@ -165,7 +176,25 @@ fn admit(step: &Step, cluster: Cluster, link: Link) -> Result<(), String> {
             cluster.topology
         ));
     }
-    match (step, link) {
+    let hub = terms.hub;
+    match (step, terms.link) {
+        (&Step::Update { replica, .. } | &Step::Expect { replica, .. }, _)
+            if !cluster.writes(replica, terms) =>
+        {
+            Err(format!(
+                "{replica} is a `{hub}`, which gets no updates and is not read"
+            ))
+        }
+        (&Step::Join { replica } | &Step::Leave { replica }, _)
+            if hub == Hub::Peer || cluster.hub() == Some(replica) =>
+        {
+            Err("only a client of a hub other than `peer` joins or leaves".into())
+        }
+        (Step::Arm { writes: 0, .. }, _) => Err("`writes` must be 1 or more".into()),
+        (Step::Arm { .. }, _) => profile.require("this step", Feature::CrashPoints),
+        (Step::Tick { .. }, _) if profile.is_timed() => {
+            Err("the subject asks for its ticks with `wake`, so use a `wait` step".into())
+        }
         (Step::Lose(_) | Step::Repeat(_), Link::Connection) => {
             Err("a connection loses and repeats nothing until it breaks".into())
         }

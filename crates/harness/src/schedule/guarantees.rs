@@ -4,7 +4,7 @@
 use super::idling::MOST_ROUNDS;
 use super::{Schedule, Step};
 use crate::history::Replica;
-use crate::spec::{Ledger, Profile};
+use crate::spec::{Feature, Ledger, Profile};
 
 impl Schedule {
     /// Names the first step that a subject with this profile need not cope with, and says why.
@@ -44,6 +44,19 @@ fn admit(step: &Step, profile: &Profile, ledger: &mut Ledger) -> Result<(), Stri
             return Err(format!("`rounds` goes from 1 to {MOST_ROUNDS}"));
         }
         return (by.round(replica).iter()).try_for_each(|step| admit(step, profile, ledger));
+    }
+    if let Step::Skew { replica, behind } = *step {
+        if behind > Step::MOST_SKEW_MS {
+            return Err(format!("`behind` goes up to {}", Step::MOST_SKEW_MS));
+        }
+        ledger.claim("the clock of", replica.to_string().as_str())?;
+    }
+    if let Step::Wait { ms, deliver } = *step {
+        if ms > Step::LONGEST_WAIT_MS {
+            return Err(format!("`ms` goes up to {}", Step::LONGEST_WAIT_MS));
+        } else if deliver {
+            profile.require("`deliver`", Feature::Sync)?;
+        }
     }
     if let Step::Send { snapshot, .. } = step {
         ledger.claim("snapshot", snapshot)?;

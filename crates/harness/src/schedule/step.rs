@@ -51,6 +51,7 @@ pub enum Step {
         to: Replica,
     },
     Heal {},
+    /// In a cluster, the member is a fresh client: it has no link and is not read until this step.
     Join {
         replica: Replica,
     },
@@ -125,6 +126,31 @@ pub enum Step {
         by: Idling,
         rounds: u32,
     },
+    /// So many milliseconds pass, and the timers that are due fire in order.
+    Wait {
+        ms: u32,
+        /// Messages arrive at once. Otherwise they wait.
+        #[serde(default, skip_serializing_if = "is_default")]
+        deliver: bool,
+    },
+    /// The replica's clock is so many milliseconds behind, for the whole schedule.
+    Skew {
+        replica: Replica,
+        behind: u32,
+    },
+    /// The replica is to die right after so many more durable writes, and stay down until it
+    /// restarts or the cluster settles.
+    Arm {
+        replica: Replica,
+        writes: u32,
+        /// It dies just before the last of them.
+        #[serde(default, skip_serializing_if = "is_default")]
+        before: bool,
+    },
+    /// The client goes for good. The hub sees only a broken link.
+    Leave {
+        replica: Replica,
+    },
 }
 
 fn once() -> u32 {
@@ -146,6 +172,8 @@ macro_rules! network_step {
             | Step::Repeat(_)
             | Step::Tick { .. }
             | Step::Drain {}
+            | Step::Arm { .. }
+            | Step::Leave { .. }
     };
 }
 pub(crate) use network_step;
@@ -163,7 +191,11 @@ macro_rules! replicas_in {
                 ..
             } => [Some(replica), Some(peer), None],
             Self::Cut { from, to } => [Some(from), Some(to), None],
-            Self::Heal {} | Self::Settle {} | Self::Drain {} | Self::Bulk(_) => [None, None, None],
+            Self::Heal {}
+            | Self::Settle {}
+            | Self::Drain {}
+            | Self::Wait { .. }
+            | Self::Bulk(_) => [None, None, None],
             Self::LinkUp { replica, peer }
             | Self::LinkDown { replica, peer, .. }
             | Self::Notice { replica, peer } => [Some(replica), Some(peer), None],
@@ -184,12 +216,27 @@ macro_rules! replicas_in {
             | Self::StaleRestart { replica, .. }
             | Self::Expect { replica, .. }
             | Self::Tick { replica, .. }
+            | Self::Skew { replica, .. }
+            | Self::Arm { replica, .. }
+            | Self::Leave { replica }
             | Self::Compact { replica } => [Some(replica), None, None],
         }
     };
 }
 
 impl Step {
+    pub const MOST_SKEW_MS: u32 = 5000;
+    /// A day.
+    pub const LONGEST_WAIT_MS: u32 = 86_400_000;
+
+    /// Whether it changes only the network or the time, so that in gossip it makes no replica.
+    pub fn is_of_surroundings(&self) -> bool {
+        matches!(
+            self,
+            Self::Cut { .. } | Self::Heal {} | Self::Wait { .. } | Self::Skew { .. }
+        )
+    }
+
     /// The replicas that the step names, the one that acts first.
     pub fn replicas(&self) -> impl Iterator<Item = Replica> + use<> {
         let in_bulk: Vec<_> = self.bulk().map_or(Vec::new(), |it| it.replicas().collect());
@@ -207,6 +254,14 @@ impl Step {
             return None;
         };
         Some(update)
+    }
+
+    /// The milliseconds that it waits.
+    pub fn duration(&self) -> u32 {
+        let Self::Wait { ms, .. } = *self else {
+            return 0;
+        };
+        ms
     }
 
     /// The number of the delta that the step makes.
@@ -230,6 +285,7 @@ impl Step {
             Self::Compact { .. } => Some(Feature::Compact),
             Self::Settle {} => Some(Feature::App),
             Self::Idle { replica, by, .. } => by.round(*replica)[0].feature(),
+            Self::Wait { .. } | Self::Skew { .. } => Some(Feature::Clock),
             network_step!() => Some(Feature::Sync),
             Self::Update { .. }
             | Self::Bulk(_)
@@ -265,6 +321,8 @@ pub struct Schedule {
     pub sides: Sides,
     /// Only for a subject that makes its own messages.
     pub cluster: Option<Cluster>,
+    /// What the seeds of the replicas come from.
+    pub seed: u32,
     pub steps: Vec<Step>,
 }
 
@@ -308,6 +366,7 @@ impl Schedule {
             reads: self.reads,
             sides: self.sides.clone(),
             cluster: self.cluster,
+            seed: self.seed,
             steps,
         }
     }

@@ -21,7 +21,7 @@ use crate::subject::{Subject, SubjectError};
 pub struct Run {
     pub history: History,
     pub findings: Findings,
-    /// Whether a cluster settled only after more rounds than it promises. The history ends there.
+    /// Whether a cluster settled only after more rounds or time than it promises. The history ends there.
     pub is_slow: bool,
 }
 
@@ -50,7 +50,7 @@ impl Run {
             return Self::of_cluster(schedule, profile, subject);
         }
         Ok(Self::judged(
-            driver::drive(schedule, profile, subject, driver::Rounds::Promised)?,
+            driver::drive(schedule, profile, subject, None)?,
             profile,
         ))
     }

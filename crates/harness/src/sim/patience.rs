@@ -1,8 +1,8 @@
-//! Runs a cluster, and if it fails runs it again with more rounds, to tell a slow subject from a
-//! faulty one.
+//! Runs a cluster. If it is wrong once it has settled, it runs again with more time to settle, to
+//! tell a slow subject from a faulty one.
 
 use super::Run;
-use super::driver::{Rounds, drive};
+use super::driver::drive;
 use crate::schedule::Schedule;
 use crate::spec::Profile;
 use crate::subject::{Subject, SubjectError};
@@ -17,15 +17,13 @@ impl Run {
             let [first, second] = [first, second].map(|it| Self::of_cluster(schedule, profile, it));
             return Ok(first?.against(second?, profile));
         }
-        let run = Self::judged(
-            drive(schedule, profile, subject, Rounds::Promised)?,
-            profile,
-        );
-        let Some(step) = run.first_fault_after_settling() else {
+        let run = Self::judged(drive(schedule, profile, subject, None)?, profile);
+        // Only the settling that failed is lengthened. A longer one before it could take away what
+        // triggers a lasting fault, which would then look like slowness.
+        let failed @ Some(_) = run.failed_settling() else {
             return Ok(run);
         };
-        let head = schedule.with_steps(schedule.steps[..=step].into());
-        let patient = Self::judged(drive(&head, profile, subject, Rounds::Fourfold)?, profile);
+        let patient = Self::judged(drive(schedule, profile, subject, failed)?, profile);
         let is_slow = patient.findings.iter().next().is_none();
         Ok(if is_slow {
             Self { is_slow, ..patient }
@@ -34,17 +32,10 @@ impl Run {
         })
     }
 
-    /// The step of the first wrong read, unless it comes before any settling has ended. A settling
-    /// that was too short may leave all reads right, and still make a later one look wrong.
-    fn first_fault_after_settling(&self) -> Option<usize> {
-        let first = self.history.traffic.as_ref()?.settled.first()?;
-        let wrong = self
-            .findings
-            .iter()
-            .filter_map(|it| Some((it.evidence.read()?, it.step)));
-        wrong
-            .min()
-            .filter(|&(read, _)| read >= first.start)
-            .map(|(_, step)| step)
+    /// The number of the settling that the first wrong read ends, if it ends one.
+    fn failed_settling(&self) -> Option<usize> {
+        let wrong = self.findings.iter().filter_map(|it| it.evidence.read());
+        let (wrong, traffic) = (wrong.min()?, self.history.traffic.as_ref()?);
+        traffic.settled.iter().position(|it| it.contains(&wrong))
     }
 }

@@ -44,7 +44,7 @@ fn certain_reads(history: &History) -> Vec<(usize, usize)> {
                 read,
                 history.events[event].clock.covers(&history.views[may]),
             )),
-            Moment::Restart(_) => None,
+            Moment::Restart { .. } | Moment::Settled => None,
         });
     let doubt = updates.clone().find(|(_, is_certain)| !is_certain);
     let reads = traffic.settled.iter().cloned().flatten();

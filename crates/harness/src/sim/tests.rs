@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::driver::{Rounds, drive};
+use super::driver::drive;
 use super::{Run, shrink};
 use crate::check::{self, Check, Evidence};
 use crate::history::{Happening, History, Reader, Replica, Update};
@@ -54,13 +54,8 @@ fn honest(reads: Reads, steps: &[Step]) -> History {
         steps: steps.into(),
         ..Schedule::default()
     };
-    let history = drive(
-        &schedule,
-        &profile(),
-        &mut { Behaviour::<PNCounter>::REAL },
-        Rounds::Promised,
-    )
-    .unwrap();
+    let history =
+        drive(&schedule, &profile(), &mut { Behaviour::<PNCounter>::REAL }, None).unwrap();
     assert_eq!(failed(&history), "");
     history
 }

@@ -3,7 +3,7 @@
 use super::bounds::Row;
 use super::draw::pool::Pool;
 use super::{
-    Action, Author, DataType, Dice, Drawing, Ledger, Profile, Slot, Spec, Style, Turn, field,
+    Action, Author, DataType, Dice, Drawing, Feature, Ledger, Profile, Slot, Spec, Style, Turn, field,
 };
 use crate::history::{Replica, Update, Value};
 
@@ -41,6 +41,7 @@ impl Drawing for Custom {
             }
             if let Some(name) = RESERVED_FIELDS
                 .iter()
+                .chain(profile.has(Feature::Clock).then_some(&"now"))
                 .find(|name| update.get(name).is_some())
             {
                 return Err(format!(

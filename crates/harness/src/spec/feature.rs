@@ -64,6 +64,10 @@ pub enum Feature {
     SpecialKeys,
     /// Amounts may be fractions. Replicas agree exactly, and are within rounding error of the sum.
     FractionalAmounts,
+    /// Each request tells it the time. Under `Sync` it has timers, unless it states its rounds.
+    Clock,
+    /// Under `Sync` and `Load`: it can be armed to die at one of its durable writes.
+    CrashPoints,
     /// Its states or messages mean nothing in another process, so all replicas of a schedule run
     /// in one. Without it, some schedules of an adapter run in two.
     OneProcess,

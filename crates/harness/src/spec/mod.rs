@@ -61,7 +61,7 @@ pub use rule::{Breach, Breaches, Rule};
 pub use schema::Schema;
 use serde::{Deserialize, Serialize};
 pub use shape::Shape;
-pub use sync::{Link, Terms, Topology};
+pub use sync::{Hub, Link, Settling, Terms, Topology};
 
 use crate::history::wire_name;
 

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Feature, Profile};
-use crate::history::wire_name;
+use crate::history::{duration, wire_name};
 
 /// How the messages of a [`Peer`](crate::Peer) travel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,41 +35,128 @@ pub enum Topology {
     Chain,
 }
 
+/// What the middle of a star is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Hub {
+    /// A replica like the others.
+    #[default]
+    Peer,
+    /// A server that gets no updates, is not read, and promises nothing of its own.
+    Relay,
+    /// Such a server that promises to keep what clients leave with it.
+    Store,
+}
+
+/// How long a sound network takes to bring every update everywhere, by the subject's promise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Settling {
+    /// Ticks of each replica.
+    Rounds(u32),
+    /// Simulated milliseconds.
+    Time(u32),
+}
+
+impl Settling {
+    /// The field of `sync` that promises it, and its value.
+    pub fn field(self) -> (&'static str, u32) {
+        match self {
+            Self::Rounds(rounds) => ("rounds", rounds),
+            Self::Time(ms) => ("settle", ms),
+        }
+    }
+
+    /// So many times as long, in words.
+    pub fn times(self, times: u32) -> String {
+        match self {
+            Self::Rounds(rounds) => format!("{} rounds", times * rounds),
+            Self::Time(ms) => duration(times * ms),
+        }
+    }
+}
+
 /// The `sync` field of `hello`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Terms {
     pub link: Link,
     #[serde(default = "only_mesh")]
     pub topologies: BTreeSet<Topology>,
     #[serde(default)]
     pub causal: bool,
-    #[serde(default = "usual_rounds")]
-    pub rounds: u32,
+    /// With the feature `clock`, stating it asks for ticks at any time, in place of timers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rounds: Option<u32>,
+    /// The milliseconds that a subject with timers needs to settle.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub settle: Option<u32>,
+    #[serde(default)]
+    pub hub: Hub,
+    /// The milliseconds after which a replica's own update is on its disk, if it has one.
+    #[serde(default = "at_once")]
+    pub saves_within: Option<u32>,
 }
 
 fn only_mesh() -> BTreeSet<Topology> {
     [Topology::Mesh].into()
 }
 
-fn usual_rounds() -> u32 {
-    Terms::USUAL_ROUNDS
+fn at_once() -> Option<u32> {
+    Some(0)
 }
 
 impl Terms {
     pub const USUAL_ROUNDS: u32 = 10;
     pub const MOST_ROUNDS: u32 = 1000;
-    /// `rounds` is a promise for no more than these.
+    pub const USUAL_SETTLE_MS: u32 = 120_000;
+    /// An hour.
+    pub const LONGEST_SETTLE_MS: u32 = 3_600_000;
+    /// In one schedule.
+    pub const MOST_TICKS: u64 = 500_000;
+    /// Settling is a promise for no more than these.
     pub const MOST_REPLICAS: u8 = 5;
     pub const MOST_UPDATES: usize = 300;
+
+    fn validate(&self, profile: &Profile) -> Result<(), String> {
+        const TIMERS: &str = "is tested only with the feature `clock`, and with no `rounds`";
+        let in_range = |name: &str, value: Option<u32>, most: u32| match value {
+            Some(value) if !(1..=most).contains(&value) => {
+                Err(format!("`{name}` must be from 1 to {most}, not {value}"))
+            }
+            Some(_) | None => Ok(()),
+        };
+        in_range("rounds", self.rounds, Self::MOST_ROUNDS)?;
+        in_range("settle", self.settle, Self::LONGEST_SETTLE_MS)?;
+        let delay = self.saves_within.filter(|&ms| ms > 0);
+        in_range("saves-within", delay, Self::LONGEST_SETTLE_MS)?;
+        if self.settle.is_some() && !profile.is_timed() {
+            Err(format!("`settle` {TIMERS}"))
+        } else if delay.is_some() && !profile.is_timed() {
+            Err(format!("a `saves-within` above 0 {TIMERS}"))
+        } else if self.saves_within != at_once() && !profile.has(Feature::Load) {
+            Err("`saves-within` is tested only with the feature `load`".into())
+        } else if self.hub != Hub::Peer && self.topologies != [Topology::Star].into() {
+            let hub = self.hub;
+            Err(format!(
+                r#"the hub `{hub}` needs "topologies":["star"], and no other"#
+            ))
+        } else {
+            Ok(())
+        }
+    }
 
     fn new(link: Link) -> Self {
         Self {
             link,
             topologies: only_mesh(),
             causal: false,
-            rounds: Self::USUAL_ROUNDS,
+            rounds: None,
+            settle: None,
+            hub: Hub::Peer,
+            saves_within: at_once(),
         }
     }
 }
@@ -97,7 +185,27 @@ impl Profile {
     /// every update everywhere. The default is 10.
     #[must_use]
     pub fn rounds(self, rounds: u32) -> Self {
-        self.with_terms(|terms| terms.rounds = rounds)
+        self.with_terms(|terms| terms.rounds = Some(rounds))
+    }
+
+    /// After [`Self::sync`]: declares [`Feature::Clock`], and promises that this much simulated time
+    /// on a sound network brings every update everywhere. The default is two minutes.
+    #[must_use]
+    pub fn settle(self, time: Duration) -> Self {
+        (self.feature(Feature::Clock)).with_terms(|terms| terms.settle = Some(millis(time)))
+    }
+
+    /// After [`Self::sync`]: what the middle of a star is. It makes that the only topology.
+    #[must_use]
+    pub fn hub(self, hub: Hub) -> Self {
+        (self.topologies(&[Topology::Star])).with_terms(|terms| terms.hub = hub)
+    }
+
+    /// After [`Self::sync`]: promises that a replica's own update is on its disk after this time.
+    /// The default is at once. With `None`, clients have no disk.
+    #[must_use]
+    pub fn saves_within(self, time: Option<Duration>) -> Self {
+        self.with_terms(|terms| terms.saves_within = time.map(millis))
     }
 
     fn with_terms(mut self, change: impl FnOnce(&mut Terms)) -> Self {
@@ -110,13 +218,38 @@ impl Profile {
         self.has(Feature::Sync)
     }
 
+    /// `None` without `sync`.
+    #[doc(hidden)]
+    pub fn settling(&self) -> Option<Settling> {
+        let terms = self.terms.as_ref()?;
+        Some(match terms.rounds {
+            None if self.has(Feature::Clock) => {
+                Settling::Time(terms.settle.unwrap_or(Terms::USUAL_SETTLE_MS))
+            }
+            rounds => Settling::Rounds(rounds.unwrap_or(Terms::USUAL_ROUNDS)),
+        })
+    }
+
+    /// Whether its replicas have timers, and simulated time jumps from one to the next.
+    #[doc(hidden)]
+    pub fn is_timed(&self) -> bool {
+        matches!(self.settling(), Some(Settling::Time(_)))
+    }
+
+    #[doc(hidden)]
+    pub fn hub_kind(&self) -> Hub {
+        self.terms.as_ref().map_or(Hub::Peer, |terms| terms.hub)
+    }
+
     pub(crate) fn has_link(&self, link: Link) -> bool {
         self.terms.as_ref().is_some_and(|terms| terms.link == link)
     }
 
     pub(super) fn validate_sync(&self) -> Result<(), String> {
         use Feature::{CausalDelta, Delta, LiveMerge, OrderedDelta, StableCompact};
-        if !self.is_sync() {
+        if self.has(Feature::CrashPoints) && !(self.is_sync() && self.has(Feature::Load)) {
+            return Err("`crash-points` is tested only with the features `sync` and `load`".into());
+        } else if !self.is_sync() {
             return Ok(());
         }
         let terms = self
@@ -130,17 +263,24 @@ impl Profile {
             ))
         } else if terms.topologies.is_empty() {
             Err("in `sync`: `topologies` is empty; choose from mesh, star and chain".into())
-        } else if !(1..=Terms::MOST_ROUNDS).contains(&terms.rounds) {
-            Err(format!(
-                "in `sync`: `rounds` must be from 1 to {}, not {}",
-                Terms::MOST_ROUNDS,
-                terms.rounds
-            ))
+        } else if let Err(cause) = terms.validate(self) {
+            Err(format!("in `sync`: {cause}"))
         } else if self.has_own_spec() {
             Err("`sync` cannot go with a `Spec` of your own, which needs to know just what a replica has seen".into())
         } else {
             Ok(())
         }
+    }
+}
+
+/// What is too long for the protocol is too long for its limits too.
+fn millis(time: Duration) -> u32 {
+    time.as_millis().try_into().unwrap_or(u32::MAX)
+}
+
+impl fmt::Display for Hub {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&wire_name(self))
     }
 }
 

@@ -7,7 +7,7 @@ use crate::check::{Evidence, vouches};
 use crate::history::{Cause, Reader, Replica};
 use crate::schedule::{Cluster, Step};
 use crate::sim::{Case, Standing};
-use crate::spec::{Topology, path_text};
+use crate::spec::{Hub, Topology, path_text};
 
 const LONGEST: usize = 2000;
 
@@ -84,10 +84,10 @@ pub fn ending(lens: &Lens, standing: Standing) -> (Vec<Fact>, Option<Replica>) {
         facts.insert(0, Fact::new("at", path_text(&lens.path)));
     }
     if let Some(Cluster { topology, replicas }) = schedule.cluster {
-        let hub = if topology == Topology::Star {
-            ", with r01 as its hub"
-        } else {
-            ""
+        let hub = match lens.profile.hub_kind() {
+            _ if topology != Topology::Star => String::new(),
+            Hub::Peer => ", with r01 as its hub".into(),
+            hub @ (Hub::Relay | Hub::Store) => format!(", with r01 as its server, a `{hub}`"),
         };
         facts.push(Fact::new(
             "cluster",

@@ -1,7 +1,7 @@
 //! A step in words, whatever came of it.
 
 use super::lens::{LONGEST_BESIDE, clip};
-use crate::history::Replica;
+use crate::history::{CrashPoint, Replica, duration};
 use crate::schedule::{Idling, Mail, Step};
 
 pub fn describe(step: &Step) -> String {
@@ -57,6 +57,20 @@ pub fn describe(step: &Step) -> String {
         Step::Tick { replica, times: 1 } => format!("{replica} ticks"),
         Step::Tick { replica, times } => format!("{replica} ticks {times} times"),
         Step::Drain {} => "all in flight is delivered".into(),
+        Step::Wait { ms, deliver: false } => format!("{} pass", duration(*ms)),
+        Step::Wait { ms, deliver: true } => format!("{} pass, and messages flow", duration(*ms)),
+        Step::Skew { replica, behind } => {
+            format!("{replica}'s clock is {} slow", duration(*behind))
+        }
+        &Step::Arm {
+            replica,
+            writes,
+            before,
+        } => format!(
+            "{replica} is set to crash {}",
+            at_write(CrashPoint { writes, before })
+        ),
+        Step::Leave { replica } => format!("{replica} leaves"),
         Step::Expect { replica, .. } => format!("{replica} is read"),
         Step::Join { replica } => format!("{replica} joins"),
         Step::Restart { replica, on: None } => format!("{replica} restarts from its saved state"),
@@ -77,6 +91,14 @@ pub fn describe(step: &Step) -> String {
         Step::Laws {
             replicas: [a, b, c],
         } => format!("the laws are tried on {a}, {b}, {c}"),
+    }
+}
+
+pub(super) fn at_write(CrashPoint { writes, before }: CrashPoint) -> String {
+    let side = if before { "before" } else { "after" };
+    match ["first", "second", "third", "fourth"].get(writes as usize - 1) {
+        Some(ordinal) => format!("{side} its {ordinal} write"),
+        None => format!("{side} its write number {writes}"),
     }
 }
 

@@ -6,7 +6,7 @@ use super::ending::ending;
 use super::lens::{LONGEST_BESIDE, Lens, clip};
 use super::sides::name_sides;
 use super::step::{describe, with_delta};
-use super::traffic::{add_traffic, is_midway};
+use super::traffic::{add_outcomes, add_traffic, is_midway};
 use super::{Beat, Point, Story};
 use crate::history::{Happening, Replica};
 use crate::schedule::{Reads, Step, network_step};
@@ -109,6 +109,7 @@ impl Teller<'_> {
         };
         if let Some(traffic) = &history.traffic {
             add_traffic(&mut beat, traffic, step, index);
+            add_outcomes(&mut beat, history, traffic, index);
         }
         beat
     }
@@ -189,6 +190,8 @@ impl Teller<'_> {
             | Step::Compact { .. }
             | Step::Settle {}
             | Step::Idle { .. }
+            | Step::Wait { .. }
+            | Step::Skew { .. }
             | Step::Expect { .. }
             | network_step!()
             | Step::Laws { .. } => None,
@@ -199,7 +202,7 @@ impl Teller<'_> {
         let Case {
             schedule, history, ..
         } = self.case;
-        let is_network = matches!(step, Step::Cut { .. } | Step::Heal {});
+        let is_network = step.is_of_surroundings();
         for replica in step.replicas().filter(|_| !is_network) {
             self.present.entry(replica).or_default();
         }
@@ -216,7 +219,9 @@ impl Teller<'_> {
             .reads_at(index)
             .take_while(|&read| last.is_none_or(|last| read <= last))
         {
-            latest.extend(history.reads[read].owner().map(|replica| (replica, read)));
+            let owner = history.reads[read].owner();
+            let owner = owner.filter(|_| !history.reads[read].is_implied);
+            latest.extend(owner.map(|replica| (replica, read)));
         }
         for (replica, read) in latest {
             let mut value = clip(&self.lens.glance(read), LONGEST_BESIDE);
@@ -224,6 +229,9 @@ impl Teller<'_> {
                 value += "(gap)";
             }
             self.present.insert(replica, Some(value));
+        }
+        if let Step::Leave { replica } = step {
+            self.present.remove(replica);
         }
         // Where all were due to be read, only a gap keeps one from it.
         let broke_down = history

@@ -1,11 +1,12 @@
 //! Tells what the network did at one step of a cluster: which messages set out, and what became
 //! of them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::lens::clip;
+use super::step::at_write;
 use super::{Beat, Course, Flight, Point, Switch};
-use crate::history::{Fate, Passage, Traffic};
+use crate::history::{Fate, History, Passage, Traffic};
 use crate::schedule::Step;
 use crate::sim::Case;
 
@@ -20,7 +21,7 @@ pub fn add_traffic(beat: &mut Beat, traffic: &Traffic, step: &Step, index: usize
     let sent = sent_before(index)..sent_before(index + 1);
     let (unsent, passed): (Vec<&Passage>, Vec<_>) =
         passages.iter().partition(|it| it.fate == Fate::Unsent);
-    let is_whole = matches!(step, Step::Drain {} | Step::Settle {});
+    let is_whole = delivers_all(step);
 
     if is_whole {
         beat.text += &format!(" ({})", messages(passed.len()));
@@ -90,6 +91,30 @@ pub fn add_traffic(beat: &mut Beat, traffic: &Traffic, step: &Step, index: usize
         .collect();
 }
 
+/// Adds the crashes at this step, and what users were told.
+pub fn add_outcomes(beat: &mut Beat, history: &History, traffic: &Traffic, index: usize) {
+    let mut accepted = BTreeMap::<_, Vec<_>>::new();
+    for it in traffic.accepted.iter().filter(|it| it.step == index) {
+        let (writer, made) = (history.events[it.event].maker(), &history.notes[it.event]);
+        (accepted.entry(writer).or_default()).push((made.step + 1).to_string());
+    }
+    for (writer, steps) in accepted {
+        let which = if steps.len() == 1 { "step" } else { "steps" };
+        let steps = clip(&steps.join(", "), LONGEST_GIST);
+        beat.text += &format!("; {writer} is told: accepted ({which} {steps})");
+    }
+    for crash in traffic.crashes.iter().filter(|it| it.step == index) {
+        beat.text += &format!("; {} crashes {}", crash.replica, at_write(crash.point));
+    }
+}
+
+fn delivers_all(step: &Step) -> bool {
+    matches!(
+        step,
+        Step::Drain {} | Step::Settle {} | Step::Wait { deliver: true, .. }
+    )
+}
+
 fn messages(count: usize) -> String {
     format!("{count} message{}", if count == 1 { "" } else { "s" })
 }
@@ -106,6 +131,6 @@ pub fn is_midway(case: &Case, read: Option<usize>) -> bool {
     read.zip(case.history.traffic.as_ref())
         .is_some_and(|(read, traffic)| {
             let step = &case.schedule.steps[case.history.reads[read].step];
-            matches!(step, Step::Drain {} | Step::Settle {}) && !traffic.is_settled(read)
+            delivers_all(step) && !traffic.is_settled(read)
         })
 }

@@ -101,6 +101,10 @@ pub struct Request {
     pub side: Side,
     pub handle: usize,
     pub op: Op,
+    /// For the random numbers of the object that it makes or loads.
+    pub seed: u32,
+    /// The object's wall clock, under the feature `clock`.
+    pub now: Option<u64>,
     /// Only in a cluster.
     pub stamp: Option<post::Stamp>,
 }

@@ -7,11 +7,12 @@ use serde::de::DeserializeOwned;
 use serde_json::value::to_raw_value;
 
 use super::in_process::answer_each;
-use super::post::{Sent, Signal, Stamp};
+use super::post::{Decision, Outgoing, Output, Signal, Told};
+use super::wire::RequestLine;
 use super::{
     Factory, Halt, Host, Op, Outcome, Reading, Refusal, Replies, Request, Subject, SubjectError,
 };
-use crate::history::{Replica, Update, Value};
+use crate::history::{CrashPoint, Replica, Update, Value};
 use crate::interrupt::Watch;
 use crate::spec::{Feature, Profile};
 
@@ -89,11 +90,16 @@ pub trait Peer: Sized + 'static {
     /// It has broken, perhaps some time ago.
     fn disconnect(&mut self, _peer: u64, _post: &mut Post<Self>) {}
 
-    /// Its timers advance by one.
+    /// Its timers advance by one. Under [`Feature::Clock`], the time of its [`wake`](Self::wake) has come.
     fn tick(&mut self, _post: &mut Post<Self>) {}
 
-    /// What is on disk: at least all that it had seen at its last own update. Called only if the
-    /// profile has [`Feature::Load`].
+    /// Under [`Feature::Clock`]: the [`Post::now`] at which it next needs a tick, if it has a timer.
+    fn wake(&self) -> Option<u64> {
+        None
+    }
+
+    /// What is on disk: at least all that it had seen at its last own update that is
+    /// [`Profile::saves_within`] old. Called only if the profile has [`Feature::Load`].
     fn save(&self) -> Result<String, Refusal> {
         Err("the profile promises `load`, but there is no `save`".into())
     }
@@ -112,7 +118,7 @@ pub trait Peer: Sized + 'static {
     fn compact(&mut self) {}
 }
 
-/// Where a [`Peer`] is in its cluster, by the numbers of replicas. It never changes.
+/// What a [`Peer`] starts with. It names replicas by their numbers.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Seat {
@@ -124,39 +130,109 @@ pub struct Seat {
     pub peers: Vec<u64>,
     /// Only in a star.
     pub hub: Option<u64>,
+    /// For its random numbers and writer ids. It is new at each start, and a trace repeats it.
+    pub seed: u32,
+    /// Under [`Feature::Clock`], its wall clock at this start, in milliseconds.
+    pub started: u64,
 }
 
-impl Seat {
-    pub(super) fn new(
-        replica: Replica,
-        members: impl IntoIterator<Item = Replica>,
-        peers: impl IntoIterator<Item = Replica>,
-        hub: Option<Replica>,
-    ) -> Self {
-        let number = |replica: Replica| u64::from(replica.0);
+/// What a request tells a [`Peer`] beside its op.
+#[derive(Default)]
+pub struct Context {
+    pub seat: Option<Seat>,
+    pub now: Option<u64>,
+    pub serial: Option<u32>,
+}
+
+impl Context {
+    pub(super) fn of(line: &RequestLine) -> Self {
+        let numbers = |all: &[Replica]| all.iter().map(|it| it.0.into()).collect();
+        let seat = || {
+            Some(Seat {
+                replica: line.replica.as_ref()?.strip_prefix('r')?.parse().ok()?,
+                members: numbers(line.members.as_ref()?),
+                peers: numbers(line.peers.as_ref()?),
+                hub: line.hub.map(|hub| hub.0.into()),
+                seed: line.seed.unwrap_or_default(),
+                started: line.now.unwrap_or_default(),
+            })
+        };
         Self {
-            replica: number(replica),
-            members: members.into_iter().map(number).collect(),
-            peers: peers.into_iter().map(number).collect(),
-            hub: hub.map(number),
+            seat: seat(),
+            now: line.now,
+            serial: line.serial,
         }
     }
 }
 
-/// Takes the messages that a [`Peer`] sends.
-pub struct Post<P: Peer>(Vec<(u64, P::Message)>);
+/// The outside world of a [`Peer`], during one call.
+pub struct Post<P: Peer> {
+    sent: Vec<(u64, P::Message)>,
+    told: Vec<Told>,
+    now: u64,
+    serial: u32,
+    armed: Option<Armed>,
+    save: fn(&P) -> Result<String, Refusal>,
+}
+
+/// A replica that is to die at a write.
+struct Armed {
+    /// It counts down, and the replica is dead at 0.
+    point: CrashPoint,
+    /// Its disk at the last write that happened.
+    disk: Result<String, Refusal>,
+}
 
 impl<P: Peer> Post<P> {
     /// Sends to a neighbour. If the link is down, the message is lost.
     pub fn send(&mut self, to: u64, message: P::Message) {
-        self.0.push((to, message));
+        if !self.has_crashed() {
+            self.sent.push((to, message));
+        }
+    }
+
+    /// Under [`Feature::Clock`], the replica's wall clock in milliseconds. It never goes back.
+    pub fn now(&self) -> u64 {
+        self.now
+    }
+
+    /// In [`Peer::update`] under a [`Hub`](crate::Hub) other than a peer: the number of this update.
+    pub fn serial(&self) -> u32 {
+        self.serial
+    }
+
+    /// The user is told that the update with this [`serial`](Self::serial) is saved on the server.
+    pub fn accepted(&mut self, serial: u32) {
+        if !self.has_crashed() {
+            let outcome = Decision::Accepted;
+            self.told.push(Told { serial, outcome });
+        }
+    }
+
+    /// Under [`Feature::CrashPoints`]: a durable write has just changed what [`Peer::save`] returns.
+    /// The replica may die at it, and then nothing more that it does is seen.
+    pub fn wrote(&mut self, peer: &P) {
+        if let Some(Armed { point, disk }) = &mut self.armed
+            && point.writes > 0
+        {
+            point.writes -= 1;
+            if point.writes > 0 || !point.before {
+                *disk = (self.save)(peer);
+            }
+        }
+    }
+
+    fn has_crashed(&self) -> bool {
+        (self.armed.as_ref()).is_some_and(|armed| armed.point.writes == 0)
     }
 }
 
+type MakeUpdate<P> = fn(&mut P, &Update, &mut Post<P>) -> Result<Outcome, Refusal>;
 type Receive<P> = fn(&mut P, u64, <P as Peer>::Message, &mut Post<P>) -> Result<(), Refusal>;
 
 /// The methods of a [`Peer`] that a mutant can replace.
 pub struct Conduct<P: Peer> {
+    pub update: MakeUpdate<P>,
     pub receive: Receive<P>,
     pub connect: fn(&mut P, u64, &mut Post<P>),
     pub disconnect: fn(&mut P, u64, &mut Post<P>),
@@ -174,6 +250,7 @@ impl<P: Peer> Copy for Conduct<P> {}
 
 impl<P: Peer> Conduct<P> {
     pub const REAL: Self = Self {
+        update: P::update,
         receive: P::receive,
         connect: P::connect,
         disconnect: P::disconnect,
@@ -199,25 +276,19 @@ impl<P: Peer> Subject for Conduct<P> {
 pub struct Peers<P: Peer> {
     conduct: Conduct<P>,
     by_handle: hashbrown::HashMap<usize, P>,
+    armed: hashbrown::HashMap<usize, Armed>,
     watch: Watch,
 }
 
 impl<P: Peer> Host for Peers<P> {
     fn answer(&mut self, requests: &[Request], replies: &mut Replies) -> Result<(), Halt> {
         answer_each(requests, self.watch, |request| {
-            let seat = || {
-                let Stamp {
-                    cluster, replica, ..
-                } = request.stamp?;
-                Some(Seat::new(
-                    replica,
-                    cluster.members(),
-                    cluster.peers(replica),
-                    cluster.hub(),
-                ))
+            let context = Context {
+                serial: request.stamp.and_then(|stamp| stamp.serial),
+                ..Context::of(&RequestLine::new(request, &[]))
             };
-            let sent = self.obey(request.handle, &request.op, seat, replies)?;
-            Ok(replies.outbox.post(request, sent))
+            let output = self.obey(request.handle, &request.op, context, replies)?;
+            Ok(replies.outbox.post(request, output))
         })
     }
 }
@@ -227,6 +298,7 @@ impl<P: Peer> Peers<P> {
         Self {
             conduct,
             by_handle: Default::default(),
+            armed: Default::default(),
             watch: Watch::start(),
         }
     }
@@ -235,32 +307,46 @@ impl<P: Peer> Peers<P> {
         &mut self,
         handle: usize,
         op: &Op,
-        seat: impl FnOnce() -> Option<Seat>,
+        context: Context,
         replies: &mut Replies,
-    ) -> Result<Sent, Refusal> {
+    ) -> Result<Output, Refusal> {
         let Conduct {
+            update: make_update,
             receive,
             connect,
             disconnect,
             tick,
             save,
         } = self.conduct;
-        let seat = || seat().ok_or("`members` or `peers` is missing");
-        let (peer, mut post) = (
-            self.by_handle
-                .get_mut(&handle)
-                .ok_or("the handle names no object"),
-            Post(Vec::new()),
-        );
+        let seat = context.seat.ok_or("`members` or `peers` is missing");
+        let peer = (self.by_handle.get_mut(&handle)).ok_or("the handle names no object");
+        let mut post = Post {
+            sent: Vec::new(),
+            told: Vec::new(),
+            now: context.now.unwrap_or_default(),
+            serial: context.serial.unwrap_or_default(),
+            armed: self.armed.remove(&handle),
+            save,
+        };
         match *op {
-            Op::New(_) => _ = self.by_handle.insert(handle, P::new(seat()?)),
+            Op::New(_) => {
+                post.armed = None;
+                self.by_handle.insert(handle, P::new(seat?));
+            }
             Op::Load(_, slot) => {
-                _ = self
-                    .by_handle
-                    .insert(handle, P::load(seat()?, &replies.slots[slot])?)
+                post.armed = None;
+                let loaded = P::load(seat?, &replies.slots[slot])?;
+                self.by_handle.insert(handle, loaded);
+            }
+            Op::Signal(Signal::Arm(point)) => {
+                let disk = save(peer?);
+                post.armed = (point.writes > 0).then_some(Armed { point, disk });
+            }
+            Op::Save(slot) if post.has_crashed() => {
+                replies.fill(slot, post.armed.take().expect("it has crashed").disk?)
             }
             Op::Update(ref update, ..) => {
-                let outcome = peer?.update(update, &mut post)?;
+                let outcome = make_update(peer?, update, &mut post)?;
                 if outcome.is_declined && !matches!(update, Update::App { .. }) {
                     return Err("only an app may decline an update".into());
                 }
@@ -295,7 +381,24 @@ impl<P: Peer> Peers<P> {
                 return Err(format!("a `Peer` has no `{}`", op.name()).into());
             }
         }
-        let encode = |(to, message)| Ok((format!("r{to:02}"), to_raw_value(&message)?.into()));
-        post.0.into_iter().map(encode).collect()
+        let has_crashed = post.has_crashed();
+        self.armed.extend(post.armed.map(|armed| (handle, armed)));
+        let encode = |(to, message)| {
+            Ok(Outgoing {
+                to: format!("r{to:02}"),
+                message: to_raw_value(&message)?.into(),
+                label: None,
+            })
+        };
+        Ok(Output {
+            sent: post
+                .sent
+                .into_iter()
+                .map(encode)
+                .collect::<Result<_, Refusal>>()?,
+            wake: self.by_handle[&handle].wake().filter(|_| !has_crashed),
+            has_crashed,
+            told: post.told,
+        })
     }
 }

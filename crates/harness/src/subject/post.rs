@@ -1,18 +1,53 @@
-//! The requests that only a subject with `sync` gets, and the messages that its replies send.
+//! The requests that only a subject with `sync` gets, and what its replies send and say.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::Request;
-use crate::history::{Cause, Replica, Update, View};
+use super::{Op, Request};
+use crate::history::{Cause, CrashPoint, Replica, Update, View};
 use crate::schedule::Cluster;
 
 /// Exactly as it was sent.
 pub type Message = Arc<RawValue>;
 
-/// The messages of one reply, each with the id that it is sent to.
-pub type Sent = Vec<(String, Message)>;
+/// What any reply of a cluster's member may carry, beside its answer.
+#[derive(Clone, Default)]
+pub struct Output {
+    pub sent: Vec<Outgoing>,
+    /// The `now` at which it next needs a tick.
+    pub wake: Option<u64>,
+    pub has_crashed: bool,
+    pub told: Vec<Told>,
+}
+
+#[derive(Clone)]
+pub struct Outgoing {
+    /// An id, as the subject wrote it.
+    pub to: String,
+    pub message: Message,
+    /// What a story calls it.
+    pub label: Option<String>,
+}
+
+/// What an app has told its user of an update.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Told {
+    pub serial: u32,
+    pub outcome: Decision,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Decision {
+    /// It is saved on the server.
+    Accepted,
+}
 
 #[derive(Clone, Debug)]
 pub enum Signal {
@@ -20,6 +55,7 @@ pub enum Signal {
     Disconnect(Replica),
     Receive(Replica, Message),
     Tick,
+    Arm(CrashPoint),
 }
 
 impl Signal {
@@ -29,6 +65,7 @@ impl Signal {
             Self::Disconnect(_) => "disconnect",
             Self::Receive(..) => "receive",
             Self::Tick => "tick",
+            Self::Arm(_) => "arm",
         }
     }
 }
@@ -40,6 +77,8 @@ pub struct Stamp {
     pub replica: Replica,
     /// All that it may have seen by then.
     pub may: View,
+    /// That of its latest update, under a hub other than `peer`.
+    pub serial: Option<u32>,
     /// Puts the messages of a mixed cluster's two sides back in the order of their requests.
     pub turn: usize,
 }
@@ -49,12 +88,18 @@ pub struct Envelope {
     pub step: usize,
     pub to: Replica,
     pub message: Message,
+    pub label: Option<String>,
 }
 
-/// Takes the messages of one schedule, up to its limits.
+/// Takes the output of one schedule, up to its limits.
 #[derive(Default)]
 pub struct Outbox {
     pub envelopes: Vec<Envelope>,
+    /// Those of each member's latest reply.
+    pub wakes: BTreeMap<Replica, u64>,
+    pub crashed: Vec<Replica>,
+    /// Each with who said it, and at which step.
+    pub told: Vec<(Replica, usize, Told)>,
     pub sent: Volume,
     /// What updates and ticks have added to the limits.
     earned: Volume,
@@ -111,8 +156,8 @@ impl Outbox {
         message.get().len() + 256
     }
 
-    /// Takes the messages of the reply to `request`. Fails with what is wrong with the subject.
-    pub fn post(&mut self, request: &Request, sent: Sent) -> Result<(), (Cause, String)> {
+    /// Takes the output of the reply to `request`. Fails with what is wrong with the subject.
+    pub fn post(&mut self, request: &Request, output: Output) -> Result<(), (Cause, String)> {
         let Some(
             stamp @ Stamp {
                 cluster, replica, ..
@@ -121,7 +166,19 @@ impl Outbox {
         else {
             return Ok(());
         };
-        for (to, message) in sent {
+        let is_tick = matches!(request.op, Op::Signal(Signal::Tick));
+        match output.wake {
+            Some(wake) if is_tick && Some(wake) <= request.now => {
+                let cause = format!("after a tick, the `wake` of {replica} is not past `now`");
+                return Err((Cause::Crash, cause));
+            }
+            Some(wake) => self.wakes.insert(replica, wake),
+            None => self.wakes.remove(&replica),
+        };
+        self.crashed.extend(output.has_crashed.then_some(replica));
+        let told = output.told.into_iter();
+        self.told.extend(told.map(|it| (replica, request.step, it)));
+        for Outgoing { to, message, label } in output.sent {
             let peer = Replica::try_from(to.clone()).ok();
             let peer =
                 peer.filter(|&peer| cluster.are_peers(replica, peer) && peer.to_string() == to);
@@ -144,6 +201,7 @@ impl Outbox {
                 step,
                 to,
                 message,
+                label,
             });
         }
         Ok(())

@@ -10,6 +10,7 @@ use crate::schedule::{Schedule, Step};
 
 /// The second object to be made: the others stay honest, so there is something to differ from.
 const VICTIM: usize = 1;
+const HUB: usize = 0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sabotage {
@@ -18,6 +19,7 @@ pub enum Sabotage {
     OlderStateDelivered,
     MessagesWithheld,
     RestartForgets,
+    ServerForgets,
 }
 
 impl Sabotage {
@@ -28,8 +30,8 @@ impl Sabotage {
             |step: &Step| matches!(step, Step::DeliverDelta { .. } | Step::JoinDeltas { .. });
         if self == Self::RestartForgets {
             // From then on the replica would write, and be told of writes, under ids that it has forgotten.
-            let restart =
-                (schedule.steps.iter()).position(|step| matches!(step, Step::Restart { .. }))?;
+            let is_crash = |step: &Step| matches!(step, Step::Restart { .. } | Step::Arm { .. });
+            let restart = schedule.steps.iter().position(is_crash)?;
             return Some(Cow::Owned(
                 schedule.with_steps(schedule.steps[..=restart].into()),
             ));
@@ -78,6 +80,11 @@ impl Tamperer<'_> {
             Op::New(_) => (*last, *outdated) = (None, None),
             &mut Op::Load(replica, _) if self.sabotage == Sabotage::RestartForgets => {
                 request.op = Op::New(replica)
+            }
+            &mut Op::Load(hub, _)
+                if self.sabotage == Sabotage::ServerForgets && request.handle == HUB =>
+            {
+                request.op = Op::New(hub)
             }
             Op::Signal(Signal::Receive(..)) => is_dropped = drops(Sabotage::MessagesWithheld),
             Op::Load(_, slot) => *slot = self.moved[slot].0,

@@ -6,11 +6,11 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use super::in_process::catch;
 use super::native::Objects;
-use super::peer::{Conduct, Peer, Peers, Seat};
-use super::post::{Sent, Signal};
+use super::peer::{Conduct, Context, Peer, Peers};
+use super::post::{Output, Signal};
 use super::wire::{self, HelloLine, ReplyLine, RequestLine, Sending, Source};
 use super::{Behaviour, Crdt, Op, Reading, Refusal, Replies};
-use crate::history::{Replica, Update, Value};
+use crate::history::{CrashPoint, Replica, Update, Value};
 use crate::spec::{Feature, Kind, Profile};
 
 const MOST_HANDLES: usize = 1 << 16;
@@ -57,14 +57,13 @@ pub fn serve_conduct<P: Peer>(conduct: Conduct<P>, profile: &Profile) -> io::Res
 
 /// The objects behind the protocol.
 pub trait Served {
-    /// Returns the messages that the object sends.
     fn serve(
         &mut self,
         handle: usize,
         op: &Op,
-        seat: Option<Seat>,
+        context: Context,
         replies: &mut Replies,
-    ) -> Result<Sent, Refusal>;
+    ) -> Result<Output, Refusal>;
 }
 
 impl<T: Crdt> Served for Objects<T> {
@@ -72,10 +71,10 @@ impl<T: Crdt> Served for Objects<T> {
         &mut self,
         handle: usize,
         op: &Op,
-        _: Option<Seat>,
+        _: Context,
         replies: &mut Replies,
-    ) -> Result<Sent, Refusal> {
-        self.obey(handle, op, replies).map(|()| Vec::new())
+    ) -> Result<Output, Refusal> {
+        self.obey(handle, op, replies).map(|()| Output::default())
     }
 }
 
@@ -84,10 +83,10 @@ impl<P: Peer> Served for Peers<P> {
         &mut self,
         handle: usize,
         op: &Op,
-        seat: Option<Seat>,
+        context: Context,
         replies: &mut Replies,
-    ) -> Result<Sent, Refusal> {
-        self.obey(handle, op, || seat, replies)
+    ) -> Result<Output, Refusal> {
+        self.obey(handle, op, context, replies)
     }
 }
 
@@ -113,9 +112,24 @@ pub fn answer(
     struct Head {
         op: String,
         handle: Option<usize>,
+        now: Option<Value>,
+        serial: Option<u32>,
     }
-    let Head { op, handle } = wire::decode(line)?;
-    let (mut slots, mut seat) = (Vec::new(), None);
+    let Head {
+        op,
+        handle,
+        now,
+        serial,
+    } = wire::decode(line)?;
+    let now = now.and_then(|now| now.as_integer()?.try_into().ok());
+    let (mut slots, mut context) = (
+        Vec::new(),
+        Context {
+            seat: None,
+            now,
+            serial,
+        },
+    );
     let op = match op.as_str() {
         "hello" => return Ok(hello(profile)),
         "update" => Op::Update(
@@ -125,7 +139,7 @@ pub fn answer(
         ),
         _ => {
             let request = wire::decode(line)?;
-            seat = seat_in(&request);
+            context = Context::of(&request);
             other_op(&request, &mut slots)?
         }
     };
@@ -133,10 +147,10 @@ pub fn answer(
     let handle = handle.ok_or_else(|| format!("`handle` must be below {MOST_HANDLES}"))?;
     let (mut read, mut outcome) = (None, None);
     let on_read = &mut |reading| read = Some(reading);
-    let sent = objects.serve(
+    let output = objects.serve(
         handle,
         &op,
-        seat,
+        context,
         &mut Replies {
             slots: &mut slots,
             on_read,
@@ -160,20 +174,22 @@ pub fn answer(
     let is_state = matches!(op, Op::Save(_));
     let mark = op.mark_slot().and_then(|slot| slots.get(slot));
     let mark = mark.cloned().map(RawValue::from_string).transpose()?;
-    let ids: Vec<_> = sent
-        .iter()
-        .map(|(to, _)| to_raw_value(to))
-        .collect::<Result<_, _>>()?;
-    let send = ids
-        .iter()
-        .zip(&sent)
-        .map(|(to, (_, message))| Sending { to, message });
+    let ids = output.sent.iter().map(|it| to_raw_value(&it.to));
+    let ids: Vec<_> = ids.collect::<Result<_, _>>()?;
+    let send = ids.iter().zip(&output.sent).map(|(to, it)| Sending {
+        to,
+        message: &it.message,
+        label: it.label.clone(),
+    });
     let mut reply = ReplyLine {
         value: value.as_deref(),
         state: kept.as_deref().filter(|_| is_state),
         delta: kept.as_deref().filter(|_| !is_state),
         mark: mark.as_deref(),
-        send: (!sent.is_empty()).then(|| send.collect()),
+        send: (!ids.is_empty()).then(|| send.collect()),
+        wake: output.wake,
+        crashed: output.has_crashed.then_some(true),
+        told: Some(output.told).filter(|told| !told.is_empty()),
         ..ReplyLine::default()
     };
     // Names that the profile lacks are sent too, for the harness to refuse.
@@ -210,7 +226,9 @@ fn update(profile: &Profile, request: &Value) -> Result<Update, String> {
     let action = request.get("action").and_then(Value::as_str);
     match action.and_then(|name| profile.kind.action(name)) {
         Some(action) => Update::from_object(request, |field| !action.fields.contains(&field)),
-        None => Update::from_object(request, |field| matches!(field, "op" | "handle")),
+        None => Update::from_object(request, |field| {
+            matches!(field, "op" | "handle") || (field == "now" && profile.has(Feature::Clock))
+        }),
     }
 }
 
@@ -236,6 +254,10 @@ fn other_op(request: &RequestLine, slots: &mut Vec<String>) -> Result<Op, Refusa
         ("connect", _) => Op::Signal(Signal::Connect(peer?)),
         ("disconnect", _) => Op::Signal(Signal::Disconnect(peer?)),
         ("tick", _) => Op::Signal(Signal::Tick),
+        ("arm", _) => Op::Signal(Signal::Arm(CrashPoint {
+            writes: request.writes.ok_or("`writes` is missing")?,
+            before: request.before == Some(true),
+        })),
         ("receive", Some(Source::Sender(from))) => {
             let message = request.message.ok_or("`message` is missing")?;
             Op::Signal(Signal::Receive(from, message.to_owned().into()))
@@ -256,16 +278,6 @@ fn other_op(request: &RequestLine, slots: &mut Vec<String>) -> Result<Op, Refusa
         ("load", _) => Op::Load(replica()?, 0),
         (other, _) => return Err(format!("unknown op `{other}`").into()),
     })
-}
-
-fn seat_in(request: &RequestLine) -> Option<Seat> {
-    let replica = replica_named("replica", request.replica.as_deref()?).ok()?;
-    Some(Seat::new(
-        replica,
-        request.members.clone()?,
-        request.peers.clone()?,
-        request.hub,
-    ))
 }
 
 fn replica_named(field: &str, id: &str) -> Result<Replica, String> {

@@ -10,6 +10,7 @@ pub mod registers;
 pub mod sequences;
 pub mod sets;
 pub mod stable_sets;
+pub mod stores;
 pub mod trees;
 
 pub use log_set::LogSet;

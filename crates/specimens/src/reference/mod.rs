@@ -6,4 +6,5 @@ pub mod gossip;
 pub mod relay;
 pub mod sequence;
 pub mod stable_set;
+pub mod store;
 pub mod tree;

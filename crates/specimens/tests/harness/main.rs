@@ -4,4 +4,5 @@ mod documents;
 mod monitor;
 mod served;
 mod shrink;
+mod stores;
 mod sync;

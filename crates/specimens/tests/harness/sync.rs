@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crdtkit_core::{LWWRegister, MVRegister, ORMap, ORSet, PNCounter, Scalar};
 use crdtkit_harness::history::{Update, Value};
 use crdtkit_harness::interrupt::Watch;
-use crdtkit_harness::schedule::{Schedule, Workload, hostile};
+use crdtkit_harness::schedule::{Cluster, Schedule, Workload, hostile};
 use crdtkit_harness::sim::{Run, Standing, shrink};
 use crdtkit_harness::spec::{Feature, Link, Profile, Topology};
 use crdtkit_harness::subject::{Conduct, Crdt, Outcome, Peer, Post, Refusal, Seat};
@@ -21,6 +21,8 @@ struct Gossip<T, const IS_CAUSAL: bool> {
     state: T,
     disk: String,
     received: usize,
+    /// Only a mutant sets it.
+    is_stuck: bool,
 }
 
 impl<T: Crdt, const IS_CAUSAL: bool> Peer for Gossip<T, IS_CAUSAL> {
@@ -44,13 +46,12 @@ impl<T: Crdt, const IS_CAUSAL: bool> Peer for Gossip<T, IS_CAUSAL> {
             state,
             disk,
             received: 0,
+            is_stuck: false,
         }
     }
 
     fn update(&mut self, update: &Update, post: &mut Post<Self>) -> Result<Outcome, Refusal> {
-        let calls = T::BEHAVIOUR;
-        let outcome = (calls.perform)(&calls, &mut self.state, self.seat.replica, update, false)?
-            .with_delta(None);
+        let outcome = perform(&mut self.state, self.seat.replica, update)?;
         self.disk = self.state.encode()?;
         // A digest: it tells nothing, but the harness cannot know that.
         self.seat
@@ -98,6 +99,21 @@ impl<T: Crdt, const IS_CAUSAL: bool> Peer for Gossip<T, IS_CAUSAL> {
     }
 }
 
+pub fn perform<T: Crdt>(state: &mut T, writer: u64, update: &Update) -> Result<Outcome, Refusal> {
+    let calls = T::BEHAVIOUR;
+    Ok((calls.perform)(&calls, state, writer, update, false)?.with_delta(None))
+}
+
+/// `steps` are as in a trace.
+pub fn star(replicas: u8, steps: &str) -> Schedule {
+    let topology = Topology::Star;
+    Schedule {
+        cluster: Some(Cluster { topology, replicas }),
+        steps: serde_json::from_str(steps).unwrap(),
+        ..Schedule::default()
+    }
+}
+
 fn short_schedules(seeds: std::ops::Range<u64>, profile: &Profile) -> Vec<Schedule> {
     let workload = Workload::default();
     let all = seeds.flat_map(|seed| hostile(seed, profile, &workload).collect::<Vec<_>>());
@@ -105,7 +121,7 @@ fn short_schedules(seeds: std::ops::Range<u64>, profile: &Profile) -> Vec<Schedu
 }
 
 /// The checks that fail, each with the first schedule on which it does.
-fn failures<P: Peer>(
+pub fn failures<P: Peer>(
     conduct: Conduct<P>,
     seeds: std::ops::Range<u64>,
 ) -> BTreeMap<&'static str, Schedule> {
@@ -179,7 +195,6 @@ fn every_spec_passes_a_sound_layer_and_fails_one_that_forgets() {
 #[test]
 fn a_layer_that_needs_more_rounds_is_slow_and_not_faulty() {
     let profile = Conduct::<Gossip<ORSet<Scalar>, true>>::profile().rounds(1);
-    // Some of these settle too soon with all reads right, and go wrong only later.
     let runs = short_schedules(0..8, &profile).into_iter().map(|schedule| {
         Run::new(&schedule, &profile, &mut {
             Conduct::<Gossip<ORSet<Scalar>, true>>::REAL
@@ -192,6 +207,32 @@ fn a_layer_that_needs_more_rounds_is_slow_and_not_faulty() {
             .count()
             > 0
     );
+}
+
+#[test]
+fn a_lasting_divergence_is_not_called_slowness() {
+    type Layer = Gossip<ORSet<Scalar>, true>;
+    // It goes wrong only in its first ticks, which a longer first settling would use up.
+    let purges = Conduct {
+        receive: |this: &mut Layer, from, state: String, post| {
+            this.receive(from, state.clone(), post)?;
+            this.is_stuck |= this.seat.replica == 2 && state.is_empty() && this.received < 8;
+            if this.is_stuck {
+                this.state = Crdt::decode(&this.disk)?;
+            }
+            Ok(())
+        },
+        ..Conduct::REAL
+    };
+    let schedule = star(
+        2,
+        r#"[{"update":{"replica":"r02","does":{"action":"add","element":"a"}}}, {"settle":{}},
+            {"update":{"replica":"r01","does":{"action":"remove","element":"a"}}}, {"settle":{}}]"#,
+    );
+    let profile = Conduct::<Layer>::profile().topologies(&[Topology::Star]);
+    let run = Run::new(&schedule, &profile, &mut { purges }).unwrap();
+    assert!(!run.is_slow);
+    assert_eq!(run.findings.iter().next().unwrap().step, 3);
 }
 
 #[test]

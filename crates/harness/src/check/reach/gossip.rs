@@ -111,6 +111,8 @@ impl Reach {
             | Step::StaleRestart { .. }
             | Step::Settle {}
             | Step::Idle { .. }
+            | Step::Wait { .. }
+            | Step::Skew { .. }
             | Step::Expect { .. }
             | network_step!()
             | Step::Laws { .. } => {}

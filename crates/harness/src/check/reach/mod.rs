@@ -5,6 +5,7 @@ mod extremes;
 mod gossip;
 mod situation;
 mod subject;
+mod stacks;
 mod sync;
 
 pub use situation::Situation;
@@ -44,6 +45,7 @@ fn definitions() -> Vec<Definition> {
         &extremes::situations(),
         &sync::situations(),
         &subject::situations(),
+        &stacks::situations(),
     ]
     .concat()
 }
@@ -79,6 +81,7 @@ pub fn reach(schedule: &Schedule, history: &History, profile: &Profile) -> Vec<(
         let met = sync::met(schedule, history, traffic)
             .into_iter()
             .chain(subject::met(schedule, history, profile));
+        let met = met.chain(stacks::met(schedule, history, traffic));
         return met.map(|name| (Situation::named(name), 1)).collect();
     }
     let (mut reach, mut world) = (Reach::default(), World::following(schedule, profile));

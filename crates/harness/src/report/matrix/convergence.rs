@@ -25,7 +25,7 @@ impl Matrix<'_> {
             },
         ) in self.subjects()
         {
-            let check = if subject.rounds.is_some() {
+            let check = if subject.settling().is_some() {
                 Check::Liveness
             } else {
                 Check::Convergence
@@ -38,14 +38,16 @@ impl Matrix<'_> {
                 let counts = [failed_seeds.get(claim), known_seeds.get(claim)];
                 self.seeds_row(&subject.label, counts, rest)
             };
-            if let Some(rounds) = subject.rounds {
+            if let Some(settling) = subject.settling() {
+                let (field, value) = settling.field();
                 let mut row = row(
                     Claim::HostileConvergence,
-                    &format!(" settle after faults, with `rounds` at {rounds}"),
+                    &format!(" settle after faults, with `{field}` at {value}"),
                 );
                 if row.status == Status::Pass && slow_schedules > 0 {
                     let text = format!(
-                        "{slow_schedules} schedules needed more than {rounds} rounds (inconclusive)"
+                        "{slow_schedules} schedules needed more than {} (inconclusive)",
+                        settling.times(1)
                     );
                     row = Row::new(&subject.label, Status::Inconclusive, text);
                 }

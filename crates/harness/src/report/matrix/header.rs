@@ -17,7 +17,7 @@ pub(super) fn header(measurements: &Measurements) -> Vec<String> {
         elements,
         faults,
     } = workload;
-    let sizes = if subjects.iter().all(|subject| subject.rounds.is_some()) {
+    let sizes = if subjects.iter().all(|subject| subject.settling().is_some()) {
         format!("clusters of up to {} replicas", workload.most_in_cluster())
     } else {
         let (most, each) = (Workload::ENSEMBLE_REPLICAS, Workload::ENSEMBLE_OPS);

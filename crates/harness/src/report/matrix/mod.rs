@@ -13,7 +13,7 @@ pub use summary::summary;
 use super::words::list;
 use super::{
     Block, Commands, Failure, Report, Row, Status, always_declined, constant_read, excuses,
-    failures, too_few_rounds,
+    failures, settles_late,
 };
 use crate::campaign::measurements::{
     Culprit, Measurements, Scope, Setup, Stop, SubjectSetup, SubjectTally,
@@ -111,7 +111,7 @@ impl<'a> Matrix<'a> {
             .iter()
             .any(|subject| subject.origin == Origin::Pair);
         let claim = match section {
-            Section::Convergence if subjects.iter().all(|it| it.rounds.is_some()) => {
+            Section::Convergence if subjects.iter().all(|it| it.settling().is_some()) => {
                 ": once the cluster has settled, every replica reads the same".into()
             }
             Section::Convergence => {
@@ -253,11 +253,11 @@ impl<'a> Matrix<'a> {
             if nothing_failed && seeds > 0 && tally.constant_seeds == seeds {
                 self.doubts.push(constant_read(&subject.label));
             }
-            if let Some(rounds) = subject
-                .rounds
+            if let Some(settling) = subject
+                .settling()
                 .filter(|_| nothing_failed && tally.slow_schedules > 0)
             {
-                self.doubts.push(too_few_rounds(&subject.label, rounds));
+                self.doubts.push(settles_late(&subject.label, settling));
             }
             let mut declined = subject.operations.clone();
             declined.retain(|operation| !tally.accepted.contains(operation));

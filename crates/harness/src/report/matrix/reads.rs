@@ -53,7 +53,7 @@ impl Matrix<'_> {
                 .filter(|check| check.topic == Topic::Reference && !undeclared.contains(check));
             rows.extend(others.filter_map(|&check| skipped_row(subject, check)));
             if !undeclared.is_empty() {
-                let or_else = if subject.rounds.is_some() {
+                let or_else = if subject.settling().is_some() {
                     ", or to know which updates are concurrent"
                 } else {
                     ""
@@ -74,7 +74,7 @@ impl Matrix<'_> {
         let all = &self.measurements.setup.laws;
         let mut rows = Vec::new();
         for (subject, tally) in self.subjects() {
-            if subject.rounds.is_some() {
+            if subject.settling().is_some() {
                 rows.push(Row::skipped(
                     &subject.label,
                     "under `sync` there are no states to merge",

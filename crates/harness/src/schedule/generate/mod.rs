@@ -5,6 +5,7 @@
 //! `sync`, and give it a row in `table.rs`.
 
 mod builder;
+mod chance;
 mod gossip;
 mod ids;
 mod novelty;
@@ -37,16 +38,15 @@ pub fn generate<'a>(
     let wanted = PLANS.iter().filter(move |plan| is_wanted(plan));
     (wanted.flat_map(of_plan).zip(0..)).map(move |((plan, schedule), place)| {
         let pair = if plan.family == Family::TwoProcesses {
-            Side::PROCESSES
-        } else if profile.is_mixed {
-            Side::RELEASES
+            Some(Side::PROCESSES)
         } else {
-            return (plan, schedule);
+            profile.is_mixed.then_some(Side::RELEASES)
         };
-        (
-            plan,
-            schedule.with_drawn_sides(pair, seed, place, profile, workload),
-        )
+        let schedule = match pair {
+            Some(pair) => schedule.with_drawn_sides(pair, seed, place, profile, workload),
+            None => schedule,
+        };
+        (plan, schedule.with_drawn_clocks((seed, place), plan, profile, workload))
     })
 }
 

@@ -3,7 +3,7 @@
 use super::builder::Input;
 use super::novelty::ShapeCounts;
 use crate::schedule::{Schedule, Workload};
-use crate::spec::{Dice, Profile, Terms};
+use crate::spec::{Dice, Hub, Profile, Terms};
 
 pub struct Plan {
     pub label: &'static str,
@@ -47,6 +47,11 @@ pub(super) enum Subjects {
     GapTolerant,
     /// Those that make their own messages.
     SyncLayers,
+    /// Among those, the ones with timers. Settling costs them far more.
+    Timed,
+    /// Among those, the ones whose hub is a store, and those whose hub only serves.
+    Stores,
+    Servers,
 }
 
 impl Subjects {
@@ -58,6 +63,9 @@ impl Subjects {
             Self::Editors => gossips && profile.waits_for_updates(),
             Self::GapTolerant => gossips && profile.tolerates_gaps(),
             Self::SyncLayers => !gossips,
+            Self::Timed => profile.is_timed(),
+            Self::Stores => profile.hub_kind() == Hub::Store,
+            Self::Servers => profile.hub_kind() != Hub::Peer,
         }
     }
 }
@@ -71,8 +79,9 @@ impl Plan {
         let entry = (self.counts.iter()).find(|(subjects, _)| subjects.include(profile));
         let count = entry.map_or(0, |(_, turns)| turns[(seed % turns.len() as u64) as usize]);
         // Settling is most of a short schedule's cost, so a layer that needs many rounds gets fewer.
-        profile.terms.as_ref().map_or(count, |terms| {
-            (count * 3 * Terms::USUAL_ROUNDS as usize / terms.rounds as usize)
+        let rounds = profile.terms.as_ref().and_then(|terms| terms.rounds);
+        rounds.map_or(count, |rounds| {
+            (count * 3 * Terms::USUAL_ROUNDS as usize / rounds as usize)
                 .clamp(count.div_ceil(8), count)
         })
     }

@@ -1,6 +1,8 @@
 //! What a seed gives. Most faults need only a few steps, so short schedules come first.
 
-use super::plan::Subjects::{Apps, Editors, GapTolerant, Gossip, SyncLayers};
+use super::plan::Subjects::{
+    Apps, Editors, GapTolerant, Gossip, Servers, Stores, SyncLayers, Timed,
+};
 use super::plan::{Family, Plan};
 use super::sync::Pool;
 use super::{gossip, sync};
@@ -102,63 +104,87 @@ pub static PLANS: &[Plan] = &[
     },
 
     Plan {
+        label: "sync-accident", family: Family::Random,
+        purpose: "all are connected, and a break, crash or stall meets an update on its way",
+        counts: &[(Timed, &[9])],
+        stream: 100, build: |input| sync::accident::build(input, Pool::Small),
+    },
+    Plan {
+        label: "sync-accident-wide", family: Family::Random,
+        purpose: "the same on many elements, so that no later update hides a lost one",
+        counts: &[(Timed, &[5])],
+        stream: 200, build: |input| sync::accident::build(input, Pool::Large),
+    },
+    Plan {
+        label: "sync-handover", family: Family::Random,
+        purpose: "clients write and leave, the server may restart, and a fresh client comes",
+        counts: &[(Stores, &[5]), (Servers, &[1])],
+        stream: 300, build: |input| sync::handover::build(input, Pool::Small),
+    },
+    Plan {
+        label: "sync-handover-wide", family: Family::Random,
+        purpose: "the same on many elements",
+        counts: &[(Stores, &[5]), (Servers, &[1])],
+        stream: 400, build: |input| sync::handover::build(input, Pool::Large),
+    },
+    Plan {
         label: "sync-interrupted", family: Family::Random,
         purpose: "an update gets part of the way to a neighbour, and then something fails",
-        counts: &[(SyncLayers, &[10])],
+        counts: &[(Timed, &[1]), (SyncLayers, &[10])],
         stream: 1, build: |input| sync::interrupted::build(input, Pool::Small),
     },
     Plan {
         label: "sync-interrupted-wide", family: Family::Random,
-        purpose: "the same on many elements, so that no later update hides a lost one",
-        counts: &[(SyncLayers, &[10])],
+        purpose: "the same on many elements",
+        counts: &[(Timed, &[1]), (SyncLayers, &[10])],
         stream: 11, build: |input| sync::interrupted::build(input, Pool::Large),
     },
     Plan {
         label: "sync-tiny", family: Family::Random,
         purpose: "about 4 random updates, deliveries, ticks and faults",
-        counts: &[(SyncLayers, &[4])],
+        counts: &[(Timed, &[1]), (SyncLayers, &[4])],
         stream: 21, build: |input| sync::random::build(input, 4, Pool::Small),
     },
     Plan {
         label: "sync-tiny-wide", family: Family::Random,
         purpose: "the same on many elements",
-        counts: &[(SyncLayers, &[4])],
+        counts: &[(Timed, &[1]), (SyncLayers, &[4])],
         stream: 25, build: |input| sync::random::build(input, 4, Pool::Large),
     },
     Plan {
         label: "sync-short", family: Family::Random,
         purpose: "about 12 such moves",
-        counts: &[(SyncLayers, &[10])],
+        counts: &[(Timed, &[2]), (SyncLayers, &[10])],
         stream: 29, build: |input| sync::random::build(input, 12, Pool::Small),
     },
     Plan {
         label: "sync-short-wide", family: Family::Random,
         purpose: "the same on many elements",
-        counts: &[(SyncLayers, &[8])],
+        counts: &[(Timed, &[1]), (SyncLayers, &[8])],
         stream: 39, build: |input| sync::random::build(input, 12, Pool::Large),
     },
     Plan {
         label: "sync-short-absence", family: Family::Random,
         purpose: "a replica is cut off, and misses up to 8 updates",
-        counts: &[(SyncLayers, &[6])],
+        counts: &[(Timed, &[2]), (SyncLayers, &[6])],
         stream: 47, build: |input| sync::absence::build(input, 8),
     },
     Plan {
         label: "sync-medium", family: Family::Random,
         purpose: "about 40 random moves",
-        counts: &[(SyncLayers, &[4])],
+        counts: &[(Timed, &[1]), (SyncLayers, &[4])],
         stream: 53, build: |input| sync::random::build(input, 40, Pool::Medium),
     },
     Plan {
         label: "sync-medium-absence", family: Family::Random,
         purpose: "a replica misses up to 40 updates",
-        counts: &[(SyncLayers, &[2])],
+        counts: &[(Timed, &[1]), (SyncLayers, &[2])],
         stream: 57, build: |input| sync::absence::build(input, 40),
     },
     Plan {
         label: "sync-long-absence", family: Family::Random,
         purpose: "a replica misses up to 200 updates, to find a bounded log or page",
-        counts: &[(SyncLayers, &[1])],
+        counts: &[(Timed, &[1, 0, 0, 0]), (SyncLayers, &[1])],
         stream: 59, build: |input| sync::absence::build(input, 200),
     },
 

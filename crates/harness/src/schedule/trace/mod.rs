@@ -9,7 +9,7 @@ use crate::history::Value;
 use crate::json_file;
 use crate::spec::Kind;
 
-/// It holds the steps themselves, and no seed, so it outlives changes to the generator.
+/// It holds the steps themselves, so it outlives changes to the generator.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
@@ -37,6 +37,9 @@ pub struct TraceFile {
     sides: Sides,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     cluster: Option<Cluster>,
+    /// What the `seed` of each `new` and `load` comes from.
+    #[serde(default, skip_serializing_if = "super::cluster::is_default")]
+    seed: u32,
     steps: Vec<Step>,
 }
 
@@ -70,6 +73,7 @@ impl TraceFile {
         let Schedule {
             reads,
             cluster,
+            seed,
             steps,
             ..
         } = schedule;
@@ -85,6 +89,7 @@ impl TraceFile {
             reads,
             sides,
             cluster,
+            seed,
             steps,
         }
     }
@@ -94,6 +99,7 @@ impl TraceFile {
             reads: self.reads,
             sides: self.sides.clone(),
             cluster: self.cluster,
+            seed: self.seed,
             steps: self.steps.clone(),
         }
     }

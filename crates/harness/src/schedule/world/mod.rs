@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Cluster, Idling, Schedule, Step, network_step};
-use crate::history::{Clock, Event, EventId, Events, Replica, Seen, Update};
+use super::{Idling, Schedule, Step, network_step};
+use crate::history::{Clock, Event, Events, Replica, Seen, Update};
 use crate::spec::{DeltaOrder, Feature, Profile};
 
 /// The generator and the driver both follow a schedule with this, so they cannot disagree.
@@ -157,48 +157,11 @@ impl World {
             | Step::Cut { .. }
             | Step::Heal {}
             | Step::Join { .. }
+            | Step::Wait { .. }
+            | Step::Skew { .. }
             | Step::Restart { .. }
             | Step::Compact { .. } => None,
         }
-    }
-
-    /// The name that the replica's next update will have.
-    pub fn next_id(&self, replica: Replica) -> EventId {
-        let author = self.members.get(&replica).and_then(|member| member.author);
-        let author = author.unwrap_or(self.events.authors());
-        let count = self
-            .seen(replica)
-            .without_gap()
-            .map_or(0, |seen| seen.count(author))
-            + 1;
-        EventId { author, count }
-    }
-
-    /// The cluster has settled, so every member has surely seen every update.
-    pub fn gather(&mut self, cluster: Cluster) {
-        let mut everything = Seen::default();
-        self.members
-            .values()
-            .for_each(|member| everything.join(&member.seen));
-        for replica in cluster.members() {
-            member(&mut self.members, replica)
-                .seen
-                .clone_from(&everything);
-        }
-    }
-
-    /// A member of a cluster restarts, and is sure only of what it had at its last own update.
-    pub fn fall_back(&mut self, replica: Replica) {
-        let last = self
-            .events
-            .iter()
-            .rfind(|event| event.replica == u64::from(replica.0));
-        let kept = last
-            .into_iter()
-            .flat_map(|last| self.events.news(&last.clock, &Default::default()));
-        let mut seen = Seen::default();
-        kept.for_each(|event| seen.add(&self.events[event]));
-        member(&mut self.members, replica).seen = seen;
     }
 
     /// Takes the step if it can happen now, and says whether it could.
@@ -212,7 +175,7 @@ impl World {
 
     /// Takes a step to which there is no objection.
     pub fn apply(&mut self, step: &Step) {
-        if !matches!(step, Step::Cut { .. } | Step::Bulk(_)) {
+        if !step.is_of_surroundings() && step.bulk().is_none() {
             step.replicas().for_each(|replica| self.admit(replica));
         }
         match *step {
@@ -266,7 +229,7 @@ impl World {
             Step::Cut { from, to } => _ = self.cuts.insert((from, to)),
             // The driver takes the merges and repairs of settling as steps of their own.
             Step::Heal {} | Step::Settle {} => self.cuts.clear(),
-            Step::Expect { .. } | network_step!() => {}
+            Step::Expect { .. } | Step::Wait { .. } | Step::Skew { .. } | network_step!() => {}
             Step::Idle { replica, by, .. } => {
                 by.round(replica).iter().for_each(|step| self.apply(step));
             }

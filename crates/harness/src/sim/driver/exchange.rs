@@ -3,13 +3,23 @@
 
 use std::collections::VecDeque;
 
+use hashbrown::HashMap;
+
+use super::clocks::{Clocks, boot_seed};
 use super::placement::Placement;
-use crate::history::{History, Read, Reader, Replica, UpdateNote, ValueId};
-use crate::spec::Profile;
-use crate::subject::post::{Outbox, Stamp};
+use crate::history::{
+    Breakdown, Cause, Clock, Events, History, Read, Reader, Replica, Update, UpdateNote, Value,
+    ValueId,
+};
+use crate::schedule::Schedule;
+use crate::spec::{Feature, Profile};
+use crate::subject::post::{Outbox, Signal, Stamp};
 use crate::subject::{
     Halt, Host, Op, Outcome, Reading, Replies, Request, Slot, Subject, SubjectError,
 };
+
+/// How long an update or a tick takes where no timer moves the clock. So no two writes tie.
+const STEP_MS: u64 = 10;
 
 pub struct Exchange<'a> {
     pub history: History,
@@ -18,6 +28,9 @@ pub struct Exchange<'a> {
     /// How many digits the ids have.
     pub id_width: usize,
     pub placement: Placement,
+    pub clocks: Clocks,
+    /// What the seeds of its objects come from.
+    pub seed: u32,
     pub slots: Vec<String>,
     /// In a cluster: who has each handle, and what the replies have sent.
     pub stamps: Vec<Stamp>,
@@ -31,6 +44,10 @@ pub struct Exchange<'a> {
     due: VecDeque<(usize, usize, Reader)>,
     /// By handle, what it read last.
     last_values: Vec<Option<ValueId>>,
+    /// By handle, whose clock its object reads.
+    owners: HashMap<usize, Replica>,
+    /// How many objects have been made or loaded.
+    boots: u32,
     slots_made: usize,
     free_slots: Vec<Slot>,
     scratches_made: usize,
@@ -48,6 +65,10 @@ impl<'a> Exchange<'a> {
             step: 0,
             id_width: Replica(1).width(),
             placement: Placement::default(),
+            clocks: Clocks::default(),
+            seed: 0,
+            owners: HashMap::new(),
+            boots: 0,
             slots_made: given.len(),
             slots: given,
             stamps: Vec::new(),
@@ -63,8 +84,30 @@ impl<'a> Exchange<'a> {
         })
     }
 
+    pub fn for_schedule(
+        schedule: &Schedule,
+        profile: &'a Profile,
+        subject: &'a mut dyn Subject,
+    ) -> Result<Self, SubjectError> {
+        let mut exchange = Self::new(profile, subject, Vec::new())?;
+        exchange.id_width = schedule.id_width();
+        exchange.placement.replicas = schedule.sides.clone();
+        (exchange.clocks, exchange.seed) = (Clocks::of(schedule), schedule.seed);
+        Ok(exchange)
+    }
+
     pub fn ask(&mut self, handle: usize, op: Op) {
+        if let Op::New(replica) | Op::Load(replica, _) = op {
+            self.owners.insert(handle, replica);
+            self.boots += 1;
+        } else if matches!(op, Op::Update(..) | Op::Signal(Signal::Tick))
+            && !self.profile.is_timed()
+        {
+            self.clocks.elapsed += STEP_MS;
+        }
         self.queue.push(Request {
+            seed: boot_seed(self.seed, self.boots),
+            now: (self.profile.has(Feature::Clock)).then(|| self.clocks.now(self.owners[&handle])),
             step: self.step,
             id_width: self.id_width,
             side: self.placement.route(handle, &op),
@@ -138,6 +181,8 @@ impl<'a> Exchange<'a> {
             },
         );
         self.queue.clear();
+        // A replica that crashes in a read shows nothing.
+        self.due.clear();
         if let Some(Err(cause)) = self.outcome.as_ref().map(|it| it.refuse_unused(profile)) {
             return Err(self.unusable(&cause));
         }
@@ -174,12 +219,69 @@ impl<'a> Exchange<'a> {
         Ok(Some(note))
     }
 
+    /// What an intent comes to, for a writer that has seen these events and has just been read.
+    /// Fails with why it comes to nothing.
+    pub fn resolve(
+        &mut self,
+        intent: &Update,
+        read: usize,
+        events: &Events,
+        seen: &Clock,
+    ) -> Result<Result<Update, &'static str>, Halt> {
+        let editing = self.profile.data_type().editing();
+        let Some(editing) = editing.filter(|_| !self.profile.is_app()) else {
+            return Ok(Ok(intent.clone()));
+        };
+        self.flush()?;
+        let history = &self.history;
+        let Read { value, rival, .. } = history.reads[read];
+        if rival.is_some_and(|rival| !history.values.are_equal(rival, value)) {
+            return Ok(Err(
+                "the two adapters read differently, so no update fits both",
+            ));
+        }
+        let objection = editing.objection(intent, events, seen);
+        Ok(objection.map_or_else(|| editing.resolve(intent, &history.value(read)), Err))
+    }
+
+    /// Records what an update must have left, for a writer that cannot be read after it.
+    pub fn imply_read(&mut self, reader: Reader, update: &Update, before: usize) {
+        let old = self.history.reads[before].value;
+        let editing = self.profile.data_type().editing();
+        let new = editing.and_then(|it| it.apply(update, &self.history.value(before)));
+        let value = new.map_or(old, |new| self.history.values.keep(new, None, |_| {}));
+        self.history.reads.push(Read {
+            is_implied: true,
+            ..Read::new(self.step, reader, value)
+        });
+    }
+
+    /// For an `expect` step: the place of the read that comes next, and what it must be.
+    pub fn expect(&mut self, value: &Value) -> (usize, ValueId) {
+        let normalize = |value: &mut _| self.profile.normalize(value);
+        let value = self.history.values.keep(value.clone(), None, normalize);
+        (self.next_read(), value)
+    }
+
     /// The place that the next read will have in the history.
     pub fn next_read(&self) -> usize {
         self.history.reads.len() + self.due.len()
     }
 
-    fn unusable(&self, cause: &str) -> Halt {
+    /// For a fault that is no one object's.
+    pub fn breakdown(&self, request: &'static str, kind: Cause, cause: String) -> Halt {
+        Halt::Breakdown(Breakdown {
+            step: self.step,
+            request,
+            handle: 0,
+            is_scratch: false,
+            kind,
+            cause,
+            stderr: Vec::new(),
+        })
+    }
+
+    pub fn unusable(&self, cause: &str) -> Halt {
         SubjectError::Unusable(format!("cannot use {}: {cause}", self.profile.name)).into()
     }
 

@@ -1,5 +1,7 @@
 //! One replica taken through a few changes, for a search that forks its state.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use super::exchange::Exchange;
 use crate::history::{Reader, Replica, Update, UpdateNote, Value};
 use crate::spec::Profile;
@@ -51,6 +53,9 @@ pub fn transition(
     // The caller knows what the replica has seen, and files the read in a history of its own.
     let (handle, reader) = (replica.index(), Reader::Replica(replica, 0));
     let mut exchange = Exchange::new(profile, subject, stages.iter().map(carried).collect())?;
+    // An object that draws ids must not repeat those of another replica, or of its own past.
+    let origin = (replica, &exchange.slots[0]);
+    exchange.seed = BuildHasherDefault::<DefaultHasher>::new().hash_one(origin) as u32;
     let mut asked = Vec::new();
     for (slot, stage) in stages.iter().enumerate() {
         let (mut note, mut delta) = (None, None);

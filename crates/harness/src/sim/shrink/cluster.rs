@@ -61,6 +61,31 @@ pub fn plainer(step: &Step) -> Vec<Step> {
         });
     } else if let Step::Tick { replica, times } = *step {
         plainer.extend([1, times / 2, times - 1].map(|times| Step::Tick { replica, times }));
+    } else if let Step::Wait { ms, deliver } = *step {
+        let round = [1, 10, 100, 1000, 2000, 5000, 10_000, 30_000, 60_000];
+        let shorter = round.into_iter().chain([ms / 100 * 100, ms / 1000 * 1000]);
+        plainer.extend(deliver.then_some(Step::Drain {}));
+        plainer.push(Step::Wait { ms, deliver: false });
+        plainer.extend(shorter.map(|ms| Step::Wait { ms, deliver }));
+    } else if let Step::Skew { replica, behind } = *step {
+        plainer.extend([1000, behind / 100 * 100].map(|behind| Step::Skew { replica, behind }));
+    } else if let Step::Arm {
+        replica,
+        writes,
+        before,
+    } = *step
+    {
+        let earlier = [
+            (1, false),
+            (writes - 1, false),
+            (writes, false),
+            (1, before),
+        ];
+        plainer.extend(earlier.map(|(writes, before)| Step::Arm {
+            replica,
+            writes,
+            before,
+        }));
     } else if let Step::Receive(mail) = *step {
         plainer.push(Step::Receive(Mail {
             position: 0,
@@ -70,7 +95,7 @@ pub fn plainer(step: &Step) -> Vec<Step> {
     plainer
 }
 
-/// One drain or settling in the place of the steps from `index` on that only move things along.
+/// One drain, wait or settling in the place of the steps from `index` on that only move things along.
 pub fn gathered(schedule: &Schedule, index: usize) -> impl Iterator<Item = Schedule> {
     let is_benign = |step: &&Step| {
         matches!(
@@ -79,13 +104,23 @@ pub fn gathered(schedule: &Schedule, index: usize) -> impl Iterator<Item = Sched
                 | Step::Receive(_)
                 | Step::Tick { .. }
                 | Step::Drain {}
+                | Step::Wait { .. }
                 | Step::Notice { .. }
         )
     };
     let length = schedule.steps[index..].iter().take_while(is_benign).count();
     let spans = (2..=length).rev().map(move |length| index..index + length);
     spans.flat_map(move |span| {
-        [Step::Drain {}, Step::Settle {}].map(|whole| {
+        let ms = schedule.steps[span.clone()]
+            .iter()
+            .map(Step::duration)
+            .sum();
+        [
+            Step::Drain {},
+            Step::Wait { ms, deliver: true },
+            Step::Settle {},
+        ]
+        .map(|whole| {
             let mut candidate = schedule.clone();
             candidate.steps.splice(span.clone(), [whole]);
             candidate

@@ -29,7 +29,7 @@ pub fn causes(case: &Case) -> Schedule {
         } else {
             step.replicas().next().is_some_and(is_heard)
                 || step.delta().is_some_and(|delta| deltas.contains(&delta))
-                || step.bulk().is_some()
+                || matches!(step, Step::Bulk(_) | Step::Wait { .. })
         };
         // All that a cut did was to have steps skipped.
         let is_cut = matches!(step, Step::Cut { .. });

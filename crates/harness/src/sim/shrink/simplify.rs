@@ -33,7 +33,7 @@ pub fn complexity(schedule: &Schedule) -> impl Ord + use<> {
         shape,
         schedule.replicas().len(),
         topology,
-        strange,
+        (strange, schedule.seed != 0),
         text.len(),
         text,
     )
@@ -47,6 +47,10 @@ pub fn simplifications<'a>(
     let whole = [
         Schedule {
             reads: Reads::EveryStep,
+            ..schedule.clone()
+        },
+        Schedule {
+            seed: 0,
             ..schedule.clone()
         },
         renumbered(schedule),
@@ -183,7 +187,9 @@ fn plainer_steps(
         | Step::DeliverDelta { replica, .. } => {
             plainer_steps.extend(replicas.iter().map(|&from| Step::Merge { replica, from }));
         }
-        network_step!() => plainer_steps.extend(cluster::plainer(step)),
+        network_step!() | Step::Wait { .. } | Step::Skew { .. } => {
+            plainer_steps.extend(cluster::plainer(step))
+        }
         Step::Merge { .. }
         | Step::Bulk(_)
         | Step::Send { .. }
@@ -337,6 +343,8 @@ pub fn renumbered(schedule: &Schedule) -> Schedule {
             | Step::Heal {}
             | Step::Settle {}
             | Step::Idle { .. }
+            | Step::Wait { .. }
+            | Step::Skew { .. }
             | Step::Expect { .. }
             | Step::Join { .. }
             | Step::Restart { .. }

@@ -34,6 +34,10 @@ pub struct Mind {
 }
 
 impl Mind {
+    pub fn add_sure(&mut self, facts: &FixedBitSet) {
+        self.sure.union_with(facts);
+    }
+
     pub fn on_disk(&self) -> Self {
         Self {
             last: HashMap::new(),
@@ -118,6 +122,11 @@ impl<'a> Facts<'a> {
             mind,
             may: self.within(may),
         }
+    }
+
+    /// The facts that the replica surely has, each with its event. The initial ones are left out.
+    pub fn sure_in(&self, mind: &Mind) -> impl Iterator<Item = (Fact, usize)> {
+        (mind.sure.ones()).filter_map(|fact| Some((fact, self.list[fact].event?)))
     }
 
     fn within(&self, clock: &Clock) -> FixedBitSet {

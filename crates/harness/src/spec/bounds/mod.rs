@@ -6,6 +6,7 @@ mod agreement;
 mod belief;
 mod item;
 pub mod rows;
+mod safe;
 #[cfg(test)]
 mod tests;
 
@@ -16,6 +17,7 @@ use belief::{Facts, Mind};
 use indexmap::IndexMap;
 use item::{Item, Name};
 pub use item::{Layout, Overrides, Row, Showing, Touch};
+pub use safe::Safe;
 
 use super::{Feature, Profile};
 use crate::history::{History, Moment, Reader, Replica, Update, Value, ValueId, View};
@@ -128,6 +130,7 @@ impl<'a> Table<'a> {
         // Outside a cluster, only a gap leaves it open what a replica has seen.
         let is_gap = history.traffic.is_none();
         self.facts.begin(is_gap);
+        let mut safe = Safe::new(history);
         for (index, read) in history.reads.iter().enumerate() {
             while let Some(&(_, moment)) = moments.next_if(|(before, _)| *before <= index) {
                 self.live_through(moment, &mut minds);
@@ -140,9 +143,12 @@ impl<'a> Table<'a> {
             if is_gap {
                 memory.mind = Mind::default();
             }
-            if memory.last.replace((sure, read.value)) == Some((sure, read.value)) {
+            let due = safe.as_mut().and_then(|safe| safe.due_at(index));
+            let is_repeat = memory.last.replace((sure, read.value)) == Some((sure, read.value));
+            if read.is_implied || (is_repeat && due.is_none()) {
                 continue;
             }
+            due.into_iter().for_each(|due| memory.mind.add_sure(due));
             let [sure, may] = [sure, may].map(|view| &history.views[view]);
             let mut belief = self.facts.belief(replica, &mut memory.mind, sure, may);
             let value = history.value(index);
@@ -156,6 +162,9 @@ impl<'a> Table<'a> {
                     promise,
                 });
             }
+            if let Some(safe) = &mut safe {
+                safe.witness(index, self.facts.sure_in(&memory.mind));
+            }
         }
         None
     }
@@ -167,12 +176,15 @@ impl<'a> Table<'a> {
                 let memory = minds.entry(writer).or_default();
                 self.facts
                     .make(event, &mut memory.mind, &self.history.views[may]);
-                (memory.saved, memory.last) = (memory.mind.on_disk(), None);
+                memory.saved.insert(event, memory.mind.on_disk());
+                memory.last = None;
             }
-            Moment::Restart(replica) => {
+            Moment::Restart { replica, kept } => {
                 let memory = minds.entry(replica).or_default();
-                (memory.mind, memory.last) = (memory.saved.clone(), None);
+                let saved = kept.map(|event| memory.saved[&event].clone());
+                (memory.mind, memory.last) = (saved.unwrap_or_default(), None);
             }
+            Moment::Settled => {}
         }
     }
 
@@ -214,7 +226,7 @@ impl<'a> Table<'a> {
 #[derive(Default)]
 struct Memory {
     mind: Mind,
-    /// What a restart puts back.
-    saved: Mind,
+    /// What a restart puts back, by the own update that is the last on disk.
+    saved: BTreeMap<usize, Mind>,
     last: Option<(View, ValueId)>,
 }

@@ -32,7 +32,8 @@ fn is_right(profile: &Profile, script: &str) -> bool {
             "hears" => may.join(&clocks[&words[2].parse().unwrap()][1]),
             "restarts" => {
                 sure.clone_from(&saved);
-                moments.push((history.reads.len(), Moment::Restart(replica)));
+                let kept = history.events.iter().rposition(|it| it.maker() == replica);
+                moments.push((history.reads.len(), Moment::Restart { replica, kept }));
             }
             "reads" => {
                 let [sure, may] = [&sure, &may].map(|clock| history.view_of(clock));

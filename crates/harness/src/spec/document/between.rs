@@ -125,7 +125,7 @@ impl<'a> Judge<'a> {
                 }
             }
             let news = (bounds, history.reads[read].value);
-            if last_reads.insert(replica, news) != Some(news) {
+            if !history.reads[read].is_implied && last_reads.insert(replica, news) != Some(news) {
                 self.walk(
                     0,
                     &history.value(read),

@@ -1,6 +1,7 @@
 //! One pass over the reads, which tries every rule. A read that repeats its replica's last costs
 //! nothing, and any other about its own length.
 
+use fixedbitset::FixedBitSet;
 use smallvec::SmallVec;
 
 use super::form::{Form, applied};
@@ -9,6 +10,7 @@ use super::order::Order;
 use super::runs::Links;
 use super::survey::{Element, Survey};
 use crate::history::{Clock, Event, EventId, History};
+use crate::spec::bounds::Safe;
 use crate::spec::follower::Follower;
 use crate::spec::rule::EDIT;
 use crate::spec::{Breaches, Profile, Rule};
@@ -52,10 +54,11 @@ pub fn judge(form: Form, history: &History, profile: &Profile) -> Breaches {
     let (local_marks, lasting_marks) = (LOCAL_MARKS.binds(profile), LASTING_MARKS.binds(profile));
     let has_marks = |read: usize| !history.reads[read].is_implied;
     let mut followers = Vec::<Follower<Knowledge>>::new();
-    let mut edits = history.edits().peekable();
+    let (mut edits, mut safe) = (history.edits().peekable(), Safe::new(history));
     for (read, replica, [sure, may]) in history.bounded_reads() {
         let follower = Follower::of(&mut followers, replica);
-        if !follower.is_news(&history.reads[read]) {
+        let due = safe.as_mut().and_then(|safe| safe.due_at(read));
+        if !follower.is_news(&history.reads[read]) && due.is_none() {
             continue;
         }
         let before = std::mem::take(&mut follower.knowledge.shown);
@@ -77,8 +80,12 @@ pub fn judge(form: Form, history: &History, profile: &Profile) -> Breaches {
             .locate(read, &shown)
             .map_err(|twice| ("shown only once", twice));
         let (is_exact, sure) = (sure == may, &history.views[sure]);
-        let fault =
-            fault.and_then(|()| knowledge.check_members(&survey, read, &shown, sure, is_exact));
+        let fault = fault
+            .and_then(|()| knowledge.check_members(&survey, read, &shown, (sure, due), is_exact));
+        if let Some(safe) = &mut safe {
+            let inserted = |&it: &Element| Some((it as usize, survey.insert_place(it)?));
+            safe.witness(read, shown.iter().filter_map(inserted));
+        }
         if let Some(edit) = edit {
             check_edit(&survey, edit.event, &before, &shown, read, &mut breaches);
             if has_marks(read) {
@@ -203,13 +210,14 @@ impl Knowledge {
         }
     }
 
-    /// Fails with what was expected of which element.
+    /// The reader surely has the updates in `sure`, and the inserts of the elements in `due`. Fails
+    /// with what was expected of which element.
     fn check_members(
         &self,
         survey: &Survey,
         read: usize,
         shown: &[Element],
-        sure: &Clock,
+        (sure, due): (&Clock, Option<&FixedBitSet>),
         is_exact: bool,
     ) -> Result<(), (&'static str, Element)> {
         let mut alive = 0;
@@ -231,9 +239,8 @@ impl Knowledge {
             let state = &self.states[element as usize];
             !state.placements.is_empty()
                 && state.deletes.is_empty()
-                && survey
-                    .insert_of(element)
-                    .is_some_and(|insert| sure.contains(insert.id()))
+                && (due.is_some_and(|due| due.contains(element as usize))
+                    || (survey.insert_of(element)).is_some_and(|insert| sure.contains(insert.id())))
                 && survey.index_in(read, element).is_none()
         };
         match (alive < self.alive)

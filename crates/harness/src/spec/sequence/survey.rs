@@ -157,10 +157,13 @@ impl<'a> Survey<'a> {
         &self.history.events[index]
     }
 
+    /// The place of its insert among the events.
+    pub fn insert_place(&self, element: Element) -> Option<usize> {
+        self.facts[element as usize].0
+    }
+
     pub fn insert_of(&self, element: Element) -> Option<&'a Event> {
-        self.facts[element as usize]
-            .0
-            .map(|index| self.event(index))
+        self.insert_place(element).map(|index| self.event(index))
     }
 
     pub fn names(&self, elements: &[Element]) -> Vec<String> {

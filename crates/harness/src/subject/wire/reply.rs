@@ -1,12 +1,13 @@
 //! The reply to any request but `hello`.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
 use super::present;
 use crate::history::Value;
 use crate::spec::{Feature, Kind, Profile};
 use crate::subject::Op;
+use crate::subject::post::Told;
 
 /// The answer to any request but `hello`. Which fields it has depends on the request.
 #[derive(Default, Serialize, Deserialize)]
@@ -39,6 +40,18 @@ pub struct ReplyLine<'a> {
     pub mark: Option<&'a RawValue>,
     #[serde(borrow, skip_serializing_if = "Option::is_none")]
     pub send: Option<Vec<Sending<'a>>>,
+    /// The `now` at which the replica next needs a `tick`.
+    #[serde(
+        default,
+        deserialize_with = "whole",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub wake: Option<u64>,
+    /// An armed replica has died.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub crashed: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub told: Option<Vec<Told>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub declined: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -68,6 +81,14 @@ pub struct Sending<'a> {
     pub to: &'a RawValue,
     #[serde(borrow)]
     pub message: &'a RawValue,
+    /// What a story calls it, in place of its JSON.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+}
+
+/// Many languages have only floats. A timer never fires early, so a fraction rounds up.
+fn whole<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Error> {
+    Ok(Option::<f64>::deserialize(deserializer)?.map(|ms| ms.ceil() as u64))
 }
 
 impl ReplyLine<'_> {
@@ -80,6 +101,9 @@ impl ReplyLine<'_> {
             delta,
             mark,
             send,
+            wake,
+            crashed,
+            told,
             declined,
             did,
             effects,
@@ -95,6 +119,7 @@ impl ReplyLine<'_> {
             profile.has_deltas(),
             "the feature `delta`, `ordered-delta` or `causal-delta`",
         );
+        let sync = (profile.is_sync(), "the feature `sync`");
         let marks = (
             profile.has(Feature::StableCompact),
             "the feature `stable-compact`",
@@ -114,12 +139,10 @@ impl ReplyLine<'_> {
                 deltas,
             ),
             ("mark", has(mark), is_update, marks),
-            (
-                "send",
-                send.is_some(),
-                true,
-                (profile.is_sync(), "the feature `sync`"),
-            ),
+            ("send", send.is_some(), true, sync),
+            ("wake", wake.is_some(), true, sync),
+            ("crashed", *crashed == Some(true), true, sync),
+            ("told", told.is_some(), true, sync),
             ("declined", declined.is_some(), is_update, app),
             ("did", did.is_some(), is_update, app),
             ("effects", effects.is_some(), is_update, document),

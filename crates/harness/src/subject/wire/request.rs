@@ -24,6 +24,16 @@ pub struct RequestLine<'a> {
     #[cfg_attr(test, schemars(with = "Option<Replica>"))]
     pub replica: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub seed: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub now: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub serial: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub writes: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub before: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<Source>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub peer: Option<Replica>,
@@ -89,15 +99,25 @@ impl<'a> RequestLine<'a> {
         let mut line = Self {
             op: op.name().into(),
             handle: Some(*handle),
+            seed: matches!(op, Op::New(_) | Op::Load(..)).then_some(request.seed),
+            now: request.now,
             ..Self::default()
         };
-        let json = |slot: usize| serde_json::from_str(&slots[slot]).ok();
+        let json = |slot: usize| serde_json::from_str(slots.get(slot)?).ok();
         match *op {
             Op::New(replica) => line.replica = Some(replica.padded(request.id_width)),
             Op::Load(replica, slot) => {
                 (line.replica, line.state) = (Some(replica.padded(request.id_width)), json(slot))
             }
-            Op::Update(ref update, ..) => line.update = Some(update),
+            Op::Update(ref update, ..) => {
+                // An update that the subject listed has its serial among its own fields.
+                let serial = request.stamp.and_then(|stamp| stamp.serial);
+                line.serial = serial.filter(|_| update.field("serial").is_none());
+                line.update = Some(update);
+            }
+            Op::Signal(Signal::Arm(point)) => {
+                (line.writes, line.before) = (Some(point.writes), point.before.then_some(true));
+            }
             Op::MergeState(slot) => line.state = json(slot),
             Op::MergeDelta(slot) => line.delta = json(slot),
             Op::JoinDeltas(ref parts, _) => {

@@ -1,13 +1,16 @@
 //! One replica is cut off while the others write. Code that bounds a log, a page or its tombstones
 //! goes wrong only after a long silence.
 
+use super::time::Span;
 use super::{Pool, SyncBuilder};
 use crate::history::Replica;
+use crate::schedule::Schedule;
 use crate::schedule::generate::builder::Input;
-use crate::schedule::{Schedule, Step};
 use crate::spec::Mood;
 
 const SIZES: &[usize] = &[2, 3, 3, 3, 4, 5];
+/// Up to ten minutes, which is longer than anything else takes.
+const AWAY: Span = &[6000, 45_000, 45_000, 70_000, 70_000, 600_000];
 
 /// The replica misses up to `most` updates.
 pub fn build(input: Input, most: usize) -> Option<Schedule> {
@@ -60,11 +63,7 @@ impl SyncBuilder<'_> {
         }
         // Timers go on, and may give the absent replica up.
         for _ in 0..self.dice.below(3) {
-            self.state
-                .cluster
-                .members()
-                .for_each(|replica| self.tick(replica));
-            self.steps.push(Step::Drain {});
+            self.flow(AWAY);
         }
         if self.dice.percent(60) {
             self.actor = absent;

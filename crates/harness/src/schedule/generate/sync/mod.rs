@@ -2,10 +2,13 @@
 //! names a link or a position, and does nothing if it finds no message there.
 
 pub mod absence;
+pub mod accident;
+pub mod handover;
 pub mod interrupted;
 mod moves;
 mod network;
 pub mod random;
+mod time;
 
 use self::network::SyncBuilder;
 use crate::schedule::Workload;

@@ -50,7 +50,11 @@ impl SyncBuilder<'_> {
             self.actor = self.any_member();
             self.write(Mood::Making);
         }
-        if self.dice.percent(50) {
+        // With timers, one settling costs more than all other steps together.
+        if self
+            .dice
+            .percent(if self.profile.is_timed() { 20 } else { 50 })
+        {
             self.settle();
             return self.cut_unused();
         }
@@ -176,7 +180,8 @@ impl SyncBuilder<'_> {
     }
 
     fn scene(&mut self) {
-        let cast = self.shuffled_members();
+        let mut cast = self.writers();
+        self.dice.shuffle(&mut cast);
         for cue in self.author.scene(&cast, &mut self.dice) {
             match cue {
                 Cue::Edit(replica, update) => self.push_update(replica, update),

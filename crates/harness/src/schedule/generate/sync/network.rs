@@ -1,10 +1,11 @@
 //! The links and faults of one `sync` schedule, and its single steps.
 
 use super::Pool;
+use super::time::{ANY, MOMENT, WHILE};
 use crate::history::{Replica, Update};
 use crate::schedule::generate::builder::{Builder, Input};
 use crate::schedule::{Cluster, Fault, Mail, Step};
-use crate::spec::{Feature, Link, Mood, Style, Terms};
+use crate::spec::{Feature, Hub, Link, Mood, Settling, Style, Terms};
 
 pub type SyncBuilder<'a> = Builder<'a, Network<'a>>;
 
@@ -32,9 +33,11 @@ impl<'a> SyncBuilder<'a> {
         let (profile, workload, dice) = (input.profile, input.workload, &mut input.dice);
         let terms = profile.terms.as_ref()?;
         let most = workload.most_in_cluster();
+        // A hub that only serves needs two clients.
+        let least = if terms.hub == Hub::Peer { 2 } else { 3 };
         let cluster = Cluster {
             topology: dice.pick(&Vec::from_iter(terms.topologies.iter().copied())),
-            replicas: dice.pick(sizes).min(most) as u8,
+            replicas: dice.pick(sizes).max(least).min(most) as u8,
         };
         let is_possible = |fault: Fault| {
             let needs_datagrams = [Fault::Loss, Fault::Duplicate, Fault::Reorder].contains(&fault);
@@ -87,8 +90,8 @@ impl<'a> SyncBuilder<'a> {
 
     /// The actor updates, and may pass that on at once.
     pub(super) fn update(&mut self) {
-        let writer = self.actor;
         self.write(Mood::Usual);
+        let writer = self.actor;
         if !self.dice.percent(self.state.deliver_percent) {
             return;
         } else if self.dice.percent(50) {
@@ -106,8 +109,22 @@ impl<'a> SyncBuilder<'a> {
         self.steps.push(Step::Drain {});
     }
 
-    /// What the writer has seen is not known, so it aims at all that has been written.
+    /// The members that get updates.
+    pub(super) fn writers(&self) -> Vec<Replica> {
+        let Network { cluster, terms, .. } = self.state;
+        (cluster.members().filter(|&it| cluster.writes(it, terms))).collect()
+    }
+
+    pub(super) fn any_writer(&mut self) -> Replica {
+        self.dice.pick(&self.writers())
+    }
+
+    /// What the writer has seen is not known, so it aims at all that has been written. A hub that
+    /// only serves leaves its turn to a client.
     pub(super) fn write(&mut self, mood: Mood) {
+        if !self.state.cluster.writes(self.actor, self.state.terms) {
+            self.actor = self.any_writer();
+        }
         let update = self.draw_update_after_all(self.actor, mood);
         self.push_update(self.actor, update);
     }
@@ -137,8 +154,12 @@ impl<'a> SyncBuilder<'a> {
         }
     }
 
+    /// A subject with timers gets time in place of ticks.
     pub(super) fn tick(&mut self, replica: Replica) {
-        let rounds = self.state.terms.rounds;
+        let Some(Settling::Rounds(rounds)) = self.profile.settling() else {
+            let (span, deliver) = (self.dice.pick(&[MOMENT, ANY]), self.dice.percent(40));
+            return self.wait(span, deliver);
+        };
         let times = self
             .dice
             .pick(&[1, 1, 1, 1, 1, 2, 3, rounds.div_ceil(2), rounds]);
@@ -191,12 +212,23 @@ impl<'a> SyncBuilder<'a> {
         })
     }
 
-    pub(super) fn link_up(&mut self, mut ends: [Replica; 2]) {
-        if self.set_link(ends, true) {
+    /// A subject with timers dials when it likes, so it mostly gets some time to.
+    pub(super) fn link_up(&mut self, ends: [Replica; 2]) {
+        if self.link_up_at_once(ends) && self.profile.is_timed() && self.dice.percent(70) {
+            let deliver = self.dice.percent(60);
+            self.wait(WHILE, deliver);
+        }
+    }
+
+    /// Returns whether it was down.
+    pub(super) fn link_up_at_once(&mut self, mut ends: [Replica; 2]) -> bool {
+        let was_down = self.set_link(ends, true);
+        if was_down {
             self.dice.shuffle(&mut ends);
             let [replica, peer] = ends;
             self.steps.push(Step::LinkUp { replica, peer });
         }
+        was_down
     }
 
     pub(super) fn link_down(&mut self, [replica, peer]: [Replica; 2]) {
@@ -224,7 +256,17 @@ impl<'a> SyncBuilder<'a> {
         }
     }
 
+    /// If it can, the replica often dies first at one of the writes that the next update brings.
     pub(super) fn restart(&mut self, replica: Replica) {
+        if self.can_arm() && self.dice.percent(40) {
+            self.arm(replica);
+            self.write(Mood::Usual);
+            self.flow(WHILE);
+        }
+        self.restart_at_once(replica);
+    }
+
+    pub(super) fn restart_at_once(&mut self, replica: Replica) {
         if self.state.terms.link == Link::Connection {
             // A break just before lets the peers notice late.
             let is_late = self.dice.percent(20);

@@ -1,9 +1,9 @@
 //! The requests of a `laws` step: every probe that some check wants.
 
 use super::Driver;
-use super::exchange::Exchange;
 use crate::check::PROBES;
 use crate::history::{Reader, Replica, Term};
+use crate::sim::driver::exchange::Exchange;
 use crate::spec::Feature;
 use crate::subject::{Op, Slot};
 

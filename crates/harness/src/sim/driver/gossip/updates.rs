@@ -1,7 +1,7 @@
 //! The `update` step: from an intent to an event, with the reads and saves around it.
 
 use super::Driver;
-use crate::history::{Happening, Read, Replica, Update};
+use crate::history::{Happening, Replica, Update};
 use crate::schedule::Step;
 use crate::subject::{Halt, Op};
 
@@ -43,10 +43,9 @@ impl Driver<'_> {
         let mut resolved = Ok(intent.clone());
         if let Some(before) = before {
             self.read(replica, false);
-            if !self.profile.is_app() {
-                self.exchange.flush()?;
-                resolved = self.resolve(replica, intent, before);
-            }
+            let seen = self.world.seen(replica).without_gap();
+            let (events, seen) = (self.world.events(), seen.expect("it may update"));
+            resolved = self.exchange.resolve(intent, before, events, seen)?;
         }
         let update = match resolved {
             Ok(update) => update,
@@ -55,7 +54,6 @@ impl Driver<'_> {
         let wanted = delta.filter(|delta| self.outlook.deltas.contains(delta));
         let slot = wanted.map(|_| self.exchange.take_slot());
         self.deltas.extend(wanted.zip(slot));
-        let may = self.presume_update(replica, &update);
         let mark = self.world.tells_stable.then(|| self.exchange.take_slot());
         self.ask(replica, Op::Update(update.clone(), slot, mark));
         let mut happening = Happening::Declined;
@@ -69,36 +67,9 @@ impl Driver<'_> {
                 delta,
             });
         }
-        if let Some(may) = may {
-            self.confirm_update(replica, may, happening);
-        }
         if before.is_some() {
             self.read(replica, false);
         }
         Ok(happening)
-    }
-
-    fn resolve(
-        &self,
-        writer: Replica,
-        intent: &Update,
-        read: usize,
-    ) -> Result<Update, &'static str> {
-        let history = &self.exchange.history;
-        let Some(editing) = self.profile.data_type().editing() else {
-            return Ok(intent.clone());
-        };
-        let Read { value, rival, .. } = history.reads[read];
-        if rival.is_some_and(|rival| !history.values.are_equal(rival, value)) {
-            return Err("the two adapters read differently, so no update fits both");
-        }
-        let seen = self
-            .world
-            .seen(writer)
-            .without_gap()
-            .expect("it may update");
-        editing
-            .objection(intent, self.world.events(), seen)
-            .map_or_else(|| editing.resolve(intent, &history.value(read)), Err)
     }
 }

@@ -29,6 +29,8 @@ pub struct Network {
     pub traffic: Traffic,
     link: Link,
     up: BTreeSet<[Replica; 2]>,
+    /// Those that have crashed, and take no message.
+    deaf: BTreeSet<Replica>,
     /// Oldest first.
     flight: VecDeque<Packet>,
     /// The weight of those.
@@ -54,6 +56,7 @@ impl Network {
             traffic,
             link,
             up,
+            deaf: BTreeSet::new(),
             flight,
             weight: 0,
             archive,
@@ -80,8 +83,25 @@ impl Network {
             return;
         }
         self.up.remove(&ordered(ends));
+        self.lose_all(step, |it| ordered([it.from, it.to]) == ordered(ends));
+    }
+
+    pub fn set_deaf(&mut self, step: usize, replica: Replica, is_deaf: bool) {
+        if is_deaf {
+            self.deaf.insert(replica);
+            self.lose_all(step, |packet| packet.to == replica);
+        } else {
+            self.deaf.remove(&replica);
+        }
+    }
+
+    fn can_carry(&self, from: Replica, to: Replica) -> bool {
+        self.is_up([from, to]) && !self.deaf.contains(&to)
+    }
+
+    fn lose_all(&mut self, step: usize, is_lost: impl Fn(&Packet) -> bool) {
         for packet in std::mem::take(&mut self.flight) {
-            if ordered([packet.from, packet.to]) == ordered(ends) {
+            if is_lost(&packet) {
                 self.retire(step, &packet, Fate::Lost, 0);
             } else {
                 self.flight.push_back(packet);
@@ -96,10 +116,11 @@ impl Network {
             step,
             to,
             message,
+            label,
         }: Envelope,
     ) {
         let (from, may, letter) = (stamp.replica, stamp.may, self.traffic.letters.len());
-        let text = message.get();
+        let text = label.as_deref().unwrap_or(message.get());
         let gist = text
             [..text.floor_char_boundary(if letter < MOST_GISTS { GIST_BYTES } else { 0 })]
             .into();
@@ -109,7 +130,7 @@ impl Network {
             step,
             gist,
         });
-        if self.is_up([from, to]) {
+        if self.can_carry(from, to) {
             self.weight += Outbox::weight(&message);
             self.flight.push_back(Packet {
                 from,
@@ -147,7 +168,7 @@ impl Network {
     pub fn repeat(&mut self, step: usize, mail: Mail) -> Option<Packet> {
         let deliverable = self.archive.iter().enumerate();
         let (index, position) = find(
-            deliverable.filter(|(_, it)| self.is_up([it.from, it.to])),
+            deliverable.filter(|(_, it)| self.can_carry(it.from, it.to)),
             mail,
         )?;
         let packet = self.archive[index].clone();

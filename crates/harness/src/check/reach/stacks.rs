@@ -1,0 +1,68 @@
+//! The situations in which the faults of timers, disks and servers hide.
+
+use std::collections::BTreeSet;
+
+use super::Definition;
+use crate::check::Need::{self, Faults, Feature as Has};
+use crate::history::{Happening, History, Traffic};
+use crate::schedule::{Fault, Schedule, Step};
+use crate::spec::{Feature, Hub};
+
+#[rustfmt::skip]
+pub fn situations() -> [Definition; 6] {
+    const SERVER: Need = Need::Subject(|profile| profile.hub_kind() != Hub::Peer);
+    const ARMS: Need = Need::Subject(|profile| profile.has(Feature::CrashPoints));
+    const JOINS: Need = Faults(&[Fault::Join]);
+    const RESTARTS: Need = Faults(&[Fault::Restart]);
+    const CLIENTS: Need = Need::Replicas(3);
+    let of = Definition::new;
+    let excused = |excuse, definition| Definition { excuse: Some(excuse), ..definition };
+    [
+        of("slow-clock", "write under a slow clock", &[Need::Sync, Need::TIMERS, Faults(&[Fault::Skew])]),
+        excused("the subject had no message in flight at such a time",
+            of("late-message", "message held for a second or more", &[Need::Sync, Need::TIMERS])),
+        excused("the subject made no durable write at such a time",
+            of("crash-at-write", "crash at a durable write", &[Need::Sync, ARMS, RESTARTS])),
+        of("fresh-client", "fresh client", &[Need::Sync, SERVER, CLIENTS, JOINS]),
+        of("all-left", "fresh client after all have left", &[Need::Sync, Need::STORE, CLIENTS, JOINS]),
+        of("all-left-and-restart", "the same, and the server has restarted",
+            &[Need::Sync, Need::STORE, CLIENTS, JOINS, Has(Feature::Load), RESTARTS]),
+    ]
+}
+
+/// Each as often as it was met.
+pub fn met(schedule: &Schedule, history: &History, traffic: &Traffic) -> Vec<&'static str> {
+    let mut met = vec!["crash-at-write"; traffic.crashes.len()];
+    let mut note = |name, is_met: bool| met.extend(is_met.then_some(name));
+    let hub = schedule.cluster.and_then(|cluster| cluster.hub());
+    let mut clients = schedule.replicas();
+    clients.retain(|&replica| {
+        Some(replica) != hub && !schedule.steps.contains(&Step::Join { replica })
+    });
+    let (mut slow, mut is_restarted) = (BTreeSet::new(), false);
+    for (index, (step, happening)) in schedule.steps.iter().zip(&history.happenings).enumerate() {
+        if matches!(happening, Happening::Skipped(_)) {
+        } else if let Step::Skew { replica, .. } = *step {
+            slow.insert(replica);
+        } else if let Step::Update { replica, .. } = *step {
+            note("slow-clock", slow.contains(&replica));
+        } else if let Step::Wait { ms, deliver: false } = *step {
+            let mut later = traffic.passages.iter().filter(|it| it.step > index);
+            note(
+                "late-message",
+                ms >= 1000 && later.any(|it| traffic.letters[it.letter].step < index),
+            );
+        } else if let Step::Leave { replica } = *step {
+            clients.remove(&replica);
+            is_restarted = false;
+        } else if let Step::Restart { replica, .. } = *step {
+            is_restarted |= Some(replica) == hub;
+        } else if let Step::Join { replica } = *step {
+            note("fresh-client", true);
+            note("all-left", clients.is_empty());
+            note("all-left-and-restart", clients.is_empty() && is_restarted);
+            clients.insert(replica);
+        }
+    }
+    met
+}

@@ -1,0 +1,71 @@
+//! Simulated time, which jumps from one timer to the next.
+
+use super::Driver;
+use crate::history::{Cause, Replica};
+use crate::spec::Terms;
+use crate::subject::post::Signal;
+use crate::subject::{Halt, Op};
+
+impl Driver<'_> {
+    /// With `delivers` each message arrives at once. Without, messages wait while the time passes.
+    pub(super) fn wait(&mut self, ms: u64, delivers: bool) -> Result<(), Halt> {
+        self.pass_time(ms, delivers, |driver, replica| driver.glance(replica))
+    }
+
+    /// With no timer left nothing more can change, so it jumps to the end.
+    pub(super) fn pass_time(
+        &mut self,
+        ms: u64,
+        delivers: bool,
+        after_tick: fn(&mut Self, Replica) -> Result<(), Halt>,
+    ) -> Result<(), Halt> {
+        let end = self.exchange.clocks.elapsed + ms;
+        loop {
+            if delivers {
+                self.drain()?;
+            } else {
+                self.collect()?;
+            }
+            let next = self.cluster.members().filter_map(|it| self.until_wake(it));
+            let left = end - self.exchange.clocks.elapsed;
+            let Some(jump) = next.min().filter(|&jump| jump <= left) else {
+                self.exchange.clocks.elapsed = end;
+                return Ok(());
+            };
+            self.exchange.clocks.elapsed += jump;
+            for replica in self.cluster.members() {
+                if self.until_wake(replica) == Some(0) {
+                    self.tick(replica)?;
+                    after_tick(self, replica)?;
+                }
+            }
+        }
+    }
+
+    /// In milliseconds. `None` if it has no timer.
+    fn until_wake(&self, replica: Replica) -> Option<u64> {
+        let wake = self.exchange.outbox.wakes.get(&replica)?;
+        (self.members[replica.index()].is_alive())
+            .then(|| wake.saturating_sub(self.exchange.clocks.now(replica)))
+    }
+
+    fn tick(&mut self, replica: Replica) -> Result<(), Halt> {
+        self.ticks += 1;
+        if self.ticks > Terms::MOST_TICKS {
+            let cause = format!("timers past the limit of {} ticks", Terms::MOST_TICKS);
+            return Err(self.exchange.breakdown("tick", Cause::Flood, cause));
+        }
+        self.exchange.outbox.allow_for_tick();
+        self.request(replica, Op::Signal(Signal::Tick))
+    }
+
+    /// A timer that never fired would leave its code untested.
+    pub(super) fn refuse_idle_timers(&self) -> Result<(), Halt> {
+        if self.exchange.outbox.wakes.is_empty() || self.profile.is_timed() {
+            return Ok(());
+        }
+        let cause =
+            "`wake` is tested only with the feature `clock`, and with no `rounds` in `sync`";
+        Err(self.exchange.unusable(cause))
+    }
+}

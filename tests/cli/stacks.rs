@@ -1,0 +1,153 @@
+//! Time, servers and crashes, through the commands.
+
+use crate::support::{Folder, run};
+
+/// A g-set with a server. Its arguments are more fields of `sync`, and a line of Python that may
+/// change `reply`. A replica sends all that it has 100 ms after it has news or a new connection.
+const STACK: &str = r#"
+import json, sys
+replicas = {}
+for line in sys.stdin:
+    request = json.loads(line)
+    op, reply = request["op"], {}
+    if op == "hello":
+        sync = {"link": "connection", "topologies": ["star"], "hub": "store", **json.loads(sys.argv[1])}
+        reply = {"name": "mock", "spec": "g-set", "features": ["sync", "load", "clock"], "sync": sync}
+    else:
+        if op in ("new", "load"):
+            replicas[request["handle"]] = {**request, "set": set(request.get("state", [])), "wake": None}
+        me = replicas[request["handle"]]
+        assert me["now"] <= request["now"] and 0 <= me["seed"] < 2**32
+        assert op not in ("update", "read") or me["replica"] != me["hub"]
+        me["now"], size = request["now"], len(me["set"])
+        me["set"].update([request["element"]] if op == "update" else request.get("message", []))
+        if op == "tick":
+            assert me["wake"] == me["now"]
+            me["wake"] = None
+            reply["send"] = [{"to": to, "message": sorted(me["set"]), "label": "all"} for to in me["peers"]]
+        elif op == "connect" or len(me["set"]) > size:
+            me["wake"] = me["wake"] or me["now"] + 100
+        reply.update({"read": {"value": sorted(me["set"])}, "save": {"state": sorted(me["set"])}}.get(op, {}))
+        reply["wake"] = me["wake"]
+    exec(sys.argv[2])
+    print(json.dumps(reply), flush=True)
+"#;
+
+/// A register whose writes are ordered by the stamp that its argument computes.
+const REGISTER: &str = r#"
+import json, sys
+replicas = {}
+for line in sys.stdin:
+    request = json.loads(line)
+    op, handle, reply = request["op"], request.get("handle"), {}
+    if op == "hello":
+        reply = {"name": "mock", "spec": "register", "features": ["clock"]}
+    elif op == "new":
+        replicas[handle] = [request["replica"], [0, "", None]]
+    elif op == "update":
+        now, last = request["now"], replicas[handle][1][0]
+        replicas[handle][1] = [eval(sys.argv[1]), replicas[handle][0], request["value"]]
+    elif op == "merge":
+        replicas[handle][1] = max(replicas[handle][1], request["state"], key=lambda it: it[:2])
+    else:
+        reply = {"value": replicas[handle][1][2]} if op == "read" else {"state": replicas[handle][1]}
+    print(json.dumps(reply), flush=True)
+"#;
+
+fn gate(script: &str, arguments: &[&str], code: i32) -> crate::support::Outcome {
+    let folder = Folder::new();
+    folder.write("mock.py", script);
+    let command = shlex::try_join([&["python3", "mock.py"], arguments].concat()).unwrap();
+    let command = shlex::try_quote(&command).unwrap();
+    let outcome = folder.run(&format!("diff --seeds 0 --ops 8 --adapter {command}"), code);
+    for replay in outcome.commands("replay").into_iter().filter(|_| code == 1) {
+        folder.run(replay, 1);
+    }
+    outcome
+}
+
+#[test]
+fn a_wall_clock_fails_with_a_story_of_a_slow_clock_and_a_hybrid_one_passes() {
+    gate(REGISTER, &["now"], 1).prints("'s clock is 1.0 s slow");
+    gate(REGISTER, &["max(now, last + 1)"], 0);
+}
+
+#[test]
+fn a_raw_adapter_gets_time_and_serves_fresh_clients() {
+    gate(STACK, &["{}", ""], 0);
+    let forgets = r#"op == "save" and me["replica"] == me["hub"] and reply.update(state=[])"#;
+    gate(STACK, &["{}", forgets], 1)
+        .prints("r02 leaves")
+        .prints("r01 restarts")
+        .prints("r03 joins")
+        .prints("with r01 as its server, a `store`");
+    // A relay promises nothing of its own.
+    gate(STACK, &[r#"{"hub":"relay"}"#, forgets], 0);
+}
+
+#[test]
+fn an_update_is_safe_once_its_writer_is_told() {
+    let boasts = r#"op == "update" and reply.update(told=[{"serial": request["serial"], "outcome": "accepted"}])"#;
+    gate(STACK, &["{}", boasts], 1).prints("r02 is told: accepted (step 1)");
+    gate(STACK, &[r#"{"hub":"relay"}"#, boasts], 2).complains("only with the hub `store`");
+}
+
+#[test]
+fn too_little_time_to_settle_is_inconclusive() {
+    let folder = Folder::new();
+    folder.write("mock.py", STACK);
+    folder.write(
+        "t.json",
+        r#"{"format":"crdtkit-trace","version":1,"subject":"mock","origin":"adapter","spec":"g-set",
+        "cluster":{"topology":"star","replicas":3},"steps":[
+        {"update":{"replica":"r02","does":{"action":"add","element":"a"}}},{"settle":{}}]}"#,
+    );
+    let line = r#"replay t.json --adapter "python3 mock.py '{\"settle\":150}' ''""#;
+    folder
+        .run(line, 3)
+        .prints("after its 150 ms, but had after 600 ms; raise `settle`");
+}
+
+#[test]
+fn what_would_not_be_tested_is_refused() {
+    for (sync, change, complaint) in [
+        (r#"{"rounds":3}"#, "", "`wake` is tested only with"),
+        (
+            r#"{"rounds":3,"settle":100}"#,
+            "",
+            "`settle` is tested only with",
+        ),
+        (
+            r#"{"rounds":3,"saves-within":9}"#,
+            "",
+            "`saves-within` above 0",
+        ),
+        (
+            r#"{"topologies":["star","mesh"]}"#,
+            "",
+            r#"needs "topologies":["star"]"#,
+        ),
+        (r#"{"saves_within":9}"#, "", "`saves-within`"),
+        (
+            "{}",
+            r#"op == "tick" and reply.update(crashed=True)"#,
+            "it was not armed",
+        ),
+        (
+            "{}",
+            r#"op == "read" and reply.update(told=[{"serial": 999, "outcome": "accepted"}])"#,
+            "the serial 999, which is no update of r02",
+        ),
+    ] {
+        gate(STACK, &[sync, change], 2).complains(complaint);
+    }
+    let spins = r#"op == "tick" and reply.update(wake=me["now"])"#;
+    gate(STACK, &["{}", spins], 1).prints("is not past `now`");
+}
+
+#[test]
+fn a_crash_point_is_told_in_words() {
+    run("mutants StoreSavesCursorFirst --seeds 0..4", 0)
+        .prints("crashes after its first write")
+        .prints(" pass");
+}
