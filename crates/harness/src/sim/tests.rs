@@ -54,8 +54,13 @@ fn honest(reads: Reads, steps: &[Step]) -> History {
         steps: steps.into(),
         ..Schedule::default()
     };
-    let history =
-        drive(&schedule, &profile(), &mut { Behaviour::<PNCounter>::REAL }, None).unwrap();
+    let history = drive(
+        &schedule,
+        &profile(),
+        &mut { Behaviour::<PNCounter>::REAL },
+        None,
+    )
+    .unwrap();
     assert_eq!(failed(&history), "");
     history
 }

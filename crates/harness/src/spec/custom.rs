@@ -3,7 +3,8 @@
 use super::bounds::Row;
 use super::draw::pool::Pool;
 use super::{
-    Action, Author, DataType, Dice, Drawing, Feature, Ledger, Profile, Slot, Spec, Style, Turn, field,
+    Action, Author, DataType, Dice, Drawing, Feature, Ledger, Profile, Slot, Spec, Style, Turn,
+    field,
 };
 use crate::history::{Replica, Update, Value};
 

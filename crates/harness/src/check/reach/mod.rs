@@ -4,8 +4,8 @@ mod deltas;
 mod extremes;
 mod gossip;
 mod situation;
-mod subject;
 mod stacks;
+mod subject;
 mod sync;
 
 pub use situation::Situation;

@@ -46,7 +46,10 @@ pub fn generate<'a>(
             Some(pair) => schedule.with_drawn_sides(pair, seed, place, profile, workload),
             None => schedule,
         };
-        (plan, schedule.with_drawn_clocks((seed, place), plan, profile, workload))
+        (
+            plan,
+            schedule.with_drawn_clocks((seed, place), plan, profile, workload),
+        )
     })
 }
 
