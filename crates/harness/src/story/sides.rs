@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Fact, Story};
 use crate::check::Topic;
-use crate::history::{Happening, Replica};
+use crate::history::{Happening, Replica, Side};
 use crate::schedule::Step;
 use crate::sim::Case;
 
@@ -64,7 +64,8 @@ pub fn name_sides(story: &mut Story, case: &Case) {
         "sides"
     };
     story.ending.insert(0, Fact::new(label, told.join("; ")));
-    if sides.are_processes() {
+    let is_used = |side: Side| careers.values().any(|it| it.contains(&side.to_string()));
+    if Side::PROCESSES.into_iter().all(is_used) {
         story.ending.push(Fact::new("hint", PROCESS_HINT));
     }
 }

@@ -40,7 +40,9 @@ static NEXT_NODE: AtomicU16 = AtomicU16::new(0);
 
 impl Crdt for Set {
     fn profile() -> Profile {
-        Profile::new("convergent ORSet", Kind::OrSet).feature(Feature::Scalars)
+        Profile::new("convergent ORSet", Kind::OrSet)
+            .feature(Feature::Scalars)
+            .feature(Feature::OneProcess)
     }
 
     fn new(_replica: u64) -> Self {
