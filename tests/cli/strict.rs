@@ -80,6 +80,11 @@ fn a_reply_with_a_field_that_nothing_would_test_is_refused() {
         (SET, r#"{"eror":"no"}"#, "did you mean `error`?"),
         (SET, r#"{"took":3}"#, "go under `extra`"),
         (SET, r#"{"send":[]}"#, "only with the feature `sync`"),
+        (
+            &sync,
+            r#"{"wake":5}"#,
+            "only with the features `sync` and `clock`",
+        ),
         (SET, r#"{"fatal":true}"#, "only with `error`"),
         (
             SET,

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crdtkit::crdt::PNCounter;
 use crdtkit::{
-    Event, Expected, Feature, Gate, Kind, Outcome, Profile, Refusal, Replicated, Spec, Update,
-    Value,
+    Event, Expected, Feature, Gate, Kind, Link, Outcome, Peer, Post, Profile, Refusal, Replicated,
+    Seat, Spec, Update, Value,
 };
 use serde::{Deserialize, Serialize};
 
@@ -154,4 +155,67 @@ fn a_replicated_type_has_its_own_encoding_and_state_key() {
     complains(Gate::of::<Encodes>, "expected:");
     complains(Gate::of::<Decodes>, "cannot decode");
     complains(Gate::of::<Keyed>, "state");
+}
+
+/// A sound peer that tells all at every tick, but for the methods that are given.
+macro_rules! peer {
+    ($name:ident: $($method:item)*) => {
+        struct $name(Seat, BTreeSet<Value>);
+
+        impl Peer for $name {
+            type Message = BTreeSet<Value>;
+
+            fn profile() -> Profile {
+                Profile::new(stringify!($name), Kind::GSet).sync(Link::Datagram).rounds(1)
+            }
+
+            fn new(seat: Seat) -> Self {
+                Self(seat, BTreeSet::new())
+            }
+
+            fn update(&mut self, update: &Update, _: &mut Post<Self>) -> Result<Outcome, Refusal> {
+                self.1.extend(update.field("element"));
+                Ok(Outcome::done())
+            }
+
+            fn receive(&mut self, _: u64, all: Self::Message, _: &mut Post<Self>) -> Result<(), Refusal> {
+                self.1.extend(all);
+                Ok(())
+            }
+
+            fn tick(&mut self, post: &mut Post<Self>) {
+                self.0.peers.iter().for_each(|&peer| post.send(peer, self.1.clone()));
+            }
+
+            fn read(&self) -> Value {
+                self.1.iter().collect()
+            }
+
+            $($method)*
+        }
+    };
+}
+
+#[test]
+fn the_methods_of_a_peer_are_tested_or_refused() {
+    peer!(Forgets:
+        fn save(&self) -> Result<String, Refusal> { Ok(String::new()) }
+        fn load(seat: Seat, _: &str) -> Result<Self, Refusal> { Ok(Self::new(seat)) }
+    );
+    peer!(Clears: fn compact(&mut self) { self.1.clear(); });
+    peer!(OnlySaves: fn save(&self) -> Result<String, Refusal> { Ok(String::new()) });
+    peer!(Connects: fn connect(&mut self, _: u64, _: &mut Post<Self>) {});
+    peer!(Wakes: fn wake(&self) -> Option<u64> { None });
+    complains(Gate::of_peer::<Wakes>, "`wake` would never run");
+    complains(Gate::of_peer::<Forgets>, "restarts");
+    complains(Gate::of_peer::<Clears>, "compacts");
+    complains(Gate::of_peer::<OnlySaves>, "both `save` and `load`");
+    complains(
+        Gate::of_peer::<Connects>,
+        "`Link::Datagram` has no connections",
+    );
+    complains(
+        || Gate::of::<PNCounter>().peer_mutant::<Clears>(),
+        "the mutant `Clears` cannot run",
+    );
 }

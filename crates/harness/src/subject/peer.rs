@@ -9,12 +9,13 @@ use serde_json::value::to_raw_value;
 use super::in_process::answer_each;
 use super::post::{Decision, Outgoing, Output, Signal, Told};
 use super::wire::RequestLine;
+use super::written::{self, Method, note_default};
 use super::{
     Factory, Halt, Host, Op, Outcome, Reading, Refusal, Replies, Request, Subject, SubjectError,
 };
 use crate::history::{CrashPoint, Replica, Update, Value};
 use crate::interrupt::Watch;
-use crate::spec::{Feature, Profile};
+use crate::spec::Profile;
 
 /// One replica together with its sync layer. The harness is only its network and its clock. See
 /// [`Gate::of_peer`](crate::Gate::of_peer) and [`serve_peer`](crate::serve_peer).
@@ -85,37 +86,47 @@ pub trait Peer: Sized + 'static {
     fn read(&self) -> Value;
 
     /// A connection is open. Called only under [`Link::Connection`](crate::Link::Connection).
-    fn connect(&mut self, _peer: u64, _post: &mut Post<Self>) {}
+    fn connect(&mut self, _peer: u64, _post: &mut Post<Self>) {
+        note_default::<Self>(Method::Connect);
+    }
 
     /// It has broken, perhaps some time ago.
-    fn disconnect(&mut self, _peer: u64, _post: &mut Post<Self>) {}
+    fn disconnect(&mut self, _peer: u64, _post: &mut Post<Self>) {
+        note_default::<Self>(Method::Disconnect);
+    }
 
-    /// Its timers advance by one. Under [`Feature::Clock`], the time of its [`wake`](Self::wake) has come.
+    /// Its timers advance by one. Under [`Feature::Clock`](crate::Feature::Clock), the time of its [`wake`](Self::wake) has come.
     fn tick(&mut self, _post: &mut Post<Self>) {}
 
-    /// Under [`Feature::Clock`]: the [`Post::now`] at which it next needs a tick, if it has a timer.
+    /// Under [`Feature::Clock`](crate::Feature::Clock): the [`Post::now`] at which it next needs a tick, if it has a timer.
     fn wake(&self) -> Option<u64> {
+        note_default::<Self>(Method::Wake);
         None
     }
 
     /// What is on disk: at least all that it had seen at its last own update that is
-    /// [`Profile::saves_within`] old. Called only if the profile has [`Feature::Load`].
+    /// [`Profile::saves_within`] old. Writing this and [`Self::load`] declares the feature `load`.
     fn save(&self) -> Result<String, Refusal> {
+        note_default::<Self>(Method::Save);
         Err("the profile promises `load`, but there is no `save`".into())
     }
 
     /// Restarts from that, with no connection open.
     fn load(_seat: Seat, _saved: &str) -> Result<Self, Refusal> {
+        note_default::<Self>(Method::Load);
         Err("the profile promises `load`, but there is no `load`".into())
     }
 
     /// As [`Replicated::broken`](crate::Replicated::broken).
     fn broken(&self) -> Vec<&'static str> {
+        note_default::<Self>(Method::Broken);
         Vec::new()
     }
 
     /// As [`Crdt::compact`](crate::Crdt::compact).
-    fn compact(&mut self) {}
+    fn compact(&mut self) {
+        note_default::<Self>(Method::Compact);
+    }
 }
 
 /// What a [`Peer`] starts with. It names replicas by their numbers.
@@ -132,7 +143,7 @@ pub struct Seat {
     pub hub: Option<u64>,
     /// For its random numbers and writer ids. It is new at each start, and a trace repeats it.
     pub seed: u32,
-    /// Under [`Feature::Clock`], its wall clock at this start, in milliseconds.
+    /// Under [`Feature::Clock`](crate::Feature::Clock), its wall clock at this start, in milliseconds.
     pub started: u64,
 }
 
@@ -184,6 +195,18 @@ struct Armed {
 }
 
 impl<P: Peer> Post<P> {
+    /// One that leads nowhere, for a trial call.
+    pub(super) fn detached() -> Self {
+        Self {
+            sent: Vec::new(),
+            told: Vec::new(),
+            now: 0,
+            serial: 0,
+            armed: None,
+            save: P::save,
+        }
+    }
+
     /// Sends to a neighbour. If the link is down, the message is lost.
     pub fn send(&mut self, to: u64, message: P::Message) {
         if !self.has_crashed() {
@@ -191,7 +214,7 @@ impl<P: Peer> Post<P> {
         }
     }
 
-    /// Under [`Feature::Clock`], the replica's wall clock in milliseconds. It never goes back.
+    /// Under [`Feature::Clock`](crate::Feature::Clock), the replica's wall clock in milliseconds. It never goes back.
     pub fn now(&self) -> u64 {
         self.now
     }
@@ -209,7 +232,7 @@ impl<P: Peer> Post<P> {
         }
     }
 
-    /// Under [`Feature::CrashPoints`]: a durable write has just changed what [`Peer::save`] returns.
+    /// Under [`Feature::CrashPoints`](crate::Feature::CrashPoints): a durable write has just changed what [`Peer::save`] returns.
     /// The replica may die at it, and then nothing more that it does is seen.
     pub fn wrote(&mut self, peer: &P) {
         if let Some(Armed { point, disk }) = &mut self.armed
@@ -259,7 +282,7 @@ impl<P: Peer> Conduct<P> {
     };
 
     pub fn profile() -> Profile {
-        P::profile().feature(Feature::Sync)
+        written::profile_of_peer::<P>()
     }
 
     pub fn factory(self) -> Factory {

@@ -8,17 +8,22 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use super::in_process::catch;
-use super::{Behaviour, Crdt};
+use super::{Behaviour, Crdt, Peer, Post, Seat};
 use crate::history::Replica;
-use crate::spec::{Feature, Profile};
+use crate::spec::{Feature, Link, Profile, Topology};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Method {
     Broken,
     Compact,
     CompactStable,
+    Connect,
+    Disconnect,
     JoinDeltas,
+    Load,
+    Save,
     UpdateMark,
+    Wake,
 }
 
 thread_local! {
@@ -82,6 +87,53 @@ pub(super) fn profile_of<T: Crdt>() -> Profile {
     } else {
         profile
     }
+}
+
+/// As [`profile_of`].
+pub(super) fn profile_of_peer<P: Peer>() -> Profile {
+    let mut profile = P::profile().feature(Feature::Sync);
+    let [own, other] = [1, 2];
+    let is_star = (profile.terms.iter()).any(|it| it.topologies.contains(&Topology::Star));
+    let seat = || Seat {
+        replica: own,
+        members: vec![own, other],
+        peers: vec![other],
+        hub: is_star.then_some(other),
+        seed: 0,
+        started: 0,
+    };
+    let new = || P::new(seat());
+    let has = |method, call: &dyn Fn(&mut P)| is_written(new, method, call) == Some(true);
+
+    let is_datagram = profile.has_link(Link::Datagram);
+    let connects = is_datagram
+        && (has(Method::Connect, &|it| {
+            it.connect(other, &mut Post::detached())
+        }) || has(Method::Disconnect, &|it| {
+            it.disconnect(other, &mut Post::detached())
+        }));
+    let lacks = |feature| !profile.accounts_for(feature);
+    let saves = lacks(Feature::Load) && has(Method::Save, &|it| _ = it.save());
+    let loads = lacks(Feature::Load) && has(Method::Load, &|_| _ = P::load(seat(), ""));
+    let compacts = lacks(Feature::Compact) && has(Method::Compact, &P::compact);
+    let objection = if connects {
+        Some(
+            "`connect` and `disconnect` would never run: `Link::Datagram` has no connections"
+                .into(),
+        )
+    } else if lacks(Feature::Clock) && has(Method::Wake, &|it| _ = it.wake()) {
+        Some(never_runs("wake", Feature::Clock))
+    } else if saves != loads {
+        Some("a restart is tested only with both `save` and `load`".into())
+    } else {
+        unreported_invariants(&profile, new, |it| it.broken())
+    };
+    profile.objection = profile.objection.or(objection);
+    let features = [(saves, Feature::Load), (compacts, Feature::Compact)];
+    let features = features
+        .into_iter()
+        .filter_map(|(is_written, it)| is_written.then_some(it));
+    features.fold(profile, Profile::feature)
 }
 
 fn never_runs(method: &str, feature: Feature) -> String {

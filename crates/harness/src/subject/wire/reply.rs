@@ -140,7 +140,15 @@ impl ReplyLine<'_> {
             ),
             ("mark", has(mark), is_update, marks),
             ("send", send.is_some(), true, sync),
-            ("wake", wake.is_some(), true, sync),
+            (
+                "wake",
+                wake.is_some(),
+                true,
+                (
+                    sync.0 && profile.has(Feature::Clock),
+                    "the features `sync` and `clock`",
+                ),
+            ),
             ("crashed", *crashed == Some(true), true, sync),
             ("told", told.is_some(), true, sync),
             ("declined", declined.is_some(), is_update, app),
