@@ -39,12 +39,12 @@ pub enum Evidence {
         read: usize,
         invariant: String,
     },
-    /// In words alone.
+    /// A fault that is tied to no read.
     Plain {
         expected: String,
         actual: String,
     },
-    /// The read should equal the standard.
+    /// The read should equal the read `standard`, which is taken to be right.
     Differs {
         read: usize,
         standard: usize,
@@ -108,7 +108,7 @@ impl Findings {
         }
     }
 
-    /// The plainest first.
+    /// In the order of [`Check`].
     pub fn iter(&self) -> impl Iterator<Item = &Finding> {
         self.found.values()
     }

@@ -1,8 +1,8 @@
 //! A state does not grow while nothing new happens.
 //!
 //! A correct state may take some rounds to settle, gain a digit now and then, or grow for hundreds of
-//! rounds and then be compacted. So only two things are faults: growth that feeds on itself, and
-//! growth that outlasts any such patience.
+//! rounds and then be compacted. So only two things are faults: growth that speeds up, and
+//! steady growth that goes on for longer than that.
 
 use super::{Definition, Evidence, Findings, Topic};
 use crate::history::History;
@@ -11,7 +11,7 @@ use crate::spec::Profile;
 pub const CHECK: Definition = Definition {
     name: "growth",
     promise: "a state does not keep growing while there is no new update",
-    // Other schedules would not end, so nothing more can be shown.
+    // It counts as a breakdown, because a state that doubles would never finish other schedules.
     topic: Topic::Breakdown,
     needs: &[],
     probes: &[],
@@ -35,7 +35,7 @@ pub fn trend(sizes: &[usize], rounds: usize) -> Trend {
     };
     let (count, gain) = (sizes.len(), last.saturating_sub(first));
     let has_exploded = gain > 64 << 10 && last > 64 * first && last > previous + previous / 4;
-    // This comes before the limit on an adapter's line does.
+    // Caught here, before the state passes the limit on the length of an adapter's line.
     let is_vast = gain > 4 << 20 && last > 4 * first;
     let doublings = std::iter::successors(Some((rounds / 64).max(4)), |round| Some(2 * round));
     let is_due =

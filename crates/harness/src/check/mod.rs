@@ -30,13 +30,13 @@ pub use choose::{by_name, to_skip};
 pub use findings::{Evidence, Finding, Findings};
 pub use growth::{Trend, trend};
 pub use need::Need;
-pub use oracle::vouches;
+pub use oracle::is_allowed;
 pub use reach::{Situation, reach};
 
 use crate::history::{History, Probe};
 use crate::spec::Profile;
 
-// Ordered by how plainly a finding tells what is wrong.
+// Where several checks fail at once, the earliest here is told, so the clearest come first.
 table::checks! {
     Crash => breakdown::CRASH,
     Hang => breakdown::HANG,
@@ -84,7 +84,7 @@ pub enum Topic {
     Law,
 }
 
-/// The probes of all checks. In this order, each can go on from the last if it begins alike.
+/// The probes of all checks. They are sorted, so that a probe can reuse the merges of the last.
 pub static PROBES: LazyLock<BTreeSet<&Probe>> = LazyLock::new(|| {
     Check::all()
         .flat_map(|check| check.definition().probes)
@@ -92,7 +92,7 @@ pub static PROBES: LazyLock<BTreeSet<&Probe>> = LazyLock::new(|| {
         .collect()
 });
 
-/// Follows "the … check".
+/// The reason for a skip, as it ends the sentence "the … check …".
 pub const SWITCHED_OFF: &str = "was switched off by name";
 
 impl Profile {

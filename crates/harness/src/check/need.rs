@@ -15,9 +15,9 @@ pub enum Need {
     Action(&'static str),
     /// Any action that undoes another.
     Undo,
-    /// Under other specifications the thing is not skipped: it does not exist.
+    /// Where this is not met, the matrix has no row at all, and not a skipped one.
     Kind(fn(Kind) -> bool),
-    /// The same for subjects.
+    /// As `Kind`, but it depends on the whole profile.
     Subject(fn(&Profile) -> bool),
     /// Updates that the harness can account for without a reply.
     PlainUpdates,
@@ -26,11 +26,11 @@ pub enum Need {
     Oracle,
     Rule(&'static Rule),
     Shape(&'static Shape),
-    /// States that the harness can merge on the side.
+    /// Saved states, which the harness can merge into a scratch object.
     States,
     /// Replicas that may run in different processes.
     TwoProcesses,
-    /// These are as `Subject`.
+    /// Like `Subject`, these three decide whether there is a row.
     Sync,
     NoSync,
     Link(Link),

@@ -37,7 +37,7 @@ fn judge(history: &History, profile: &Profile, findings: &mut Findings) {
 }
 
 /// Whether the specification is known to allow this read.
-pub fn vouches(history: &History, profile: &Profile, read: usize) -> bool {
+pub fn is_allowed(history: &History, profile: &Profile, read: usize) -> bool {
     let (Reader::Replica(_, view) | Reader::Join(view)) = history.reads[read].reader else {
         return false;
     };

@@ -25,7 +25,7 @@ fn judge(history: &History, _: &Profile, findings: &mut Findings) {
             let (before, after) = history.reads_around(step, replica).unzip();
             findings.expect_same(history, after, before);
         } else if happening == Happening::Probed {
-            // By then a scratch object that shared anything with its first argument has changed it.
+            // If the probe shared state with its first argument, its later merges changed that replica.
             let mut reads = history.reads_at(step);
             let after = history.probe_at(step, &LIVE).map(|live| live + 1);
             findings.expect_same(

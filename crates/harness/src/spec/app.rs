@@ -3,8 +3,8 @@
 
 use super::bounds::Row;
 use super::{
-    Action, Author, Cue, DataType, Dice, Drawing, Ledger, Mood, Profile, Slot, Spec, Style, Turn,
-    custom,
+    Action, Author, Bias, DataType, Dice, Drawing, Ledger, Profile, SceneStep, Slot, Spec, Style,
+    Turn, custom,
 };
 use crate::history::{Replica, Update, Value};
 
@@ -140,7 +140,7 @@ impl Drawing for App {
                 }
         };
         let weights = operations.iter().map(weight).collect();
-        Box::new(User {
+        Box::new(AppAuthor {
             operations,
             weights,
             serial: 0,
@@ -218,7 +218,7 @@ impl Drawing for App {
 }
 
 /// The harness cannot know what a pick chooses, but equal picks in equal states choose alike.
-struct User {
+struct AppAuthor {
     operations: Vec<Operation>,
     weights: Vec<u64>,
     serial: u32,
@@ -226,7 +226,7 @@ struct User {
     recent: Vec<(u32, usize, [u32; MOST_PICKS])>,
 }
 
-impl User {
+impl AppAuthor {
     fn any_operation(&self, dice: &mut Dice) -> usize {
         dice.weighted(self.weights.iter().copied())
     }
@@ -253,8 +253,8 @@ impl User {
     }
 }
 
-impl Author for User {
-    fn next(&mut self, Turn { known, mood, .. }: Turn, dice: &mut Dice) -> Update {
+impl Author for AppAuthor {
+    fn next(&mut self, Turn { known, bias, .. }: Turn, dice: &mut Dice) -> Update {
         let seen: Vec<_> = known
             .take(self.recent.len())
             .filter_map(|update| update.integer("serial"))
@@ -265,7 +265,7 @@ impl Author for User {
             .copied()
             .filter(|&(serial, ..)| !seen.contains(&serial.into()))
             .collect();
-        let is_echo = mood == Mood::Echoing;
+        let is_echo = bias == Bias::Repeating;
         let rival =
             (!unseen.is_empty() && (is_echo || dice.percent(45))).then(|| dice.pick(&unseen));
         let operation = rival
@@ -280,8 +280,8 @@ impl Author for User {
     }
 
     /// Some build up a state, and then everyone works on one thing in it.
-    fn scene(&mut self, cast: &[Replica], dice: &mut Dice) -> Vec<Cue> {
-        let (mut cues, builder) = (vec![Cue::Gather], dice.pick(cast));
+    fn scene(&mut self, cast: &[Replica], dice: &mut Dice) -> Vec<SceneStep> {
+        let (mut cues, builder) = (vec![SceneStep::Gather], dice.pick(cast));
         // Most apps list first the update that makes something for the others to work on.
         let maker = if dice.percent(70) {
             0
@@ -298,19 +298,19 @@ impl Author for User {
             } else {
                 self.any_operation(dice)
             };
-            cues.push(Cue::Edit(
+            cues.push(SceneStep::Edit(
                 builder,
                 self.request(operation, Self::any_pick(dice), dice),
             ));
         }
-        cues.push(Cue::Gather);
+        cues.push(SceneStep::Gather);
         let (shared, is_mixed) = (self.any_operation(dice), dice.percent(55));
         // Some limits break only when all do one thing to different targets.
         let (target, stride) = (dice.pick(&[0, 0, 0, 1, 2]), dice.pick(&[0, 0, 0, 1]));
         for turn in 0..cast.len() + dice.below(5) {
             let writer = cast.get(turn).copied().unwrap_or_else(|| dice.pick(cast));
             if turn >= cast.len() && dice.percent(50) {
-                cues.push(Cue::Tell {
+                cues.push(SceneStep::Tell {
                     to: writer,
                     from: dice.pick(cast),
                 });
@@ -320,7 +320,7 @@ impl Author for User {
             } else {
                 shared
             };
-            cues.push(Cue::Edit(
+            cues.push(SceneStep::Edit(
                 writer,
                 self.request(operation, target + stride * turn as u32, dice),
             ));

@@ -36,7 +36,7 @@ impl DataType for Counter {
 #[derive(Clone, Copy, Default)]
 pub struct Sum {
     whole: i128,
-    /// That of the amounts which are fractions, if there are any.
+    /// The sum of the amounts that are fractions, if there are any.
     fractional: Option<f64>,
     count: u32,
     /// The sum of all amounts, without their signs.
@@ -77,7 +77,7 @@ impl Sum {
     }
 }
 
-/// With whether there may be fractions.
+/// The sum so far, and whether amounts may be fractions.
 struct Total(Sum, bool);
 
 impl Spec for Total {

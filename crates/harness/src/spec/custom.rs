@@ -60,7 +60,7 @@ impl Drawing for Custom {
         dice: &mut Dice,
     ) -> Box<dyn Author + 'a> {
         let pool = Pool::new(profile, style, profile.updates.len(), None, dice);
-        Box::new(Listed(profile, pool))
+        Box::new(CustomAuthor(profile, pool))
     }
 
     fn admit(
@@ -103,13 +103,13 @@ fn each_listed(profile: &Profile, serial: u32, pick: u32) -> impl Iterator<Item 
     })
 }
 
-struct Listed<'a>(&'a Profile, Pool<'a>);
+struct CustomAuthor<'a>(&'a Profile, Pool<'a>);
 
-impl Author for Listed<'_> {
+impl Author for CustomAuthor<'_> {
     fn next(&mut self, turn: Turn, dice: &mut Dice) -> Update {
         let Self(profile, pool) = self;
         Update::Custom {
-            fields: profile.updates[pool.choose(turn.mood, dice)].clone(),
+            fields: profile.updates[pool.choose(turn.bias, dice)].clone(),
             serial: pool.serial,
             pick: dice.below(10_000) as u32,
         }

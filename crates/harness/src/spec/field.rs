@@ -183,7 +183,7 @@ pub fn simpler(update: &Update) -> Vec<Update> {
 }
 
 pub fn enumerate(profile: &Profile, slot: Slot) -> Vec<Update> {
-    // As many timestamps as updates can put the updates in any order, with any ties.
+    // With one timestamp for each update, the search reaches every order and every tie.
     let times = if profile.kind.has_field("timestamp") {
         slot.updates
     } else {

@@ -50,7 +50,7 @@ pub use app::{Operation, check_picks};
 pub use data_type::{Action, DataType, Effect, Slot};
 pub use deltas::DeltaOrder;
 pub use document::path_text;
-pub use draw::author::{Author, Cue, Mood, Style, Turn};
+pub use draw::author::{Author, Bias, SceneStep, Style, Turn};
 pub use draw::dice::Dice;
 pub use feature::Feature;
 pub use field::{Ledger, element_name, is_plain, key_name, plainer};

@@ -3,7 +3,7 @@
 use super::lens::{Lens, clip};
 use super::traffic::is_midway;
 use super::{Fact, NONDETERMINISTIC, members};
-use crate::check::{Evidence, vouches};
+use crate::check::{Evidence, is_allowed};
 use crate::history::{Cause, Reader, Replica};
 use crate::schedule::{Cluster, Step};
 use crate::sim::{Case, Standing};
@@ -62,7 +62,7 @@ pub fn ending(lens: &Lens, standing: Standing) -> (Vec<Fact>, Option<Replica>) {
         }
         // Only the specification can tell which is wrong.
         Evidence::Disagree { read, other } => {
-            match [read, other].map(|read| vouches(history, lens.profile, read)) {
+            match [read, other].map(|read| is_allowed(history, lens.profile, read)) {
                 [false, true] => contrast(quote(other), read),
                 [true, false] => contrast(quote(read), other),
                 [_, _] => {

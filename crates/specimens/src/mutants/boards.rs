@@ -17,7 +17,7 @@ pub const KEEPS_ONE_MAKERS_STOCK: Behaviour<Board> = Behaviour {
     read: |board| {
         let stock = board.stock.increments.iter().map(|(key, increments)| {
             let increments: Vec<_> = increments.collect();
-            // Those that began with the entry, at one time, stand for rival entries.
+            // Increments that tie for the earliest time each began the entry. All but one are dropped.
             let rivals = increments
                 .iter()
                 .filter(|((time, _), _)| *time == increments[0].0.0)

@@ -48,12 +48,12 @@ pub struct Mark(
     pub [CompactString; 2],
 );
 
-/// The choices that a mutant makes otherwise.
+/// The parts of the design that a mutant replaces.
 pub struct Design {
-    /// The position of the element that is so far into an insert between two items.
+    /// The position for an element of an insert, from the items around it, its stamp and its offset.
     pub place: fn([Option<&Item>; 2], Stamp, u64) -> CompactString,
     pub shown: fn(&Document) -> Vec<&Item>,
-    /// The value that a mark leaves an item in its range with under a key, if it settles that.
+    /// The value that a mark gives an item of its range under a key. `None` if it leaves that as it is.
     pub settles: for<'a> fn(&'a Mark, &Item, &str) -> Option<&'a Option<CompactString>>,
 }
 

@@ -56,7 +56,7 @@ pub fn observe(step: &Step, world: &World, mut note: impl FnMut(&'static str, bo
     }
 }
 
-/// For each maker, how many of its updates that `replica` has seen some other has not.
+/// For each maker, how many of its updates `replica` has seen and some other replica has not.
 fn lags(replica: Replica, world: &World) -> Vec<u32> {
     let lag = |author| {
         let own = world.seen(replica).count(author);

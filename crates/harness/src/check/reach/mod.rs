@@ -75,7 +75,8 @@ fn shapes() -> Vec<Definition> {
     all
 }
 
-/// How often the schedule met each situation. One that is read only at its end counts for less.
+/// How often the schedule met each situation. If it is read only at its end, its single
+/// steps are not counted.
 pub fn reach(schedule: &Schedule, history: &History, profile: &Profile) -> Vec<(Situation, u64)> {
     if let Some(traffic) = &history.traffic {
         let met = sync::met(schedule, history, traffic)
@@ -87,7 +88,7 @@ pub fn reach(schedule: &Schedule, history: &History, profile: &Profile) -> Vec<(
     let (mut reach, mut world) = (Reach::default(), World::following(schedule, profile));
     let steps = schedule.steps.iter().zip(&history.happenings);
     let mut orders = extremes::Orders::default();
-    // A bulk counts for its scale alone.
+    // The steps of a bulk are counted only for the situations of scale, below.
     let is_counted = |step: &Step| schedule.reads != Reads::AtEnd && step.bulk().is_none();
     for (step, happening) in steps.take_while(|(step, _)| is_counted(step)) {
         if !matches!(happening, Happening::Skipped(_) | Happening::Declined) {

@@ -3,7 +3,7 @@
 use super::novelty::ShapeCounts;
 use crate::history::{Replica, Update};
 use crate::schedule::{Cluster, Fault, Reads, Schedule, Step, Workload, World};
-use crate::spec::{Author, Dice, Feature, Mood, Profile, Style, Turn};
+use crate::spec::{Author, Bias, Dice, Feature, Profile, Style, Turn};
 
 /// What a plan is given for one schedule.
 pub struct Input<'a> {
@@ -87,21 +87,21 @@ impl<State> Builder<'_, State> {
     }
 
     /// An update that aims at what the replica has seen, according to the world.
-    pub fn draw_update(&mut self, replica: Replica, mood: Mood) -> Update {
+    pub fn draw_update(&mut self, replica: Replica, bias: Bias) -> Update {
         let turn = Turn {
             replica,
             known: &mut self.world.known_to(replica),
-            mood,
+            bias,
         };
         self.author.next(turn, &mut self.dice)
     }
 
     /// An update that aims at all that has been written so far, by anyone.
-    pub fn draw_update_after_all(&mut self, replica: Replica, mood: Mood) -> Update {
+    pub fn draw_update_after_all(&mut self, replica: Replica, bias: Bias) -> Update {
         let turn = Turn {
             replica,
             known: &mut self.steps.iter().rev().filter_map(Step::update),
-            mood,
+            bias,
         };
         self.author.next(turn, &mut self.dice)
     }

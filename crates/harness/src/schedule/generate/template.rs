@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::builder::Builder;
 use crate::history::{Fields, Replica, Update, Value};
-use crate::spec::{Ledger, Mood, Profile};
+use crate::spec::{Bias, Ledger, Profile};
 
 /// The fields that say which item an update is about.
 const ITEMS: [&str; 6] = ["key", "element", "node", "elements", "text", "from"];
@@ -33,7 +33,7 @@ impl UpdateTemplate {
         const DRAWS: usize = 40;
         let mut template = None;
         for _ in 0..DRAWS {
-            let update = builder.draw_update(Replica(1), Mood::Usual);
+            let update = builder.draw_update(Replica(1), Bias::None);
             template = Self::like(&update, builder.profile).or(template);
             let is_listed = update.field("serial").is_some();
             if template.is_some() && (is_listed || Self::makes(&update)) {

@@ -6,9 +6,9 @@ use super::intent::{admit, creation, entry_action};
 use super::node::{Node, at, split};
 use crate::history::{Replica, Update};
 use crate::spec::draw::names::Names;
-use crate::spec::{Author, Cue, Dice, Ledger, Mood, Profile, Style, Turn};
+use crate::spec::{Author, Bias, Dice, Ledger, Profile, SceneStep, Style, Turn};
 
-pub struct Editor<'a> {
+pub struct DocumentAuthor<'a> {
     root: &'a Node,
     profile: &'a Profile,
     /// Leaves of one spec share an author, and all share one set of clocks.
@@ -18,7 +18,7 @@ pub struct Editor<'a> {
     names: Names,
     /// By the name of a field. Updates meet more often where a few fields get most of them.
     weights: HashMap<&'a str, u64>,
-    /// The last is only for scenes.
+    /// The keys for shared collections. Only scenes use the last.
     shared_keys: Vec<String>,
     /// The chances in percent that an update at a collection creates, and deletes.
     creates: u64,
@@ -26,7 +26,7 @@ pub struct Editor<'a> {
     last_path: Vec<String>,
 }
 
-impl<'a> Editor<'a> {
+impl<'a> DocumentAuthor<'a> {
     pub fn new(root: &'a Node, profile: &'a Profile, style: Style, dice: &mut Dice) -> Self {
         let names = Names::new(profile, style, dice);
         let shared_keys = names.shared_keys(2 + dice.below(style.pool.min(3)), dice);
@@ -86,7 +86,7 @@ impl<'a> Editor<'a> {
         mut path: Vec<String>,
         writer: Replica,
         known: &[&Update],
-        mood: Mood,
+        bias: Bias,
         dice: &mut Dice,
     ) -> Update {
         loop {
@@ -102,12 +102,12 @@ impl<'a> Editor<'a> {
                         here.collect::<Vec<_>>(),
                     );
                     self.last_path.clone_from(&path);
-                    // An author that lags behind another draws what that one has used, until it is level.
+                    // Leaves draw their values apart, so one may draw what another has used. It then draws again.
                     for tries in 0.. {
                         let turn = Turn {
                             replica: writer,
                             known: &mut here.iter().copied(),
-                            mood,
+                            bias,
                         };
                         let intent = at(&path, self.authors[author].1.next(turn, dice));
                         if self.is_new(writer, &intent) || tries == 30_000 {
@@ -199,7 +199,7 @@ impl<'a> Editor<'a> {
         cast: &[Replica],
         is_long: bool,
         dice: &mut Dice,
-    ) -> Option<Vec<Cue>> {
+    ) -> Option<Vec<SceneStep>> {
         let author = self.author_of(self.root.find(path)?.leaf()?)?;
         let author = &mut self.authors[author].1;
         let cues = if is_long {
@@ -209,11 +209,11 @@ impl<'a> Editor<'a> {
         };
         let mut placed = Vec::new();
         for cue in cues {
-            if let Cue::Edit(writer, inner) = cue {
+            if let SceneStep::Edit(writer, inner) = cue {
                 let intent = at(path, inner);
                 placed.extend(
                     self.is_new(writer, &intent)
-                        .then_some(Cue::Edit(writer, intent)),
+                        .then_some(SceneStep::Edit(writer, intent)),
                 );
             } else {
                 placed.push(cue);
@@ -223,13 +223,13 @@ impl<'a> Editor<'a> {
     }
 }
 
-impl Author for Editor<'_> {
+impl Author for DocumentAuthor<'_> {
     fn next(
         &mut self,
         Turn {
             replica,
             known,
-            mood,
+            bias,
         }: Turn,
         dice: &mut Dice,
     ) -> Update {
@@ -237,17 +237,17 @@ impl Author for Editor<'_> {
         let last = &self.last_path;
         // The last leaf again, if this writer knows of the entries on the way there.
         let is_known = |(key, is_shared)| is_shared || known.contains(&&creation(last, key));
-        let repeats =
-            (mood == Mood::Echoing || dice.percent(30)) && self.root.entries_on(last).all(is_known);
+        let repeats = (bias == Bias::Repeating || dice.percent(30))
+            && self.root.entries_on(last).all(is_known);
         let start = if repeats { last.clone() } else { Vec::new() };
         self.draw(
             start,
             replica,
             &known,
-            if mood == Mood::Making {
-                Mood::Usual
+            if bias == Bias::Creating {
+                Bias::None
             } else {
-                mood
+                bias
             },
             dice,
         )
@@ -258,11 +258,14 @@ impl Author for Editor<'_> {
     }
 
     /// Everyone works on one entry: on one leaf of it, on others, or by deleting it.
-    fn scene(&mut self, cast: &[Replica], dice: &mut Dice) -> Vec<Cue> {
+    fn scene(&mut self, cast: &[Replica], dice: &mut Dice) -> Vec<SceneStep> {
         let (path, mut made) = self.stage(dice);
         let entries: Vec<_> = self.root.entries_on(&path).map(|(key, _)| key).collect();
-        let mut cues = vec![Cue::Gather];
-        cues.extend(made.iter().map(|create| Cue::Edit(cast[0], create.clone())));
+        let mut cues = vec![SceneStep::Gather];
+        cues.extend(
+            made.iter()
+                .map(|create| SceneStep::Edit(cast[0], create.clone())),
+        );
         if dice.percent(50)
             && let Some(scene) = self.leaf_scene(&path, cast, false, dice)
         {
@@ -281,9 +284,9 @@ impl Author for Editor<'_> {
                     }
                 });
             if turn == first {
-                cues.push(Cue::Gather);
+                cues.push(SceneStep::Gather);
             } else if turn >= first + cast.len() && dice.percent(60) {
-                cues.push(Cue::Tell {
+                cues.push(SceneStep::Tell {
                     to: writer,
                     from: dice.pick(cast),
                 });
@@ -313,24 +316,24 @@ impl Author for Editor<'_> {
                     start.into(),
                     writer,
                     &made.iter().rev().collect::<Vec<_>>(),
-                    Mood::Usual,
+                    Bias::None,
                     dice,
                 ),
             };
             made.push(intent.clone());
-            cues.push(Cue::Edit(writer, intent));
+            cues.push(SceneStep::Edit(writer, intent));
         }
         cues
     }
 
-    fn long_scene(&mut self, cast: &[Replica], dice: &mut Dice) -> Vec<Cue> {
+    fn long_scene(&mut self, cast: &[Replica], dice: &mut Dice) -> Vec<SceneStep> {
         let (path, creates) = self.stage(dice);
         let Some(scene) = self.leaf_scene(&path, cast, true, dice) else {
             return Vec::new();
         };
         creates
             .into_iter()
-            .map(|create| Cue::Edit(cast[0], create))
+            .map(|create| SceneStep::Edit(cast[0], create))
             .chain(scene)
             .collect()
     }

@@ -10,7 +10,7 @@ use hashbrown::HashSet;
 use super::Document;
 use super::intent::{creation, entry_action};
 use super::judge::{ENTRIES, LEAF, UNIQUE_KEYS};
-use super::leaf::{Bounds, Leaf, Occasion};
+use super::leaf::{Bounds, DocumentRead, Leaf};
 use super::node::{Node, split};
 use crate::history::{Clock, EventId, History, Replica, Update, Value};
 use crate::spec::bounds::{Belief, Fact, Part, Table, rows};
@@ -98,14 +98,14 @@ impl<'a> Judge<'a> {
         let mut edits = history.edits().peekable();
         let mut initial = Some(&document.initial);
         for (read, replica, bounds) in history.bounded_reads() {
-            let occasion = Occasion {
+            let source = DocumentRead {
                 read,
                 step: history.reads[read].step,
                 replica,
             };
-            let founding = Occasion {
+            let founding = DocumentRead {
                 replica: Replica::FOUNDER,
-                ..occasion
+                ..source
             };
             for update in initial.take().into_iter().flatten() {
                 self.make(None, update, founding, &[], &mut created)?;
@@ -118,7 +118,7 @@ impl<'a> Judge<'a> {
                     self.make(
                         Some(edit.event),
                         update,
-                        occasion,
+                        source,
                         &bounds.map(|it| &history.views[it]),
                         &mut created,
                     )?;
@@ -129,7 +129,7 @@ impl<'a> Judge<'a> {
                 self.walk(
                     0,
                     &history.value(read),
-                    occasion,
+                    source,
                     bounds.map(|it| &history.views[it]),
                 );
             }
@@ -203,7 +203,7 @@ impl<'a> Judge<'a> {
         &mut self,
         event: Option<usize>,
         update: &'a Update,
-        after: Occasion,
+        after: DocumentRead,
         bounds: &[&Clock],
         created: &mut HashSet<&'a Update>,
     ) -> Option<()> {
@@ -240,7 +240,7 @@ impl<'a> Judge<'a> {
     }
 
     /// Makes a place for all that the read shows, and passes it on to the leaves with rules.
-    fn walk(&mut self, place: usize, value: &Value, occasion: Occasion, bounds: [&Clock; 2]) {
+    fn walk(&mut self, place: usize, value: &Value, source: DocumentRead, bounds: [&Clock; 2]) {
         let here = &mut self.places[place];
         if here.is_obscure(&bounds) {
             return;
@@ -249,7 +249,7 @@ impl<'a> Judge<'a> {
             return here
                 .leaf
                 .iter_mut()
-                .for_each(|leaf| leaf.read(occasion, &seen, value));
+                .for_each(|leaf| leaf.read(source, &seen, value));
         } else if here.node.leaf().is_some() {
             return;
         }
@@ -257,7 +257,7 @@ impl<'a> Judge<'a> {
         let Some(members) = members else {
             let breach = Breach::new(
                 &ENTRIES,
-                occasion.read,
+                source.read,
                 "an object with each key only once".into(),
             );
             return self.breaches.push(Breach {
@@ -276,12 +276,12 @@ impl<'a> Judge<'a> {
                 .iter()
                 .filter(|(key, _)| value.get(key).is_none());
             for child in absent.map(|(_, &child)| child).collect::<Vec<_>>() {
-                self.walk(child, &entry.empty(), occasion, bounds);
+                self.walk(child, &entry.empty(), source, bounds);
             }
         }
         for (name, value) in members {
             if let Some(child) = self.child(place, name) {
-                self.walk(child, value, occasion, bounds);
+                self.walk(child, value, source, bounds);
             }
         }
     }
@@ -313,7 +313,7 @@ impl Place<'_> {
         &mut self,
         event: Option<EventId>,
         update: &Update,
-        after: Occasion,
+        after: DocumentRead,
         bounds: &[&Clock],
     ) -> Result<(), (&'static crate::spec::Rule, String)> {
         let seen = self.project(bounds);

@@ -1,7 +1,7 @@
 //! Judges which entries a read has, from the root down, and hands each leaf its own history.
 //!
-//! A shared entry that is deleted and edited again starts empty. So each life of it is a place of
-//! its own, known by the deletes that its editors and readers had seen.
+//! A shared entry that is deleted and edited again starts empty. So each incarnation of it is a
+//! `Place` of its own, identified by the deletes that its editors and readers had seen.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::Document;
 use super::intent::entry_action;
-use super::leaf::{Leaf, Occasion};
+use super::leaf::{DocumentRead, Leaf};
 use super::node::{Node, split};
 use crate::history::{Clock, Event, EventId, History, Replica, Update, Value};
 use crate::spec::follower::Follower;
@@ -27,7 +27,7 @@ pub const UNIQUE_KEYS: Rule = Rule::new(
     "no unique key, and no element of a list or text, is made twice",
 );
 
-/// One life of a node of the document: 0 for the root, and otherwise 1 and up in [`Judge::places`].
+/// One incarnation of a node of the document: 0 for the root, and otherwise 1 and up in [`Judge::places`].
 type Place = usize;
 
 /// An effect, as a place in [`Judge::effects`].
@@ -38,10 +38,10 @@ struct Effect<'a> {
     event: Option<&'a Event>,
     /// The shared entries that it edits, each by its collection and key.
     through: Vec<(Place, &'a str)>,
-    does: Does<'a>,
+    does: EffectKind<'a>,
 }
 
-enum Does<'a> {
+enum EffectKind<'a> {
     Create(Place, &'a str),
     Delete(Place, &'a str),
     /// With its name in the leaf's own history.
@@ -71,7 +71,7 @@ struct Entry {
 
 struct Judge<'a> {
     document: &'a Document,
-    /// Each by its parent, its name, and the deletes before this life of it.
+    /// Each by its parent, its name, and the deletes before this incarnation.
     places: IndexSet<(Place, CompactString, Vec<EffectId>), hashbrown::DefaultHashBuilder>,
     leaves: IndexMap<Place, Leaf<'a>, hashbrown::DefaultHashBuilder>,
     effects: Vec<Effect<'a>>,
@@ -108,7 +108,7 @@ impl<'a> Judge<'a> {
                 &mut initial,
                 None,
                 update,
-                Occasion {
+                DocumentRead {
                     read: first,
                     step: history.reads[first].step,
                     replica: Replica::FOUNDER,
@@ -124,8 +124,8 @@ impl<'a> Judge<'a> {
             if !follower.is_news(&history.reads[read]) {
                 continue;
             }
-            let (occasion, news) = (
-                Occasion {
+            let (source, news) = (
+                DocumentRead {
                     read,
                     step: history.reads[read].step,
                     replica,
@@ -139,7 +139,7 @@ impl<'a> Judge<'a> {
             if let Some(edit) = edits.next_if(|edit| edit.before + 1 == read) {
                 let (event, start) = (&history.events[edit.event], self.effects.len());
                 for update in self.document.effects_of(history, edit.event) {
-                    self.make(knowledge, Some(event), update, occasion)?;
+                    self.make(knowledge, Some(event), update, source)?;
                 }
                 spans.push(start..self.effects.len());
             } else {
@@ -152,7 +152,7 @@ impl<'a> Judge<'a> {
                 &self.document.root,
                 0,
                 &history.value(read),
-                occasion,
+                source,
             );
         }
         Some(())
@@ -187,7 +187,7 @@ impl<'a> Judge<'a> {
     fn breach(
         &mut self,
         rule: &'static Rule,
-        occasion: Occasion,
+        source: DocumentRead,
         place: Place,
         key: Option<&str>,
         expected: impl Into<String>,
@@ -200,7 +200,7 @@ impl<'a> Judge<'a> {
                 .collect();
             self.breaches.push(Breach {
                 path,
-                ..Breach::new(rule, occasion.read, expected.into())
+                ..Breach::new(rule, source.read, expected.into())
             });
         }
     }
@@ -211,7 +211,7 @@ impl<'a> Judge<'a> {
         writer: &mut Knowledge<'a>,
         event: Option<&'a Event>,
         update: &'a Update,
-        after: Occasion,
+        after: DocumentRead,
     ) -> Option<()> {
         let (path, inner) = split(update)?;
         let (mut node, mut place, mut through, mut is_judged) =
@@ -245,9 +245,9 @@ impl<'a> Judge<'a> {
                 );
                 return None;
             }
-            _ if !is_judged => Does::Nothing,
-            Some((true, key)) => Does::Create(place, key),
-            Some((false, key)) => Does::Delete(place, key),
+            _ if !is_judged => EffectKind::Nothing,
+            Some((true, key)) => EffectKind::Create(place, key),
+            Some((false, key)) => EffectKind::Delete(place, key),
             None => {
                 let (author, seen) = (
                     event.map_or(0, |event| event.id().author + 1),
@@ -257,7 +257,7 @@ impl<'a> Judge<'a> {
                     .leaf(place, node)?
                     .update(after, author, &seen.into(), inner)
                 {
-                    Ok(id) => Does::Edit(place, id),
+                    Ok(id) => EffectKind::Edit(place, id),
                     Err((rule, expected)) => {
                         self.breach(rule, after, place, None, expected);
                         return None;
@@ -280,7 +280,7 @@ impl<'a> Judge<'a> {
         node: &'a Node,
         place: Place,
         value: &Value,
-        occasion: Occasion,
+        source: DocumentRead,
     ) {
         match (node, value.fields()) {
             (Node::Leaf(_, empty), _) => {
@@ -289,12 +289,12 @@ impl<'a> Judge<'a> {
                     .then(|| self.leaf(place, node))
                     .flatten()
                 {
-                    leaf.read(occasion, &seen.cloned().unwrap_or_default().into(), value);
+                    leaf.read(source, &seen.cloned().unwrap_or_default().into(), value);
                 }
             }
-            (_, None) => self.breach(&ENTRIES, occasion, place, None, "an object"),
+            (_, None) => self.breach(&ENTRIES, source, place, None, "an object"),
             _ if value.repeated_key().is_some() => {
-                self.breach(&ENTRIES, occasion, place, None, "each key only once")
+                self.breach(&ENTRIES, source, place, None, "each key only once")
             }
             (Node::Record(fields), _) => {
                 for (name, node) in fields {
@@ -304,7 +304,7 @@ impl<'a> Judge<'a> {
                         node,
                         place,
                         value.get(name).unwrap_or(&Value::NULL),
-                        occasion,
+                        source,
                     );
                 }
             }
@@ -337,7 +337,7 @@ impl<'a> Judge<'a> {
                         (Some(_), None) if !is_shared => {
                             "an entry, as its create has been seen and no delete of it"
                         }
-                        // Its other members may be derived, and only its leaves can tell if it is empty.
+                        // A shared entry may show derived fields while it is empty, so only its leaves are judged.
                         _ if *is_shared => {
                             let place =
                                 self.child(place, key, entry.map_or(&[], |entry| &entry.deletes));
@@ -349,13 +349,13 @@ impl<'a> Judge<'a> {
                                     || std::borrow::Cow::Owned(node.empty()),
                                     std::borrow::Cow::Borrowed,
                                 ),
-                                occasion,
+                                source,
                             );
                             continue;
                         }
                         (Some(_), Some(shown)) => {
                             let place = self.child(place, key, &[]);
-                            self.walk(reader, node, place, shown, occasion);
+                            self.walk(reader, node, place, shown, source);
                             continue;
                         }
                         _ if entry.is_some_and(|entry| !entry.deletes.is_empty()) => {
@@ -363,7 +363,7 @@ impl<'a> Judge<'a> {
                         }
                         _ => "no entry, as no create of it has been seen",
                     };
-                    self.breach(&ENTRIES, occasion, place, Some(key), expected);
+                    self.breach(&ENTRIES, source, place, Some(key), expected);
                 }
             }
         }
@@ -396,8 +396,10 @@ impl<'a> Knowledge<'a> {
             entry.edits.push(id);
         }
         match effect.does {
-            Does::Create(collection, key) => self.entry_mut(collection, key).is_created = true,
-            Does::Delete(collection, key) => {
+            EffectKind::Create(collection, key) => {
+                self.entry_mut(collection, key).is_created = true
+            }
+            EffectKind::Delete(collection, key) => {
                 let entry = self.entry_mut(collection, key);
                 entry
                     .deletes
@@ -405,8 +407,8 @@ impl<'a> Knowledge<'a> {
                 entry.edits.retain(|edit| !follows(edit));
                 entry.is_raced = !entry.edits.is_empty();
             }
-            Does::Edit(leaf, id) => self.clocks.entry(leaf).or_default().include(id),
-            Does::Nothing => {}
+            EffectKind::Edit(leaf, id) => self.clocks.entry(leaf).or_default().include(id),
+            EffectKind::Nothing => {}
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::spec::{Breach, Ledger, Profile, Rule, first_wrong_read};
 
 /// A read of the whole document: its place, its step, and who made it.
 #[derive(Clone, Copy)]
-pub struct Occasion {
+pub struct DocumentRead {
     pub read: usize,
     pub step: usize,
     pub replica: Replica,
@@ -38,11 +38,11 @@ pub struct Leaf<'a> {
     profile: &'a Profile,
     path: Vec<String>,
     history: History,
-    /// By its own reads, the document's.
+    /// For each read of the leaf, the read of the document that it was cut from.
     sources: Vec<usize>,
     last_values: BTreeMap<Replica, ValueId>,
     /// What the last update must have left, until a read shows what it did leave.
-    pending: Option<(Occasion, Bounds, Value)>,
+    pending: Option<(DocumentRead, Bounds, Value)>,
     names: Ledger,
 }
 
@@ -64,7 +64,7 @@ impl<'a> Leaf<'a> {
     /// what that expects, if the update makes no sense.
     pub fn update(
         &mut self,
-        after: Occasion,
+        after: DocumentRead,
         author: usize,
         seen: &Bounds,
         update: &Update,
@@ -117,25 +117,27 @@ impl<'a> Leaf<'a> {
         Ok(id)
     }
 
-    pub fn read(&mut self, occasion: Occasion, seen: &Bounds, value: &Value) {
-        if self.pending.as_ref().is_some_and(|(after, ..)| {
-            after.read == occasion.read && after.replica == occasion.replica
-        }) {
+    pub fn read(&mut self, source: DocumentRead, seen: &Bounds, value: &Value) {
+        if self
+            .pending
+            .as_ref()
+            .is_some_and(|(after, ..)| after.read == source.read && after.replica == source.replica)
+        {
             self.pending = None;
         }
         self.settle();
-        self.record(occasion, seen, value.clone(), false);
+        self.record(source, seen, value.clone(), false);
     }
 
     /// One update may have several effects here, or delete the entry, and then no read tells what
     /// each left. It is taken to have left what it must.
     fn settle(&mut self) {
-        if let Some((occasion, seen, value)) = self.pending.take() {
-            self.record(occasion, &seen, value, true);
+        if let Some((source, seen, value)) = self.pending.take() {
+            self.record(source, &seen, value, true);
         }
     }
 
-    /// Whether the last read that had this value was only worked out.
+    /// Whether the last read with this value was computed, and not made by the subject.
     fn is_implied(&self, value: ValueId) -> bool {
         let last = self.history.reads.iter().rfind(|read| read.value == value);
         last.is_some_and(|read| read.is_implied)
@@ -143,11 +145,11 @@ impl<'a> Leaf<'a> {
 
     fn record(
         &mut self,
-        Occasion {
+        DocumentRead {
             read,
             step,
             replica,
-        }: Occasion,
+        }: DocumentRead,
         seen: &Bounds,
         value: Value,
         is_implied: bool,
@@ -169,7 +171,7 @@ impl<'a> Leaf<'a> {
         self.sources.push(read);
     }
 
-    /// Each is at a read of the whole document.
+    /// The leaf's breaches, each pointing at a read of the whole document.
     pub fn breaches(mut self) -> Vec<Breach> {
         self.settle();
         let mut breaches = self

@@ -163,7 +163,9 @@ impl Drawing for Document {
         if self.is_app {
             return App.author(profile, style, dice);
         }
-        Box::new(author::Editor::new(&self.root, profile, style, dice))
+        Box::new(author::DocumentAuthor::new(
+            &self.root, profile, style, dice,
+        ))
     }
 
     fn admit(
@@ -201,7 +203,7 @@ impl Drawing for Document {
         intent::enumerate(&self.root, &[], slot.updates, slot)
     }
 
-    /// Every leaf of every entry is a choice.
+    /// Fewer than usual, since the search tries every leaf of every entry.
     fn searched_updates(&self) -> u8 {
         3
     }

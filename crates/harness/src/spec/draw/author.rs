@@ -17,19 +17,19 @@ pub trait Author {
         false
     }
 
-    /// A meeting of updates that single draws would seldom bring about, for replicas in this order.
-    fn scene(&mut self, _cast: &[Replica], _dice: &mut Dice) -> Vec<Cue> {
+    /// A scripted conflict that single draws would seldom bring about, among these replicas.
+    fn scene(&mut self, _cast: &[Replica], _dice: &mut Dice) -> Vec<SceneStep> {
         Vec::new()
     }
 
-    /// A scene to open a schedule with, in the place of a spree.
-    fn long_scene(&mut self, _cast: &[Replica], _dice: &mut Dice) -> Vec<Cue> {
+    /// A long scene, which replaces the burst that opens a schedule.
+    fn long_scene(&mut self, _cast: &[Replica], _dice: &mut Dice) -> Vec<SceneStep> {
         Vec::new()
     }
 }
 
-/// One moment of a scene. The generator chooses how updates travel.
-pub enum Cue {
+/// One step of a scene. The generator chooses how updates travel.
+pub enum SceneStep {
     Edit(Replica, Update),
     /// `to` comes to see all that `from` has.
     Tell {
@@ -44,16 +44,16 @@ pub struct Turn<'a, 'k> {
     pub replica: Replica,
     /// The intents that the replica has seen, the latest first.
     pub known: &'a mut dyn Iterator<Item = &'k Update>,
-    pub mood: Mood,
+    pub bias: Bias,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Mood {
-    Usual,
+pub enum Bias {
+    None,
     /// Nearly every update makes something.
-    Making,
-    /// As `Making`, and each names what the last one did.
-    Echoing,
+    Creating,
+    /// As `Creating`, and each update has the same target as the last.
+    Repeating,
 }
 
 /// What kind of schedule the updates are for.

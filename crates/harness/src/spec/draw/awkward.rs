@@ -119,8 +119,8 @@ fn texts<const N: usize>(starts: [(&str, usize); N]) -> Vec<Vec<Value>> {
     starts.map(family).into()
 }
 
-/// Gives awkward values in an order of its own, a family at a time, and none twice.
-pub struct Supply {
+/// Hands out awkward values in a seeded order, one family at a time, and none twice.
+pub struct AwkwardValues {
     groups: Vec<Group>,
     /// What is left of the present family.
     family: Vec<&'static Value>,
@@ -134,7 +134,7 @@ struct Group {
     left: usize,
 }
 
-impl Supply {
+impl AwkwardValues {
     /// `None` if the schedule is to have plain keys.
     pub fn of_keys(profile: &Profile, dice: &mut Dice) -> Option<Self> {
         let special = u64::from(profile.has(Feature::SpecialKeys));

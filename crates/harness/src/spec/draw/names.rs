@@ -9,7 +9,7 @@ use crate::spec::{Dice, Feature, Profile, Style, element_name, key_name};
 
 const ASCII: &[u8; 62] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
 const IDEOGRAPHS: std::ops::RangeInclusive<char> = '\u{4e00}'..='\u{9fff}';
-/// Faces, then more ideographs. None combines with another.
+/// Emoji, then more ideographs. None combines with another.
 const ASTRAL: [std::ops::RangeInclusive<char>; 2] =
     ['\u{1f600}'..='\u{1f64f}', '\u{20000}'..='\u{2a6df}'];
 
@@ -38,7 +38,7 @@ pub fn admit_character(c: char, profile: &Profile) -> Result<(), String> {
     }
 }
 
-/// Each goes before a number that is new. The first few leave a name of letters and digits alone.
+/// Prefixes for a fresh number. With the first few, the name has only letters and digits.
 const AWKWARD_STARTS: [&str; 16] = [
     "", "0", "1e", "0x", "-", "0.", "a:", "a,", "a.", "a/", "a|", "a ", "\"", "'", "\\", "<",
 ];
@@ -129,7 +129,7 @@ impl Names {
     fn numbered(&mut self, awkward_starts: &[&str], dice: &mut Dice) -> String {
         self.words_used += 1;
         if self.is_awkward {
-            // A lone digit could be a character of a text as well.
+            // Two digits at least, since a single one might also be a character of a text.
             format!("{}{}", dice.pick(awkward_starts), self.words_used + 9)
         } else {
             format!("{}{}", char::from(ASCII[dice.below(52)]), self.words_used)

@@ -2,12 +2,12 @@
 
 use std::collections::VecDeque;
 
-use super::awkward::{LONGEST_CHEAP, Supply};
+use super::awkward::{AwkwardValues, LONGEST_CHEAP};
 use super::clocks::{Clocks, SharedClocks};
 use crate::history::{Replica, Update, Value};
 use crate::spec::field::build;
 use crate::spec::{
-    Action, Author, Dice, Effect, Feature, Mood, Profile, Style, Turn, element_name, key_name,
+    Action, Author, Bias, Dice, Effect, Feature, Profile, Style, Turn, element_name, key_name,
 };
 
 /// So many updates of a schedule may carry a huge text.
@@ -37,7 +37,7 @@ pub struct Pool<'a> {
     /// The chance in percent that a remove names something which its replica has seen added.
     aim: u64,
     /// Where new elements and values come from, if they are to be awkward.
-    supply: Option<Supply>,
+    supply: Option<AwkwardValues>,
     amounts: Amounts,
     clocks: SharedClocks,
     /// The last few updates, the latest first, if a make and an undo can tie.
@@ -106,7 +106,7 @@ impl<'a> Pool<'a> {
     }
 
     fn vary_contents(&mut self, style: Style, dice: &mut Dice) {
-        let disguise = |names: &mut Vec<Value>, supply: &mut Supply, dice: &mut Dice| {
+        let disguise = |names: &mut Vec<Value>, supply: &mut AwkwardValues, dice: &mut Dice| {
             let count = names.len();
             let awkward: Vec<_> = std::iter::from_fn(|| supply.next(dice))
                 .take(count)
@@ -120,12 +120,12 @@ impl<'a> Pool<'a> {
         };
         let has = |field| self.profile.kind.has_field(field);
         if has("key")
-            && let Some(mut supply) = Supply::of_keys(self.profile, dice)
+            && let Some(mut supply) = AwkwardValues::of_keys(self.profile, dice)
         {
             disguise(&mut self.keys, &mut supply, dice);
         }
         if has("element") || has("value") {
-            self.supply = Supply::of_contents(self.profile, style, dice);
+            self.supply = AwkwardValues::of_contents(self.profile, style, dice);
         }
         if let Some(supply) = self.supply.as_mut().filter(|_| has("element")) {
             disguise(&mut self.elements, supply, dice);
@@ -148,9 +148,9 @@ impl<'a> Pool<'a> {
         }
     }
 
-    fn any_element(&mut self, mood: Mood, dice: &mut Dice) -> Value {
+    fn any_element(&mut self, bias: Bias, dice: &mut Dice) -> Value {
         // A long run of adds has room for far more awkward elements than the pool has.
-        if mood == Mood::Making
+        if bias == Bias::Creating
             && self.serial > EARLY_UPDATES
             && self.profile.kind.has_field("element")
             && let Some(fresh) = self.supply.as_mut().and_then(|supply| supply.next(dice))
@@ -182,9 +182,9 @@ impl<'a> Pool<'a> {
     }
 
     /// The place of the next update among the choices.
-    pub fn choose(&mut self, mood: Mood, dice: &mut Dice) -> usize {
+    pub fn choose(&mut self, bias: Bias, dice: &mut Dice) -> usize {
         self.serial += 1;
-        if mood != Mood::Usual && dice.percent(92) {
+        if bias != Bias::None && dice.percent(92) {
             return self.maker;
         }
         dice.weighted(self.weights.iter().copied())
@@ -221,8 +221,8 @@ impl<'a> Pool<'a> {
         let supply = self.supply.as_mut();
         let awkward =
             supply.and_then(|supply| std::iter::from_fn(|| supply.next(dice)).find(is_fit));
-        // The random letter keeps the order of values apart from the order of writes. The second
-        // keeps them apart from every awkward one.
+        // The random letter keeps values from sorting in the order of their writes. The `z` keeps
+        // them from equalling an awkward value.
         let mark = if self.supply.is_some() { "z" } else { "" };
         awkward.unwrap_or_else(|| {
             format!("{}{mark}{}", element_name(dice.below(26)), self.serial).into()
@@ -242,13 +242,13 @@ impl Author for Pool<'_> {
         Turn {
             replica,
             known,
-            mood,
+            bias,
         }: Turn,
         dice: &mut Dice,
     ) -> Update {
-        let choice = self.choose(mood, dice);
+        let choice = self.choose(bias, dice);
         let (mut action, maker) = (self.actions[choice], self.actions[self.maker]);
-        let rival = (mood != Mood::Making)
+        let rival = (bias != Bias::Creating)
             .then(|| self.rival(replica, dice))
             .flatten();
         let is_aimed = action.effect.undoes() && dice.percent(self.aim);
@@ -262,8 +262,8 @@ impl Author for Pool<'_> {
             .flatten()
         {
             self.last = (target.field("key").into(), target.field("element").into());
-        } else if self.serial == 1 || !(mood == Mood::Echoing || dice.percent(self.repeat)) {
-            self.last = (dice.pick(&self.keys), self.any_element(mood, dice));
+        } else if self.serial == 1 || !(bias == Bias::Repeating || dice.percent(self.repeat)) {
+            self.last = (dice.pick(&self.keys), self.any_element(bias, dice));
         }
         let mut fill = |field: &str| match field {
             "key" => self.last.0.clone(),

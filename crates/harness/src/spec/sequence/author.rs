@@ -9,11 +9,11 @@ use super::form::{Form, content};
 use crate::history::{Fields, Replica, Update, Value};
 use crate::spec::draw::names::Names;
 use crate::spec::field::intent;
-use crate::spec::{Author, Cue, Dice, Mood, Profile, Style, Turn};
+use crate::spec::{Author, Bias, Dice, Profile, SceneStep, Style, Turn};
 
 pub type Place = Fields<'static>;
 
-pub struct Typist<'a> {
+pub struct SequenceAuthor<'a> {
     pub profile: &'a Profile,
     form: Form,
     names: Names,
@@ -28,7 +28,7 @@ pub struct Typist<'a> {
     last: Option<(&'static str, Place)>,
 }
 
-impl<'a> Typist<'a> {
+impl<'a> SequenceAuthor<'a> {
     pub fn new(form: Form, profile: &'a Profile, style: Style, dice: &mut Dice) -> Self {
         let weight = |action: &String| match action.as_str() {
             "insert" => dice.pick(&[4, 6, 8]),
@@ -146,12 +146,12 @@ impl<'a> Typist<'a> {
     }
 }
 
-impl Author for Typist<'_> {
+impl Author for SequenceAuthor<'_> {
     fn next(&mut self, turn: Turn, dice: &mut Dice) -> Update {
-        let Turn { replica, mood, .. } = turn;
-        let echo = self.last.take().filter(|_| mood == Mood::Echoing);
+        let Turn { replica, bias, .. } = turn;
+        let echo = self.last.take().filter(|_| bias == Bias::Repeating);
         let (action, place) = echo.unwrap_or_else(|| {
-            let action = if mood == Mood::Usual {
+            let action = if bias == Bias::None {
                 self.choose(dice)
             } else {
                 "insert"
@@ -177,11 +177,11 @@ impl Author for Typist<'_> {
         true
     }
 
-    fn scene(&mut self, cast: &[Replica], dice: &mut Dice) -> Vec<Cue> {
+    fn scene(&mut self, cast: &[Replica], dice: &mut Dice) -> Vec<SceneStep> {
         super::scenes::draw(self, cast, false, dice).unwrap_or_default()
     }
 
-    fn long_scene(&mut self, cast: &[Replica], dice: &mut Dice) -> Vec<Cue> {
+    fn long_scene(&mut self, cast: &[Replica], dice: &mut Dice) -> Vec<SceneStep> {
         super::scenes::draw(self, cast, true, dice).unwrap_or_default()
     }
 }

@@ -192,7 +192,8 @@ pub fn admit(profile: &Profile, intent: &Update, ledger: &mut Ledger) -> Result<
 pub fn simpler(form: Form, intent: &Update) -> Vec<Update> {
     let mut simpler = Vec::new();
     let content = content(intent);
-    // Without a half, a quarter and so on. A long insert tries only its ends one at a time.
+    // Drops a half of the content, then a quarter, and so on. Of a long insert, small parts are
+    // dropped only near its ends.
     let mut size = content.len() / 2;
     while size > 0 {
         let starts = (0..content.len()).step_by(size);

@@ -187,7 +187,7 @@ impl Knowledge {
             for (&target, item) in edit.targets.iter().zip(edit.first_item..) {
                 let state = &mut self.states[target as usize];
                 self.alive -= is_alive(state);
-                // Whoever names an element has seen it inserted, even where little else is sure.
+                // Under `sync` the past is uncertain, but whoever names an element has surely seen its insert.
                 let insert = survey.insert_of(target).map(Event::id);
                 let follows = |old: EventId| Some(old) == insert || event.follows(old);
                 if action == "delete" {

@@ -130,7 +130,7 @@ impl Drawing for Sequence {
         style: Style,
         dice: &mut Dice,
     ) -> Box<dyn Author + 'a> {
-        Box::new(author::Typist::new(self.form, profile, style, dice))
+        Box::new(author::SequenceAuthor::new(self.form, profile, style, dice))
     }
 
     fn admit(
@@ -159,7 +159,7 @@ impl Drawing for Sequence {
         intent::enumerate(self.form, profile, slot)
     }
 
-    /// Every index is a choice, so a fourth would take gigabytes.
+    /// The search tries every index, so a fourth update would take gigabytes.
     fn searched_updates(&self) -> u8 {
         3
     }

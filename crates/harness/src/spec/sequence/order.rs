@@ -148,7 +148,8 @@ impl Order {
             .collect();
         let mut orders = HashMap::<usize, Vec<(usize, Vec<Item>)>>::new();
         for (read, items) in reads {
-            // A read shows the items of one knot side by side, or what lay between would be in it.
+            // The items of a strongly connected component are adjacent in every read, since anything
+            // between two of them belongs to it too.
             for part in items.chunk_by(|a, b| knot_of.get(a) == knot_of.get(b)) {
                 let Some(earlier) = knot_of
                     .get(&part[0])

@@ -3,7 +3,7 @@
 
 use smallvec::SmallVec;
 
-use super::survey::{Element, Sequel, Survey};
+use super::survey::{Continuation, Element, Survey};
 use crate::spec::{Breaches, Feature, Kind, Profile, Rule};
 
 pub const FORWARD_RUNS: Rule = Rule::new(
@@ -62,8 +62,8 @@ impl Links {
             .windows(2)
             .map(|pair| (pair[0], pair[1], index, &FORWARD_RUNS));
         let (first, last) = (edit.targets[0], edit.targets[edit.targets.len() - 1]);
-        let across = edit.sequel.and_then(
-            |Sequel {
+        let across = edit.continuation.and_then(
+            |Continuation {
                  of,
                  is_forward,
                  is_handed_over,

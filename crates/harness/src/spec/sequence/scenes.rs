@@ -3,30 +3,30 @@
 
 use smallvec::smallvec;
 
-use super::author::{Place, Typist};
+use super::author::{Place, SequenceAuthor};
 use super::form::content;
 use crate::history::Replica;
-use crate::spec::{Cue, Dice};
+use crate::spec::{Dice, SceneStep};
 
 struct Scene<'s, 'a> {
-    typist: &'s mut Typist<'a>,
+    typist: &'s mut SequenceAuthor<'a>,
     dice: &'s mut Dice,
-    cues: Vec<Cue>,
+    cues: Vec<SceneStep>,
     /// The new elements, in order.
     stage: Vec<String>,
 }
 
 /// `None` if the characters have run out.
 pub fn draw(
-    typist: &mut Typist,
+    typist: &mut SequenceAuthor,
     cast: &[Replica],
     is_long: bool,
     dice: &mut Dice,
-) -> Option<Vec<Cue>> {
+) -> Option<Vec<SceneStep>> {
     let mut scene = Scene {
         typist,
         dice,
-        cues: vec![Cue::Gather],
+        cues: vec![SceneStep::Gather],
         stage: Vec::new(),
     };
     scene.set_stage(cast)?;
@@ -57,7 +57,7 @@ impl Scene<'_, '_> {
     fn insert(&mut self, writer: Replica, place: Place, count: usize) -> Option<Vec<String>> {
         let insert = self.typist.insert(writer, place, count, self.dice)?;
         let elements = content(&insert);
-        self.cues.push(Cue::Edit(writer, insert));
+        self.cues.push(SceneStep::Edit(writer, insert));
         Some(elements)
     }
 
@@ -69,7 +69,7 @@ impl Scene<'_, '_> {
                 self.dice.pick(&self.stage).into(),
             ));
         }
-        self.cues.push(Cue::Edit(
+        self.cues.push(SceneStep::Edit(
             writer,
             self.typist.change(action, place, count, self.dice),
         ));
@@ -95,19 +95,19 @@ impl Scene<'_, '_> {
         }
     }
 
-    /// Who typed the stage, and in which order, decides how a design holds it.
+    /// Varies who types the shared elements and in which order, since designs store those differently.
     fn set_stage(&mut self, cast: &[Replica]) -> Option<()> {
         for part in 0..self.dice.pick(&[1, 1, 2, 3]) {
             let (writer, count) = (self.dice.pick(cast), 1 + self.dice.below(4));
             let index = self.dice.below(self.stage.len() + 1);
             let place = if part == 0 {
-                smallvec![Typist::anywhere(self.dice)]
+                smallvec![SequenceAuthor::anywhere(self.dice)]
             } else {
                 self.gap(index)
             };
             let elements = self.insert(writer, place, count)?;
             self.stage.splice(index..index, elements);
-            self.cues.push(Cue::Gather);
+            self.cues.push(SceneStep::Gather);
         }
         // An old tombstone, mark or move on the stage.
         let action = self.any_action();
@@ -119,7 +119,7 @@ impl Scene<'_, '_> {
                 1 + self.dice.below(4)
             };
             self.change(writer, action, first, count);
-            self.cues.push(Cue::Gather);
+            self.cues.push(SceneStep::Gather);
         }
         Some(())
     }
@@ -134,7 +134,7 @@ impl Scene<'_, '_> {
                 .copied()
                 .unwrap_or_else(|| self.dice.pick(cast));
             if turn >= cast.len() && self.dice.percent(60) {
-                self.cues.push(Cue::Tell {
+                self.cues.push(SceneStep::Tell {
                     to: writer,
                     from: self.dice.pick(cast),
                 });
@@ -181,7 +181,7 @@ impl Scene<'_, '_> {
                     self.typist.cursor(last, is_forward)
                 })?;
                 self.cues
-                    .extend(last.map(|from| Cue::Tell { to: writer, from }));
+                    .extend(last.map(|from| SceneStep::Tell { to: writer, from }));
                 let count = self.dice.pick(&[1, 1, 1, 2, 3]);
                 self.insert(writer, place, count)?;
                 last = Some(writer);
@@ -191,7 +191,7 @@ impl Scene<'_, '_> {
     }
 
     /// One types dozens of elements into a gap, one at a time, while others type a few there.
-    /// Positions that are fractions give out after so many, and blocks of text fill up.
+    /// That exhausts positions that are fractions, and fills blocks of text.
     fn long_run(&mut self, cast: &[Replica]) -> Option<()> {
         let (gap, writer) = (self.any_gap(), cast[0]);
         // Going both ways in turn closes in on the middle.

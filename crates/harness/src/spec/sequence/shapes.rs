@@ -84,16 +84,18 @@ pub fn met(form: Form, history: &History) -> Vec<&'static Shape> {
     // By event, the first insert of its run and how long the run is by now.
     let mut runs = Vec::<(usize, usize)>::new();
     for (event, edit) in survey.edits.iter().enumerate() {
-        let (first, length) = edit.sequel.map_or((event, 0), |sequel| runs[sequel.of]);
+        let (first, length) = edit
+            .continuation
+            .map_or((event, 0), |continuation| runs[continuation.of]);
         runs.push((first, length + 1));
         names.extend((length + 1 == LONG_RUN).then_some("long-run"));
-        if let Some(sequel) = edit.sequel.filter(|_| is_contested[first]) {
-            names.push(if sequel.is_forward {
+        if let Some(continuation) = edit.continuation.filter(|_| is_contested[first]) {
+            names.push(if continuation.is_forward {
                 "forward-run"
             } else {
                 "backward-run"
             });
-            names.extend(sequel.is_handed_over.then_some("handed-run"));
+            names.extend(continuation.is_handed_over.then_some("handed-run"));
         }
         let deleter = |end: Option<Element>| {
             last_at

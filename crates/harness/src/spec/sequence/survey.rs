@@ -15,7 +15,7 @@ pub struct Survey<'a> {
     pub history: &'a History,
     names: IndexSet<CompactString, hashbrown::DefaultHashBuilder>,
     /// By element: the event that inserted it, and its place in the read being judged.
-    facts: Vec<(Option<usize>, Spot)>,
+    facts: Vec<(Option<usize>, LastPosition)>,
     /// By event, as far as the reads have come.
     pub edits: Vec<Edit>,
     /// The insert that is the last of exactly these updates.
@@ -24,8 +24,8 @@ pub struct Survey<'a> {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Spot {
-    /// From 1.
+struct LastPosition {
+    /// The number of the read, counted from 1 so that 0 means none.
     read: usize,
     index: usize,
 }
@@ -37,12 +37,12 @@ pub struct Edit {
     pub first_item: u32,
     /// What an insert went between.
     pub gap: [Option<Element>; 2],
-    pub sequel: Option<Sequel>,
+    pub continuation: Option<Continuation>,
 }
 
 /// How an insert goes on from the one that its writer saw last, with no other update between.
 #[derive(Clone, Copy)]
-pub struct Sequel {
+pub struct Continuation {
     pub of: usize,
     pub is_forward: bool,
     pub is_handed_over: bool,
@@ -101,7 +101,7 @@ impl<'a> Survey<'a> {
             targets: Vec::new(),
             first_item: self.items,
             gap: [None; 2],
-            sequel: None,
+            continuation: None,
         };
         if update.action() == "insert" {
             edit.targets = content(update)
@@ -113,11 +113,11 @@ impl<'a> Survey<'a> {
                 .for_each(|&target| self.facts[target as usize].0 = Some(index));
             edit.gap =
                 [range.start.checked_sub(1), Some(range.start)].map(|at| before.get(at?).copied());
-            edit.sequel = self.inserts_by_clock.get(past).and_then(|&of| {
+            edit.continuation = self.inserts_by_clock.get(past).and_then(|&of| {
                 let ends = &self.edits[of].targets;
                 let is_forward = edit.gap[0] == ends.last().copied();
                 let is_handed_over = self.event(of).replica() != event.replica();
-                (is_forward || edit.gap[1] == Some(ends[0])).then_some(Sequel {
+                (is_forward || edit.gap[1] == Some(ends[0])).then_some(Continuation {
                     of,
                     is_forward,
                     is_handed_over,
@@ -136,7 +136,7 @@ impl<'a> Survey<'a> {
     /// Notes where `read` shows each element. Fails with one that it shows twice.
     pub fn locate(&mut self, read: usize, shown: &[Element]) -> Result<(), Element> {
         for (index, &element) in shown.iter().enumerate() {
-            let spot = Spot {
+            let spot = LastPosition {
                 read: read + 1,
                 index,
             };

@@ -5,9 +5,9 @@ use smallvec::smallvec;
 use crate::history::{Fields, Replica, Update, Value};
 use crate::spec::draw::names::Names;
 use crate::spec::field::intent;
-use crate::spec::{Author, Cue, Dice, Mood, Profile, Style, Turn};
+use crate::spec::{Author, Bias, Dice, Profile, SceneStep, Style, Turn};
 
-pub struct Planter<'a> {
+pub struct TreeAuthor<'a> {
     profile: &'a Profile,
     names: Names,
     /// One for each declared action.
@@ -15,13 +15,13 @@ pub struct Planter<'a> {
     /// About how many nodes there are, and how many there should be.
     size: usize,
     usual_size: usize,
-    /// How many more nodes a spree makes, and the chance in percent that each is below the last.
+    /// How many more nodes the opening burst makes, and the chance in percent that each is below the last.
     spree: (usize, u64),
     /// The node of the last intent.
     last: Value,
 }
 
-impl<'a> Planter<'a> {
+impl<'a> TreeAuthor<'a> {
     pub fn new(profile: &'a Profile, style: Style, dice: &mut Dice) -> Self {
         let weight = |action: &String| match action.as_str() {
             "create" => dice.pick(&[3, 5]),
@@ -57,7 +57,7 @@ impl<'a> Planter<'a> {
         node: &Value,
         parent: &Value,
         dice: &mut Dice,
-    ) -> Cue {
+    ) -> SceneStep {
         let fields: Fields = match action {
             "move" if self.has(action) => {
                 smallvec![("node", node.clone()), ("parent", parent.clone())]
@@ -65,16 +65,16 @@ impl<'a> Planter<'a> {
             "delete" if self.has(action) => smallvec![("node", node.clone())],
             _ => return self.create(writer, node, dice).0,
         };
-        Cue::Edit(writer, intent(action, &fields))
+        SceneStep::Edit(writer, intent(action, &fields))
     }
 
-    fn create(&mut self, writer: Replica, parent: &Value, dice: &mut Dice) -> (Cue, Value) {
+    fn create(&mut self, writer: Replica, parent: &Value, dice: &mut Dice) -> (SceneStep, Value) {
         let node = self.new_node(dice);
         let create = intent(
             "create",
             &[("node", node.clone()), ("parent", parent.clone())],
         );
-        (Cue::Edit(writer, create), node)
+        (SceneStep::Edit(writer, create), node)
     }
 
     /// New subtrees that all replicas come to share, each a chain from its top down.
@@ -82,7 +82,7 @@ impl<'a> Planter<'a> {
         &mut self,
         cast: &[Replica],
         count: usize,
-        cues: &mut Vec<Cue>,
+        cues: &mut Vec<SceneStep>,
         dice: &mut Dice,
     ) -> Vec<Vec<Value>> {
         let (writer, mut ground) = (dice.pick(cast), Value::NULL);
@@ -102,13 +102,13 @@ impl<'a> Planter<'a> {
             chain
         };
         let stage = (0..count).map(chain).collect();
-        cues.push(Cue::Gather);
+        cues.push(SceneStep::Gather);
         stage
     }
 }
 
-impl Author for Planter<'_> {
-    fn next(&mut self, Turn { known, mood, .. }: Turn, dice: &mut Dice) -> Update {
+impl Author for TreeAuthor<'_> {
+    fn next(&mut self, Turn { known, bias, .. }: Turn, dice: &mut Dice) -> Update {
         let known: Vec<_> = known
             .take(5)
             .filter_map(|intent| intent.field("node"))
@@ -116,7 +116,7 @@ impl Author for Planter<'_> {
         let recent =
             |dice: &mut Dice| (!known.is_empty() && dice.percent(55)).then(|| dice.pick(&known));
         let number = |dice: &mut Dice| Value::from(dice.below(10_000) as u64);
-        let is_spree = mood == Mood::Making && self.spree.0 > 0;
+        let is_spree = bias == Bias::Creating && self.spree.0 > 0;
         let action = if is_spree || self.size == 0 {
             "create"
         } else if self.size > self.usual_size && self.has("delete") && dice.percent(50) {
@@ -124,7 +124,7 @@ impl Author for Planter<'_> {
         } else {
             self.profile.actions[dice.weighted(self.weights.iter().copied())].as_str()
         };
-        let echo = (mood == Mood::Echoing && self.last != Value::NULL).then(|| self.last.clone());
+        let echo = (bias == Bias::Repeating && self.last != Value::NULL).then(|| self.last.clone());
         let mut fields = Fields::new();
         if action != "delete" {
             let below_last = (is_spree && dice.percent(self.spree.1)).then(|| self.last.clone());
@@ -158,8 +158,8 @@ impl Author for Planter<'_> {
         true
     }
 
-    fn scene(&mut self, cast: &[Replica], dice: &mut Dice) -> Vec<Cue> {
-        let (mut cues, roll) = (vec![Cue::Gather], dice.below(100));
+    fn scene(&mut self, cast: &[Replica], dice: &mut Dice) -> Vec<SceneStep> {
+        let (mut cues, roll) = (vec![SceneStep::Gather], dice.below(100));
         let ring = cast.len().min(dice.pick(&[2, 3, 4, 4]));
         let stage = self.set_stage(
             cast,
@@ -205,11 +205,11 @@ impl Author for Planter<'_> {
                 ));
             }
         }
-        // Some go on, with or without word of another.
+        // Some replicas edit again, perhaps after hearing from another.
         for _ in 0..dice.below(4) {
             let (writer, node) = (dice.pick(cast), dice.pick(&nodes[..nodes.len() - 1]));
             if dice.percent(60) {
-                cues.push(Cue::Tell {
+                cues.push(SceneStep::Tell {
                     to: writer,
                     from: dice.pick(cast),
                 });

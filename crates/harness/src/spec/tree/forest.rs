@@ -11,10 +11,10 @@ pub struct Forest<'a> {
 }
 
 /// What was expected of a read that is no tree, and of which nodes.
-pub type Flaw = (String, Vec<String>);
+pub type ShapeError = (String, Vec<String>);
 
 impl<'a> Forest<'a> {
-    pub fn of(read: &'a Value) -> Result<Self, Flaw> {
+    pub fn of(read: &'a Value) -> Result<Self, ShapeError> {
         let pair = |pair: &'a Value| match pair.as_array()? {
             [node, parent] if *parent == Value::NULL => Some((node.as_str()?, None)),
             [node, parent] => Some((node.as_str()?, Some(parent.as_str()?))),

@@ -150,7 +150,7 @@ impl Judge<'_> {
         }
     }
 
-    /// The knowledge is of all that the reader may have seen. Only the shape needs no more than that.
+    /// `knowledge` holds all that the reader may have seen. Unless that is exact, only `shape` is judged.
     fn check(&mut self, knowledge: &mut Knowledge, forest: &Forest, read: usize, is_exact: bool) {
         let mut safe = 0;
         for (name, parent) in forest.pairs() {
@@ -222,7 +222,7 @@ impl Knowledge {
                     let state = &mut self.states[node];
                     let is_move = !state.placements.is_empty();
                     self.safe += usize::from(!is_move && !state.taints[DOOMED]);
-                    // Whoever moves a node has seen it created, even where little else is sure.
+                    // Under `sync` the past is uncertain, but whoever moves a node has surely seen its create.
                     let create = state.placements.first().map(|&(create, _)| create);
                     state.latest.retain(|&(old, _)| {
                         Some(old) != create && !events[event].follows(events[old].id())

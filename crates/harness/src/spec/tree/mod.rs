@@ -71,7 +71,7 @@ impl Drawing for Tree {
         style: Style,
         dice: &mut Dice,
     ) -> Box<dyn Author + 'a> {
-        Box::new(author::Planter::new(profile, style, dice))
+        Box::new(author::TreeAuthor::new(profile, style, dice))
     }
 
     fn admit(

@@ -6,7 +6,7 @@
 use crate::history::Replica;
 use crate::schedule::generate::builder::{Builder, Input, merge};
 use crate::schedule::{Fault, Reads, Schedule, Step};
-use crate::spec::{DeltaOrder, Dice, Effect, Mood, Profile, Style};
+use crate::spec::{Bias, DeltaOrder, Dice, Effect, Profile, Style};
 
 const WRITER: Replica = Replica(1);
 const ABSENT: Replica = Replica(2);
@@ -28,12 +28,12 @@ pub fn build(input: Input) -> Option<Schedule> {
     let deltas = profile.has_deltas() && builder.dice.percent(70);
 
     for number in 1..=SHARED + missed {
-        let mood = if number <= SHARED {
-            Mood::Making
+        let bias = if number <= SHARED {
+            Bias::Creating
         } else {
-            Mood::Usual
+            Bias::None
         };
-        let update = builder.draw_update_after_all(WRITER, mood);
+        let update = builder.draw_update_after_all(WRITER, bias);
         let delta = (deltas && number > SHARED).then_some(number as u32);
         builder.steps.push(Step::Update {
             replica: WRITER,

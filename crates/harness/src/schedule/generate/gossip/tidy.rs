@@ -2,7 +2,7 @@
 
 use crate::schedule::generate::builder::{Builder, Input};
 use crate::schedule::{Fault, Reads, Schedule, Step, Workload};
-use crate::spec::{Mood, Style};
+use crate::spec::{Bias, Style};
 
 const DUPLICATE_PERCENT: u64 = 30;
 
@@ -16,7 +16,7 @@ pub fn build(input: Input) -> Option<Schedule> {
     let replicas = builder.members.clone();
     for &replica in &replicas {
         for _ in 0..workload.ops {
-            let update = builder.draw_update(replica, Mood::Usual);
+            let update = builder.draw_update(replica, Bias::None);
             builder.steps.push(Step::Update {
                 replica,
                 update,

@@ -6,7 +6,7 @@ use super::{Pool, SyncBuilder};
 use crate::history::Replica;
 use crate::schedule::Schedule;
 use crate::schedule::generate::builder::Input;
-use crate::spec::Mood;
+use crate::spec::Bias;
 
 const SIZES: &[usize] = &[2, 3, 3, 3, 4, 5];
 /// Up to ten minutes, which is longer than anything else takes.
@@ -34,7 +34,7 @@ impl SyncBuilder<'_> {
         if self.dice.percent(70) {
             for _ in 0..self.dice.between(1, 6) {
                 self.actor = self.any_member();
-                self.write(Mood::Making);
+                self.write(Bias::Creating);
             }
             self.settle();
         }
@@ -42,7 +42,7 @@ impl SyncBuilder<'_> {
             self.link_down([absent, peer]);
         }
         let missed = self.dice.between(most.div_ceil(2) as u64, most as u64);
-        let mood = self.dice.pick(&[Mood::Usual, Mood::Usual, Mood::Making]);
+        let bias = self.dice.pick(&[Bias::None, Bias::None, Bias::Creating]);
         let (new_writer_percent, flush_percent) = (
             self.dice.pick(&[0, 10, 100, 100]),
             self.dice.pick(if missed > 40 {
@@ -56,7 +56,7 @@ impl SyncBuilder<'_> {
             if self.dice.percent(new_writer_percent) {
                 self.actor = self.any_member();
             }
-            self.write(mood);
+            self.write(bias);
             if self.dice.percent(flush_percent) {
                 self.flush(self.actor);
             }

@@ -6,7 +6,7 @@ use super::{Pool, SyncBuilder};
 use crate::history::Replica;
 use crate::schedule::generate::builder::Input;
 use crate::schedule::{Fault, Mail, Schedule, Step};
-use crate::spec::Mood;
+use crate::spec::Bias;
 
 const SIZES: &[usize] = &[2, 3, 3, 3, 4];
 
@@ -31,7 +31,7 @@ pub fn build(input: Input, pool: Pool) -> Option<Schedule> {
     builder.connect_all();
     for _ in 0..builder.dice.pick(&[0, 0, 1, 1, 2, 3]) {
         builder.actor = builder.any_writer();
-        builder.write(Mood::Making);
+        builder.write(Bias::Creating);
         builder.flow(WHILE);
     }
     for round in 0..builder.dice.pick(&[1, 1, 1, 2]) {
@@ -85,7 +85,7 @@ impl SyncBuilder<'_> {
             if number > 0 && self.dice.percent(60) {
                 self.hold(MOMENT);
             }
-            self.write(Mood::Usual);
+            self.write(Bias::None);
         }
         match kind {
             DeadLink | CrashAtWrite => {
@@ -108,8 +108,8 @@ impl SyncBuilder<'_> {
         if kind == Overlap || self.dice.percent(50) {
             let other = self.any_writer();
             self.actor = self.dice.pick(&[writer, writer, other]);
-            let mood = self.dice.pick(&[Mood::Usual, Mood::Making]);
-            self.write(mood);
+            let bias = self.dice.pick(&[Bias::None, Bias::Creating]);
+            self.write(bias);
             if self.dice.percent(40) {
                 self.flow(WHILE);
             }

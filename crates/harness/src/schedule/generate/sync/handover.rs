@@ -6,7 +6,7 @@ use super::{Pool, SyncBuilder};
 use crate::history::Replica;
 use crate::schedule::generate::builder::Input;
 use crate::schedule::{Fault, Schedule, Step};
-use crate::spec::{Hub, Mood};
+use crate::spec::{Bias, Hub};
 
 /// The hub, a writer, mostly a client that watches, and one or two that come later.
 const SIZES: &[usize] = &[3, 3, 4, 4, 4, 5];
@@ -29,7 +29,7 @@ pub fn build(input: Input, pool: Pool) -> Option<Schedule> {
         // An app that starts offline may write before it has heard from the server.
         if builder.dice.percent(15) {
             builder.actor = replica;
-            builder.write(Mood::Making);
+            builder.write(Bias::Creating);
         }
         builder.settle();
     }
@@ -51,8 +51,8 @@ impl SyncBuilder<'_> {
             if self.dice.percent(25) {
                 self.actor = self.dice.pick(present);
             }
-            let mood = self.dice.pick(&[Mood::Usual, Mood::Making]);
-            self.write(mood);
+            let bias = self.dice.pick(&[Bias::None, Bias::Creating]);
+            self.write(bias);
         }
         self.interlude([0, 3, 4, 2, 4]);
         if is_armed || (self.can_restart() && self.dice.percent(15)) {

@@ -6,7 +6,7 @@ use super::{Pool, SyncBuilder};
 use crate::history::Replica;
 use crate::schedule::generate::builder::Input;
 use crate::schedule::{Fault, Mail, Schedule, Step};
-use crate::spec::{Link, Mood};
+use crate::spec::{Bias, Link};
 
 /// Mostly two, since a third replica would pass on what was lost.
 const SIZES: &[usize] = &[2, 2, 2, 2, 3, 3, 4];
@@ -30,7 +30,7 @@ impl SyncBuilder<'_> {
         self.link_up(ends);
         self.actor = writer;
         for _ in 0..self.dice.pick(&[1, 1, 1, 2, 3]) {
-            self.write(Mood::Usual);
+            self.write(Bias::None);
             if self.dice.percent(self.state.tick_percent) {
                 self.tick(writer);
             }
@@ -79,7 +79,7 @@ impl SyncBuilder<'_> {
             self.make(Move::Repeat);
         }
         if self.dice.percent(50) {
-            self.write(Mood::Making);
+            self.write(Bias::Creating);
         }
         if self.state.terms.link == Link::Connection && self.dice.percent(35) {
             self.reconnect(ends);

@@ -3,7 +3,7 @@
 use super::SyncBuilder;
 use crate::history::Replica;
 use crate::schedule::{Fault, Mail, Schedule, Step};
-use crate::spec::{Cue, Mood};
+use crate::spec::{Bias, SceneStep};
 
 #[derive(Clone, Copy)]
 pub enum Move {
@@ -48,7 +48,7 @@ impl SyncBuilder<'_> {
     pub(super) fn open(&mut self) {
         for _ in 0..self.dice.pick(&[0, 0, 1, 1, 2, 3, 5]) {
             self.actor = self.any_member();
-            self.write(Mood::Making);
+            self.write(Bias::Creating);
         }
         // With timers, one settling costs more than all other steps together.
         if self
@@ -139,7 +139,7 @@ impl SyncBuilder<'_> {
             Move::Relay => {
                 for _ in 0..self.dice.between(2, 4) {
                     let next = self.neighbour();
-                    self.write(Mood::Usual);
+                    self.write(Bias::None);
                     self.pass_on(self.actor, next);
                     self.actor = next;
                 }
@@ -152,7 +152,7 @@ impl SyncBuilder<'_> {
         self.link_down([replica, peer]);
         for _ in 0..self.dice.below(3) {
             self.actor = self.dice.pick(&[replica, peer]);
-            self.write(Mood::Usual);
+            self.write(Bias::None);
         }
         self.reconnect([replica, peer]);
     }
@@ -175,7 +175,7 @@ impl SyncBuilder<'_> {
                 self.actor = self.any_member();
                 self.update();
             }
-            _ => self.write(Mood::Usual),
+            _ => self.write(Bias::None),
         }
     }
 
@@ -184,12 +184,12 @@ impl SyncBuilder<'_> {
         self.dice.shuffle(&mut cast);
         for cue in self.author.scene(&cast, &mut self.dice) {
             match cue {
-                Cue::Edit(replica, update) => self.push_update(replica, update),
-                Cue::Tell { to, from } if self.state.cluster.are_peers(to, from) => {
+                SceneStep::Edit(replica, update) => self.push_update(replica, update),
+                SceneStep::Tell { to, from } if self.state.cluster.are_peers(to, from) => {
                     self.pass_on(from, to)
                 }
-                Cue::Tell { .. } => self.steps.push(Step::Drain {}),
-                Cue::Gather => self.settle(),
+                SceneStep::Tell { .. } => self.steps.push(Step::Drain {}),
+                SceneStep::Gather => self.settle(),
             }
         }
     }

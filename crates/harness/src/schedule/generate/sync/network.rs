@@ -5,7 +5,7 @@ use super::time::{ANY, MOMENT, WHILE};
 use crate::history::{Replica, Update};
 use crate::schedule::generate::builder::{Builder, Input};
 use crate::schedule::{Cluster, Fault, Mail, Step};
-use crate::spec::{Feature, Hub, Link, Mood, Settling, Style, Terms};
+use crate::spec::{Bias, Feature, Hub, Link, Settling, Style, Terms};
 
 pub type SyncBuilder<'a> = Builder<'a, Network<'a>>;
 
@@ -90,7 +90,7 @@ impl<'a> SyncBuilder<'a> {
 
     /// The actor updates, and may pass that on at once.
     pub(super) fn update(&mut self) {
-        self.write(Mood::Usual);
+        self.write(Bias::None);
         let writer = self.actor;
         if !self.dice.percent(self.state.deliver_percent) {
             return;
@@ -121,11 +121,11 @@ impl<'a> SyncBuilder<'a> {
 
     /// What the writer has seen is not known, so it aims at all that has been written. A hub that
     /// only serves leaves its turn to a client.
-    pub(super) fn write(&mut self, mood: Mood) {
+    pub(super) fn write(&mut self, bias: Bias) {
         if !self.state.cluster.writes(self.actor, self.state.terms) {
             self.actor = self.any_writer();
         }
-        let update = self.draw_update_after_all(self.actor, mood);
+        let update = self.draw_update_after_all(self.actor, bias);
         self.push_update(self.actor, update);
     }
 
@@ -260,7 +260,7 @@ impl<'a> SyncBuilder<'a> {
     pub(super) fn restart(&mut self, replica: Replica) {
         if self.can_arm() && self.dice.percent(40) {
             self.arm(replica);
-            self.write(Mood::Usual);
+            self.write(Bias::None);
             self.flow(WHILE);
         }
         self.restart_at_once(replica);

@@ -7,7 +7,7 @@ use super::RandomBuilder;
 use super::mix::Mix;
 use crate::history::Replica;
 use crate::schedule::{Fault, Step};
-use crate::spec::{Dice, Feature, Mood, Profile};
+use crate::spec::{Bias, Dice, Feature, Profile};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Episode {
@@ -106,20 +106,20 @@ impl RandomBuilder<'_> {
     fn gap(&mut self, observer: Replica, makers: &[Replica], length: usize) {
         // What the observer has whole must stay as it is while the rest is missing.
         if self.dice.percent(60) {
-            self.make_a_few_updates(makers[0], Mood::Making);
+            self.make_a_few_updates(makers[0], Bias::Creating);
             self.catch_up(observer, makers[0]);
         }
         let chain = &makers[..makers.len().min(3)];
         let mut turns = chain.repeat(self.dice.between(1, 2) as usize);
         let last = turns.pop().unwrap_or(chain[0]);
-        let (mut before, mut mood) = (last, self.dice.pick(&[Mood::Making, Mood::Usual]));
+        let (mut before, mut bias) = (last, self.dice.pick(&[Bias::Creating, Bias::None]));
         for maker in turns {
             self.catch_up(maker, before);
-            self.make_a_few_updates(maker, mood);
-            (before, mood) = (maker, Mood::Usual);
+            self.make_a_few_updates(maker, bias);
+            (before, bias) = (maker, Bias::None);
         }
         self.catch_up(last, before);
-        self.make_updates(length + usize::from(chain.len() == 1), last, Mood::Usual);
+        self.make_updates(length + usize::from(chain.len() == 1), last, Bias::None);
         let mut order: Vec<_> = chain.iter().rev().copied().collect();
         if self.dice.percent(25) {
             self.dice.shuffle(&mut order);
@@ -142,13 +142,13 @@ impl RandomBuilder<'_> {
         let (maker, other) = (replicas[0], replicas[1]);
         for round in 0..self.dice.between(1, 2) {
             if round > 0 || self.dice.percent(75) {
-                self.make_a_few_updates(other, Mood::Making);
+                self.make_a_few_updates(other, Bias::Creating);
                 self.catch_up(maker, other);
             }
-            self.make_a_few_updates(maker, Mood::Usual);
-            self.make_updates(if round == 0 { length } else { 1 }, maker, Mood::Usual);
+            self.make_a_few_updates(maker, Bias::None);
+            self.make_updates(if round == 0 { length } else { 1 }, maker, Bias::None);
             if self.dice.percent(30) {
-                self.make_a_few_updates(other, Mood::Usual);
+                self.make_a_few_updates(other, Bias::None);
             }
         }
         for &to in &replicas[1..replicas.len().min(3)] {
@@ -162,13 +162,13 @@ impl RandomBuilder<'_> {
         let (lagging, leading) = (replicas[0], replicas[1]);
         let (shared, mut missed) = self.dice.pick(&[(length, 1), (0, length)]);
         let busy = self.dice.pick(replicas);
-        self.make_updates(shared, busy, Mood::Usual);
+        self.make_updates(shared, busy, Bias::None);
         self.catch_up(leading, busy);
         // Makers that have made unequal numbers of updates have unequal marks.
         for &maker in replicas {
             if self.dice.percent(60) {
-                let mood = self.dice.pick(&[Mood::Making, Mood::Usual]);
-                self.make_a_few_updates(maker, mood);
+                let bias = self.dice.pick(&[Bias::Creating, Bias::None]);
+                self.make_a_few_updates(maker, bias);
                 self.catch_up(leading, maker);
             }
         }
@@ -176,7 +176,7 @@ impl RandomBuilder<'_> {
         let old_snapshot = self.state.mix.has(Fault::Delay).then(|| self.send(lagging));
         for _ in 0..self.dice.between(1, 3) {
             let maker = self.dice.pick(replicas);
-            self.make_updates(missed, maker, Mood::Usual);
+            self.make_updates(missed, maker, Bias::None);
             missed = 1 + self.dice.below(3);
             for &to in replicas {
                 let chance = if to == lagging { 20 } else { 80 };
@@ -197,7 +197,7 @@ impl RandomBuilder<'_> {
         // Each may build on what the other has dropped.
         for maker in [lagging, leading] {
             if self.dice.percent(40) {
-                self.make_a_few_updates(maker, Mood::Usual);
+                self.make_a_few_updates(maker, Bias::None);
             }
         }
         if let Some(snapshot) = old_snapshot.filter(|_| self.dice.percent(50)) {
@@ -217,16 +217,16 @@ impl RandomBuilder<'_> {
     }
 
     /// A few updates.
-    fn make_a_few_updates(&mut self, maker: Replica, mood: Mood) {
+    fn make_a_few_updates(&mut self, maker: Replica, bias: Bias) {
         let length = 1 + self.dice.below(3);
-        self.make_updates(length, maker, mood);
+        self.make_updates(length, maker, bias);
     }
 
-    fn make_updates(&mut self, length: usize, maker: Replica, mood: Mood) {
-        (self.actor, self.state.mood) = (maker, mood);
+    fn make_updates(&mut self, length: usize, maker: Replica, bias: Bias) {
+        (self.actor, self.state.bias) = (maker, bias);
         for _ in 0..length {
             self.update();
         }
-        self.state.mood = Mood::Usual;
+        self.state.bias = Bias::None;
     }
 }

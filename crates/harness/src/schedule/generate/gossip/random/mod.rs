@@ -12,7 +12,7 @@ use self::mix::{Mix, Move};
 use crate::history::Replica;
 use crate::schedule::generate::builder::{Builder, Input};
 use crate::schedule::{Fault, Schedule, Step};
-use crate::spec::{Feature, Mood};
+use crate::spec::{Bias, Feature};
 
 pub fn short(input: Input) -> Option<Schedule> {
     let (moves, pool) = (input.workload.ops.min(16), input.workload.elements.min(3));
@@ -106,7 +106,7 @@ type RandomBuilder<'a> = Builder<'a, Progress>;
 
 struct Progress {
     mix: Mix,
-    mood: Mood,
+    bias: Bias,
     episodes: Episodes,
     most_members: usize,
     /// Deliveries that are on their way, oldest first.
@@ -135,7 +135,7 @@ impl<'a> RandomBuilder<'a> {
         builder.world.tells_stable &= !(mix.has(Fault::StaleRestart) && profile.has(Feature::Load));
         let traffic = Progress {
             mix,
-            mood: Mood::Usual,
+            bias: Bias::None,
             episodes,
             most_members: most.min(initial + 1 + builder.dice.below(2)),
             in_flight: Vec::new(),
@@ -149,10 +149,10 @@ impl<'a> RandomBuilder<'a> {
 
     fn run(mut self, Size { moves, burst, .. }: Size, id_scheme: usize) -> Schedule {
         if burst > 0 && !self.play_scene(true) {
-            self.state.mood = Mood::Making;
+            self.state.bias = Bias::Creating;
             let count = burst - self.dice.below(burst) / 2;
             self.burst(count);
-            self.state.mood = Mood::Usual;
+            self.state.bias = Bias::None;
         }
         let has_scenes = self.author.has_scenes() && burst == 0 && self.dice.percent(75);
         for number in 0..=moves / 2 + self.dice.below(moves) {

@@ -4,7 +4,7 @@ use super::RandomBuilder;
 use super::mix::Move;
 use crate::history::Update;
 use crate::schedule::{Fault, Step};
-use crate::spec::Mood;
+use crate::spec::Bias;
 
 impl RandomBuilder<'_> {
     pub(super) fn make(&mut self, kind: Move) {
@@ -68,7 +68,7 @@ impl RandomBuilder<'_> {
         if self.fetch_missing(replica) {
             return;
         }
-        let update = self.draw_update(replica, self.state.mood);
+        let update = self.draw_update(replica, self.state.bias);
         self.write(update);
     }
 
@@ -109,13 +109,13 @@ impl RandomBuilder<'_> {
 
     fn same_update(&mut self) {
         let listener = self.actor;
-        self.state.mood = Mood::Making;
+        self.state.bias = Bias::Creating;
         for writer in self.members.clone() {
             self.actor = writer;
             self.update();
-            self.state.mood = Mood::Echoing;
+            self.state.bias = Bias::Repeating;
         }
-        (self.actor, self.state.mood) = (listener, Mood::Usual);
+        (self.actor, self.state.bias) = (listener, Bias::None);
         for from in self.others(listener) {
             self.sync(listener, from);
         }

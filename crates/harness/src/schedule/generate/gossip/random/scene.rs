@@ -3,7 +3,7 @@
 use super::RandomBuilder;
 use crate::history::Replica;
 use crate::schedule::{Fault, Step};
-use crate::spec::Cue;
+use crate::spec::SceneStep;
 
 impl RandomBuilder<'_> {
     /// Returns whether the specification has such a scene.
@@ -25,15 +25,15 @@ impl RandomBuilder<'_> {
         let restart_chance = if is_long { 10 } else { 100 };
         for cue in cues {
             match cue {
-                Cue::Edit(writer, intent) => {
+                SceneStep::Edit(writer, intent) => {
                     self.actor = writer;
                     self.write(intent);
                     if self.dice.percent(restart_chance) {
                         self.maybe_compact_or_restart(writer);
                     }
                 }
-                Cue::Tell { to, from } => self.tell(to, from),
-                Cue::Gather => self.gather(&replicas),
+                SceneStep::Tell { to, from } => self.tell(to, from),
+                SceneStep::Gather => self.gather(&replicas),
             }
         }
         // Otherwise the moves that follow bring the edits together, or cut across them.

@@ -10,7 +10,7 @@ mod writers;
 use crate::history::{Event, Replica};
 use crate::schedule::generate::builder::{Builder, Input};
 use crate::schedule::{Fault, Reads, Schedule, Step};
-use crate::spec::{Feature, Mood};
+use crate::spec::{Bias, Feature};
 
 const CANDIDATES: usize = 3;
 const RECEIVERS: usize = 8;
@@ -138,8 +138,8 @@ impl<'a> OrderBuilder<'a> {
             return;
         };
         let writer = self.members[0];
-        self.write(one, Mood::Usual);
-        self.write(other, Mood::Usual);
+        self.write(one, Bias::None);
+        self.write(other, Bias::None);
         for (replica, from) in [(writer, one), (other, writer), (writer, other)] {
             self.try_push(Step::Merge { replica, from });
         }

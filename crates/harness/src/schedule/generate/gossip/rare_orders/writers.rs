@@ -4,12 +4,12 @@ use super::{CANDIDATES, OrderBuilder, message};
 use crate::history::Replica;
 use crate::schedule::Step;
 use crate::schedule::generate::novelty::Shape;
-use crate::spec::Mood;
+use crate::spec::Bias;
 
 impl OrderBuilder<'_> {
     /// Writers take turns. Before each update its writer may hear from another.
     pub(super) fn take_turns(&mut self) {
-        let mood = self.dice.pick(&[Mood::Usual, Mood::Making]);
+        let bias = self.dice.pick(&[Bias::None, Bias::Creating]);
         // The chance in percent that a writer has heard from the last one.
         let chained = self.dice.pick(&[100, 100, 75, 40]);
         // More updates give cubically more triples to order, at little more cost.
@@ -40,7 +40,7 @@ impl OrderBuilder<'_> {
             let sender;
             (last, sender, turns) = self.shapes.choose(candidates).expect("some are drawn");
             self.tell(last, sender);
-            self.write(last, if number == 0 { Mood::Making } else { mood });
+            self.write(last, if number == 0 { Bias::Creating } else { bias });
         }
     }
 
@@ -49,28 +49,28 @@ impl OrderBuilder<'_> {
         let (writers, creator) = (self.members.clone(), self.dice.pick(&self.members));
         let has_creator = self.dice.percent(60);
         if has_creator {
-            self.write(creator, Mood::Making);
+            self.write(creator, Bias::Creating);
             for &writer in &writers {
                 if self.dice.percent(75) {
                     self.tell(writer, creator);
                 }
             }
         }
-        let mood = self.dice.pick(&[Mood::Usual, Mood::Echoing]);
+        let bias = self.dice.pick(&[Bias::None, Bias::Repeating]);
         for &writer in &writers {
-            self.write(writer, mood);
+            self.write(writer, bias);
         }
         for _ in 0..self.dice.below(3) {
             let (writer, sender) = (self.dice.pick(&writers), self.dice.pick(&writers));
             self.tell(writer, sender);
-            self.write(writer, Mood::Usual);
+            self.write(writer, Bias::None);
         }
     }
 
     /// The update's delta, and the state just after it, are kept under its number.
-    pub(super) fn write(&mut self, replica: Replica, mood: Mood) {
+    pub(super) fn write(&mut self, replica: Replica, bias: Bias) {
         self.bootstrap(replica);
-        let update = self.draw_update(replica, mood);
+        let update = self.draw_update(replica, bias);
         let number = self.world.events().len() as u32 + 1;
         let delta = (self.state.snapshots < 100).then_some(number);
         if self.try_push(Step::Update {
