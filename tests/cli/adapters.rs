@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use crate::support::{Folder, Outcome, disguised, run};
+use crate::support::{Folder, Outcome, constant_replies, disguised, run};
 
 const HELLO: &str = r#"read line; echo '{"name":"mock","spec":"g-set"}'"#;
 
@@ -110,9 +110,10 @@ fn under_custom_only_the_oracle_is_missing() {
 
 #[test]
 fn an_adapter_that_reads_a_constant_is_not_green() {
-    let script = r#"read line; echo '{"name":"inert","spec":"custom","updates":[{"action":"poke"}]}'
-        while read line; do echo '{"value":0,"state":0}'; done"#;
-    mock(script, "--seeds 0 --ops 4", 3).prints("MergeIgnored caught at 0/1 seeds");
+    let hello = r#"{"name":"inert","spec":"custom","updates":[{"action":"poke"}]}"#;
+    let replies = constant_replies(r#""value":0"#, "");
+    let script = format!("read line; echo '{hello}'; {replies}");
+    mock(&script, "--seeds 0 --ops 4", 3).prints("MergeIgnored caught at 0/1 seeds");
 }
 
 #[test]
@@ -244,9 +245,8 @@ fn what_is_not_the_protocol_is_quoted() {
 #[test]
 fn a_crash_or_an_error_in_mid_schedule_is_a_failure() {
     let on_merge = |action: &str| {
-        format!(
-            r#"{HELLO}; while read line; do case $line in *merge*) {action};; *) echo '{{"value":[],"state":0}}';; esac; done"#
-        )
+        let replies = constant_replies(r#""value":[]"#, &format!("*merge*) {action};;"));
+        format!("{HELLO}; {replies}")
     };
     let flags = "--seeds 0..2 --ops 4";
     mock(
@@ -299,7 +299,11 @@ fn a_failure_that_does_not_repeat_is_called_nondeterministic() {
 fn full_pipes_do_not_deadlock() {
     let script = format!(
         r#"{HELLO}; big=$(head -c 200000 /dev/zero | tr '\0' x)
-        while read line; do echo "$big" >&2; echo "{{\"value\":[],\"state\":\"$big\"}}"; done"#
+        while read line; do echo "$big" >&2; case $line in
+            *'"op":"read"'*) echo '{{"value":[]}}';;
+            *'"op":"save"'*) echo "{{\"state\":\"$big\"}}";;
+            *) echo "{{\"extra\":\"$big\"}}";;
+        esac; done"#
     );
     replay_merges(&script, 0);
 }

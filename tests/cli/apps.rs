@@ -59,17 +59,13 @@ fn a_step_may_state_its_read() {
     replay(r#"["a"]"#, 1).prints("fails the expectation check at step 3");
 }
 
-/// An adapter that gives one reply to `hello`, one to `update`, and one to all else.
+/// An adapter that gives one reply to `hello`, one to `update`, and one to `read`.
 #[cfg(unix)]
-fn diff_mock(hello: &str, update: &str, other: &str, code: i32) -> crate::support::Outcome {
+fn diff_mock(hello: &str, update: &str, read: &str, code: i32) -> crate::support::Outcome {
     let folder = Folder::new();
-    let script = format!(
-        r#"read line; echo '{{"name":"mock",{hello}}}'
-        while read line; do case $line in
-            *'"update"'*) echo '{update}';;
-            *) echo '{{"state":0,{other}}}';;
-        esac; done"#
-    );
+    let on_update = format!(r#"*'"update"'*) echo '{update}';;"#);
+    let replies = crate::support::constant_replies(read, &on_update);
+    let script = format!(r#"read line; echo '{{"name":"mock",{hello}}}'; {replies}"#);
     folder.write("mock.sh", script);
     folder.run("diff --adapter 'sh mock.sh' --seeds 0 --ops 4", code)
 }

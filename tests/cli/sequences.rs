@@ -85,7 +85,7 @@ fn a_read_of_the_wrong_shape_says_what_the_right_one_is() {
         let hello = format!(r#"read line; echo '{{"name":"mock","spec":"{spec}"}}'"#);
         folder.write(
             "mock.sh",
-            hello + r#"; while read line; do echo '{"value":[7],"state":0}'; done"#,
+            hello + "; " + &crate::support::constant_replies(r#""value":[7]"#, ""),
         );
         folder
             .run("diff --adapter 'sh mock.sh' --seeds 0 --ops 2", 1)

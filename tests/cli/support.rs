@@ -135,6 +135,17 @@ impl Outcome {
     }
 }
 
+/// A script's loop that gives every `read` these fields. `arms` come first in its `case $line`.
+pub fn constant_replies(read: &str, arms: &str) -> String {
+    format!(
+        r#"while read -r line; do case $line in {arms}
+            *'"op":"read"'*) printf '%s\n' '{{{read}}}';;
+            *'"op":"save"'*) echo '{{"state":0}}';;
+            *) echo '{{}}';;
+        esac; done"#
+    )
+}
+
 /// A script that says `hello` itself, and has a built-in type answer the rest.
 pub fn disguised(hello: &str, served: &str) -> String {
     let filter = only_declared(hello);

@@ -1,6 +1,6 @@
 //! No exit 0 without cause, and no blame without cause.
 
-use crate::support::{Folder, disguised, run, sample};
+use crate::support::{Folder, constant_replies, disguised, run, sample};
 
 /// A folder whose `mock.sh` is the shell script `script`.
 fn with_mock(script: &str) -> Folder {
@@ -9,9 +9,13 @@ fn with_mock(script: &str) -> Folder {
     folder
 }
 
-const CONSTANT: &str = r#"read line
-echo '{"name":"inert","spec":"custom","features":["load"],"updates":[{"action":"poke"}]}'
-while read line; do echo '{"value":0,"state":0}'; done"#;
+/// An adapter whose every read is this JSON.
+fn constant(value: &str) -> String {
+    let hello =
+        r#"{"name":"inert","spec":"custom","features":["load"],"updates":[{"action":"poke"}]}"#;
+    let replies = constant_replies(&format!(r#""value":{value}"#), "");
+    format!("read line; echo '{hello}'; {replies}")
+}
 
 #[test]
 fn a_run_that_shows_nothing_is_inconclusive() {
@@ -26,7 +30,7 @@ fn a_run_that_shows_nothing_is_inconclusive() {
         "run --seeds 0 --ops 4 --replicas 1",
         "explore --updates 2 --merges 2",
     ] {
-        with_mock(CONSTANT)
+        with_mock(&constant("0"))
             .run(&format!("{command} --adapter 'sh mock.sh'"), 3)
             .prints("no update ever changed what inert reads");
     }
@@ -34,7 +38,7 @@ fn a_run_that_shows_nothing_is_inconclusive() {
 
 #[test]
 fn a_constant_read_passes_no_trace() {
-    let folder = with_mock(CONSTANT);
+    let folder = with_mock(&constant("0"));
     folder.write(
         "t.json",
         r#"{"format":"crdtkit-trace","version":1,"subject":"inert","origin":"adapter","spec":"custom","steps":[
@@ -57,7 +61,7 @@ fn a_lone_replica_with_no_oracle_agrees_with_nobody() {
 #[test]
 fn explore_judges_the_read_after_a_load() {
     // Every load gives an empty set.
-    let script = r#"read line; echo '{"name":"forgetful","spec":"g-set","features":["load"]}'
+    let script = r#"read line; echo '{"name":"forgetful","spec":"g-set","features":["load","delta"]}'
         sed -u 's/"op":"load"/"op":"new"/' | crdtkit serve ORSet"#;
     with_mock(script)
         .run(
@@ -157,12 +161,8 @@ fn a_story_blames_the_join_when_the_join_is_wrong() {
 
 #[test]
 fn a_lone_surrogate_is_the_subjects_fault() {
-    for value in [r#"["\\ud83d"]"#, r#"{"\\ude00":1}"#] {
-        let script = CONSTANT.replace(
-            r#"echo '{"value":0"#,
-            &format!(r#"printf '{{"value":{value}"#),
-        );
-        with_mock(&script.replace("0}'; done", r"0}\n'; done"))
+    for value in [r#"["\ud83d"]"#, r#"{"\ude00":1}"#] {
+        with_mock(&constant(value))
             .run("diff --adapter 'sh mock.sh' --seeds 0", 1)
             .prints("actual: a string holds half of a UTF-16 surrogate pair");
     }
@@ -170,7 +170,7 @@ fn a_lone_surrogate_is_the_subjects_fault() {
 
 #[test]
 fn a_byte_order_mark_is_named() {
-    with_mock(&format!(r"printf '\357\273\277'; {CONSTANT}"))
+    with_mock(&format!(r"printf '\357\273\277'; {}", constant("0")))
         .run("run --adapter 'sh mock.sh'", 2)
         .complains("begins with a byte-order mark");
 }
