@@ -236,8 +236,14 @@ fn text_from_an_adapter_makes_no_line_and_reorders_none() {
             "diff --seeds 0",
             r#""name":"@","spec":"or-set","features":["@"]"#,
         ),
-        ("diff --seeds 0 --json -", r#""name":"@","spec":"or-set""#),
-        ("explore", r#""name":"@","spec":"or-set""#),
+        (
+            "diff --seeds 0 --json -",
+            r#""name":"@","spec":"or-set","features":["delta"]"#,
+        ),
+        (
+            "explore",
+            r#""name":"@","spec":"or-set","features":["delta"]"#,
+        ),
         ("run", r#""name":"a","spec":"@""#),
         ("run", r#""name":"a","spec":"or-set","actions":["@"]"#),
     ] {
