@@ -30,7 +30,7 @@ pub struct Occurrences {
 }
 
 impl KnownTally {
-    pub fn of_seed(seed: u64, sifter: Sifter, suite: &Suite) -> Self {
+    pub(crate) fn of_seed(seed: u64, sifter: Sifter, suite: &Suite) -> Self {
         let met = sifter.met.into_iter().map(|(index, case)| {
             let story = story::tell(&suite.name, &suite.profile, &case, Standing::Minimal);
             let seeds = 1;

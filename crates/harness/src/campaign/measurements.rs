@@ -159,7 +159,7 @@ pub enum Claim {
 
 impl Claim {
     /// Whether a finding of `check` counts against the claim.
-    pub fn is_refuted_by(self, check: Check) -> bool {
+    pub(crate) fn is_refuted_by(self, check: Check) -> bool {
         let topic = match self {
             Self::TidyConvergence | Self::EnsembleConvergence | Self::HostileConvergence => {
                 Topic::Convergence

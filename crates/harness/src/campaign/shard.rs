@@ -18,7 +18,7 @@ pub struct Shard {
 }
 
 impl Shard {
-    pub const WHOLE: Self = Self { number: 1, of: 1 };
+    pub(crate) const WHOLE: Self = Self { number: 1, of: 1 };
 
     /// Its `index`-th seed.
     pub fn seed(self, seeds: &Seeds, index: u64) -> Option<u64> {

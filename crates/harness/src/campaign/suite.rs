@@ -61,7 +61,7 @@ pub enum Body {
 
 impl Variant {
     /// The checks that it is there to make fail, unless they are switched off.
-    pub fn shows_under(&self, profile: &Profile) -> impl Iterator<Item = Check> {
+    pub(crate) fn shows_under(&self, profile: &Profile) -> impl Iterator<Item = Check> {
         let checks = match self.role {
             Role::Broken(checks) => checks,
             Role::Sound => &[],

@@ -8,7 +8,7 @@ use crate::known::Known;
 use crate::report::words::list;
 use crate::story::{Fact, Story};
 
-pub const UNDECIDED: &str =
+pub(crate) const UNDECIDED: &str =
     "the budget for shrinking ran out before every failure was found to be known or new";
 
 pub fn known_failure(block: char, known: &Known, index: usize, story: Story) -> Failure {
@@ -28,7 +28,7 @@ pub fn known_failure(block: char, known: &Known, index: usize, story: Story) -> 
     }
 }
 
-pub fn unmet_entry(known: &Known, index: usize) -> String {
+pub(crate) fn unmet_entry(known: &Known, index: usize) -> String {
     let entry = &known.entries[index];
     format!(
         "entry {} of {} ({}: {}) did not fail in this run; if it is mended, remove it",
@@ -48,7 +48,7 @@ pub fn nothing_left(subject: &str) -> String {
 }
 
 /// Whether switching checks off has left none on such a topic to judge the subject.
-pub fn is_unjudged(
+pub(crate) fn is_unjudged(
     run: &Measurements,
     subject: &SubjectSetup,
     is_wanted: impl Fn(Topic) -> bool,
@@ -107,7 +107,7 @@ pub fn note(run: &Measurements, report: &mut Report) {
 }
 
 /// A row that begins `15/16 seeds`, in which a seed with a known failure has not passed.
-pub fn seeds_row(name: &str, seeds: u64, failed: u64, known: u64, rest: &str) -> Row {
+pub(crate) fn seeds_row(name: &str, seeds: u64, failed: u64, known: u64, rest: &str) -> Row {
     let passed = seeds.saturating_sub(failed).saturating_sub(known);
     let mut row = Row::new(
         name,

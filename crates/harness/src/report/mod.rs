@@ -51,7 +51,7 @@ impl Report {
     }
 
     /// Adds the doubt that explains the verdict of a report whose every row is skipped.
-    pub fn explained(mut self) -> Self {
+    pub(crate) fn explained(mut self) -> Self {
         if self.shows_nothing() && self.failures.is_empty() && self.doubts.is_empty() {
             self.doubts
                 .push("every row is skipped, so no claim was shown".into());
@@ -78,7 +78,7 @@ pub fn constant_read(subject: &str) -> String {
 }
 
 /// The doubt about a cluster that settles, but later than it promises.
-pub fn settles_late(subject: &str, settling: Settling) -> String {
+pub(crate) fn settles_late(subject: &str, settling: Settling) -> String {
     let (promised, needed) = (settling.times(1), settling.times(4));
     let (field, _) = settling.field();
     format!(

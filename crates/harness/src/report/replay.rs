@@ -157,7 +157,7 @@ impl Replay {
     }
 
     /// What the seeds would say of each entry that only a trace meets: that it may be mended.
-    pub fn refuted_warnings(&self) -> Vec<String> {
+    pub(crate) fn refuted_warnings(&self) -> Vec<String> {
         let met = self.met.iter();
         met.map(|&it| excuses::unmet_entry(&self.known, it))
             .collect()
