@@ -5,28 +5,50 @@ import os
 import sys
 import traceback
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import _profile
 from ._errors import Refused, is_the_runners, summary
 from ._replica import Replica
+from ._simulation import process
+from ._simulation.running import outside
+from ._stack import Stack
 from ._types import Crdt
 from ._wire import decode, judged, record
 
+if TYPE_CHECKING:
+    from ._stack_replica import StackReplica
+
 
 class Adapter(contextlib.ExitStack):
-    """Within its `with` block, it has replicas, which it closes at the end."""
+    """Within its `with` block, globals such as the clock are routed to the running replica."""
 
     def __init__(self, cls: type, on_error: Callable[[BaseException], None] = lambda _: None):
         super().__init__()
         self.on_error = on_error
         self.errors: dict[str, BaseException] = {}
         """The first exception of each kind that failed a request, by its summary."""
-        self.replicas: dict[int, Replica] = {}
-        self.hello = _profile.hello(cls)
-        self.cls, self.methods = cls, _profile.require_methods(cls, self.hello)
+        self.uncaught: dict[str, BaseException] = {}
+        """The same for those that ended a task of a stack, which a real process outlives."""
+        self.replicas: dict[int, Replica | StackReplica] = {}
+        self.simulations = [process.installed]
+        self.create: Callable[[dict[str, Any]], Replica | StackReplica]
+        if isinstance(cls, type) and issubclass(cls, Stack):
+            # Other classes start sooner without asyncio.
+            from . import _stack_replica as stack
+            from ._simulation import stack_process
+
+            self.hello = stack.hello(cls)
+            self.simulations.append(stack_process.installed)
+            self.create = lambda new: stack.StackReplica(cls, self.hello, new, self._on_uncaught)
+        else:
+            self.hello = _profile.hello(cls)
+            methods = _profile.require_methods(cls, self.hello)
+            self.create = lambda new: Replica(cls, self.hello, methods, new)
 
     def __enter__(self) -> "Adapter":
+        for installed in self.simulations:
+            self.enter_context(installed())
         self.callback(self._drop_all)
         return self
 
@@ -52,19 +74,29 @@ class Adapter(contextlib.ExitStack):
         handle = request.pop("handle")
         if op in ("new", "load"):
             if old := self.replicas.pop(handle, None):
+                if op == "load" and old.replica == request["replica"]:
+                    # It may have slept past `now`, and a clock never goes back.
+                    request["now"] = max(request["now"], old.process.clock.now)
                 old.close()
-            self.replicas[handle] = Replica(self.cls, self.hello, self.methods, request)
+            self.replicas[handle] = self.create(request)
         elif op == "merge" and "from" in request:
             request["from"] = self.replicas[request["from"]].target
-        return record(**self.replicas[handle].answer(op, request))
+        return record(**self.replicas[handle].answer(op, request, request.pop("now", 0)))
 
     def _drop_all(self) -> None:
         with contextlib.ExitStack() as closing:
             while self.replicas:
                 closing.callback(self.replicas.popitem()[1].close)
 
+    def _on_uncaught(self, error: BaseException) -> None:
+        with outside():
+            is_told = isinstance(error, Refused) or is_the_runners(error)
+            if not is_told and (text := summary(error)) not in self.uncaught:
+                self.uncaught[text] = error
+                self.on_error(error)
 
-def serve(cls: type[Crdt]) -> None:
+
+def serve(cls: type[Crdt] | type[Stack]) -> None:
     """Acts as an adapter on stdin and stdout until the input ends.
 
     From now on, what the process prints goes to stderr, even from C code or a child.

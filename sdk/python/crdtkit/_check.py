@@ -8,7 +8,10 @@ from pathlib import Path
 
 from . import _host
 from ._adapter import Adapter
+from ._stack import Stack
 from ._types import Crdt
+
+UNCAUGHT_SHOWN = 5
 
 
 class CheckFailed(AssertionError):
@@ -30,7 +33,7 @@ def _binary() -> str:
 
 
 def check(
-    cls: type[Crdt],
+    cls: type[Crdt] | type[Stack],
     *,
     seeds: str = "0..16",
     timeout: float = 10,
@@ -73,6 +76,8 @@ def check(
     text: str = done["text"]
     if done["exit"] == 0:
         return text
+    if uncaught := list(adapter.uncaught)[:UNCAUGHT_SHOWN]:
+        text += "\nIn some schedules, nothing caught:\n" + "".join(f"  {it}\n" for it in uncaught)
     # A runner's summary shows one line.
     failure = CheckFailed(
         text if text.startswith(done["headline"]) else f"{done['headline']}\n\n{text}"

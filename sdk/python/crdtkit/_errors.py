@@ -1,5 +1,6 @@
 """Whose exception it is: the class's, the SDK's or the test runner's."""
 
+import sys
 import sysconfig
 import traceback
 from pathlib import Path
@@ -36,6 +37,22 @@ def summary(error: BaseException) -> str:
     places = traceback.extract_tb(error.__traceback__)
     lines = [place for place in places if not _is_plumbing(place.filename)]
     return f"{text} ({Path(lines[-1].filename).name}:{lines[-1].lineno})" if lines else text
+
+
+def current_line() -> str:
+    """The innermost line of the user's own code that is running, and of a library below it."""
+    lines: list[str] = []
+    for frame, number in traceback.walk_stack(sys._getframe()):
+        file = frame.f_code.co_filename
+        if frame.f_code.co_name == "answer" and PACKAGE in Path(file).parents:
+            break
+        if not _is_plumbing(file):
+            is_own = "site-packages" not in file
+            if is_own or not lines:
+                lines.append(f"{file}:{number}")
+            if is_own:
+                break
+    return ", called from ".join(lines) or "a line that is not known"
 
 
 def _is_plumbing(file: str) -> bool:

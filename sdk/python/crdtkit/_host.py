@@ -16,6 +16,7 @@ from types import FrameType
 from typing import Any
 
 from ._adapter import Adapter
+from ._simulation.running import outside
 from ._wire import decode
 
 POLL_SECONDS = 0.05
@@ -78,7 +79,8 @@ def _noting_signals(raised: list[BaseException]) -> Iterator[None]:
 
     def noting(handler: Callable[..., object], number: int, frame: FrameType | None) -> None:
         try:
-            handler(number, frame)
+            with outside():
+                handler(number, frame)
         except BaseException as error:
             raised.append(error)
             raise

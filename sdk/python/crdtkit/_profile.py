@@ -13,6 +13,7 @@ from typing import Any
 from ._errors import Refused
 
 DELTAS = ("delta", "causal-delta", "ordered-delta")
+DEFAULT_ROUNDS = 10
 METHODS_OF_FEATURES = {
     "load": "save",
     "live-merge": "merge_live",
@@ -58,7 +59,14 @@ def hello(cls: type) -> dict[str, Any]:
     profile = profile_of(cls)
     features = profile["features"]
     features += implied_features(cls, features)
-    return profile
+    if "sync" in features and isinstance(profile.get("sync"), Mapping):
+        # A stated number of rounds asks for fixed ticks, though the class reads the clock.
+        profile["sync"] = {"rounds": DEFAULT_ROUNDS, **profile["sync"]}
+    return with_features(profile, "clock")
+
+
+def with_features(profile: dict[str, Any], *features: str) -> dict[str, Any]:
+    return {**profile, "features": list(dict.fromkeys([*profile["features"], *features]))}
 
 
 def require_methods(cls: type, profile: Mapping[str, Any]) -> set[str]:

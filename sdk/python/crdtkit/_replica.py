@@ -6,6 +6,8 @@ from typing import Any
 
 from ._errors import Refused
 from ._profile import DELTAS, refuse_hidden
+from ._simulation.process import Process
+from ._simulation.running import inside
 from ._types import Network
 from ._wire import judged, opaque
 
@@ -22,11 +24,15 @@ class Replica:
         self.cls, self.profile, self.methods = cls, profile, methods
         self.features = profile["features"]
         self.replica: str = request["replica"]
+        self.process = Process(request["seed"], request["now"])
+        self.running = inside(self.process)
         self.target: Any = None
         self.outbox: list[str] = []
 
-    def answer(self, op: str, request: dict[str, Any]) -> dict[str, str]:
-        fields = self._run(op, request)
+    def answer(self, op: str, request: dict[str, Any], now: int) -> dict[str, str]:
+        self.process.clock.advance_to(now)
+        with self.running:
+            fields = self._run(op, request)
         if self.outbox:
             fields["send"] = f"[{','.join(self.outbox)}]"
             self.outbox.clear()
@@ -34,7 +40,8 @@ class Replica:
 
     def close(self) -> None:
         if self._has("close"):
-            self._call("close")
+            with self.running:
+                self._call("close")
 
     def _run(self, op: str, request: dict[str, Any]) -> dict[str, str]:
         match op:

@@ -39,6 +39,8 @@ Feature = Literal[
     "read-in-gap",
     "whole-updates",
     "one-process",
+    "clock",
+    "crash-points",
     "sync",
     "app",
     "scalars",
@@ -57,13 +59,20 @@ Feature = Literal[
 ]
 
 
-class Sync(TypedDict, total=False):
-    """The network that a sync layer is made for."""
-
-    link: Literal["connection", "datagram"]
-    topologies: Sequence[Literal["mesh", "star", "chain"]]
-    causal: bool
-    rounds: int
+# The network that a sync layer or a stack is made for.
+Sync = TypedDict(
+    "Sync",
+    {
+        "link": Literal["connection", "datagram"],
+        "topologies": Sequence[Literal["mesh", "star", "chain"]],
+        "causal": bool,
+        "rounds": int,
+        "hub": Literal["peer", "relay", "store", "authority"],
+        "settle": int,
+        "saves-within": int | None,
+    },
+    total=False,
+)
 
 
 class _Spec(TypedDict):

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from time import time_ns
 from typing import Any
 
 from crdtkit import Network, Outcome, Profile, Update
@@ -124,3 +125,29 @@ class Gossip:
             self.elements |= news
             for peer in self.online:
                 self.network.send(peer, json.dumps(sorted(news)).encode())
+
+
+class WallClockRegister:
+    """The later write wins, by the clock of its writer. That is a fault."""
+
+    profile = Profile(spec="register")
+
+    def __init__(self, replica: str) -> None:
+        self.replica = replica
+        self.latest: list[Any] = [0, "", None]
+
+    def stamp(self) -> int:
+        return time_ns()
+
+    def update(self, update: Update) -> None:
+        self.merge([self.stamp(), self.replica, update["value"]])
+
+    def read(self) -> object:
+        return self.latest[2]
+
+    def save(self) -> list[Any]:
+        return self.latest
+
+    def merge(self, state: list[Any]) -> None:
+        if state[:2] >= self.latest[:2]:
+            self.latest = state

@@ -13,7 +13,7 @@ from typing import Any, cast
 
 import pytest
 from crdtkit import CheckFailed, Crdt, Outcome, Profile, Update, check
-from subjects import Batched, Counter, Gossip, Likes
+from subjects import Batched, Counter, Gossip, Likes, WallClockRegister
 
 SMALL = ["--ops=5", "--faults=none"]
 
@@ -239,3 +239,13 @@ def test_slow(monkeypatch):
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 1 and "Timeout" in done.stdout and "CheckFailed" not in done.stdout
     assert not Path("crdtkit-regressions").exists()
+
+
+def test_a_register_on_the_wall_clock_fails_and_one_on_a_hybrid_clock_passes():
+    class Hybrid(WallClockRegister):
+        def stamp(self):
+            return max(super().stamp(), self.latest[0] + 1)
+
+    found = failure(WallClockRegister, flags=["--ops=10", "--fail-fast"], seeds="0..4")
+    assert found.exit_code == 1 and "clock" in str(found)
+    check(Hybrid, seeds="0..2", flags=["--ops=10"])

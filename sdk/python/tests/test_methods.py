@@ -4,6 +4,7 @@ import functools
 from pathlib import Path
 
 import pytest
+from cluster import Idle
 from crdtkit import CheckFailed, Profile, check
 from subjects import Counter, Gossip, Likes
 
@@ -75,6 +76,9 @@ def does_nothing(*_):
         (with_members(receive=does_nothing), "needs the feature `sync`"),
         (with_members(Gossip, merge=does_nothing), "T.merge would never run"),
         (with_members(Gossip, profile={**Gossip.profile, "sync": {"link": "datagram"}}), "link"),
+        (with_members(Idle, save=does_nothing), "T.save would never run"),
+        (with_members(Idle, server=does_nothing), "must be a static or class method"),
+        (with_members(Idle.__base__, profile=Idle.profile), "no method `client`"),
     ],
 )
 def test_a_class_is_refused_before_it_runs(cls, message):

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-NEW = {"op": "new", "replica": "r01"}
+NEW = {"op": "new", "replica": "r01", "seed": 0, "now": 0}
 BYTES = {"crdtkit:base64": "AP8="}
 
 

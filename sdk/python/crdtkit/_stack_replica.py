@@ -1,0 +1,188 @@
+"""The requests to one replica of a stack, as events in its simulated process."""
+
+import asyncio
+import contextlib
+import inspect
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
+
+from . import _profile
+from ._errors import Refused
+from ._replica import outcome_fields, require_finished
+from ._simulation import http
+from ._simulation.stack_process import StackProcess
+from ._simulation.store import Store
+from ._wire import judged, opaque
+
+FEATURES = ("sync", "load", "clock", "crash-points")
+SYNC = {"link": "connection", "topologies": ["star"], "hub": "store"}
+NO_STACK = "a class that is no `Stack`, since the SDK runs a stack's network, timers and disk"
+METHODS = {
+    **dict.fromkeys(_profile.METHODS, NO_STACK),
+    **dict.fromkeys(("server", "client"), ""),
+    "broken": _profile.METHODS["broken"],
+}
+
+
+def hello(cls: type) -> dict[str, Any]:
+    """The profile of a stack, with all that the SDK does for it. Refuses one that cannot run."""
+    profile = _profile.profile_of(cls)
+    compacts = ["compact"] * _profile.has(cls, "compact")
+    profile = _profile.with_features(profile, *FEATURES, *compacts)
+    profile["sync"] = sync = {**SYNC, **profile.get("sync", {})}
+    if sync["link"] != "connection" or list(sync["topologies"]) != ["star"]:
+        raise TypeError(f"the stack {cls.__name__} runs only on connections, in a star")
+    if "rounds" in sync:
+        raise TypeError(f"the stack {cls.__name__} has timers, so it takes `settle`, not `rounds`")
+    called = {"server", "client", "update", "read", "compact", "close"}
+    if profile.get("invariants"):
+        called.add("broken")
+    _profile.refuse_unused(cls, called, METHODS)
+    for method in sorted(getattr(cls, "__abstractmethods__", ())):
+        raise TypeError(f"{cls.__name__} has no method `{method}`, which a stack needs")
+    if not _profile.is_static(cls, "server"):
+        raise TypeError(f"{cls.__name__}.server must be a static or class method")
+    return profile
+
+
+class StackReplica:
+    """It is also the `Host` that the stack gets."""
+
+    def __init__(
+        self,
+        cls: Any,
+        profile: Mapping[str, Any],
+        request: dict[str, Any],
+        on_uncaught: Callable[[BaseException], None],
+    ) -> None:
+        self.cls, self.profile = cls, profile
+        self.replica: str = request["replica"]
+        self.is_hub = self.replica == request["hub"]
+        self.process = StackProcess(
+            self.replica,
+            request["hub"],
+            request["seed"],
+            request["now"],
+            request.get("state", {}),
+            on_uncaught,
+        )
+        self.store = Store(self.process)
+        self.target: Any = None
+        self.outcomes: list[dict[str, object]] = []
+
+    def serve(self, app: Any) -> Awaitable[None]:
+        if not self.is_hub:
+            raise Refused("`host.serve` is for the server, and a client called it")
+        return http.serve(self.process, app)
+
+    def told(self, serial: int, outcome: str = "accepted") -> None:
+        if not self.process.disk.has_crashed():
+            self.outcomes.append({"serial": serial, "outcome": outcome})
+
+    def answer(self, op: str, request: dict[str, Any], now: int) -> dict[str, str]:
+        process = self.process
+        process.clock.advance_to(now)
+        if op == "save":
+            fields = {"state": opaque(process.disk.image())}
+        elif op == "arm":
+            process.disk.arm(request["writes"], request.get("before", False))
+            fields = {}
+        else:
+            with process.running():
+                try:
+                    fields = self._run(op, request)
+                    process.loop.run_until_idle()
+                except Exception:
+                    if process.loop.fatal:  # The stack may have wrapped a refusal.
+                        raise process.loop.fatal from None
+                    raise
+        if process.disk.has_crashed():
+            if op != "save":
+                fields["crashed"] = "true"
+        elif (wake := process.loop.next_timer()) is not None:
+            fields["wake"] = str(wake)
+        if process.outbox:
+            fields["send"] = opaque(process.take_outbox())
+        if self.outcomes:
+            fields["told"], self.outcomes = judged(self.outcomes), []
+        return fields
+
+    def close(self) -> None:
+        try:
+            if not self.is_hub and hasattr(self.target, "close") and not self.process.loop.fatal:
+                with self.process.running():
+                    self._call("close")
+        finally:
+            self.process.end()
+
+    def _run(self, op: str, request: dict[str, Any]) -> dict[str, str]:
+        network = self.process.network
+        match op:
+            case "new" | "load":
+                self.process.finish("server" if self.is_hub else "client", self._start())
+                self.process.finish_jobs()
+            case "update":
+                return outcome_fields(self._call("update", request), needs_delta=False)
+            case "read":
+                fields = {"value": self._call("read", then=judged)}
+                # Under a server that decides, invariants hold there alone.
+                is_judged = self.is_hub or self.profile["sync"]["hub"] != "authority"
+                if self.profile.get("invariants") and is_judged:
+                    fields["broken"] = self._call("broken", then=judged)
+                return fields
+            case "compact":
+                if not self.is_hub or hasattr(self.target, "compact"):
+                    self._call("compact")
+            case "connect":
+                network.connect(request["peer"])
+            case "disconnect":
+                network.disconnect(request["peer"])
+            case "receive":
+                self.process.context.run(network.receive, request["from"], request["message"])
+            case "tick":
+                pass  # The loop runs what is due.
+            case _:
+                raise ValueError(f"unknown op `{op}`")
+        return {}
+
+    def _call(self, name: str, *args: object, then: Callable[[Any], Any] = lambda it: it) -> Any:
+        if not callable(method := getattr(self.target, name, None)):
+            owner = "what `server` gives" if self.is_hub else self.cls.__name__
+            raise Refused(f"{owner} has no method `{name}`, which the profile needs")
+
+        async def call() -> Any:
+            result = method(*args)
+            if inspect.isawaitable(result):
+                result = await result
+            require_finished(f"`{name}`", result)
+            return then(result)
+
+        return self.process.finish(name, call())
+
+    async def _start(self) -> None:
+        if not self.is_hub:
+            self.target = self.cls()
+        result = self.cls.server(self) if self.is_hub else self.target.client(self)
+        if inspect.isasyncgen(generator := result):
+            result = self._hold(contextlib.asynccontextmanager(lambda: generator)())
+        elif inspect.isgenerator(generator):
+            raise Refused("a `server` or `client` that yields must be async")
+        elif isinstance(result, contextlib.AbstractAsyncContextManager):
+            result = self._hold(result)
+        if inspect.isawaitable(result):
+            result = await result
+        if self.is_hub:
+            self.target = result
+
+    def _hold(self, block: contextlib.AbstractAsyncContextManager[Any]) -> Awaitable[Any]:
+        """Enters a block in a task that stays in it, as a program's `main` would."""
+        loop = self.process.loop
+        started = loop.create_future()
+
+        async def main() -> None:
+            async with block as value:
+                started.set_result(value)
+                await asyncio.Event().wait()
+
+        loop.create_task(main()).add_done_callback(loop.fail_with)
+        return started

@@ -1,0 +1,62 @@
+"""Whole stacks under the binary."""
+
+import asyncio
+import runpy
+import shlex
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from cluster import Idle
+from crdtkit import CheckFailed, check
+from crdtkit._check import _binary
+from push_and_pull import PushAndPull
+
+STARTER = Path(__file__).parents[3] / "src/cli/starters/python/stack.py"
+
+
+@pytest.mark.parametrize("cls", [runpy.run_path(str(STARTER))["SharedSet"], PushAndPull])
+def test_a_sound_stack_passes(cls):
+    assert "1/1 seeds settle" in check(cls, seeds="0")
+
+
+def test_a_server_that_answers_before_it_saves_fails():
+    class AnswersEarly(PushAndPull):
+        @staticmethod
+        async def keep(database, elements):
+            async def later():
+                await asyncio.sleep(1)
+                await PushAndPull.keep(database, elements)
+
+            database.saving = asyncio.create_task(later())
+
+    with pytest.raises(CheckFailed, match="is told: accepted") as caught:
+        check(AnswersEarly, seeds="0..4", flags=["--fail-fast"])
+    assert caught.value.exit_code == 1
+
+
+def test_a_failure_names_the_exception_that_ended_a_task():
+    class StopsSyncing(PushAndPull):
+        async def push_and_pull(self, http):
+            raise KeyError("cursor")
+
+    with pytest.raises(CheckFailed, match=r"KeyError: 'cursor' \(test_stacks.py"):
+        check(StopsSyncing, seeds="0", flags=["--fail-fast"])
+
+
+def test_an_escape_is_exit_2_under_check_and_under_serve():
+    class Escapes(Idle):
+        def update(self, update):
+            socket.socket()
+
+    with pytest.raises(CheckFailed, match=r"a real socket.*test_stacks.py:\d+") as caught:
+        check(Escapes)
+    assert caught.value.exit_code == 2 and not any(Path().iterdir())
+
+    source = STARTER.read_text().replace("import json", "import json, socket")
+    Path("stack.py").write_text(source.replace("self.writer = None", "socket.socket()"))
+    adapter = shlex.join([sys.executable, "stack.py"])
+    done = subprocess.run([_binary(), "run", "--adapter", adapter], capture_output=True, text=True)
+    assert done.returncode == 2 and "a real socket" in done.stderr and "stack.py:" in done.stderr
