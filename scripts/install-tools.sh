@@ -6,7 +6,8 @@ cd "$(dirname "$0")/.."
 python3 -m venv scripts/lint/.venv
 scripts/lint/.venv/bin/pip install --quiet --disable-pip-version-check \
     -r scripts/lint/requirements.txt -r examples/libraries/python/requirements-0.14.13.txt \
-    -r bench/faults/requirements.txt -r sdk/python/tests/requirements.txt
+    -r bench/faults/requirements.txt -r sdk/python/tests/requirements.txt \
+    -r examples/stacks/python/requirements.txt
 
 git ls-files '*package-lock.json' | while read -r lock; do
     # npm writes the first file when it installs, so what is there already is kept.
