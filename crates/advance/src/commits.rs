@@ -121,7 +121,7 @@ impl Chain {
         Self(pack.code().into())
     }
 
-    pub fn len(self) -> u32 {
+    pub(crate) fn len(self) -> u32 {
         (u128::BITS - self.0.leading_zeros()).div_ceil(6)
     }
 

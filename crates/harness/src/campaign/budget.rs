@@ -1,7 +1,8 @@
 //! How much a run tries. This is the one place that leaves any of a seed's schedules out.
 //!
-//! A subject meets every schedule of every seed, but for two kinds that are costly. To spend less, run fewer subjects, fewer seeds or
-//! smaller sizes: the matrix states those, and would not show a sample.
+//! A subject meets every schedule of every seed, but for two kinds that are costly. To spend less,
+//! run fewer subjects, fewer seeds or smaller sizes: the matrix states those, and would not show a
+//! sample.
 //!
 //! Variants get less. They are many, and are only there to show that the checks can fail.
 

@@ -24,7 +24,11 @@ pub fn schedules<'a>(
         let claim = match plan.family {
             Family::Tidy => Claim::TidyConvergence,
             Family::Ensemble => Claim::EnsembleConvergence,
-            _ => Claim::HostileConvergence,
+            Family::Idle
+            | Family::Random
+            | Family::RareOrders
+            | Family::Scale
+            | Family::TwoProcesses => Claim::HostileConvergence,
         };
         (claim, schedule)
     })

@@ -308,7 +308,7 @@ pub fn wire_name(variant: &impl serde::Serialize) -> String {
 pub fn duration(ms: u32) -> String {
     match ms {
         ..1000 => format!("{ms} ms"),
-        _ if ms % 100 == 0 => format!("{}.{} s", ms / 1000, ms % 1000 / 100),
+        _ if ms.is_multiple_of(100) => format!("{}.{} s", ms / 1000, ms % 1000 / 100),
         _ => format!("{}.{:03} s", ms / 1000, ms % 1000),
     }
 }
