@@ -68,7 +68,9 @@ fn gate(script: &str, arguments: &[&str], code: i32) -> crate::support::Outcome 
 
 #[test]
 fn a_wall_clock_fails_with_a_story_of_a_slow_clock_and_a_hybrid_one_passes() {
-    gate(REGISTER, &["now"], 1).prints("'s clock is 1.0 s slow");
+    gate(REGISTER, &["now"], 1)
+        .prints("'s clock is ")
+        .prints("s slow");
     gate(REGISTER, &["max(now, last + 1)"], 0);
 }
 

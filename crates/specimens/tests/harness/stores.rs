@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crdtkit_core::{LWWRegister, MVRegister, ORMap, ORSet, PNCounter, Scalar};
 use crdtkit_harness::history::{Update, Value};
+use crdtkit_harness::schedule::{Workload, hostile};
 use crdtkit_harness::spec::{Feature, Hub, Kind, Link, Profile};
 use crdtkit_harness::subject::{Conduct, Crdt, Outcome, Peer, Post, Refusal, Seat};
 use crdtkit_specimens::reference::board::{Board, Kanban};
@@ -136,6 +137,26 @@ fn every_spec_passes_a_sound_store_and_fails_one_that_never_saves() {
     passes_and_fails::<Tree>(8);
     passes_and_fails::<Board>(9);
     passes_and_fails::<Kanban>(10);
+}
+
+#[test]
+fn the_schedules_of_a_server_are_valid_at_any_size() {
+    let profiles = [
+        Conduct::<Stored<Text>>::profile(),
+        Conduct::<Stored<Board>>::profile(),
+    ];
+    for (profile, seed) in profiles.iter().cycle().zip(0..48) {
+        let profile = profile
+            .clone()
+            .hub([Hub::Store, Hub::Relay, Hub::Peer][seed % 3]);
+        let workload = Workload {
+            replicas: [1, 2, 3, 3, 9][seed % 5],
+            ..Workload::default()
+        };
+        for schedule in hostile(seed as u64, &profile, &workload) {
+            assert_eq!(schedule.validate(&profile), Ok(()), "seed {seed}");
+        }
+    }
 }
 
 #[test]

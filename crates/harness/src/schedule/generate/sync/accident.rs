@@ -73,7 +73,7 @@ impl SyncBuilder<'_> {
         let writer = self.any_writer();
         self.actor = writer;
         let (peer, anyone) = (self.neighbour(), self.any_member());
-        let victim = self.dice.pick(&[writer, peer, anyone]);
+        let victim = self.dice.pick(&[writer, writer, peer, peer, anyone]);
 
         if kind == DeadLink {
             let (ends, _) = self.dice.pick(&self.state.links);
@@ -105,9 +105,11 @@ impl SyncBuilder<'_> {
             Stall => self.hold(AGE),
             DeadLink | Overlap => {}
         }
-        if kind == Overlap || self.dice.percent(50) {
+        // A writer that has lost its last update may make the next under the same name.
+        let has_forgotten = matches!(kind, Crash | CrashAtWrite) && victim == writer;
+        if kind == Overlap || self.dice.percent(if has_forgotten { 75 } else { 50 }) {
             let other = self.any_writer();
-            self.actor = self.dice.pick(&[writer, writer, other]);
+            self.actor = self.dice.pick(&[writer, writer, writer, other]);
             let bias = self.dice.pick(&[Bias::None, Bias::Creating]);
             self.write(bias);
             if self.dice.percent(40) {

@@ -9,7 +9,7 @@ use crate::schedule::{Fault, Schedule, Step};
 use crate::spec::{Bias, Hub};
 
 /// The hub, a writer, mostly a client that watches, and one or two that come later.
-const SIZES: &[usize] = &[3, 3, 4, 4, 4, 5];
+const SIZES: &[usize] = &[3, 4, 4, 4, 4, 5];
 
 pub fn build(input: Input, pool: Pool) -> Option<Schedule> {
     let joins = input.workload.faults.contains(&Fault::Join);
@@ -54,7 +54,7 @@ impl SyncBuilder<'_> {
             let bias = self.dice.pick(&[Bias::None, Bias::Creating]);
             self.write(bias);
         }
-        self.interlude([0, 3, 4, 2, 4]);
+        self.interlude([0, 4, 5, 2, 4]);
         if is_armed || (self.can_restart() && self.dice.percent(15)) {
             self.restart_at_once(hub);
             if self.dice.percent(40) {
@@ -81,7 +81,14 @@ impl SyncBuilder<'_> {
         if self.dice.percent(10) {
             self.flow(AGE);
         }
-        if self.can_restart() && self.dice.percent(50) {
+        // A crash excuses the loss of what has neither settled nor been accepted.
+        let has_settled = self
+            .steps
+            .iter()
+            .rev()
+            .take_while(|it| it.update().is_none())
+            .any(|it| *it == Step::Settle {});
+        if self.can_restart() && self.dice.percent(if has_settled { 75 } else { 30 }) {
             self.restart_at_once(hub);
         }
     }

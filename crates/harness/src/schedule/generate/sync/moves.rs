@@ -138,8 +138,8 @@ impl SyncBuilder<'_> {
             Move::InterruptedUpdate => self.interrupted_update([replica, peer]),
             Move::Relay => {
                 for _ in 0..self.dice.between(2, 4) {
-                    let next = self.neighbour();
                     self.write(Bias::None);
+                    let next = self.neighbour();
                     self.pass_on(self.actor, next);
                     self.actor = next;
                 }
