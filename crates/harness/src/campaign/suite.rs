@@ -120,7 +120,6 @@ impl Variant {
                 "the server begins anew at each restart, without what it saved",
                 &[
                     Need::STORE,
-                    Need::Oracle,
                     Need::Feature(Feature::Load),
                     Need::Faults(&[Fault::Restart]),
                     Need::Faults(&[Fault::Join]),

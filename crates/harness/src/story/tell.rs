@@ -32,7 +32,7 @@ pub fn tell(subject: &str, profile: &Profile, case: &Case, standing: Standing) -
     let (ending, culprit) = ending(&teller.lens, standing);
     if let Some(last) = beats.last_mut() {
         if is_midway(case, case.finding.evidence.read()) {
-            last.text += ", and on the way:";
+            last.text += "; on the way:";
         }
         last.wrong_lane = culprit.map(|replica| teller.lane(replica));
     }

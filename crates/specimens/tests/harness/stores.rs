@@ -97,6 +97,10 @@ impl<T: Crdt> Peer for Stored<T> {
         self.state.read()
     }
 
+    fn broken(&self) -> Vec<&'static str> {
+        (T::BEHAVIOUR.broken)(&self.state)
+    }
+
     fn save(&self) -> Result<String, Refusal> {
         Ok(self.disk.clone())
     }
@@ -120,7 +124,7 @@ fn passes_and_fails<T: Crdt>(seed: u64) {
         ..Conduct::REAL
     };
     let failed = failures(never_saves, seed..seed + 1);
-    let is_judged = |check: &&str| !["liveness", "agreement", "crash", "slow"].contains(check);
+    let is_judged = |check: &&str| !["liveness", "crash", "slow"].contains(check);
     assert!(failed.keys().any(is_judged), "{name}: {failed:?}");
 }
 
