@@ -9,6 +9,7 @@ use crdtkit_harness::subject::wire::{RequestLine, encode};
 use crdtkit_harness::subject::{
     Behaviour, Crdt, Halt, Host, Replies, Request, Subject, SubjectError, serve,
 };
+use crdtkit_harness::{Event, Expected, Kind, Profile, Spec};
 use crdtkit_specimens::mutants::{LogSet, sets::Draining};
 use crdtkit_specimens::reference::board::{Board, Kanban};
 use crdtkit_specimens::reference::sequence::RichText;
@@ -87,4 +88,49 @@ fn a_type_has_the_same_history_in_process_and_served() {
     compare::<StableSet>(12);
     // This one changes what it merges, so it tells whether each delivery has its own copy.
     compare::<Draining>(8);
+}
+
+/// The reply of a counter that is served under this profile, to the last of these lines.
+fn last_reply(profile: &Profile, lines: &[&str]) -> String {
+    let mut objects = Objects::new(Behaviour::<PNCounter>::REAL);
+    let replies = lines
+        .iter()
+        .map(|line| serve::answer(&mut objects, profile, line.as_bytes()));
+    replies
+        .collect::<Result<Vec<_>, _>>()
+        .unwrap()
+        .pop()
+        .unwrap()
+}
+
+#[test]
+fn what_the_protocol_would_drop_ends_the_run() {
+    #[derive(Default)]
+    struct Nothing;
+    impl Spec for Nothing {
+        fn observe(&mut self, _: &Event) {}
+
+        fn expected(&self) -> Expected {
+            Expected::AnyOf(Vec::new())
+        }
+    }
+    let plain = Profile::new("counter", Kind::PnCounter);
+    let hello = last_reply(&plain.clone().spec::<Nothing>(), &[r#"{"op":"hello"}"#]);
+    assert!(
+        hello.contains("serve_without_spec") && hello.contains(r#""fatal":true"#),
+        "{hello}"
+    );
+
+    let new = r#"{"op":"new","handle":0,"replica":"r01"}"#;
+    let update = last_reply(
+        &plain,
+        &[
+            new,
+            r#"{"op":"update","handle":0,"action":"increment","amount":1}"#,
+        ],
+    );
+    assert!(
+        update.contains("returns a delta") && update.contains(r#""fatal":true"#),
+        "{update}"
+    );
 }
