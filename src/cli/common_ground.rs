@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Result, ensure};
 
 use crdtkit_harness::spec::Feature::{AnyTie, JoinDeltas, OneProcess, ReadInGap, WeakOrder};
-use crdtkit_harness::spec::{DeltaOrder, Due, Feature, Operation, Profile, Terms};
+use crdtkit_harness::spec::{DeltaOrder, Due, Feature, Operation, Profile, SyncProfile};
 
 /// For `--against`.
 pub fn compared(ours: &Profile, theirs: &Profile) -> Result<Profile> {
@@ -64,7 +64,7 @@ fn common_ground(ours: &Profile, theirs: &Profile) -> Result<Profile> {
         "only one of the adapters is an app"
     );
     let mut common = ours.clone();
-    common.terms = terms(ours, theirs)?;
+    common.sync = sync(ours, theirs)?;
     common.features = features(ours, theirs);
     common
         .actions
@@ -80,7 +80,7 @@ fn common_ground(ours: &Profile, theirs: &Profile) -> Result<Profile> {
     Ok(common)
 }
 
-fn terms(ours: &Profile, theirs: &Profile) -> Result<Option<Terms>> {
+fn sync(ours: &Profile, theirs: &Profile) -> Result<Option<SyncProfile>> {
     ensure!(
         ours.is_sync() == theirs.is_sync(),
         "only one of the adapters has the `sync` feature"
@@ -89,7 +89,7 @@ fn terms(ours: &Profile, theirs: &Profile) -> Result<Option<Terms>> {
         ours.is_timed() == theirs.is_timed(),
         "only one of the adapters has timers"
     );
-    let Some((ours, theirs)) = ours.terms.as_ref().zip(theirs.terms.as_ref()) else {
+    let Some((ours, theirs)) = ours.sync.as_ref().zip(theirs.sync.as_ref()) else {
         return Ok(None);
     };
     ensure!(
@@ -110,12 +110,12 @@ fn terms(ours: &Profile, theirs: &Profile) -> Result<Option<Terms>> {
         theirs.hub
     );
     let saves_within = ours.saves_within.zip(theirs.saves_within);
-    Ok(Some(Terms {
+    Ok(Some(SyncProfile {
         link: ours.link,
         topologies,
         causal: ours.causal && theirs.causal,
-        rounds: longest(ours.rounds, theirs.rounds, Terms::USUAL_ROUNDS),
-        settle: longest(ours.settle, theirs.settle, Terms::USUAL_SETTLE_MS),
+        rounds: longest(ours.rounds, theirs.rounds, SyncProfile::USUAL_ROUNDS),
+        settle: longest(ours.settle, theirs.settle, SyncProfile::USUAL_SETTLE_MS),
         hub: ours.hub,
         saves_within: saves_within.map(|(ours, theirs)| ours.max(theirs)),
     }))

@@ -36,13 +36,13 @@ fn folder() -> Folder {
     folder
 }
 
-fn gossip(terms: &str, change: &str) -> String {
-    let command = shlex::try_join(["python3", "gossip.py", terms, change]).unwrap();
+fn gossip(sync: &str, change: &str) -> String {
+    let command = shlex::try_join(["python3", "gossip.py", sync, change]).unwrap();
     shlex::try_quote(&command).unwrap().into()
 }
 
-fn diff(terms: &str, change: &str) -> String {
-    format!("diff --seeds 0 --ops 8 --adapter {}", gossip(terms, change))
+fn diff(sync: &str, change: &str) -> String {
+    format!("diff --seeds 0 --ops 8 --adapter {}", gossip(sync, change))
 }
 
 fn trace(cluster: &str, steps: &str) -> String {
@@ -84,7 +84,7 @@ fn too_few_rounds_are_inconclusive() {
 
 #[test]
 fn a_wrong_declaration_is_refused() {
-    for (terms, change, complaint) in [
+    for (sync, change, complaint) in [
         ("7", "", "in `sync`"),
         (MESH, "reply.pop('sync')", "needs a `sync` field"),
         ("{}", "", "missing field `link`"),
@@ -106,7 +106,7 @@ fn a_wrong_declaration_is_refused() {
             "missing field `message`",
         ),
     ] {
-        folder().run(&diff(terms, change), 2).complains(complaint);
+        folder().run(&diff(sync, change), 2).complains(complaint);
     }
     run("explore RelaySet", 2).complains("makes its own messages");
 }

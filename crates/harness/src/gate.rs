@@ -18,7 +18,7 @@ use crate::report::{Commands, Status, matrix};
 use crate::schedule::{Seeds, Workload};
 use crate::spec::Profile;
 use crate::subject::heartbeat::{Monitor, Stall};
-use crate::subject::{Behaviour, Conduct, Crdt, Factory, Peer, SubjectError};
+use crate::subject::{Behaviour, Crdt, Factory, Peer, PeerMethods, SubjectError};
 
 /// After this long on one request, the user is told where the subject is.
 const STALL_WARNING: Duration = Duration::from_secs(60);
@@ -62,7 +62,10 @@ impl Gate {
 
     /// As [`Self::of`], for a type that makes its own messages.
     pub fn of_peer<P: Peer>() -> Self {
-        Self::new::<P>(Conduct::<P>::profile(), Conduct::<P>::REAL.factory())
+        Self::new::<P>(
+            PeerMethods::<P>::profile(),
+            PeerMethods::<P>::REAL.factory(),
+        )
     }
 
     fn new<T>(profile: Profile, factory: Factory) -> Self {
@@ -148,7 +151,7 @@ impl Gate {
 
     /// As [`Self::mutant`], after [`Self::of_peer`].
     pub fn peer_mutant<M: Peer>(self) -> Self {
-        self.with_mutant(M::profile().name, true, Conduct::<M>::REAL.factory())
+        self.with_mutant(M::profile().name, true, PeerMethods::<M>::REAL.factory())
     }
 
     fn with_mutant(mut self, name: String, is_peer: bool, factory: Factory) -> Self {

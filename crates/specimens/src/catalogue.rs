@@ -17,8 +17,8 @@ use crdtkit_harness::campaign::suite::{Body, Role, Suite, Variant};
 use crdtkit_harness::check::{Check, Need};
 use crdtkit_harness::schedule::{Fault, Origin};
 use crdtkit_harness::spec::{Profile, rules};
-use crdtkit_harness::subject::serve::{serve_behaviour, serve_conduct};
-use crdtkit_harness::subject::{Behaviour, Conduct, Crdt, Factory, Peer};
+use crdtkit_harness::subject::serve::{serve_behaviour, serve_peer_methods};
+use crdtkit_harness::subject::{Behaviour, Crdt, Factory, Peer, PeerMethods};
 
 /// A core type or a reference subject, or a variant of one.
 pub struct BuiltIn {
@@ -40,9 +40,9 @@ impl BuiltIn {
         Self::erased(name, Behaviour::<T>::profile(), behaviour.factory(), serve)
     }
 
-    fn peer<P: Peer>(name: &str, conduct: Conduct<P>) -> Self {
-        let serve = move |profile: &_| serve_conduct(conduct, profile);
-        Self::erased(name, Conduct::<P>::profile(), conduct.factory(), serve)
+    fn peer<P: Peer>(name: &str, methods: PeerMethods<P>) -> Self {
+        let serve = move |profile: &_| serve_peer_methods(methods, profile);
+        Self::erased(name, PeerMethods::<P>::profile(), methods.factory(), serve)
     }
 
     fn erased(
@@ -67,7 +67,7 @@ impl BuiltIn {
     fn reference_peer<P: Peer>() -> Self {
         Self {
             is_reference: true,
-            ..Self::peer(&P::profile().name, Conduct::<P>::REAL)
+            ..Self::peer(&P::profile().name, PeerMethods::<P>::REAL)
         }
     }
 
@@ -357,8 +357,8 @@ fn misused_features() -> Vec<BuiltIn> {
 
 #[rustfmt::skip]
 fn broken_sync_layers() -> Vec<BuiltIn> {
-    fn mutant<P: Peer>(name: &str, conduct: Conduct<P>, shows: &'static [Check], about: &'static str) -> BuiltIn {
-        BuiltIn::peer(name, conduct).variant(Role::Broken(shows), about)
+    fn mutant<P: Peer>(name: &str, methods: PeerMethods<P>, shows: &'static [Check], about: &'static str) -> BuiltIn {
+        BuiltIn::peer(name, methods).variant(Role::Broken(shows), about)
     }
     const JOIN: Need = Need::Faults(&[Fault::Join]);
     const LIVENESS: &[Check] = &[Check::Liveness];

@@ -106,9 +106,7 @@ impl Variant {
                 "a replica that restarts begins anew, without what it saved",
                 &[
                     Need::Subject(|it| {
-                        it.terms
-                            .as_ref()
-                            .is_some_and(|it| it.saves_within.is_some())
+                        it.sync.as_ref().is_some_and(|it| it.saves_within.is_some())
                     }),
                     Need::Oracle,
                     Need::Feature(Feature::Load),

@@ -25,7 +25,9 @@ pub use probe::{Probe, Term};
 pub use replica::Replica;
 pub use seen::{Clock, EventId, Seen};
 pub use side::Side;
-pub use traffic::{Acceptance, Crash, CrashPoint, Fate, Letter, Moment, Passage, Switch, Traffic};
+pub use traffic::{
+    Acceptance, Crash, CrashPoint, Delivery, Letter, Moment, Passage, Switch, Traffic,
+};
 pub use update::{Fields, Update};
 pub use value::{Json, LONE_SURROGATE, Value};
 pub use values::{ValueId, Values};

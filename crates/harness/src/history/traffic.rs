@@ -73,13 +73,13 @@ pub struct Letter {
 pub struct Passage {
     pub letter: usize,
     pub step: usize,
-    pub fate: Fate,
+    pub delivery: Delivery,
     /// The letter's place among those on its link that the step could have named.
     pub position: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
+pub enum Delivery {
     Delivered,
     /// Delivered after one that was sent later on its link.
     Overtaken,

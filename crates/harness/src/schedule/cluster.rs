@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Schedule, Step};
 use crate::history::Replica;
-use crate::spec::{Feature, Hub, Link, Profile, Settling, Terms, Topology};
+use crate::spec::{Feature, Hub, Link, Profile, Settling, SyncProfile, Topology};
 
 /// The replicas are the first so many, in a chain in that order, and the first is a star's hub.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -25,8 +25,8 @@ impl Cluster {
     }
 
     /// Whether the member gets updates and is read. A hub may only serve.
-    pub fn writes(self, replica: Replica, terms: &Terms) -> bool {
-        terms.hub == Hub::Peer || self.hub() != Some(replica)
+    pub fn writes(self, replica: Replica, sync: &SyncProfile) -> bool {
+        sync.hub == Hub::Peer || self.hub() != Some(replica)
     }
 
     pub fn are_peers(self, one: Replica, other: Replica) -> bool {
@@ -89,9 +89,9 @@ impl Mail {
 impl Schedule {
     /// Says why a subject with this profile need not cope with this cluster, or the lack of one.
     pub(super) fn validate_cluster(&self, profile: &Profile) -> Result<(), String> {
-        let terms = profile.terms.as_ref().filter(|_| profile.is_sync());
-        let (cluster, terms) = match (self.cluster, terms) {
-            (Some(cluster), Some(terms)) => (cluster, terms),
+        let sync = profile.sync.as_ref().filter(|_| profile.is_sync());
+        let (cluster, sync) = match (self.cluster, sync) {
+            (Some(cluster), Some(sync)) => (cluster, sync),
             (None, None) => return Ok(()),
             (Some(_), None) => {
                 return Err("a `cluster` needs the `sync` feature, which the subject lacks".into());
@@ -104,7 +104,7 @@ impl Schedule {
         let updates = self
             .parts()
             .filter(|part| part.update().is_some())
-            .take(Terms::MOST_UPDATES + 1)
+            .take(SyncProfile::MOST_UPDATES + 1)
             .count();
         let rounds = match profile.settling() {
             Some(Settling::Rounds(rounds)) => rounds,
@@ -119,22 +119,22 @@ impl Schedule {
         if self.steps.is_empty() {
             // Its members are made at the first step, which a story of that then needs.
             return Err("a `cluster` needs a step".into());
-        } else if ticks.sum::<u64>() > Terms::MOST_TICKS {
+        } else if ticks.sum::<u64>() > SyncProfile::MOST_TICKS {
             return Err(format!(
                 "its ticks, with those of settling, are past the limit of {}",
-                Terms::MOST_TICKS
+                SyncProfile::MOST_TICKS
             ));
-        } else if !terms.topologies.contains(&topology) {
+        } else if !sync.topologies.contains(&topology) {
             return Err(format!(
                 "the subject does not declare the topology {topology}"
             ));
-        } else if !(2..=Terms::MOST_REPLICAS).contains(&replicas) {
-            let most = Terms::MOST_REPLICAS;
+        } else if !(2..=SyncProfile::MOST_REPLICAS).contains(&replicas) {
+            let most = SyncProfile::MOST_REPLICAS;
             return Err(format!(
                 "a `cluster` has from 2 to {most} replicas, not {replicas}"
             ));
-        } else if updates > Terms::MOST_UPDATES {
-            let most = Terms::MOST_UPDATES;
+        } else if updates > SyncProfile::MOST_UPDATES {
+            let most = SyncProfile::MOST_UPDATES;
             return Err(format!(
                 "its updates are past the limit of {most} for a `cluster`"
             ));
@@ -142,13 +142,18 @@ impl Schedule {
         self.steps.iter().zip(1..).try_for_each(|(step, number)| {
             let mut parts = step.parts();
             parts
-                .try_for_each(|part| admit(&part, cluster, profile, terms))
+                .try_for_each(|part| admit(&part, cluster, profile, sync))
                 .map_err(|cause| format!("step {number}: {cause}"))
         })
     }
 }
 
-fn admit(step: &Step, cluster: Cluster, profile: &Profile, terms: &Terms) -> Result<(), String> {
+fn admit(
+    step: &Step,
+    cluster: Cluster,
+    profile: &Profile,
+    sync: &SyncProfile,
+) -> Result<(), String> {
     let named: Vec<_> = step.replicas().collect();
     let is_shared = matches!(
         step,
@@ -176,10 +181,10 @@ fn admit(step: &Step, cluster: Cluster, profile: &Profile, terms: &Terms) -> Res
             cluster.topology
         ));
     }
-    let hub = terms.hub;
-    match (step, terms.link) {
+    let hub = sync.hub;
+    match (step, sync.link) {
         (&Step::Update { replica, .. } | &Step::Expect { replica, .. }, _)
-            if !cluster.writes(replica, terms) =>
+            if !cluster.writes(replica, sync) =>
         {
             Err(format!(
                 "{replica} is a `{hub}`, which gets no updates and is not read"
@@ -205,9 +210,9 @@ fn admit(step: &Step, cluster: Cluster, profile: &Profile, terms: &Terms) -> Res
             },
             Link::Datagram,
         ) => Err("only the end of a connection is noticed".into()),
-        (&Step::Tick { times, .. }, _) if !(1..=Terms::MOST_ROUNDS).contains(&times) => {
-            Err(format!("`times` must be from 1 to {}", Terms::MOST_ROUNDS))
-        }
+        (&Step::Tick { times, .. }, _) if !(1..=SyncProfile::MOST_ROUNDS).contains(&times) => Err(
+            format!("`times` must be from 1 to {}", SyncProfile::MOST_ROUNDS),
+        ),
         _ => Ok(()),
     }
 }

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::history::wire_name;
-use crate::spec::{Style, Terms};
+use crate::spec::{Style, SyncProfile};
 
 /// A way in which the network or a replica misbehaves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -141,7 +141,7 @@ impl Workload {
 
     /// The most replicas that make their own messages.
     pub fn most_in_cluster(&self) -> usize {
-        (self.most_hostile_replicas()).clamp(2, Terms::MOST_REPLICAS.into())
+        (self.most_hostile_replicas()).clamp(2, SyncProfile::MOST_REPLICAS.into())
     }
 
     /// The most replicas in a hostile schedule, late joiners included.

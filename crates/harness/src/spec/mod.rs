@@ -61,7 +61,7 @@ pub use rule::{Breach, Breaches, Rule};
 pub use schema::Schema;
 use serde::{Deserialize, Serialize};
 pub use shape::Shape;
-pub use sync::{Hub, Link, Settling, Terms, Topology};
+pub use sync::{Hub, Link, Settling, SyncProfile, Topology};
 
 use crate::history::wire_name;
 

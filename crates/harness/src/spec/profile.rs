@@ -46,7 +46,7 @@ pub struct Profile {
     pub initial: Vec<Value>,
     /// Under [`Feature::Sync`].
     #[doc(hidden)]
-    pub terms: Option<super::Terms>,
+    pub sync: Option<super::SyncProfile>,
     /// What [`Self::bound`] has made of the schema.
     document: Option<Arc<Document>>,
     /// The names of the checks that the user has switched off.
@@ -77,7 +77,7 @@ impl Profile {
             schema: None,
             invariants: BTreeMap::new(),
             initial: Vec::new(),
-            terms: None,
+            sync: None,
             document: None,
             switched_off: Vec::new(),
             is_mixed: false,

@@ -81,7 +81,7 @@ impl Settling {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Terms {
+pub struct SyncProfile {
     pub link: Link,
     #[serde(default = "only_mesh")]
     pub topologies: BTreeSet<Topology>,
@@ -108,7 +108,7 @@ fn at_once() -> Option<u32> {
     Some(0)
 }
 
-impl Terms {
+impl SyncProfile {
     pub const USUAL_ROUNDS: u32 = 10;
     pub const MOST_ROUNDS: u32 = 1000;
     pub const USUAL_SETTLE_MS: u32 = 120_000;
@@ -166,50 +166,50 @@ impl Profile {
     /// [`Peer`](crate::Peer).
     #[must_use]
     pub fn sync(self, link: Link) -> Self {
-        self.with_terms(|terms| terms.link = link)
+        self.with_sync(|sync| sync.link = link)
     }
 
     /// After [`Self::sync`]: the topologies that the protocol is made for.
     #[must_use]
     pub fn topologies(self, topologies: &[Topology]) -> Self {
-        self.with_terms(|terms| terms.topologies = topologies.iter().copied().collect())
+        self.with_sync(|sync| sync.topologies = topologies.iter().copied().collect())
     }
 
     /// After [`Self::sync`]: promises that no update shows before those that it follows.
     #[must_use]
     pub fn causal(self) -> Self {
-        self.with_terms(|terms| terms.causal = true)
+        self.with_sync(|sync| sync.causal = true)
     }
 
     /// After [`Self::sync`]: promises that this many ticks of each replica on a sound network bring
     /// every update everywhere. The default is 10.
     #[must_use]
     pub fn rounds(self, rounds: u32) -> Self {
-        self.with_terms(|terms| terms.rounds = Some(rounds))
+        self.with_sync(|sync| sync.rounds = Some(rounds))
     }
 
     /// After [`Self::sync`]: declares [`Feature::Clock`], and promises that this much simulated time
     /// on a sound network brings every update everywhere. The default is two minutes.
     #[must_use]
     pub fn settle(self, time: Duration) -> Self {
-        (self.feature(Feature::Clock)).with_terms(|terms| terms.settle = Some(millis(time)))
+        (self.feature(Feature::Clock)).with_sync(|sync| sync.settle = Some(millis(time)))
     }
 
     /// After [`Self::sync`]: what the middle of a star is. It makes that the only topology.
     #[must_use]
     pub fn hub(self, hub: Hub) -> Self {
-        (self.topologies(&[Topology::Star])).with_terms(|terms| terms.hub = hub)
+        (self.topologies(&[Topology::Star])).with_sync(|sync| sync.hub = hub)
     }
 
     /// After [`Self::sync`]: promises that a replica's own update is on its disk after this time.
     /// The default is at once. With `None`, clients have no disk.
     #[must_use]
     pub fn saves_within(self, time: Option<Duration>) -> Self {
-        self.with_terms(|terms| terms.saves_within = time.map(millis))
+        self.with_sync(|sync| sync.saves_within = time.map(millis))
     }
 
-    fn with_terms(mut self, change: impl FnOnce(&mut Terms)) -> Self {
-        change(self.terms.get_or_insert(Terms::new(Link::Connection)));
+    fn with_sync(mut self, change: impl FnOnce(&mut SyncProfile)) -> Self {
+        change(self.sync.get_or_insert(SyncProfile::new(Link::Connection)));
         self.feature(Feature::Sync)
     }
 
@@ -221,12 +221,12 @@ impl Profile {
     /// `None` without `sync`.
     #[doc(hidden)]
     pub fn settling(&self) -> Option<Settling> {
-        let terms = self.terms.as_ref()?;
-        Some(match terms.rounds {
+        let sync = self.sync.as_ref()?;
+        Some(match sync.rounds {
             None if self.has(Feature::Clock) => {
-                Settling::Time(terms.settle.unwrap_or(Terms::USUAL_SETTLE_MS))
+                Settling::Time(sync.settle.unwrap_or(SyncProfile::USUAL_SETTLE_MS))
             }
-            rounds => Settling::Rounds(rounds.unwrap_or(Terms::USUAL_ROUNDS)),
+            rounds => Settling::Rounds(rounds.unwrap_or(SyncProfile::USUAL_ROUNDS)),
         })
     }
 
@@ -238,11 +238,11 @@ impl Profile {
 
     #[doc(hidden)]
     pub fn hub_kind(&self) -> Hub {
-        self.terms.as_ref().map_or(Hub::Peer, |terms| terms.hub)
+        self.sync.as_ref().map_or(Hub::Peer, |sync| sync.hub)
     }
 
     pub(crate) fn has_link(&self, link: Link) -> bool {
-        self.terms.as_ref().is_some_and(|terms| terms.link == link)
+        self.sync.as_ref().is_some_and(|sync| sync.link == link)
     }
 
     pub(super) fn validate_sync(&self) -> Result<(), String> {
@@ -252,8 +252,8 @@ impl Profile {
         } else if !self.is_sync() {
             return Ok(());
         }
-        let terms = self
-            .terms
+        let sync = self
+            .sync
             .as_ref()
             .ok_or(r#"the `sync` feature needs a `sync` field, such as {"link":"connection"}"#)?;
         let mut barred = [Delta, CausalDelta, OrderedDelta, StableCompact, LiveMerge].into_iter();
@@ -261,9 +261,9 @@ impl Profile {
             Err(format!(
                 "`sync` cannot go with `{feature}`: a subject that syncs moves its own updates"
             ))
-        } else if terms.topologies.is_empty() {
+        } else if sync.topologies.is_empty() {
             Err("in `sync`: `topologies` is empty; choose from mesh, star and chain".into())
-        } else if let Err(cause) = terms.validate(self) {
+        } else if let Err(cause) = sync.validate(self) {
             Err(format!("in `sync`: {cause}"))
         } else if self.has_own_spec() {
             Err("`sync` cannot go with a `Spec` of your own, which needs to know just what a replica has seen".into())

@@ -46,7 +46,7 @@ impl Profile {
             ),
             (
                 "`sync`",
-                self.terms.is_some(),
+                self.sync.is_some(),
                 self.is_sync(),
                 "the feature `sync`",
             ),

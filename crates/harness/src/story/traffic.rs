@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::lens::clip;
 use super::step::at_write;
 use super::{Beat, Course, Flight, Point, Switch};
-use crate::history::{Fate, History, Passage, Traffic};
+use crate::history::{Delivery, History, Passage, Traffic};
 use crate::schedule::Step;
 use crate::sim::Case;
 
@@ -19,8 +19,9 @@ pub fn add_traffic(beat: &mut Beat, traffic: &Traffic, step: &Step, index: usize
     let passages = traffic.passages_at(index);
     let sent_before = |step| traffic.letters.partition_point(|it| it.step < step);
     let sent = sent_before(index)..sent_before(index + 1);
-    let (unsent, passed): (Vec<&Passage>, Vec<_>) =
-        passages.iter().partition(|it| it.fate == Fate::Unsent);
+    let (unsent, passed): (Vec<&Passage>, Vec<_>) = passages
+        .iter()
+        .partition(|it| it.delivery == Delivery::Unsent);
     let is_whole = delivers_all(step);
 
     if is_whole {
@@ -32,13 +33,13 @@ pub fn add_traffic(beat: &mut Beat, traffic: &Traffic, step: &Step, index: usize
         let (from, to, name) = (letter.from, letter.to, passage.letter + 1);
         let what = format!("m{name} {}", clip(&letter.gist, LONGEST_GIST));
         beat.lane = to.index();
-        beat.text = match passage.fate {
-            Fate::Delivered => format!("{to} receives {what} from {from}"),
-            Fate::Overtaken => {
+        beat.text = match passage.delivery {
+            Delivery::Delivered => format!("{to} receives {what} from {from}"),
+            Delivery::Overtaken => {
                 format!("{to} receives {what} from {from}, overtaken by a later one")
             }
-            Fate::Repeated => format!("{to} receives {what} from {from} again"),
-            Fate::Lost | Fate::Unsent => format!("{what} from {from} to {to} is lost"),
+            Delivery::Repeated => format!("{to} receives {what} from {from} again"),
+            Delivery::Lost | Delivery::Unsent => format!("{what} from {from} to {to} is lost"),
         };
     } else if !passed.is_empty() {
         let names = passed.iter().map(|it| format!("m{}", it.letter + 1));
@@ -61,11 +62,11 @@ pub fn add_traffic(beat: &mut Beat, traffic: &Traffic, step: &Step, index: usize
     // Of the many messages of a drain, those that would be drawn alike are drawn once.
     let flights = passages.iter().map(|passage| {
         let letter = &traffic.letters[passage.letter];
-        let course = match passage.fate {
-            Fate::Delivered => Course::Delivered,
-            Fate::Overtaken => Course::Overtaken,
-            Fate::Repeated => Course::Repeated,
-            Fate::Lost | Fate::Unsent => Course::Lost,
+        let course = match passage.delivery {
+            Delivery::Delivered => Course::Delivered,
+            Delivery::Overtaken => Course::Overtaken,
+            Delivery::Repeated => Course::Repeated,
+            Delivery::Lost | Delivery::Unsent => Course::Lost,
         };
         (letter.step, letter.from.index(), letter.to.index(), course)
     });

@@ -32,7 +32,7 @@ pub use crdt::{Crdt, Refusal};
 pub use mixed::Mixed;
 pub use outcome::Outcome;
 pub use pair::Pair;
-pub use peer::{Conduct, Peer, Post, Seat};
+pub use peer::{Peer, PeerMethods, Post, Seat};
 pub use replicated::Replicated;
 pub use sabotage::{Sabotage, Sabotaged};
 

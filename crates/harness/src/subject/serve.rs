@@ -6,7 +6,7 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use super::in_process::catch;
 use super::native::Objects;
-use super::peer::{Conduct, Context, Peer, Peers};
+use super::peer::{Context, Peer, PeerMethods, Peers};
 use super::post::{Output, Signal};
 use super::wire::{self, HelloLine, ReplyLine, RequestLine, Sending, Source};
 use super::{Behaviour, Crdt, Op, Reading, Refusal, Replies};
@@ -44,15 +44,15 @@ pub fn serve_without_spec<T: Crdt>() -> io::Result<()> {
 ///
 /// If stdin cannot be read or stdout written.
 pub fn serve_peer<P: Peer>() -> io::Result<()> {
-    serve_conduct(Conduct::<P>::REAL, &Conduct::<P>::profile())
+    serve_peer_methods(PeerMethods::<P>::REAL, &PeerMethods::<P>::profile())
 }
 
 pub fn serve_behaviour<T: Crdt>(behaviour: Behaviour<T>, profile: &Profile) -> io::Result<()> {
     serve_objects(Objects::new(behaviour), profile)
 }
 
-pub fn serve_conduct<P: Peer>(conduct: Conduct<P>, profile: &Profile) -> io::Result<()> {
-    serve_objects(Peers::new(conduct), profile)
+pub fn serve_peer_methods<P: Peer>(methods: PeerMethods<P>, profile: &Profile) -> io::Result<()> {
+    serve_objects(Peers::new(methods), profile)
 }
 
 /// The objects behind the protocol.

@@ -93,7 +93,7 @@ pub(super) fn profile_of<T: Crdt>() -> Profile {
 pub(super) fn profile_of_peer<P: Peer>() -> Profile {
     let mut profile = P::profile().feature(Feature::Sync);
     let [own, other] = [1, 2];
-    let is_star = (profile.terms.iter()).any(|it| it.topologies.contains(&Topology::Star));
+    let is_star = (profile.sync.iter()).any(|it| it.topologies.contains(&Topology::Star));
     let seat = || Seat {
         replica: own,
         members: vec![own, other],

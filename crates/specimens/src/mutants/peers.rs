@@ -2,19 +2,19 @@
 
 use crate::reference::gossip::{Datagram, GossipSet, Versioned};
 use crate::reference::relay::{Note, RelaySet};
-use crdtkit_harness::subject::{Conduct, Peer};
+use crdtkit_harness::subject::{Peer, PeerMethods};
 
-pub const GREETS_ONLY_ONCE: Conduct<RelaySet> = Conduct {
+pub const GREETS_ONLY_ONCE: PeerMethods<RelaySet> = PeerMethods {
     connect: |this, peer, post| {
         if !this.cursors.contains_key(&peer) {
             this.connect(peer, post);
         }
     },
     disconnect: |_, _, _| {},
-    ..Conduct::REAL
+    ..PeerMethods::REAL
 };
 
-pub const SENDS_ONE_PAGE: Conduct<RelaySet> = Conduct {
+pub const SENDS_ONE_PAGE: PeerMethods<RelaySet> = PeerMethods {
     receive: |this, from, note, post| {
         let Note::Has(counts) = note else {
             return this.receive(from, note, post);
@@ -25,10 +25,10 @@ pub const SENDS_ONE_PAGE: Conduct<RelaySet> = Conduct {
         post.send(from, Note::Updates(page));
         Ok(())
     },
-    ..Conduct::REAL
+    ..PeerMethods::REAL
 };
 
-pub const SENDS_BY_WRITER: Conduct<RelaySet> = Conduct {
+pub const SENDS_BY_WRITER: PeerMethods<RelaySet> = PeerMethods {
     receive: |this, from, note, post| {
         let Note::Has(counts) = note else {
             return this.receive(from, note, post);
@@ -39,10 +39,10 @@ pub const SENDS_BY_WRITER: Conduct<RelaySet> = Conduct {
         (entries.into_iter()).for_each(|entry| post.send(from, Note::Updates(vec![entry])));
         Ok(())
     },
-    ..Conduct::REAL
+    ..PeerMethods::REAL
 };
 
-pub const PASSES_ALL_ON: Conduct<RelaySet> = Conduct {
+pub const PASSES_ALL_ON: PeerMethods<RelaySet> = PeerMethods {
     receive: |this, from, note, post| {
         if let Note::Updates(entries) = &note {
             let others = this.seat.peers.iter().filter(|&&peer| peer != from);
@@ -52,10 +52,10 @@ pub const PASSES_ALL_ON: Conduct<RelaySet> = Conduct {
         }
         this.receive(from, note, post)
     },
-    ..Conduct::REAL
+    ..PeerMethods::REAL
 };
 
-pub const ACKS_BEFORE_DISK: Conduct<GossipSet> = Conduct {
+pub const ACKS_BEFORE_DISK: PeerMethods<GossipSet> = PeerMethods {
     save: |this| {
         let set = this.own_last.set.clone();
         Ok(serde_json::to_string(&Versioned {
@@ -63,10 +63,10 @@ pub const ACKS_BEFORE_DISK: Conduct<GossipSet> = Conduct {
             version: this.state.version,
         })?)
     },
-    ..Conduct::REAL
+    ..PeerMethods::REAL
 };
 
-pub const NEVER_RESENDS: Conduct<GossipSet> = Conduct {
+pub const NEVER_RESENDS: PeerMethods<GossipSet> = PeerMethods {
     tick: |this, post| {
         this.tick(post);
         this.acked = this
@@ -76,25 +76,25 @@ pub const NEVER_RESENDS: Conduct<GossipSet> = Conduct {
             .map(|&peer| (peer, this.state.version))
             .collect();
     },
-    ..Conduct::REAL
+    ..PeerMethods::REAL
 };
 
-pub const ACK_COVERS_ALL: Conduct<GossipSet> = Conduct {
+pub const ACK_COVERS_ALL: PeerMethods<GossipSet> = PeerMethods {
     receive: |this, from, mut datagram, post| {
         if let Datagram::Ack(version) = &mut datagram {
             *version = this.state.version;
         }
         this.receive(from, datagram, post)
     },
-    ..Conduct::REAL
+    ..PeerMethods::REAL
 };
 
-pub const RESTART_RESETS_VERSION: Conduct<GossipSet> = Conduct {
+pub const RESTART_RESETS_VERSION: PeerMethods<GossipSet> = PeerMethods {
     save: |this| {
         Ok(serde_json::to_string(&Versioned {
             version: 1,
             ..this.state.clone()
         })?)
     },
-    ..Conduct::REAL
+    ..PeerMethods::REAL
 };

@@ -6,7 +6,7 @@ use crdtkit_core::{LWWRegister, MVRegister, ORMap, ORSet, PNCounter, Scalar};
 use crdtkit_harness::history::{Update, Value};
 use crdtkit_harness::schedule::{Workload, hostile};
 use crdtkit_harness::spec::{Feature, Hub, Kind, Link, Profile};
-use crdtkit_harness::subject::{Conduct, Crdt, Outcome, Peer, Post, Refusal, Seat};
+use crdtkit_harness::subject::{Crdt, Outcome, Peer, PeerMethods, Post, Refusal, Seat};
 use crdtkit_specimens::reference::board::{Board, Kanban};
 use crdtkit_specimens::reference::sequence::{MovableList, RichText, Text};
 use crdtkit_specimens::reference::tree::Tree;
@@ -116,12 +116,12 @@ impl<T: Crdt> Peer for Stored<T> {
 
 fn passes_and_fails<T: Crdt>(seed: u64) {
     let name = T::profile().name;
-    let sound = failures(Conduct::<Stored<T>>::REAL, seed..seed + 1);
+    let sound = failures(PeerMethods::<Stored<T>>::REAL, seed..seed + 1);
     assert!(sound.is_empty(), "{name}: {sound:?}");
     // Clients that stay make up for this server, and agree with each other.
-    let never_saves = Conduct {
+    let never_saves = PeerMethods {
         tick: |this: &mut Stored<T>, _| this.save_at = None,
-        ..Conduct::REAL
+        ..PeerMethods::REAL
     };
     let failed = failures(never_saves, seed..seed + 1);
     let is_judged = |check: &&str| !["liveness", "crash", "slow"].contains(check);
@@ -146,8 +146,8 @@ fn every_spec_passes_a_sound_store_and_fails_one_that_never_saves() {
 #[test]
 fn the_schedules_of_a_server_are_valid_at_any_size() {
     let profiles = [
-        Conduct::<Stored<Text>>::profile(),
-        Conduct::<Stored<Board>>::profile(),
+        PeerMethods::<Stored<Text>>::profile(),
+        PeerMethods::<Stored<Board>>::profile(),
     ];
     for (profile, seed) in profiles.iter().cycle().zip(0..48) {
         let profile = profile
@@ -165,13 +165,13 @@ fn the_schedules_of_a_server_are_valid_at_any_size() {
 
 #[test]
 fn a_client_that_has_shown_an_insert_makes_it_safe() {
-    let unloads_unsaved = Conduct {
+    let unloads_unsaved = PeerMethods {
         disconnect: |this: &mut Stored<Text>, _, _| {
             if this.seat.hub == Some(this.seat.replica) {
                 this.state = Text::decode(&this.disk).unwrap();
             }
         },
-        ..Conduct::REAL
+        ..PeerMethods::REAL
     };
     let steps = r#"[
         {"link-up":{"replica":"r01","peer":"r02"}}, {"link-up":{"replica":"r01","peer":"r03"}},
@@ -182,7 +182,7 @@ fn a_client_that_has_shown_an_insert_makes_it_safe() {
     ]"#;
     let mut schedule = crate::sync::star(4, steps);
     let fails = |schedule: &_| {
-        let profile = Conduct::<Stored<Text>>::profile();
+        let profile = PeerMethods::<Stored<Text>>::profile();
         let run = crdtkit_harness::sim::Run::new(schedule, &profile, &mut { unloads_unsaved });
         run.unwrap().findings.iter().next().is_some()
     };

@@ -8,7 +8,7 @@ use crdtkit_harness::interrupt::Watch;
 use crdtkit_harness::schedule::{Cluster, Schedule, Workload, hostile};
 use crdtkit_harness::sim::{Run, Standing, shrink};
 use crdtkit_harness::spec::{Feature, Link, Profile, Topology};
-use crdtkit_harness::subject::{Conduct, Crdt, Outcome, Peer, Post, Refusal, Seat};
+use crdtkit_harness::subject::{Crdt, Outcome, Peer, PeerMethods, Post, Refusal, Seat};
 use crdtkit_specimens::catalogue;
 use crdtkit_specimens::reference::board::{Board, Kanban};
 use crdtkit_specimens::reference::sequence::{MovableList, RichText, Text};
@@ -122,14 +122,14 @@ fn short_schedules(seeds: std::ops::Range<u64>, profile: &Profile) -> Vec<Schedu
 
 /// The checks that fail, each with the first schedule on which it does.
 pub fn failures<P: Peer>(
-    conduct: Conduct<P>,
+    methods: PeerMethods<P>,
     seeds: std::ops::Range<u64>,
 ) -> BTreeMap<&'static str, Schedule> {
-    let (profile, mut failed) = (Conduct::<P>::profile(), BTreeMap::new());
+    let (profile, mut failed) = (PeerMethods::<P>::profile(), BTreeMap::new());
     profile.validate().unwrap();
     for schedule in short_schedules(seeds, &profile) {
         schedule.validate(&profile).unwrap();
-        let run = Run::new(&schedule, &profile, &mut { conduct }).unwrap();
+        let run = Run::new(&schedule, &profile, &mut { methods }).unwrap();
         failed.extend(run.is_slow.then(|| ("slow", schedule.clone())));
         for finding in run.findings.iter() {
             failed
@@ -142,9 +142,9 @@ pub fn failures<P: Peer>(
 
 fn for_each_type(visit: &mut dyn FnMut(String, [BTreeSet<&'static str>; 2])) {
     fn try_type<T: Crdt>(seed: u64, visit: &mut dyn FnMut(String, [BTreeSet<&'static str>; 2])) {
-        let mut sound = failures(Conduct::<Gossip<T, true>>::REAL, seed..seed + 1);
+        let mut sound = failures(PeerMethods::<Gossip<T, true>>::REAL, seed..seed + 1);
         sound.extend(failures(
-            Conduct::<Gossip<T, false>>::REAL,
+            PeerMethods::<Gossip<T, false>>::REAL,
             seed + 20..seed + 21,
         ));
         // It takes a state in the place of its own, and soon gets its own back from a neighbour.
@@ -155,9 +155,9 @@ fn for_each_type(visit: &mut dyn FnMut(String, [BTreeSet<&'static str>; 2])) {
             this.receive(from, state, post)
         };
         let forgetful = failures(
-            Conduct {
+            PeerMethods {
                 receive,
-                ..Conduct::REAL
+                ..PeerMethods::REAL
             },
             seed..seed + 1,
         );
@@ -194,10 +194,10 @@ fn every_spec_passes_a_sound_layer_and_fails_one_that_forgets() {
 
 #[test]
 fn a_layer_that_needs_more_rounds_is_slow_and_not_faulty() {
-    let profile = Conduct::<Gossip<ORSet<Scalar>, true>>::profile().rounds(1);
+    let profile = PeerMethods::<Gossip<ORSet<Scalar>, true>>::profile().rounds(1);
     let runs = short_schedules(0..8, &profile).into_iter().map(|schedule| {
         Run::new(&schedule, &profile, &mut {
-            Conduct::<Gossip<ORSet<Scalar>, true>>::REAL
+            PeerMethods::<Gossip<ORSet<Scalar>, true>>::REAL
         })
         .unwrap()
     });
@@ -213,7 +213,7 @@ fn a_layer_that_needs_more_rounds_is_slow_and_not_faulty() {
 fn a_lasting_divergence_is_not_called_slowness() {
     type Layer = Gossip<ORSet<Scalar>, true>;
     // It goes wrong only in its first ticks, which a longer first settling would use up.
-    let purges = Conduct {
+    let purges = PeerMethods {
         receive: |this: &mut Layer, from, state: String, post| {
             this.receive(from, state.clone(), post)?;
             this.is_stuck |= this.seat.replica == 2 && state.is_empty() && this.received < 8;
@@ -222,14 +222,14 @@ fn a_lasting_divergence_is_not_called_slowness() {
             }
             Ok(())
         },
-        ..Conduct::REAL
+        ..PeerMethods::REAL
     };
     let schedule = star(
         2,
         r#"[{"update":{"replica":"r02","does":{"action":"add","element":"a"}}}, {"settle":{}},
             {"update":{"replica":"r01","does":{"action":"remove","element":"a"}}}, {"settle":{}}]"#,
     );
-    let profile = Conduct::<Layer>::profile().topologies(&[Topology::Star]);
+    let profile = PeerMethods::<Layer>::profile().topologies(&[Topology::Star]);
     let run = Run::new(&schedule, &profile, &mut { purges }).unwrap();
     assert!(!run.is_slow);
     assert_eq!(run.findings.iter().next().unwrap().step, 3);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Definition;
 use crate::check::Need::{self, Faults, Feature as Has};
-use crate::history::{Fate, Happening, History, Moment, Replica, Traffic};
+use crate::history::{Delivery, Happening, History, Moment, Replica, Traffic};
 use crate::schedule::{Fault, Schedule, Step};
 use crate::spec::{Feature, Link};
 
@@ -65,7 +65,7 @@ pub fn met(schedule: &Schedule, history: &History, traffic: &Traffic) -> Vec<&'s
     for (index, (step, happening)) in schedule.steps.iter().zip(&history.happenings).enumerate() {
         let is_greeting = |replica| in_flight > 0 && greeting.contains(&replica);
         let passages = traffic.passages_at(index);
-        let has = |fate| passages.iter().any(|passage| passage.fate == fate);
+        let has = |delivery| passages.iter().any(|passage| passage.delivery == delivery);
         // An app may decline most of them, and that is not the schedule's fault.
         if step.update().is_some() {
             missed = if up < links { missed + 1 } else { 0 };
@@ -83,8 +83,11 @@ pub fn met(schedule: &Schedule, history: &History, traffic: &Traffic) -> Vec<&'s
             unnoticed,
         } = *step
         {
-            note("handshake-break", is_greeting(replica) && has(Fate::Lost));
-            note("lost-in-break", has(Fate::Lost));
+            note(
+                "handshake-break",
+                is_greeting(replica) && has(Delivery::Lost),
+            );
+            note("lost-in-break", has(Delivery::Lost));
             unaware.extend([replica, peer].into_iter().filter(|_| unnoticed));
         } else if let Step::Restart { replica, on } = *step {
             (on.and_then(|side| side.arrival()).into_iter()).for_each(|name| note(name, true));
@@ -98,8 +101,8 @@ pub fn met(schedule: &Schedule, history: &History, traffic: &Traffic) -> Vec<&'s
         } else if matches!(step, Step::Settle {}) {
             has_settled = true;
         }
-        note("overtaken-datagram", has(Fate::Overtaken));
-        note("repeated-datagram", has(Fate::Repeated));
+        note("overtaken-datagram", has(Delivery::Overtaken));
+        note("repeated-datagram", has(Delivery::Repeated));
 
         while let Some(switch) = switches.next_if(|switch| switch.step == index) {
             up = if switch.is_up { up + 1 } else { up - 1 };
@@ -113,7 +116,7 @@ pub fn met(schedule: &Schedule, history: &History, traffic: &Traffic) -> Vec<&'s
         in_flight -= passages.len() as isize * isize::from(!matches!(step, Step::Repeat(_)));
         let arrivals = passages
             .iter()
-            .filter(|it| !matches!(it.fate, Fate::Lost | Fate::Unsent));
+            .filter(|it| !matches!(it.delivery, Delivery::Lost | Delivery::Unsent));
         receivers = arrivals.map(|it| traffic.letters[it.letter].to).collect();
     }
     met

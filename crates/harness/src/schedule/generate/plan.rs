@@ -3,7 +3,7 @@
 use super::builder::Input;
 use super::novelty::ShapeCounts;
 use crate::schedule::{Schedule, Workload};
-use crate::spec::{Dice, Hub, Profile, Terms};
+use crate::spec::{Dice, Hub, Profile, SyncProfile};
 
 pub struct Plan {
     pub label: &'static str,
@@ -79,9 +79,9 @@ impl Plan {
         let entry = (self.counts.iter()).find(|(subjects, _)| subjects.include(profile));
         let count = entry.map_or(0, |(_, turns)| turns[(seed % turns.len() as u64) as usize]);
         // Settling is most of a short schedule's cost, so a layer that needs many rounds gets fewer.
-        let rounds = profile.terms.as_ref().and_then(|terms| terms.rounds);
+        let rounds = profile.sync.as_ref().and_then(|sync| sync.rounds);
         rounds.map_or(count, |rounds| {
-            (count * 3 * Terms::USUAL_ROUNDS as usize / rounds as usize)
+            (count * 3 * SyncProfile::USUAL_ROUNDS as usize / rounds as usize)
                 .clamp(count.div_ceil(8), count)
         })
     }

@@ -1,6 +1,6 @@
 //! Ways to make the schedule of a cluster plainer.
 
-use crate::history::{Fate, History};
+use crate::history::{Delivery, History};
 use crate::schedule::{Cluster, Mail, Schedule, Step};
 use crate::spec::Topology;
 
@@ -136,7 +136,7 @@ pub fn pin(step: &mut Step, history: &History, index: usize) {
         && let Some(passage) = traffic
             .passages_at(index)
             .iter()
-            .find(|it| it.fate != Fate::Unsent)
+            .find(|it| it.delivery != Delivery::Unsent)
     {
         let letter = &traffic.letters[passage.letter];
         *mail = Mail::on(letter.from, letter.to, passage.position as i32);

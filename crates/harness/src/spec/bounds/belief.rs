@@ -24,7 +24,7 @@ struct Known<'a> {
 
 /// What the reads and updates of one replica have shown so far.
 #[derive(Clone, Default)]
-pub struct Mind {
+pub struct Revealed {
     sure: FixedBitSet,
     /// Overridden for good. An update of a whole key is gone from one item at a time, but it makes
     /// nothing, so that never matters.
@@ -33,7 +33,7 @@ pub struct Mind {
     last: HashMap<(Part, usize), Value>,
 }
 
-impl Mind {
+impl Revealed {
     pub fn add_sure(&mut self, facts: &FixedBitSet) {
         self.sure.union_with(facts);
     }
@@ -93,7 +93,7 @@ impl<'a> Facts<'a> {
     }
 
     /// The writer makes the facts of this event, each of which follows those before it.
-    pub fn make(&mut self, event: usize, writer: &mut Mind, may: &Clock) {
+    pub fn make(&mut self, event: usize, writer: &mut Revealed, may: &Clock) {
         let mut may = self.within(may);
         let start = self.list.partition_point(|known| known.event < Some(event));
         let mut sure = self.within(&self.events[event].clock);
@@ -110,23 +110,23 @@ impl<'a> Facts<'a> {
     pub fn belief<'b>(
         &'b self,
         reader: Replica,
-        mind: &'b mut Mind,
+        revealed: &'b mut Revealed,
         sure: &Clock,
         may: &Clock,
     ) -> Belief<'b> {
-        mind.sure.union_with(&self.within(sure));
-        mind.gone.grow(self.list.len());
+        revealed.sure.union_with(&self.within(sure));
+        revealed.gone.grow(self.list.len());
         Belief {
             facts: self,
             reader,
-            mind,
+            revealed,
             may: self.within(may),
         }
     }
 
     /// The facts that the replica surely has, each with its event. The initial ones are left out.
-    pub fn sure_in(&self, mind: &Mind) -> impl Iterator<Item = (Fact, usize)> {
-        (mind.sure.ones()).filter_map(|fact| Some((fact, self.list[fact].event?)))
+    pub fn sure_in(&self, revealed: &Revealed) -> impl Iterator<Item = (Fact, usize)> {
+        (revealed.sure.ones()).filter_map(|fact| Some((fact, self.list[fact].event?)))
     }
 
     fn within(&self, clock: &Clock) -> FixedBitSet {
@@ -147,7 +147,7 @@ impl<'a> Facts<'a> {
 pub struct Belief<'a> {
     facts: &'a Facts<'a>,
     reader: Replica,
-    mind: &'a mut Mind,
+    revealed: &'a mut Revealed,
     may: FixedBitSet,
 }
 
@@ -157,11 +157,11 @@ impl<'a> Belief<'a> {
     }
 
     pub fn is_sure(&self, fact: Fact) -> bool {
-        self.mind.sure[fact] && self.may[fact]
+        self.revealed.sure[fact] && self.may[fact]
     }
 
     pub fn is_gone(&self, fact: Fact) -> bool {
-        self.mind.gone[fact]
+        self.revealed.gone[fact]
     }
 
     pub fn surely_follows(&self, later: Fact, earlier: Fact) -> bool {
@@ -189,25 +189,25 @@ impl<'a> Belief<'a> {
 
     /// The part has been emptied, so its items may go back.
     pub fn forget_last(&mut self, part: Part) {
-        self.mind.last.retain(|&(own, _), _| own != part);
+        self.revealed.last.retain(|&(own, _), _| own != part);
     }
 
     pub(super) fn last(&self, item: (Part, usize)) -> Option<&Value> {
-        self.mind.last.get(&item)
+        self.revealed.last.get(&item)
     }
 
     pub(super) fn set_last(&mut self, item: (Part, usize), value: Value) {
-        self.mind.last.insert(item, value);
+        self.revealed.last.insert(item, value);
     }
 
     pub(super) fn learn(&mut self, fact: Fact) {
-        if !self.mind.sure.put(fact) && self.facts.is_causal {
-            self.mind.sure.union_with(&self.facts.list[fact].sure);
+        if !self.revealed.sure.put(fact) && self.facts.is_causal {
+            self.revealed.sure.union_with(&self.facts.list[fact].sure);
         }
     }
 
     pub(super) fn mark_gone(&mut self, fact: Fact) {
-        self.mind.gone.insert(fact);
+        self.revealed.gone.insert(fact);
     }
 
     /// Whether an update that is sure has done away with all that it surely follows. Someone else's
@@ -217,7 +217,7 @@ impl<'a> Belief<'a> {
         fact: Fact,
         item: impl IntoIterator<Item = Fact>,
     ) -> bool {
-        let is_there = |other| !self.may_follow(fact, other) || self.mind.sure[other];
+        let is_there = |other| !self.may_follow(fact, other) || self.revealed.sure[other];
         self.facts.is_causal
             || self.writer(fact) == u64::from(self.reader.0)
             || item.into_iter().all(is_there)

@@ -13,7 +13,7 @@ mod tests;
 use std::collections::BTreeMap;
 
 pub use belief::Belief;
-use belief::{Facts, Mind};
+use belief::{Facts, Revealed};
 use indexmap::IndexMap;
 use item::{Item, Name};
 pub use item::{Layout, Overrides, Row, Showing, Touch};
@@ -69,7 +69,7 @@ pub fn first_fault(history: &History, profile: &Profile) -> Option<Fault> {
 
 impl<'a> Table<'a> {
     pub fn new(history: &'a History, profile: &Profile) -> Self {
-        let is_causal = profile.terms.as_ref().is_some_and(|terms| terms.causal);
+        let is_causal = profile.sync.as_ref().is_some_and(|sync| sync.causal);
         Self {
             history,
             facts: Facts::new(&history.events, is_causal, profile.respells_large_numbers()),
@@ -125,7 +125,7 @@ impl<'a> Table<'a> {
         mut split: impl for<'v> FnMut(&mut Belief, &'v Value) -> Vec<(Part, Option<&'v Value>)>,
     ) -> Option<Fault> {
         let history = self.history;
-        let mut minds = BTreeMap::<Replica, Memory>::new();
+        let mut memories = BTreeMap::<Replica, Memory>::new();
         let mut moments = history.traffic.iter().flat_map(|it| &it.moments).peekable();
         // Outside a cluster, only a gap leaves it open what a replica has seen.
         let is_gap = history.traffic.is_none();
@@ -133,24 +133,25 @@ impl<'a> Table<'a> {
         let mut safe = Safe::new(history);
         for (index, read) in history.reads.iter().enumerate() {
             while let Some(&(_, moment)) = moments.next_if(|(before, _)| *before <= index) {
-                self.live_through(moment, &mut minds);
+                self.live_through(moment, &mut memories);
             }
             let Reader::Between { replica, sure, may } = read.reader else {
                 continue;
             };
-            let memory = minds.entry(replica).or_default();
+            let memory = memories.entry(replica).or_default();
             // In a gap each read is judged alone. Elsewhere a larger `may` only excuses more.
             if is_gap {
-                memory.mind = Mind::default();
+                memory.revealed = Revealed::default();
             }
             let due = safe.as_mut().and_then(|safe| safe.due_at(index));
             let is_repeat = memory.last.replace((sure, read.value)) == Some((sure, read.value));
             if read.is_implied || (is_repeat && due.is_none()) {
                 continue;
             }
-            due.into_iter().for_each(|due| memory.mind.add_sure(due));
+            due.into_iter()
+                .for_each(|due| memory.revealed.add_sure(due));
             let [sure, may] = [sure, may].map(|view| &history.views[view]);
-            let mut belief = self.facts.belief(replica, &mut memory.mind, sure, may);
+            let mut belief = self.facts.belief(replica, &mut memory.revealed, sure, may);
             let value = history.value(index);
             let parts = split(&mut belief, &value);
             if let Err((part, expected)) = self.judge_parts(&mut belief, &parts) {
@@ -163,26 +164,26 @@ impl<'a> Table<'a> {
                 });
             }
             if let Some(safe) = &mut safe {
-                safe.witness(index, self.facts.sure_in(&memory.mind));
+                safe.witness(index, self.facts.sure_in(&memory.revealed));
             }
         }
         None
     }
 
-    fn live_through(&mut self, moment: Moment, minds: &mut BTreeMap<Replica, Memory>) {
+    fn live_through(&mut self, moment: Moment, memories: &mut BTreeMap<Replica, Memory>) {
         match moment {
             Moment::Update { event, may } => {
                 let writer = self.history.events[event].maker();
-                let memory = minds.entry(writer).or_default();
+                let memory = memories.entry(writer).or_default();
                 self.facts
-                    .make(event, &mut memory.mind, &self.history.views[may]);
-                memory.saved.insert(event, memory.mind.on_disk());
+                    .make(event, &mut memory.revealed, &self.history.views[may]);
+                memory.saved.insert(event, memory.revealed.on_disk());
                 memory.last = None;
             }
             Moment::Restart { replica, kept } => {
-                let memory = minds.entry(replica).or_default();
+                let memory = memories.entry(replica).or_default();
                 let saved = kept.map(|event| memory.saved[&event].clone());
-                (memory.mind, memory.last) = (saved.unwrap_or_default(), None);
+                (memory.revealed, memory.last) = (saved.unwrap_or_default(), None);
             }
             Moment::Settled => {}
         }
@@ -225,8 +226,8 @@ impl<'a> Table<'a> {
 /// What the judge keeps for one replica.
 #[derive(Default)]
 struct Memory {
-    mind: Mind,
+    revealed: Revealed,
     /// What a restart puts back, by the own update that is the last on disk.
-    saved: BTreeMap<usize, Mind>,
+    saved: BTreeMap<usize, Revealed>,
     last: Option<(View, ValueId)>,
 }

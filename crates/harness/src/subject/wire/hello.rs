@@ -35,7 +35,7 @@ pub struct HelloLine {
     #[cfg_attr(test, schemars(with = "Option<Vec<crate::history::Update>>"))]
     initial: Option<Box<RawValue>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[cfg_attr(test, schemars(with = "Option<crate::spec::Terms>"))]
+    #[cfg_attr(test, schemars(with = "Option<crate::spec::SyncProfile>"))]
     sync: Option<Box<RawValue>>,
     /// The adapter's own. The harness never looks inside.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -53,7 +53,7 @@ impl HelloLine {
             schema: profile.schema.as_ref().and_then(raw),
             invariants: raw(&profile.invariants).filter(|_| !profile.invariants.is_empty()),
             initial: raw(&profile.initial).filter(|_| !profile.initial.is_empty()),
-            sync: profile.terms.as_ref().and_then(raw),
+            sync: profile.sync.as_ref().and_then(raw),
             extra: None,
         }
     }
@@ -72,7 +72,7 @@ impl HelloLine {
         profile.initial = parse("initial", self.initial)?.unwrap_or_default();
         // By way of a `Value`, so that `10.0` rounds are 10.
         let sync = parse::<Value>("sync", self.sync)?;
-        profile.terms = parse("sync", sync.as_ref().and_then(raw))?;
+        profile.sync = parse("sync", sync.as_ref().and_then(raw))?;
         let profile = profile.bound();
         profile.validate()?;
         Ok(profile)

@@ -56,7 +56,7 @@ impl SyncBuilder<'_> {
         let breaks = u64::from(self.workload.faults.contains(&Fault::Partition));
         let stalls = u64::from(self.workload.faults.contains(&Fault::Delay));
         let crashes = u64::from(self.can_restart());
-        let saves_within = self.state.terms.saves_within;
+        let saves_within = self.state.sync.saves_within;
         let kinds = [
             (DeadLink, 3 * breaks),
             (Break, 5 * breaks),

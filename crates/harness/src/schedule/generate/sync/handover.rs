@@ -65,7 +65,7 @@ impl SyncBuilder<'_> {
 
     /// A relay keeps nothing, so under one a client mostly stays.
     fn depart(&mut self, hub: Replica, present: &mut Vec<Replica>) {
-        let all_go = self.dice.percent(if self.state.terms.hub == Hub::Relay {
+        let all_go = self.dice.percent(if self.state.sync.hub == Hub::Relay {
             15
         } else {
             85

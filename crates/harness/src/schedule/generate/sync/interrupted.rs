@@ -81,7 +81,7 @@ impl SyncBuilder<'_> {
         if self.dice.percent(50) {
             self.write(Bias::Creating);
         }
-        if self.state.terms.link == Link::Connection && self.dice.percent(35) {
+        if self.state.sync.link == Link::Connection && self.dice.percent(35) {
             self.reconnect(ends);
         }
         if self.has(Fault::Duplicate) && self.dice.percent(30) {

@@ -5,13 +5,13 @@ use super::time::{ANY, MOMENT, WHILE};
 use crate::history::{Replica, Update};
 use crate::schedule::generate::builder::{Builder, Input};
 use crate::schedule::{Cluster, Fault, Mail, Step};
-use crate::spec::{Bias, Feature, Hub, Link, Settling, Style, Terms};
+use crate::spec::{Bias, Feature, Hub, Link, Settling, Style, SyncProfile};
 
 pub type SyncBuilder<'a> = Builder<'a, Network<'a>>;
 
 pub struct Network<'a> {
     pub cluster: Cluster,
-    pub terms: &'a Terms,
+    pub sync: &'a SyncProfile,
     /// The faults that are on in this schedule.
     pub faults: Vec<Fault>,
     /// Whether the run has partitions at all. Some plans need one, whatever this schedule has.
@@ -31,18 +31,18 @@ impl<'a> SyncBuilder<'a> {
     /// Draws a cluster of one of these sizes, and its faults. No link is up yet.
     pub(super) fn for_cluster(mut input: Input<'a>, sizes: &[usize], pool: Pool) -> Option<Self> {
         let (profile, workload, dice) = (input.profile, input.workload, &mut input.dice);
-        let terms = profile.terms.as_ref()?;
+        let sync = profile.sync.as_ref()?;
         let most = workload.most_in_cluster();
         // A hub that only serves needs two clients.
-        let least = if terms.hub == Hub::Peer { 2 } else { 3 };
+        let least = if sync.hub == Hub::Peer { 2 } else { 3 };
         let cluster = Cluster {
-            topology: dice.pick(&Vec::from_iter(terms.topologies.iter().copied())),
+            topology: dice.pick(&Vec::from_iter(sync.topologies.iter().copied())),
             replicas: dice.pick(sizes).max(least).min(most) as u8,
         };
         let is_possible = |fault: Fault| {
             let needs_datagrams = [Fault::Loss, Fault::Duplicate, Fault::Reorder].contains(&fault);
             (fault != Fault::Restart || profile.has(Feature::Load))
-                && (!needs_datagrams || terms.link == Link::Datagram)
+                && (!needs_datagrams || sync.link == Link::Datagram)
         };
         let faults = workload.faults.iter().copied();
         let faults = faults
@@ -62,7 +62,7 @@ impl<'a> SyncBuilder<'a> {
         let dice = &mut builder.dice;
         let network = Network {
             cluster,
-            terms,
+            sync,
             faults,
             can_cut: workload.faults.contains(&Fault::Partition),
             links: cluster
@@ -72,7 +72,7 @@ impl<'a> SyncBuilder<'a> {
                 .collect(),
             unnoticed_breaks: Vec::new(),
             deliver_percent: dice.pick(&[0, 20, 50, 80]),
-            tick_percent: dice.pick(if terms.link == Link::Connection {
+            tick_percent: dice.pick(if sync.link == Link::Connection {
                 &[0, 30, 90]
             } else {
                 &[30, 90, 100]
@@ -111,8 +111,8 @@ impl<'a> SyncBuilder<'a> {
 
     /// The members that get updates.
     pub(super) fn writers(&self) -> Vec<Replica> {
-        let Network { cluster, terms, .. } = self.state;
-        (cluster.members().filter(|&it| cluster.writes(it, terms))).collect()
+        let Network { cluster, sync, .. } = self.state;
+        (cluster.members().filter(|&it| cluster.writes(it, sync))).collect()
     }
 
     pub(super) fn any_writer(&mut self) -> Replica {
@@ -122,7 +122,7 @@ impl<'a> SyncBuilder<'a> {
     /// What the writer has seen is not known, so it aims at all that has been written. A hub that
     /// only serves leaves its turn to a client.
     pub(super) fn write(&mut self, bias: Bias) {
-        if !self.state.cluster.writes(self.actor, self.state.terms) {
+        if !self.state.cluster.writes(self.actor, self.state.sync) {
             self.actor = self.any_writer();
         }
         let update = self.draw_update_after_all(self.actor, bias);
@@ -131,7 +131,7 @@ impl<'a> SyncBuilder<'a> {
 
     pub(super) fn push_update(&mut self, replica: Replica, update: Update) {
         // The rest of the limit is left for an app's repairs.
-        if self.steps.iter().filter_map(Step::update).count() < Terms::MOST_UPDATES * 5 / 6 {
+        if self.steps.iter().filter_map(Step::update).count() < SyncProfile::MOST_UPDATES * 5 / 6 {
             self.steps.push(Step::Update {
                 replica,
                 update,
@@ -174,7 +174,7 @@ impl<'a> SyncBuilder<'a> {
             (None, Some(self.actor)),
         ]);
         // On a connection this chooses only the link.
-        let position = match self.state.terms.link {
+        let position = match self.state.sync.link {
             Link::Connection => self.dice.pick(&[0, -1, -1, 1, 2, 3]),
             Link::Datagram => self.position(),
         };
@@ -233,7 +233,7 @@ impl<'a> SyncBuilder<'a> {
 
     pub(super) fn link_down(&mut self, [replica, peer]: [Replica; 2]) {
         if self.state.can_cut && self.set_link([replica, peer], false) {
-            let unnoticed = self.state.terms.link == Link::Connection && self.dice.percent(45);
+            let unnoticed = self.state.sync.link == Link::Connection && self.dice.percent(45);
             if unnoticed {
                 self.state
                     .unnoticed_breaks
@@ -267,7 +267,7 @@ impl<'a> SyncBuilder<'a> {
     }
 
     pub(super) fn restart_at_once(&mut self, replica: Replica) {
-        if self.state.terms.link == Link::Connection {
+        if self.state.sync.link == Link::Connection {
             // A break just before lets the peers notice late.
             let is_late = self.dice.percent(20);
             for peer in self.state.cluster.peers(replica) {

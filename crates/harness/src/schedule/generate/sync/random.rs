@@ -21,7 +21,7 @@ impl SyncBuilder<'_> {
     /// Each call switches some kinds of move off, and weights the rest unevenly.
     pub(super) fn random_moves(&mut self, moves: usize) {
         let (breaks, restarts) = (self.has(Fault::Partition), self.has(Fault::Restart));
-        let is_connection = self.state.terms.link == Link::Connection;
+        let is_connection = self.state.sync.link == Link::Connection;
         let kinds = [
             (Move::Update, true, 100, 7),
             (Move::Deliver, true, 90, 5),

@@ -18,7 +18,7 @@ impl Driver<'_> {
         self.notice([peer, replica])?;
         self.collect()?;
         (self.network).switch(self.exchange.step, [replica, peer], true);
-        if self.terms.link == Link::Connection {
+        if self.sync.link == Link::Connection {
             self.signal(replica, Signal::Connect(peer))?;
             self.signal(peer, Signal::Connect(replica))?;
         }
@@ -28,7 +28,7 @@ impl Driver<'_> {
     /// Neither end is told yet.
     pub(super) fn cut(&mut self, [replica, peer]: [Replica; 2]) {
         (self.network).switch(self.exchange.step, [replica, peer], false);
-        if self.terms.link == Link::Connection {
+        if self.sync.link == Link::Connection {
             self.unaware.extend([[replica, peer], [peer, replica]]);
         }
     }

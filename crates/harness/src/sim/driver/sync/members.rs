@@ -93,7 +93,7 @@ impl Driver<'_> {
     pub(super) fn restart(&mut self, replica: Replica) -> Result<(), Halt> {
         let state = self.exchange.save(replica.index());
         self.collect()?;
-        let broken = match self.terms.link {
+        let broken = match self.sync.link {
             Link::Connection => self.cut_off(replica),
             Link::Datagram => Vec::new(),
         };

@@ -20,7 +20,7 @@ use super::exchange::Exchange;
 use super::repairs::settle_app;
 use crate::history::{Happening, History, Moment, Reader, Replica};
 use crate::schedule::{Cluster, Reads, Schedule, Step};
-use crate::spec::{Hub, Profile, Terms};
+use crate::spec::{Hub, Profile, SyncProfile};
 use crate::subject::post::{Signal, Stamp};
 use crate::subject::{Halt, Op, Subject, SubjectError};
 
@@ -32,23 +32,23 @@ pub fn drive(
     subject: &mut dyn Subject,
     lengthened: Option<usize>,
 ) -> Result<History, SubjectError> {
-    let (cluster, terms) = (schedule.cluster.zip(profile.terms.as_ref()))
+    let (cluster, sync) = (schedule.cluster.zip(profile.sync.as_ref()))
         .expect("a valid schedule has a cluster only for a subject with `sync`");
     let mut driver = Driver {
         schedule,
         profile,
-        terms,
+        sync,
         cluster,
         exchange: Exchange::for_schedule(schedule, profile, subject)?,
-        network: Network::new(terms.link),
+        network: Network::new(sync.link),
         members: Member::all(schedule, cluster),
-        sure: SureSets::new(cluster, terms),
+        sure: SureSets::new(cluster, sync),
         unaware: BTreeSet::new(),
         serials: BTreeMap::new(),
         ticks: 0,
         lengthened,
     };
-    driver.network.traffic.store = cluster.hub().filter(|_| terms.hub == Hub::Store);
+    driver.network.traffic.store = cluster.hub().filter(|_| sync.hub == Hub::Store);
     let outcome = driver.run();
     Ok(History {
         events: driver.sure.events,
@@ -61,7 +61,7 @@ pub fn drive(
 struct Driver<'a> {
     schedule: &'a Schedule,
     profile: &'a Profile,
-    terms: &'a Terms,
+    sync: &'a SyncProfile,
     cluster: Cluster,
     exchange: Exchange<'a>,
     network: Network,
@@ -254,7 +254,7 @@ impl Driver<'_> {
     /// Whether it is there to be read. A hub may only serve.
     fn is_readable(&self, replica: Replica) -> bool {
         self.members[replica.index()].presence == Presence::Running
-            && self.cluster.writes(replica, self.terms)
+            && self.cluster.writes(replica, self.sync)
     }
 
     fn read(&mut self, replica: Replica) -> Result<(), Halt> {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use hashbrown::HashSet;
 
-use crate::history::{Fate, Letter, Passage, Replica, Switch, Traffic, View};
+use crate::history::{Delivery, Letter, Passage, Replica, Switch, Traffic, View};
 use crate::schedule::Mail;
 use crate::spec::Link;
 use crate::subject::post::{Envelope, Message, Outbox};
@@ -102,7 +102,7 @@ impl Network {
     fn lose_all(&mut self, step: usize, is_lost: impl Fn(&Packet) -> bool) {
         for packet in std::mem::take(&mut self.flight) {
             if is_lost(&packet) {
-                self.retire(step, &packet, Fate::Lost, 0);
+                self.retire(step, &packet, Delivery::Lost, 0);
             } else {
                 self.flight.push_back(packet);
             }
@@ -140,27 +140,27 @@ impl Network {
                 letter,
             });
         } else {
-            self.note(step, letter, Fate::Unsent, 0);
+            self.note(step, letter, Delivery::Unsent, 0);
         }
     }
 
     pub fn deliver_oldest(&mut self, step: usize) -> Option<Packet> {
         let packet = self.flight.pop_front()?;
-        let fate = self.arrival(&packet);
-        self.retire(step, &packet, fate, 0);
+        let delivery = self.arrival(&packet);
+        self.retire(step, &packet, delivery, 0);
         Some(packet)
     }
 
     pub fn deliver(&mut self, step: usize, mail: Mail) -> Option<Packet> {
         let (packet, position) = self.remove(mail)?;
-        let fate = self.arrival(&packet);
-        self.retire(step, &packet, fate, position);
+        let delivery = self.arrival(&packet);
+        self.retire(step, &packet, delivery, position);
         Some(packet)
     }
 
     pub fn lose(&mut self, step: usize, mail: Mail) -> Option<()> {
         let (packet, position) = self.remove(mail)?;
-        self.retire(step, &packet, Fate::Lost, position);
+        self.retire(step, &packet, Delivery::Lost, position);
         Some(())
     }
 
@@ -172,8 +172,8 @@ impl Network {
             mail,
         )?;
         let packet = self.archive[index].clone();
-        let fate = self.arrival(&packet);
-        self.note(step, packet.letter, fate, position);
+        let delivery = self.arrival(&packet);
+        self.note(step, packet.letter, delivery, position);
         Some(packet)
     }
 
@@ -191,23 +191,23 @@ impl Network {
         &Packet {
             from, to, letter, ..
         }: &Packet,
-    ) -> Fate {
+    ) -> Delivery {
         if self.link == Link::Connection {
-            return Fate::Delivered;
+            return Delivery::Delivered;
         }
         let newest = self.newest.entry((from, to)).or_default();
         *newest = letter.max(*newest);
         match self.arrived.insert(letter) {
-            false => Fate::Repeated,
-            true if letter < *newest => Fate::Overtaken,
-            true => Fate::Delivered,
+            false => Delivery::Repeated,
+            true if letter < *newest => Delivery::Overtaken,
+            true => Delivery::Delivered,
         }
     }
 
-    fn retire(&mut self, step: usize, packet: &Packet, fate: Fate, position: usize) {
+    fn retire(&mut self, step: usize, packet: &Packet, delivery: Delivery, position: usize) {
         let weight = Outbox::weight(&packet.message);
         self.weight -= weight;
-        self.note(step, packet.letter, fate, position);
+        self.note(step, packet.letter, delivery, position);
         if self.link == Link::Datagram
             && self.archived_bytes < ARCHIVE_BYTES
             && self
@@ -219,11 +219,11 @@ impl Network {
         }
     }
 
-    fn note(&mut self, step: usize, letter: usize, fate: Fate, position: usize) {
+    fn note(&mut self, step: usize, letter: usize, delivery: Delivery, position: usize) {
         self.traffic.passages.push(Passage {
             letter,
             step,
-            fate,
+            delivery,
             position,
         });
     }

@@ -2,7 +2,7 @@
 
 use crate::history::{Clock, Event, Events, Replica, Update};
 use crate::schedule::Cluster;
-use crate::spec::{Hub, Terms};
+use crate::spec::{Hub, SyncProfile};
 
 pub struct SureSets {
     pub events: Events,
@@ -22,12 +22,12 @@ struct Member {
 }
 
 impl SureSets {
-    pub fn new(cluster: Cluster, terms: &Terms) -> Self {
+    pub fn new(cluster: Cluster, sync: &SyncProfile) -> Self {
         Self {
             events: Events::default(),
             members: vec![Member::default(); cluster.replicas.into()],
-            safe: (terms.hub == Hub::Store).then(Clock::default),
-            saves_within: terms.saves_within,
+            safe: (sync.hub == Hub::Store).then(Clock::default),
+            saves_within: sync.saves_within,
         }
     }
 

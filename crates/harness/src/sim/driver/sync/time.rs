@@ -2,7 +2,7 @@
 
 use super::Driver;
 use crate::history::{Cause, Replica};
-use crate::spec::Terms;
+use crate::spec::SyncProfile;
 use crate::subject::post::Signal;
 use crate::subject::{Halt, Op};
 
@@ -51,8 +51,8 @@ impl Driver<'_> {
 
     fn tick(&mut self, replica: Replica) -> Result<(), Halt> {
         self.ticks += 1;
-        if self.ticks > Terms::MOST_TICKS {
-            let cause = format!("timers past the limit of {} ticks", Terms::MOST_TICKS);
+        if self.ticks > SyncProfile::MOST_TICKS {
+            let cause = format!("timers past the limit of {} ticks", SyncProfile::MOST_TICKS);
             return Err(self.exchange.breakdown("tick", Cause::Flood, cause));
         }
         self.exchange.outbox.allow_for_tick();

@@ -56,7 +56,7 @@ impl Driver<'_> {
         let (may, mut with_it) = (stamp.may, history.views[stamp.may].clone());
         with_it.include(event.id());
         stamp.may = history.view_of(&with_it);
-        stamp.serial = (self.terms.hub != Hub::Peer).then_some(serial);
+        stamp.serial = (self.sync.hub != Hub::Peer).then_some(serial);
         self.exchange
             .ask(writer.index(), Op::Update(update, None, None));
         if self.members[writer.index()].armed.is_some() {
@@ -83,7 +83,7 @@ impl Driver<'_> {
 
     pub(super) fn take_told(&mut self) -> Result<(), Halt> {
         for (replica, step, told) in std::mem::take(&mut self.exchange.outbox.told) {
-            if self.terms.hub != Hub::Store {
+            if self.sync.hub != Hub::Store {
                 let cause = "`told` is tested only with the hub `store`";
                 return Err(self.exchange.unusable(cause));
             }

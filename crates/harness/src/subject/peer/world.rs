@@ -1,0 +1,80 @@
+//! What a [`Peer`] sends, reads the time and writes to disk through.
+
+use super::Peer;
+use crate::history::CrashPoint;
+use crate::subject::Refusal;
+use crate::subject::post::{Decision, Told};
+
+/// The outside world of a [`Peer`], during one call.
+pub struct Post<P: Peer> {
+    pub(super) sent: Vec<(u64, P::Message)>,
+    pub(super) told: Vec<Told>,
+    pub(super) now: u64,
+    pub(super) serial: u32,
+    pub(super) armed: Option<Armed>,
+    pub(super) save: fn(&P) -> Result<String, Refusal>,
+}
+
+/// A replica that is to die at a write.
+pub(super) struct Armed {
+    /// It counts down, and the replica is dead at 0.
+    pub(super) point: CrashPoint,
+    /// Its disk at the last write that happened.
+    pub(super) disk: Result<String, Refusal>,
+}
+
+impl<P: Peer> Post<P> {
+    /// One that leads nowhere, for a trial call.
+    pub(in crate::subject) fn detached() -> Self {
+        Self {
+            sent: Vec::new(),
+            told: Vec::new(),
+            now: 0,
+            serial: 0,
+            armed: None,
+            save: P::save,
+        }
+    }
+
+    /// Sends to a neighbour. If the link is down, the message is lost.
+    pub fn send(&mut self, to: u64, message: P::Message) {
+        if !self.has_crashed() {
+            self.sent.push((to, message));
+        }
+    }
+
+    /// Under [`Feature::Clock`](crate::Feature::Clock), the replica's wall clock in milliseconds. It never goes back.
+    pub fn now(&self) -> u64 {
+        self.now
+    }
+
+    /// In [`Peer::update`] under a [`Hub`](crate::Hub) other than a peer: the number of this update.
+    pub fn serial(&self) -> u32 {
+        self.serial
+    }
+
+    /// The user is told that the update with this [`serial`](Self::serial) is saved on the server.
+    pub fn accepted(&mut self, serial: u32) {
+        if !self.has_crashed() {
+            let outcome = Decision::Accepted;
+            self.told.push(Told { serial, outcome });
+        }
+    }
+
+    /// Under [`Feature::CrashPoints`](crate::Feature::CrashPoints): a durable write has just changed what [`Peer::save`] returns.
+    /// The replica may die at it, and then nothing more that it does is seen.
+    pub fn wrote(&mut self, peer: &P) {
+        if let Some(Armed { point, disk }) = &mut self.armed
+            && point.writes > 0
+        {
+            point.writes -= 1;
+            if point.writes > 0 || !point.before {
+                *disk = (self.save)(peer);
+            }
+        }
+    }
+
+    pub(super) fn has_crashed(&self) -> bool {
+        (self.armed.as_ref()).is_some_and(|armed| armed.point.writes == 0)
+    }
+}
