@@ -10,5 +10,4 @@ PYTHONPATH=$PWD/sdk/python scripts/lint/.venv/bin/python -m pytest --quiet -p no
 
 cd sdk/node/test
 ln -sfn ../.. node_modules/crdtkit
-node --test --test-reporter=spec ./*.test.js
-npx --no-install vitest run typescript.spec.ts
+npm test

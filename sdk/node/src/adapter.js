@@ -3,191 +3,182 @@
 // The work is written as generators that yield each promise. Unlike async functions, these run on
 // through many requests when nothing is awaited, so one costly watchdog can stand over them all.
 
-import { performance } from "node:perf_hooks";
-import { setImmediate } from "node:timers/promises";
-import { DELTAS, hello, requireMethods } from "./profile.js";
-import { decode, exactAmount, judged, opaque, record } from "./wire.js";
+const { setImmediate } = require("node:timers/promises");
+const { isRunners } = require("./errors.js");
+const { DELTAS, featuresOf, hasInvariants, holdToProfile } = require("./members.js");
+const { outcomeFields, refuseGenerator } = require("./results.js");
+const { Process } = require("./simulated/process.js");
+const { judged, opaque } = require("./wire.js");
+require("./simulated/clock.js");
+require("./simulated/random.js");
 
-/** @import { CrdtClass } from "./index.js" */
+/** @import { Profile } from "./index.js" */
 /** @template T @typedef {Generator<unknown, T, any>} Work */
+/** @typedef {Record<string, string>} Fields Those of a reply, each as JSON. */
 
-const OUTCOME = { delta: opaque, mark: opaque, declined: judged, did: judged, effects: judged };
-/** How long a slice of work may keep the event loop waiting. */
-const SLICE_MS = 100;
-const OWN_FOLDER = new URL(".", import.meta.url).href;
+/** The object that is made only to be looked at. Its id is one that never writes. */
+const SAMPLE = { replica: "r99", seed: 0, now: Date.UTC(2025, 0), members: ["r98", "r99"], peers: ["r98"] };
 
-/** @param {any} value @returns {Work<any>} */
-function* settled(value) {
-  return typeof value?.then === "function" ? yield value : value;
+const DEFAULT_ROUNDS = 10;
+
+/** One object of the class, with its clock, its random numbers and what it has sent. */
+class Replica {
+  /** @type {any} */
+  object;
+  /** @type {string[]} */
+  outbox = [];
+
+  /** @param {any} request */
+  constructor(request) {
+    this.process = new Process(request);
+  }
+
+  /** @param {any} owner @param {string} method @param {unknown[]} values @returns {Work<any>} */
+  *callOn(owner, method, ...values) {
+    const result = this.process.run(() => owner[method](...values));
+    return refuseGenerator(method, typeof result?.then === "function" ? yield result : result);
+  }
+
+  /** @param {string} method @param {unknown[]} values */
+  call(method, ...values) {
+    return this.callOn(this.object, method, ...values);
+  }
+
+  /** @returns {Work<void>} */
+  *close() {
+    if (typeof this.object?.close === "function") yield* this.call("close");
+  }
 }
 
-/** @param {any} outcome @param {boolean} needsDelta */
-function outcomeFields(outcome, needsDelta) {
-  if (needsDelta && outcome?.delta === undefined && !outcome?.declined) {
-    throw new TypeError("under a feature for deltas, `update` must return { delta }");
-  }
-  const fields = Object.entries(OUTCOME).filter(([name]) => outcome?.[name] !== undefined);
-  return Object.fromEntries(fields.map(([name, encode]) => [name, encode(outcome[name])]));
-}
+class Adapter {
+  /** @type {Map<number, Replica>} */
+  #replicas = new Map();
+  /** @type {Profile | undefined} */
+  #profile;
+  #isHeldToProfile = false;
 
-/** The error, with its innermost line outside this package. @param {any} error */
-function summarize(error) {
-  const places = String(error?.stack).matchAll(/^ +at .*[/\\]([^/\\]+:\d+):\d+\)?$/gm);
-  const place = [...places].find(([frame]) => !frame.includes(OWN_FOLDER) && !frame.includes("node:internal"));
-  return place ? `${error} (${place[1]})` : String(error);
-}
-
-/** The objects of one conversation with the harness. */
-export class Adapter {
-  /** @type {Map<number, any>} */
-  #objects = new Map();
-  /** @type {Map<number, string[]>} */
-  #outboxes = new Map();
-
-  /**
-   * @param {CrdtClass} Type
-   * @param {(summary: string, error: unknown) => void} onError
-   */
-  constructor(Type, onError) {
-    this.Type = /** @type {any} */ (Type);
-    this.hello = hello(Type);
-    this.features = new Set(this.hello.features);
-    this.hasDeltas = DELTAS.some((feature) => this.features.has(feature));
-    this.onError = onError;
+  /** @param {any} Type */
+  constructor(Type) {
+    this.Type = Type;
+    this.isSync = Boolean(Type.profile.features?.includes("sync"));
+    this.hasDeltas = DELTAS.some((feature) => Type.profile.features?.includes(feature));
   }
 
-  /**
-   * Answers until the input ends.
-   * @param {AsyncIterable<string>} input
-   * @param {(reply: string) => void} write
-   * @param {<T>(run: () => T) => T} guard Runs each slice of work, up to its first promise.
-   */
-  async converse(input, write, guard = (run) => run()) {
-    let unfinished = "";
-    try {
-      for await (const chunk of input) {
-        const lines = chunk.split("\n");
-        lines[0] = unfinished + lines[0];
-        unfinished = lines.pop() ?? "";
-        while (lines.length) {
-          const work = this.#answerSlice(lines, write);
-          let step = guard(() => work.next());
-          while (!step.done) {
-            step = await Promise.resolve(step.value).then(
-              (value) => work.next(value),
-              (error) => work.throw(error),
-            );
-          }
-          lines.splice(0, step.value);
-          if (lines.length) await setImmediate();
-        }
-      }
-    } finally {
-      for (const object of this.#objects.values()) await object.close?.();
-    }
-  }
-
-  /**
-   * Answers the first lines, and says how many.
-   * @param {string[]} lines
-   * @param {(reply: string) => void} write
-   * @returns {Work<number>}
-   */
-  *#answerSlice(lines, write) {
-    const started = performance.now();
-    for (const [index, line] of lines.entries()) {
-      try {
-        write(`${yield* this.#reply(line)}\n`);
-      } catch (error) {
-        const summary = summarize(error);
-        this.onError(summary, error);
-        write(`${judged({ error: summary })}\n`);
-      }
-      // Each reply of a sync layer has yielded, and so has left the guard.
-      if (this.features.has("sync") || performance.now() - started > SLICE_MS) return index + 1;
-    }
-    return lines.length;
-  }
-
-  /** @param {string} line @returns {Work<string>} */
-  *#reply(line) {
-    const { op, handle, ...request } = decode(line);
-    if (op === "hello") return judged(this.hello);
-    // Small amounts too, since the two kinds of number do not mix.
-    if (this.features.has("large-amounts") && op === "update" && Number.isInteger(request.amount)) {
-      request.amount = exactAmount(line) ?? request.amount;
-    }
-    const fields = yield* op === "new" || op === "load"
-      ? this.#open(handle, request)
-      : this.#call(this.#objects.get(handle), op, request);
-    if (this.features.has("sync")) {
-      yield setImmediate(); // Many layers send from a promise that they do not return.
-      const sent = this.#outboxes.get(handle)?.splice(0);
-      if (sent?.length) fields.send = `[${sent}]`;
-    }
-    return record(fields);
-  }
-
-  /** @param {number} handle @param {any} request @returns {Work<Record<string, string>>} */
-  *#open(handle, { replica, state, members, peers, hub }) {
+  /** @returns {Work<Profile>} */
+  *hello() {
+    if (this.#profile) return this.#profile;
     const { Type } = this;
-    const old = this.#objects.get(handle);
-    this.#objects.delete(handle);
-    yield* settled(old?.close?.());
-
-    /** @type {string[]} */
-    const outbox = [];
-    this.#outboxes.set(handle, outbox);
-    /** @type {(to: string, message: unknown) => void} */
-    const send = (to, message = null) => void outbox.push(opaque({ to, message }));
-    const rest = this.features.has("sync") ? [{ members, peers, hub, send }] : [];
-    const isLoaded = state !== undefined && Type.load;
-    const create = () => (Type.create ? Type.create(replica, ...rest) : new Type(replica, ...rest));
-    const object = yield* settled(isLoaded ? Type.load(replica, state, ...rest) : create());
-    requireMethods(Type, object);
-    this.#objects.set(handle, object);
-    if (state !== undefined && !isLoaded) yield* settled(object.merge(state));
-    return {};
+    const sample = new Replica(SAMPLE);
+    try {
+      yield* this.#start(sample, { ...SAMPLE, hub: Type.profile.sync?.topologies?.includes("star") ? "r98" : undefined });
+      yield* sample.close();
+    } catch (error) {
+      // Otherwise a schedule will meet the same error, and tell its story.
+      if (isRunners(error)) throw error;
+    }
+    const features = featuresOf(Type, sample.object ?? Type.prototype);
+    // Stated rounds ask for ticks at any time, where a stack asks for them by `wake`.
+    const sync = Type.profile.sync && { rounds: DEFAULT_ROUNDS, ...Type.profile.sync };
+    return (this.#profile = { name: Type.name || Type.profile.spec, ...Type.profile, features, sync });
   }
 
-  /** @param {any} target @param {string} op @param {any} request @returns {Work<Record<string, string>>} */
-  *#call(target, op, request) {
+  /** @param {any} request @returns {Work<Fields>} */
+  *answer(request) {
+    const { op, handle, now, ...rest } = request;
+    if (op === "new" || op === "load") yield* this.#open(request);
+    const replica = this.#replicas.get(handle);
+    if (!replica) throw new Error(`no object has the handle ${handle}`);
+    replica.process.now = now ?? replica.process.now;
+    const fields = yield* this.#call(replica, op, rest);
+    if (this.isSync) {
+      yield setImmediate(); // Many layers send from a promise that they do not return.
+      if (replica.outbox.length) fields.send = `[${replica.outbox.splice(0)}]`;
+    }
+    return fields;
+  }
+
+  /** Drops every object. @returns {Work<void>} */
+  *close() {
+    const replicas = [...this.#replicas.values()];
+    this.#replicas.clear();
+    for (const replica of replicas) yield* replica.close();
+  }
+
+  /** @param {any} request @returns {Work<void>} */
+  *#open(request) {
+    const { Type } = this;
+    const profile = yield* this.hello();
+    const old = this.#replicas.get(request.handle);
+    this.#replicas.delete(request.handle);
+    if (old) yield* old.close();
+
+    const replica = new Replica(request);
+    yield* this.#start(replica, request);
+    if (!this.#isHeldToProfile) holdToProfile(Type, replica.object, profile);
+    this.#isHeldToProfile = true;
+    this.#replicas.set(request.handle, replica);
+    if (request.op === "load" && !Type.load) yield* replica.call("merge", request.state);
+  }
+
+  /** @param {Replica} replica @param {any} request @returns {Work<void>} */
+  *#start(replica, { op, replica: id, state, members, peers, hub }) {
+    const { Type } = this;
+    /** @type {(to: string, message: unknown) => void} */
+    const send = (to, message = null) => void replica.outbox.push(opaque({ to, message }));
+    const rest = this.isSync ? [{ members, peers, hub, send }] : [];
+    if (op === "load" && Type.load) replica.object = yield* replica.callOn(Type, "load", id, state, ...rest);
+    else if (Type.create) replica.object = yield* replica.callOn(Type, "create", id, ...rest);
+    else replica.object = replica.process.run(() => new Type(id, ...rest));
+  }
+
+  /** @param {Replica} replica @param {string} op @param {any} request @returns {Work<Fields>} */
+  *#call(replica, op, request) {
     switch (op) {
-      case "update":
-        return outcomeFields(yield* settled(target.update(request)), this.hasDeltas);
+      case "new":
+      case "load":
+        return {};
+      case "update": {
+        const outcome = yield* replica.call("update", request);
+        if (this.hasDeltas && outcome?.delta === undefined && !outcome?.declined) {
+          throw new TypeError("under a feature for deltas, `update` must return { delta }");
+        }
+        return outcomeFields(outcome);
+      }
       case "read": {
-        const value = judged(yield* settled(target.read()));
-        if (!Object.keys(this.hello.invariants ?? {}).length) return { value };
-        return { value, broken: judged(yield* settled(target.broken())) };
+        const value = judged(yield* replica.call("read"));
+        if (!hasInvariants(this.Type.profile)) return { value };
+        return { value, broken: judged(yield* replica.call("broken")) };
       }
       case "save":
-        return { state: opaque(yield* settled(target.save())) };
+        return { state: opaque(yield* replica.call("save")) };
       case "join-deltas":
-        return { delta: opaque(yield* settled(target.joinDeltas(request.deltas))) };
+        return { delta: opaque(yield* replica.call("joinDeltas", request.deltas)) };
       default:
-        yield* settled(this.#tell(target, op, request));
+        yield* this.#tell(replica, op, request);
         return {};
     }
   }
 
-  /** The requests whose reply is empty. @param {any} target @param {string} op @param {any} request */
-  #tell(target, op, request) {
+  /** The requests whose reply is empty. @param {Replica} replica @param {string} op @param {any} request */
+  #tell(replica, op, request) {
     switch (op) {
       case "merge":
-        if ("state" in request) return target.merge(request.state);
-        if ("delta" in request) return (target.mergeDelta ?? target.merge).call(target, request.delta);
-        return target.mergeLive(this.#objects.get(request.from));
+        if ("state" in request) return replica.call("merge", request.state);
+        if ("delta" in request) return replica.call(replica.object.mergeDelta ? "mergeDelta" : "merge", request.delta);
+        return replica.call("mergeLive", this.#replicas.get(request.from)?.object);
       case "compact":
-        return target.compact(request.stable ?? {});
+        return replica.call("compact", request.stable ?? {});
       case "connect":
       case "disconnect":
-        return target[op](request.peer);
+        return replica.call(op, request.peer);
       case "receive":
-        return target.receive(request.from, request.message);
+        return replica.call("receive", request.from, request.message);
       case "tick":
-        return target.tick?.();
+        return replica.object.tick ? replica.call("tick") : [];
       default:
         throw new Error(`unknown op \`${op}\``);
     }
   }
 }
+
+exports.Adapter = Adapter;

@@ -1,13 +1,13 @@
-import { createRequire } from "node:module";
+const { existsSync } = require("node:fs");
+const { join } = require("node:path");
 
-/** The path of the crdtkit binary, which comes in a package of its own for each platform. */
-export function binary() {
+/** The path of the crdtkit binary. The package has one for each platform that it was built for. */
+function binary() {
   if (process.env.CRDTKIT) return process.env.CRDTKIT;
-  const name = `@crdtkit/${process.platform}-${process.arch}`;
-  const file = process.platform === "win32" ? "crdtkit.exe" : "crdtkit";
-  try {
-    return createRequire(import.meta.url).resolve(`${name}/${file}`);
-  } catch (cause) {
-    throw new Error(`crdtkit has no binary here: install ${name} beside it, or set CRDTKIT to one`, { cause });
-  }
+  const platform = `${process.platform}-${process.arch}`;
+  const path = join(__dirname, "..", "bin", platform, process.platform === "win32" ? "crdtkit.exe" : "crdtkit");
+  if (existsSync(path)) return path;
+  throw new Error(`this package of crdtkit has no binary for ${platform}: build it with one, or set CRDTKIT to one`);
 }
+
+exports.binary = binary;

@@ -1,75 +1,101 @@
-// The gate as a call in a test.
+// The gate as a call in a test. The binary talks to this thread, where the class lives.
 
-import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
-import { Adapter } from "./adapter.js";
-import { run } from "./host.js";
-import { hello, requireKnown, uncalled } from "./profile.js";
+const { spawn } = require("node:child_process");
+const { once } = require("node:events");
+const { relative, sep } = require("node:path");
+const { text } = require("node:stream/consumers");
+const { binary } = require("./binary.js");
+const { Conversation } = require("./conversation.js");
+const { callers } = require("./errors.js");
+const { requireClass } = require("./members.js");
+const { overrideFakes } = require("./simulated/process.js");
+const { isSlipFor } = require("./spelling.js");
+const { Watchdog } = require("./watchdog.js");
 
-/** @type {(keyof import("./index.js").CheckOptions)[]} */
+/** @import { CheckOptions } from "./index.js" */
+
 const OPTIONS = ["seeds", "timeout", "known", "skip", "mixedWith", "regressions", "flags", "signal"];
-const FIRST_FAILURE = /^FAILURES.*\s+(.+)/m;
-/** These commands name a relay, which leads nowhere once the test has ended. */
-const COMMANDS = /^ +(rerun|replay): +crdtkit .*\n/gm;
-const RELAY = /the adapter `[^`]*relay\.js\W* \d+`/g;
+/** The harness must be the first to give up on a call. */
+const GRACE_MS = 1000;
 
-export class CheckFailed extends Error {
+class CheckFailed extends Error {
   name = "CheckFailed";
   /** @type {number | null} */
   exitCode = null;
 }
 
-/** @param {string} folder */
-const hasTraces = (folder) => existsSync(folder) && readdirSync(folder).some((file) => /^[^.].*\.json$/.test(file));
-
-/** @type {typeof import("./index.js").check} */
-export async function check(Type, options = {}) {
-  const { seeds = "0..16", timeout = 10, known, skip = [], flags = [], signal } = options;
-  const { mixedWith, regressions = "crdtkit-regressions" } = options;
-  requireKnown("option", Object.keys(options), OPTIONS);
+/** @param {CheckOptions} options */
+function requireOptions(options) {
+  if (typeof options !== "object" || Array.isArray(options)) {
+    throw new TypeError('`check` takes one class, and then its options, such as { seeds: "0..4" }');
+  }
+  for (const name of Object.keys(options).filter((name) => !OPTIONS.includes(name))) {
+    const right = OPTIONS.find((right) => isSlipFor(name, right) || `${name}s` === right);
+    const hint = right ? `did you mean \`${right}\`?` : `choose from: ${OPTIONS.join(", ")}`;
+    throw new TypeError(`unknown option \`${name}\`; ${hint}`);
+  }
+  const { seeds = "", skip = [], flags = [], timeout = 1 } = options;
   if (typeof seeds !== "string") throw new TypeError('`seeds` is text: "0..7" for seven seeds, or "7" for that one');
-  if (flags.some((flag) => flag.startsWith("--mixed-with"))) {
-    throw new TypeError("use the option `mixedWith`, since saved traces need that adapter too");
-  }
-  const subject = hello(Type).name;
-  for (const warning of uncalled(Type)) process.emitWarning(warning);
-  let name = subject.replace(/[^\p{L}\p{N}_-]/gu, "-");
-  const common = ["--color=never", ...skip.map((check) => `--skip=${check}`)];
-  if (mixedWith !== undefined) {
-    name += ".mixed"; // A check of the class alone could not replay these traces.
-    common.push(`--mixed-with=${mixedWith}`);
-  }
-  const folder = regressions === null ? null : resolve(regressions, name);
-  if (known !== undefined) common.push(`--known=${known}`);
+  if (!Array.isArray(skip) || !Array.isArray(flags)) throw new TypeError("`skip` and `flags` are arrays of strings");
+  if (!(timeout > 0 && timeout < 2e6)) throw new TypeError("`timeout` is a positive number of seconds");
+}
+
+/** What tells two classes of one name apart, alike on every machine. @param {{ name: string }} Type */
+function owner(Type) {
+  const files = callers();
+  const file = files.find((file) => /\.(test|spec)\.\w+$/.test(file)) ?? files[0] ?? ".";
+  return `${relative(".", file).replaceAll(sep, "/")}:${Type.name}`;
+}
+
+/** @param {{ name: string }} Type @param {CheckOptions} options @param {number} milliseconds */
+function commandLine(Type, options, milliseconds) {
+  const { seeds = "0..16", known, skip = [], mixedWith, regressions = "crdtkit-regressions", flags = [] } = options;
+  return [
+    ...["run", "--adapter", "-", `--seeds=${seeds}`, `--timeout=${milliseconds}ms`],
+    ...skip.map((check) => `--skip=${check}`),
+    ...(known === undefined ? [] : [`--known=${known}`]),
+    ...(mixedWith === undefined ? [] : [`--mixed-with=${mixedWith}`]),
+    ...(regressions === null ? [] : [`--regressions=${regressions}`, `--owner=${owner(Type)}`]),
+    ...flags,
+  ];
+}
+
+/** @param {any} Type @param {CheckOptions} options @returns {Promise<string>} */
+async function check(Type, options = {}) {
+  requireClass(Type);
+  requireOptions(options);
+  const milliseconds = Math.ceil((options.timeout ?? 10) * 1000);
   /** @type {Map<string, unknown>} */
   const errors = new Map();
-  const newAdapter = () => new Adapter(Type, (summary, error) => errors.set(summary, error));
+  const watchdog = new Watchdog(milliseconds + GRACE_MS);
+  const conversation = new Conversation(Type, (summary, error) => errors.set(summary, error), watchdog);
 
-  /** @param {string[]} words @param {string} [found] */
-  async function gate(words, found) {
-    const { code, stdout, stderr } = await run([...words, ...common], newAdapter, { timeout, signal });
-    let output = stdout.replace(COMMANDS, "");
-    if (code === 0) {
-      if (stderr) process.emitWarning(stderr.replace(/^warning: /, ""));
-      return output;
-    }
-    output += stderr.replace(RELAY, () => `the class \`${subject}\``);
-    if (folder && found && hasTraces(found)) {
-      cpSync(found, folder, { recursive: true });
-      output += `\nTraces are saved in ${folder}, and run first from now on.`;
-    }
-    const first = FIRST_FAILURE.exec(output); // A runner's summary shows one line.
-    if (first) output = `${first[1]}\n\n${output}`;
-    const thrown = [...errors].find(([summary]) => output.includes(summary));
-    throw Object.assign(new CheckFailed(output, thrown && { cause: thrown[1] }), { exitCode: code });
-  }
+  const words = commandLine(Type, options, milliseconds);
+  const harness = spawn(binary(), words, { signal: options.signal, killSignal: "SIGKILL" });
+  harness.stdin.on("error", () => {}); // The binary has ended, and says why.
+  // A pipe that the conversation let go of would look to the binary like a class that has crashed.
+  const requests = harness.stdout.setEncoding("utf8").iterator({ destroyOnReturn: false });
+  const restoreFakes = overrideFakes();
+  const [[code], stderr] = await Promise.all([
+    once(harness, "close"),
+    text(harness.stderr),
+    conversation.hold(requests, (reply) => harness.stdin.write(reply)),
+  ]).finally(() => {
+    harness.kill("SIGKILL");
+    harness.stdout.destroy();
+    restoreFakes();
+  });
 
-  if (folder && hasTraces(folder)) await gate(["replay", folder]);
-  const found = mkdtempSync(join(tmpdir(), "crdtkit-"));
-  try {
-    return await gate(["run", "--jobs=1", `--seeds=${seeds}`, `--traces=${found}`, ...flags], found);
-  } finally {
-    rmSync(found, { recursive: true, force: true });
+  const { done } = conversation;
+  if (done?.exit === 0) {
+    if (stderr) process.emitWarning(stderr.replace(/^warning: /, ""));
+    return done.text;
   }
+  // A runner's summary shows only the first line.
+  const message = done ? `${done.headline}\n\n${done.text}${stderr}` : stderr || "crdtkit ended without a verdict";
+  const thrown = [...errors].find(([summary]) => message.includes(summary));
+  throw Object.assign(new CheckFailed(message, thrown && { cause: thrown[1] }), { exitCode: done?.exit ?? code });
 }
+
+exports.check = check;
+exports.CheckFailed = CheckFailed;

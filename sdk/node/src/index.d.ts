@@ -1,5 +1,7 @@
 /** Gate a CRDT that is a class: `check` it from a test, or `serve` it as an adapter. */
 
+import type { StackClass } from "./stack/index.js";
+
 export type Spec =
   | "g-set"
   | "or-set"
@@ -34,6 +36,9 @@ export type Feature =
   | "read-in-gap"
   | "whole-updates"
   | "sync"
+  | "clock"
+  | "crash-points"
+  | "one-process"
   | "app"
   | "scalars"
   | "large-numbers"
@@ -61,6 +66,8 @@ export interface Profile {
   invariants?: Readonly<Record<string, "always" | "settled">>;
   initial?: readonly Effect[];
   sync?: Sync;
+  /** Fields of your own, which the harness leaves alone. */
+  extra?: unknown;
 }
 
 /** The network that a sync layer is made for. */
@@ -69,6 +76,12 @@ export interface Sync {
   topologies?: readonly ("mesh" | "star" | "chain")[];
   causal?: boolean;
   rounds?: number;
+  /** What the centre of a star does, and promises. */
+  hub?: "peer" | "relay" | "store" | "authority";
+  /** For a stack: the milliseconds that it needs to settle. */
+  settle?: number;
+  /** The milliseconds after which a client's own update is on its disk; `null` if it has none. */
+  "saves-within"?: number | null;
 }
 
 /**
@@ -108,6 +121,8 @@ export interface Outcome {
   declined?: boolean;
   did?: string;
   effects?: readonly Effect[];
+  /** Under the hub `authority`: the server may reject this write. */
+  guarded?: boolean;
 }
 
 /** A replica's place in its cluster, under `sync`. */
@@ -122,7 +137,7 @@ export interface Network {
   send(peer: string, message: unknown): void;
 }
 
-type Awaitable<T> = T | PromiseLike<T>;
+export type Awaitable<T> = T | PromiseLike<T>;
 
 /**
  * One replica. Any method may be async. States, deltas, marks and messages are JSON data, in which
@@ -139,11 +154,11 @@ export interface Crdt {
   merge?(state: any): unknown;
   /** Applies a delta. By default `merge` does. */
   mergeDelta?(delta: any): unknown;
-  /** For `live-merge`. */
+  /** Switches `live-merge` on. */
   mergeLive?(other: any): unknown;
-  /** For `join-deltas`: returns one delta that stands for these. */
+  /** Switches `join-deltas` on, and returns one delta that stands for these. */
   joinDeltas?(deltas: any[]): unknown;
-  /** For `compact`. Under `stable-compact` it is given the mark of each maker's last stable update. */
+  /** Switches `compact` on. Under `stable-compact` it is given the mark of each maker's last stable update. */
   compact?(stable: Record<string, any>): unknown;
   /** The names of the invariants that do not hold now. */
   broken?(): Awaitable<readonly string[]>;
@@ -156,15 +171,16 @@ export interface Crdt {
 }
 
 /** TypeScript widens the strings of a static field that has no annotation. */
-type Widened<T> = T extends string ? string : T extends object ? { [Key in keyof T]: Widened<T[Key]> } : T;
+export type Widened<T> = T extends string ? string : T extends object ? { [Key in keyof T]: Widened<T[Key]> } : T;
 
 /** A class of replicas. Only a sync layer is given a `network`. */
 export type CrdtClass = {
   name: string;
   profile: Widened<Profile>;
-  /** Rebuilds a replica from its own state. By default a new one merges that. */
+  /** Switches `load` on, and rebuilds a replica from its own state. By default a new one merges that. */
   load?(replica: string, state: any, network: Network): Awaitable<Crdt>;
 } & (
+  | (new (replica: string) => Crdt)
   | (new (replica: string, network: Network) => Crdt)
   | { create(replica: string, network: Network): Awaitable<Crdt> }
 );
@@ -195,10 +211,12 @@ export class CheckFailed extends Error {
 }
 
 /** Runs the gate on a class, in this thread. Gives the matrix, or rejects with `CheckFailed`. */
+export function check(Type: StackClass, options?: CheckOptions): Promise<string>;
 export function check(Type: CrdtClass, options?: CheckOptions): Promise<string>;
 
 /**
  * Acts as an adapter on stdin and stdout until the input ends.
  * From now on, `console.log` and `process.stdout.write` go to stderr.
  */
+export function serve(Type: StackClass): Promise<void>;
 export function serve(Type: CrdtClass): Promise<void>;

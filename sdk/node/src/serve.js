@@ -1,9 +1,16 @@
-import { Adapter } from "./adapter.js";
+const { Conversation } = require("./conversation.js");
+const { requireClass } = require("./members.js");
+const { overrideFakes } = require("./simulated/process.js");
 
-/** @type {typeof import("./index.js").serve} */
-export async function serve(Type) {
-  const adapter = new Adapter(Type, (_, error) => console.error(error));
+/** @param {any} Type @param {unknown[]} rest */
+async function serve(Type, ...rest) {
+  requireClass(Type);
+  if (rest.length) throw new TypeError("`serve` takes only a class: give options to the crdtkit command");
+  const conversation = new Conversation(Type, (_, error) => console.error(error));
   const write = process.stdout.write.bind(process.stdout);
   process.stdout.write = process.stderr.write.bind(process.stderr);
-  await adapter.converse(process.stdin.setEncoding("utf8"), write);
+  overrideFakes();
+  await conversation.hold(process.stdin.setEncoding("utf8"), write);
 }
+
+exports.serve = serve;

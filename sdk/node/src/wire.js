@@ -1,6 +1,6 @@
 // JSON as the protocol carries it.
 
-import { types } from "node:util";
+const { types } = require("node:util");
 
 // The Python SDK spells bytes in the same way, so the two can share a cluster.
 const BYTES = "crdtkit:base64";
@@ -16,11 +16,14 @@ function plain(value) {
   if (types.isMap(value) || types.isSet(value) || types.isAnyArrayBuffer(value) || types.isPromise(value)) {
     throw new TypeError(`a ${value.constructor.name} cannot travel: use JSON data or a Uint8Array`);
   }
+  if (typeof value === "object" && value && Symbol.iterator in value && "next" in value) {
+    throw new TypeError("an iterator cannot travel: spread it into an array");
+  }
   return value;
 }
 
 /** For what comes back to the type, such as a state. @param {unknown} data */
-export function opaque(data) {
+function opaque(data) {
   return JSON.stringify(data ?? null, function (key, value) {
     const original = this[key]; // By now a Buffer's toJSON has been called.
     if (!types.isUint8Array(original)) return plain(value);
@@ -29,7 +32,7 @@ export function opaque(data) {
 }
 
 /** For what the harness looks into, such as a read. @param {unknown} data */
-export function judged(data) {
+function judged(data) {
   const text = JSON.stringify(data ?? null, (_, value) => {
     if (types.isSet(value)) return [...value];
     return types.isMap(value) ? Object.fromEntries(value) : plain(value);
@@ -38,7 +41,7 @@ export function judged(data) {
 }
 
 /** @param {string} line */
-export function decode(line) {
+function decode(line) {
   if (!line.includes('{"crdtkit:')) return JSON.parse(line);
   return JSON.parse(line, (_, value) => {
     if (value?.[BYTES] !== undefined) return new Uint8Array(Buffer.from(value[BYTES], "base64"));
@@ -47,12 +50,18 @@ export function decode(line) {
 }
 
 /** The integer `amount` of a request, which JSON.parse would round. @param {string} line */
-export function exactAmount(line) {
+function exactAmount(line) {
   const digits = AMOUNT.exec(line)?.[1];
   return digits === undefined ? undefined : BigInt(digits);
 }
 
 /** An object of fields that are JSON already. @param {Record<string, string>} fields */
-export function record(fields) {
+function record(fields) {
   return `{${Object.entries(fields).map(([name, text]) => `"${name}":${text}`)}}`;
 }
+
+exports.decode = decode;
+exports.exactAmount = exactAmount;
+exports.judged = judged;
+exports.opaque = opaque;
+exports.record = record;

@@ -1,16 +1,14 @@
-// `check`, as a user's test suite calls it. scripts/check-packages.sh runs this.
+// `check`, as a user's test suite calls it. scripts/test-sdks.sh runs this.
 
 import assert from "node:assert/strict";
-import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterEach, beforeEach, test } from "node:test";
-import { check, CheckFailed } from "crdtkit";
+import { pathToFileURL } from "node:url";
+import { check } from "crdtkit";
 import { Batched, Counter, Gossip, Likes, SlowSet } from "./subjects.js";
-
-/** @import { CheckOptions, CrdtClass } from "crdtkit" */
-
-const SMALL = { seeds: "0", flags: ["--ops=5", "--faults=none"] };
+import { failure, SMALL } from "./support.js";
 
 beforeEach(() => process.chdir(mkdtempSync(join(tmpdir(), "it's a test "))));
 afterEach(() => {
@@ -18,13 +16,6 @@ afterEach(() => {
   process.chdir(tmpdir());
   rmSync(folder, { recursive: true });
 });
-
-/** @param {CrdtClass} Type @param {CheckOptions} [options] */
-async function failure(Type, options) {
-  const error = await check(Type, { ...SMALL, ...options }).catch((error) => error);
-  assert.ok(error instanceof CheckFailed, error);
-  return error;
-}
 
 for (const Type of [Counter, Batched, Likes, SlowSet]) {
   test(`${Type.name} passes, and leaves no file`, async () => {
@@ -43,7 +34,7 @@ test("a fault is told and saved, and runs first until it is mended", async (t) =
   assert.equal(exitCode, 1);
   assert.match(message, /1\. r01 increments[^]*expected:/);
   assert.match(message, /^.*Counter/);
-  assert.doesNotMatch(message, /relay/);
+  assert.doesNotMatch(message, /--adapter/);
   assert.notDeepEqual(readdirSync("crdtkit-regressions/Counter"), []);
   assert.match((await failure(Counter)).message, /\[R\]/);
   assert.doesNotMatch((await failure(Counter, { regressions: null })).message, /\[R\]/);
@@ -62,7 +53,6 @@ test("a mixed trace runs first only beside the old release", async () => {
   assert.match((await failure(Counter, { mixedWith, flags: [...SMALL.flags, "--fail-fast"] })).message, /\(old\)/);
   assert.match((await failure(Counter, { mixedWith })).message, /\[R\]/);
   await check(Counter, SMALL);
-  await assert.rejects(check(Counter, { flags: ["--mixed-with", mixedWith] }), /mixedWith/);
 });
 
 test("a known failure passes", async () => {
@@ -100,31 +90,43 @@ test("an endless loop fails with a story", async () => {
   assert.match(message, /hang/);
 });
 
+test("so does a promise that never settles", async () => {
+  class Waits extends Counter {
+    mergeDelta = () => new Promise(() => {});
+  }
+  assert.match((await failure(Waits, { timeout: 0.5, flags: [...SMALL.flags, "--fail-fast"] })).message, /hang/);
+});
+
 test("a profile that the harness refuses is no pass", async () => {
   const { message, exitCode } = await failure(Object.assign(class extends Counter {}, { profile: { spec: "custom" } }));
   assert.equal(exitCode, 2);
-  assert.match(message, /the class `custom`[^]*updates/);
-  assert.doesNotMatch(message, /relay/);
+  assert.match(message, /updates/);
 });
 
-/** @param {object} profile */
-const counterWith = (profile) => Object.assign(class extends Counter {}, { profile: { spec: "g-counter", ...profile } });
-
-test("a slip that would switch checks off is refused", async () => {
-  await assert.rejects(check(counterWith({ feature: ["load"] })), /unknown field of a profile `feature`.*features/);
-  await assert.rejects(check(counterWith({ features: ["liveMerge"] })), /unknown feature `liveMerge`.*live-merge/);
-  await assert.rejects(check(counterWith({ features: "load" })), /must be an array/);
-  await assert.rejects(check(Counter, /** @type {any} */ ({ seed: "0" })), /unknown option `seed`/);
-  await assert.rejects(check(Counter, /** @type {any} */ ({ seeds: 2 })), /seven seeds/);
+test("two classes of one name keep their traces apart", async () => {
+  const source = `
+    import { check } from ${JSON.stringify(import.meta.resolve("crdtkit"))};
+    import { SlowSet } from ${JSON.stringify(import.meta.resolve("./subjects.js"))};
+    export const checked = check(class Counter extends SlowSet {}, ${JSON.stringify(SMALL)});`;
+  writeFileSync("other.test.mjs", source);
+  const Faulty = Object.defineProperty(class extends Counter { mergeLive() {} }, "name", { value: "Counter" });
+  await failure(Faulty);
+  await (await import(pathToFileURL("other.test.mjs").href)).checked;
+  assert.match((await failure(Faulty)).message, /\[R\]/);
 });
 
-test("a method that no feature calls is a warning", async (t) => {
-  const warn = t.mock.method(process, "emitWarning", () => {});
-  await check(Counter, SMALL);
-  assert.equal(warn.mock.callCount(), 0);
-  await check(counterWith({ features: ["large-amounts"] }), SMALL);
-  const warnings = warn.mock.calls.map((call) => call.arguments[0]);
-  assert.match(warnings.join(), /mergeLive is not tested without the feature `live-merge`/);
+test("a saved trace stays as its user edited it, and its failure replaces an earlier report", async (t) => {
+  const flags = [...SMALL.flags, "--json=report.json"];
+  await check(Counter, { ...SMALL, flags });
+  t.mock.method(Counter.prototype, "mergeLive", () => {});
+  await failure(Counter);
+  const [name] = readdirSync("crdtkit-regressions/Counter").filter((name) => name.endsWith(".json"));
+  const trace = join("crdtkit-regressions/Counter", name);
+  const edited = `${readFileSync(trace)}\n\n`;
+  writeFileSync(trace, edited);
+  await failure(Counter, { flags });
+  assert.equal(readFileSync(trace, "utf8"), edited);
+  assert.notEqual(JSON.parse(readFileSync("report.json", "utf8")).verdict, "pass");
 });
 
 test("an update without its delta is told to return one", async (t) => {
@@ -137,7 +139,7 @@ test("a class that cannot keep its profile is refused", async () => {
   await assert.rejects(check(instance), /expected a class/);
   await assert.rejects(check(bare), /needs a static `profile`/);
   const profile = { ...Gossip.profile, features: [] };
-  await assert.rejects(check(Object.assign(class extends Gossip {}, { profile })), /not among its `features`/);
+  assert.equal((await failure(Object.assign(class extends Gossip {}, { profile }))).exitCode, 2);
   const Lacks = Object.assign(class extends Counter {}, { profile: Likes.profile });
   assert.match((await failure(Lacks)).message, /no method `broken`/);
 });

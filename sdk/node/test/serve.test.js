@@ -1,8 +1,8 @@
 // `serve`, line by line.
 
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
 import { test } from "node:test";
+import { served } from "./support.js";
 
 const NEW = '"op":"new","replica":"r01"';
 const BYTES = '{"crdtkit:base64":"AP8="}';
@@ -10,14 +10,7 @@ const BYTES = '{"crdtkit:base64":"AP8="}';
 /** The replies of the class `T` in this source. @param {string} source @param {string[]} requests */
 function converse(source, ...requests) {
   const imports = 'import { serve } from "crdtkit"; import { Counter, Gossip } from "./subjects.js"';
-  const program = `${imports}; ${source}; await serve(T)`;
-  const { stdout, stderr, status } = spawnSync(process.execPath, ["--input-type=module", "-e", program], {
-    input: requests.map((request) => `{"handle":0,${request}}\n`).join(""),
-    cwd: new URL(".", import.meta.url),
-    encoding: "utf8",
-  });
-  assert.equal(status, 0, stderr);
-  return { replies: stdout.trimEnd().split("\n"), stderr };
+  return served(`${imports}; ${source}`, requests.map((request) => `{"handle":0,${request}}`));
 }
 
 test("stray output goes to stderr", () => {
@@ -83,9 +76,10 @@ test("what JSON would lose is an error, and serving goes on", () => {
   const source = `class T extends Counter {
     save = () => ({ tags: new Set([1]) });
     read = () => NaN;
+    update = () => ({ delta: new Set([1]).values() });
     close = () => console.log("closed");
   }`;
-  const { replies, stderr } = converse(source, NEW, '"op":"save"', '"op":"read"', '"op":"dance"', NEW);
-  assert.match(replies.join("\n"), /^{}\n.*a Set cannot travel.*\n.*NaN is not JSON.*\n.*unknown op `dance`.*\n{}$/);
-  assert.equal(stderr.match(/^closed$/gm)?.length, 2);
+  const { replies, stderr } = converse(source, NEW, '"op":"save"', '"op":"read"', '"op":"update"', '"op":"dance"', NEW);
+  assert.match(replies.join("\n"), /^{}\n.*a Set cannot.*\n.*NaN is not JSON.*\n.*an iterator cannot.*\n.*unknown op `dance`.*\n{}$/);
+  assert.equal(stderr.match(/^closed$/gm)?.length, 3, "two objects, and the one that is only looked at");
 });

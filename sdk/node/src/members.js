@@ -1,0 +1,154 @@
+// Holding a class to its profile: each method that is needed is there, and each that is there runs.
+
+const { Refusal } = require("./errors.js");
+const { isSlipFor } = require("./spelling.js");
+
+/** @import { Profile } from "./index.js" */
+
+const DELTAS = ["delta", "causal-delta", "ordered-delta"];
+const STATICS = ["create", "load"];
+const SYNC_METHODS = ["receive", "tick", "connect", "disconnect"];
+const METHODS = [
+  ...["update", "read", "save", "merge", "mergeDelta", "mergeLive", "joinDeltas", "compact", "broken", "close"],
+  ...SYNC_METHODS,
+];
+
+/** The method that each feature needs, and that switches it on. */
+const METHOD_OF_FEATURE = { "live-merge": "mergeLive", "join-deltas": "joinDeltas", compact: "compact" };
+
+/** @param {any} owner @param {string} name */
+const has = (owner, name) => typeof owner?.[name] === "function";
+
+/** @param {any} Type */
+function requireClass(Type) {
+  if (typeof Type !== "function") throw new TypeError(`expected a class, not ${typeof Type}`);
+  if (typeof Type.profile !== "object" || Type.profile === null) {
+    throw new TypeError(`${Type.name} needs a static \`profile\`, such as { spec: "or-set" }`);
+  }
+  if (!Array.isArray(Type.profile.features ?? [])) {
+    throw new TypeError(`the \`features\` of ${Type.name} must be an array of names`);
+  }
+}
+
+/** The declared features, and those that methods switch on. @param {any} Type @param {any} replica */
+function featuresOf(Type, replica) {
+  const features = new Set(Type.profile.features).add("clock");
+  for (const [feature, method] of Object.entries(METHOD_OF_FEATURE)) {
+    if (has(replica, method)) features.add(feature);
+  }
+  if (has(Type, "load") || (features.has("sync") && has(replica, "save"))) features.add("load");
+  return [...features];
+}
+
+/** @param {any} start @returns {any[]} It and its prototypes, but for the built-in ones. */
+function lineage(start) {
+  const next = start && Object.getPrototypeOf(start);
+  return next && Object.getPrototypeOf(next) ? [start, ...lineage(next)] : [start];
+}
+
+/** @param {object[]} owners @returns {Map<string, Function>} */
+function functionsOf(owners) {
+  const properties = owners.flatMap((owner) => Object.entries(Object.getOwnPropertyDescriptors(owner)));
+  return new Map(properties.flatMap(([name, { value }]) => (typeof value === "function" ? [[name, value]] : [])));
+}
+
+/**
+ * Refuses a method that looks meant for the harness, and that would never run. One that the class
+ * calls itself is a helper, and so is one that it inherits from a library.
+ * @param {any} Type
+ * @param {any} replica
+ * @param {{ methods: string[], statics: string[], idle: Record<string, string> }} expected
+ *   The names that may be called, and for those that will not be, the reason.
+ */
+function refuseIdleMethods(Type, replica, { methods, statics, idle }) {
+  const isUsers = (/** @type {any} */ level) =>
+    level === replica || level.constructor?.profile || Object.hasOwn(level, "update") || Object.hasOwn(level, "read");
+  const levels = lineage(replica).filter(isUsers);
+  const classes = lineage(Type).filter((level) => level.profile || (level.prototype && isUsers(level.prototype)));
+  const [own, ownStatics] = [functionsOf(levels), functionsOf(classes)];
+  const source = [...new Set([...classes, ...own.values()])].join("\n");
+  const callers = ["[a-z_]\\w*", ...classes.map(({ name }) => name).filter((name) => /^\w+$/.test(name))].join("|");
+
+  /** @param {string} name @param {Function} method @param {string} reason */
+  function refuse(name, method, reason) {
+    const call = new RegExp(`(?<![.\\w])(${callers})\\??\\.${name}\\b(?!\\s*=[^=])`);
+    if (call.test(source.replaceAll(String(method), ""))) return;
+    throw new Refusal(`${Type.name}.${name} would never run: ${reason}. If it is a helper, name it \`_${name}\``);
+  }
+
+  const missing = [...methods.filter((name) => !has(replica, name)), ...statics.filter((name) => !has(Type, name))];
+  for (const [isStatic, functions] of /** @type {const} */ ([[false, own], [true, ownStatics]])) {
+    for (const [name, method] of functions) {
+      if (Object.hasOwn(idle, name)) refuse(name, method, idle[name]);
+      const right = missing.find((right) => right === name || isSlipFor(name, right));
+      if (right === name) refuse(name, method, isStatic ? "it must not be `static`" : "it must be `static`");
+      else if (right) refuse(name, method, `did you mean \`${statics.includes(right) ? "static " : ""}${right}\`?`);
+    }
+  }
+  for (const field of ["features", "invariants", "sync"]) {
+    if (typeof Type[field] === "object" && !(field in Type.profile)) {
+      throw new Refusal(`${Type.name}.${field} would be passed over: it belongs in \`profile\``);
+    }
+  }
+}
+
+/** @param {string} name @param {any} owner @param {Iterable<string[]>} needs Each method, and what needs it. */
+function requireMethods(name, owner, needs) {
+  for (const [method, reason] of needs) {
+    if (!has(owner, method)) throw new Refusal(`${name} has no method \`${method}\`, which ${reason} needs`);
+  }
+}
+
+/** @param {Profile} profile */
+const hasInvariants = ({ invariants }) => Object.keys(invariants ?? {}).length > 0;
+
+/** @param {any} Type @param {Profile} profile */
+function* needs(Type, profile) {
+  const { features = [], sync } = profile;
+  for (const method of ["update", "read"]) yield [method, "every type"];
+  if (!features.includes("sync")) {
+    for (const method of ["save", "merge"]) yield [method, "a type without `sync`"];
+  } else if (sync?.link === "connection") {
+    for (const method of ["connect", "disconnect"]) yield [method, "the link `connection`"];
+  }
+  if (hasInvariants(profile)) yield ["broken", "a type with invariants"];
+  const ofFeatures = { ...METHOD_OF_FEATURE, "stable-compact": "compact", load: "save", sync: "receive" };
+  for (const [feature, method] of Object.entries(ofFeatures)) {
+    if (features.some((declared) => declared === feature)) yield [method, `the feature \`${feature}\``];
+  }
+  if (features.includes("load") && !has(Type, "load")) yield ["merge", "a restart without a static `load`"];
+}
+
+/** @param {Profile} profile @returns {Generator<[string, string]>} */
+function* idleMethods(profile) {
+  const { features = [], sync } = profile;
+  if (!features.some((feature) => DELTAS.includes(feature))) {
+    yield ["mergeDelta", "it needs the feature `delta`, `ordered-delta` or `causal-delta`"];
+  }
+  if (!hasInvariants(profile)) yield ["broken", "the profile has no `invariants`"];
+  if (!features.includes("sync")) {
+    for (const method of SYNC_METHODS) yield [method, "it needs the feature `sync`"];
+  } else if (sync?.link === "datagram") {
+    for (const method of ["connect", "disconnect"]) yield [method, "it needs the link `connection`"];
+  }
+}
+
+/**
+ * It looks at a replica, as methods that are arrow functions are not on the class.
+ * @param {any} Type
+ * @param {any} replica
+ * @param {Profile} profile With the features that are switched on.
+ */
+function holdToProfile(Type, replica, profile) {
+  const idle = Object.fromEntries(idleMethods(profile));
+  if (replica) refuseIdleMethods(Type, replica, { methods: METHODS, statics: STATICS, idle });
+  requireMethods(Type.name, replica, needs(Type, profile));
+}
+
+exports.DELTAS = DELTAS;
+exports.featuresOf = featuresOf;
+exports.hasInvariants = hasInvariants;
+exports.holdToProfile = holdToProfile;
+exports.refuseIdleMethods = refuseIdleMethods;
+exports.requireClass = requireClass;
+exports.requireMethods = requireMethods;

@@ -1,0 +1,36 @@
+// What a class's methods return, as the fields of a reply.
+
+const { types } = require("node:util");
+const { Refusal } = require("./errors.js");
+const { isSlipFor } = require("./spelling.js");
+const { judged, opaque } = require("./wire.js");
+
+const OUTCOME = { delta: opaque, mark: opaque, declined: judged, did: judged, effects: judged, guarded: judged };
+
+/** A generator's body runs only when something iterates it. @template T @param {string} method @param {T} result */
+function refuseGenerator(method, result) {
+  if (types.isGeneratorObject(result)) {
+    throw new Refusal(`\`${method}\` is a generator, so its body would never run: make it a plain or an async method`);
+  }
+  return result;
+}
+
+/** @param {any} outcome What `update` returned, which from an arrow function may be anything. */
+function outcomeFields(outcome) {
+  /** @type {Record<string, string>} */
+  const fields = {};
+  if (typeof outcome !== "object" || outcome === null) return fields;
+  const written = outcome.constructor?.name === "Object" ? Object.keys(outcome) : [];
+  for (const [name, encode] of Object.entries(OUTCOME)) {
+    if (outcome[name] !== undefined) {
+      fields[name] = encode(outcome[name]);
+      continue;
+    }
+    const slip = written.find((key) => isSlipFor(key, name));
+    if (slip) throw new Refusal(`\`update\` returned \`${slip}\`, which would be passed over: did you mean \`${name}\`?`);
+  }
+  return fields;
+}
+
+exports.outcomeFields = outcomeFields;
+exports.refuseGenerator = refuseGenerator;

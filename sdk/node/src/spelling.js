@@ -1,0 +1,21 @@
+/** @param {string} name */
+const letters = (name) => name.toLowerCase().replace(/(?<=.)[-_]/g, "");
+
+/**
+ * Whether `written` is a slip for `right`: another case or separator, or two letters swapped. In a
+ * long name it may also be one letter more, less or wrong. In a short one that makes another word.
+ * @param {string} written
+ * @param {string} right
+ */
+function isSlipFor(written, right) {
+  if (written === right || written.startsWith("_")) return false;
+  const [a, b] = [letters(written), letters(right)];
+  if (a === b) return true;
+  let at = 0;
+  while (a[at] === b[at]) at++;
+  const agree = (/** @type {number} */ i, /** @type {number} */ j) => a.slice(at + i) === b.slice(at + j);
+  if (a[at] === b[at + 1] && a[at + 1] === b[at] && agree(2, 2)) return true;
+  return b.length > 5 && (agree(1, 1) || agree(1, 0) || agree(0, 1));
+}
+
+exports.isSlipFor = isSlipFor;

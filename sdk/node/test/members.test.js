@@ -1,0 +1,130 @@
+// What a user wrote is tested, or refused.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { check } from "crdtkit";
+import { Gossip } from "./subjects.js";
+import { failure, SMALL } from "./support.js";
+
+const OPTIONS = { ...SMALL, regressions: null };
+
+class Base {
+  static profile = { spec: "g-set" };
+  elements = new Set();
+  /** @param {any} update @returns {any} */
+  update({ element }) {
+    this.elements.add(element);
+  }
+  /** @returns {any} */
+  read() {
+    return this.elements;
+  }
+  save() {
+    return [...this.elements];
+  }
+  /** @param {string[]} state @returns {any} */
+  merge(state) {
+    for (const element of state) this.elements.add(element);
+  }
+}
+
+class Deltas extends Base {
+  static profile = { spec: "g-set", features: ["delta"] };
+  /** @param {any} update @returns {any} */
+  update(update) {
+    super.update(update);
+    return { delta: [update.element] };
+  }
+}
+
+/** Each has a faulty method, and no feature that asks for it. */
+const SWITCHED_ON = {
+  load: class extends Base {
+    static load = () => new Base();
+  },
+  compact: class extends Base {
+    compact() {
+      this.elements.clear();
+    }
+  },
+  "compact, as an arrow function": class extends Base {
+    compact = () => this.elements.clear();
+  },
+  mergeLive: class extends Base {
+    mergeLive() {}
+  },
+  joinDeltas: class extends Deltas {
+    joinDeltas = () => [];
+  },
+  "save, under sync": class extends Gossip {
+    static profile = { ...Gossip.profile, features: /** @type {const} */ (["sync"]) };
+    save = () => new TextEncoder().encode("[]");
+  },
+};
+
+for (const [method, Type] of Object.entries(SWITCHED_ON)) {
+  test(`${method} switches its feature on`, async () => {
+    assert.equal((await failure(Type, { regressions: null, flags: ["--fail-fast"] })).exitCode, 1);
+  });
+}
+
+/** @type {[unknown, RegExp][]} */
+const REFUSED = [
+  [class extends Base { load() {} }, /load would never run: it must be `static`/],
+  [class extends Base { create = () => new Base(); }, /create would never run: it must be `static`/],
+  [class extends Base { static compact() {} }, /compact would never run: it must not be `static`/],
+  [class extends Base { static laod() {} }, /laod would never run: did you mean `static load`/],
+  [class extends Deltas { merge_delta() {} }, /merge_delta would never run: did you mean `mergeDelta`/],
+  [class extends Deltas { joinDelta = () => []; }, /joinDelta would never run: did you mean `joinDeltas`/],
+  [class extends Base { mergeDelta() {} }, /mergeDelta would never run: it needs the feature `delta`/],
+  [class extends Base { broken = () => ["all"]; }, /broken would never run: the profile has no `invariants`/],
+  [class extends Base { receive() {} }, /receive would never run: it needs the feature `sync`/],
+  [class extends Base { static features = ["load"]; }, /features would be passed over/],
+  [class extends Base { *compact() { yield; } }, /`compact` is a generator/],
+  [class extends Base { async *merge() { yield; } }, /`merge` is a generator/],
+  [class extends Base { update = () => ({ effect: [] }); }, /did you mean `effects`/],
+];
+
+for (const [Type, reason] of REFUSED) {
+  test(`refused: ${reason.source}`, async () => {
+    const { message, exitCode } = await failure(Type, { regressions: null, flags: [] });
+    assert.match(message, reason);
+    assert.equal(exitCode, 2);
+  });
+}
+
+test("a helper may have any name, and so may a library's method", async () => {
+  class Library {
+    load() {}
+    connect() {}
+  }
+  class Helped extends Library {
+    static profile = Base.profile;
+    set = new Base();
+    update = (/** @type {any} */ { element }) => this.receive([element]);
+    read = () => this.clone();
+    save = () => this.set.save();
+    merge = (/** @type {string[]} */ state) => this.receive(state);
+    receive = (/** @type {string[]} */ state) => this.set.merge(state);
+    clone = () => new Set(this.set.elements);
+    _tick() {}
+  }
+  await check(/** @type {any} */ (Helped), OPTIONS);
+});
+
+test("a slip in the profile or the options is refused, with the right spelling", async () => {
+  const refusal = async (/** @type {object} */ fields) => {
+    const Type = Object.assign(class extends Base {}, { profile: { spec: "g-set", ...fields } });
+    const { message, exitCode } = await failure(Type, OPTIONS);
+    assert.equal(exitCode, 2);
+    return message;
+  };
+  assert.match(await refusal({ feature: ["load"] }), /feature\b.*features/);
+  assert.match(await refusal({ features: ["liveMerge"] }), /liveMerge.*live-merge/);
+  const options = (/** @type {any} */ options) => check(Base, options);
+  await assert.rejects(options({ mixed_with: "x" }), /unknown option `mixed_with`; did you mean `mixedWith`/);
+  await assert.rejects(options({ seed: "0" }), /did you mean `seeds`/);
+  await assert.rejects(options({ seeds: 2 }), /seven seeds/);
+  await assert.rejects(options({ skip: "purity" }), /arrays/);
+  await assert.rejects(options(Deltas), /one class/);
+});
