@@ -54,7 +54,7 @@ set_up_windows() {
     cp "$REPOSITORY"/examples/sdk/my[-_]set.* "$REPOSITORY/scripts/windows/with_a_child.py" .
     unzip -q "$WORK"/windows/*.whl
     mv ./*.data/scripts/crdtkit.exe .
-    npm install --silent --offline --force --prefix . "$WORK"/windows/*.tgz
+    npm install --silent --prefix . "$WORK"/windows/*.tgz
 }
 
 # expect CODE WHAT LINE: cmd opens the streams, since Python and Node refuse some of this system's.

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the wheel and the npm packages in FOLDER outside the checkout, with no Rust on the PATH.
+# Installs the wheel and the npm package in FOLDER outside the checkout, with no Rust on the PATH.
 # With each it gates the example of docs/sdks.md, and runs the tests of its SDK.
 set -euo pipefail
 packages=$(realpath "${1:?usage: scripts/check-packages.sh FOLDER}")
@@ -49,10 +49,12 @@ as_user pytest --quiet -p no:cacheprovider "$repository/sdk/python/tests"
 
 mkdir "$scratch/node"
 cd "$repository/sdk/node/test"
-cp ./*.js ./*.ts ./*.json .npmrc "$repository/examples/sdk/my-set.mjs" "$scratch/node"
+cp ./*.js ./*.cjs ./*.ts ./*.cts ./*.json .npmrc "$repository/examples/sdk/my-set.mjs" "$scratch/node"
 cd "$scratch/node"
 as_user npm install --silent --save-dev "$packages"/crdtkit-*.tgz
+# A teammate on another system can install from the same lock file.
+as_user npm ci --silent --dry-run --os=darwin --cpu=arm64
+! grep -A12 '"node_modules/.*crdtkit' package-lock.json | grep -q '"os"' || die "the lock file ties crdtkit to a platform"
 as_user npm ci --silent
 gate 'node my-set.mjs' npx --no-install crdtkit
-as_user node --test --test-reporter=spec ./*.test.js
-as_user npx --no-install vitest run typescript.spec.ts
+as_user npm test

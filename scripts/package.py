@@ -1,11 +1,11 @@
 #!/usr/bin/env python3
-"""Builds the wheel and the npm packages of one platform. Needs cargo and npm.
+"""Builds the wheel of one platform, and the npm package. Needs cargo and npm.
 
+The npm package takes the binary of each wheel of its version in the output folder.
 Flags that are not listed here go to `maturin build`, such as --target.
 """
 
 import argparse
-import email
 import json
 import os
 import re
@@ -46,63 +46,53 @@ def build_wheel(out: Path, flags: list[str]) -> Path:
     return wheel
 
 
-def npm_pack(folder: Path, manifest: dict[str, object], out: Path) -> None:
-    (folder / "package.json").write_text(json.dumps(manifest, indent=2) + "\n")
-    for license in ROOT.glob("LICENSE-*"):
-        shutil.copy(license, folder)
-    npm = "npm.cmd" if os.name == "nt" else "npm"
-    subprocess.check_call([npm, "pack", "--silent", "--pack-destination", out], cwd=folder)
+def version_of(wheel: Path) -> str:
+    return wheel.name.split("-")[1]
 
 
-def build_npm_packages(wheel: Path, scratch: Path, out: Path, all_platforms: bool) -> None:
-    """They take their binary and their version from the wheel."""
+def copy_binary(wheel: Path, package: Path) -> None:
     names = [name for tag, name in PLATFORMS.items() if re.search(rf"{tag}\.whl$", wheel.name)]
     if not names:
-        raise SystemExit(f"npm has no package for the platform of {wheel.name}")
-    system, cpu = names[0].split("-")
+        raise SystemExit(f"the npm package has no place for the platform of {wheel.name}")
     with zipfile.ZipFile(wheel) as archive:
-        archive.extractall(scratch / "wheel")
-    [metadata] = scratch.glob("wheel/*.dist-info/METADATA")
-    version = email.message_from_bytes(metadata.read_bytes())["Version"]
-    [binary] = scratch.glob("wheel/*.data/scripts/*")
+        [member] = [name for name in archive.namelist() if ".data/scripts/" in name]
+        binary = package / "bin" / names[0] / Path(member).name
+        binary.parent.mkdir(parents=True, exist_ok=True)
+        binary.write_bytes(archive.read(member))
     binary.chmod(0o755)
 
-    sdk = json.loads((ROOT / "sdk/node/package.json").read_text())
-    platform = {
-        "name": f"@crdtkit/{system}-{cpu}",
-        "version": version,
-        "description": f"The crdtkit binary for {system} on {cpu}",
-        "license": sdk["license"],
-        "os": [system],
-        "cpu": [cpu],
-        "preferUnplugged": True,  # Yarn cannot run a binary from inside a zip file.
-    }
-    npm_pack(binary.parent, platform, out)
 
-    shutil.copytree(ROOT / "sdk/node/src", scratch / "sdk/src")
-    shutil.copy(ROOT / "README.md", scratch / "sdk")
-    # `npm ci` fails on an optional dependency that npm cannot find, so by default all are at hand.
-    listed = PLATFORMS.values() if all_platforms else names
-    binaries = {f"@crdtkit/{name}": version for name in listed}
-    npm_pack(scratch / "sdk", {**sdk, "version": version, "optionalDependencies": binaries}, out)
+def build_npm_package(package: Path, out: Path) -> None:
+    """It names no platform, so a lock file that has it installs anywhere."""
+    wheels = sorted(out.glob("crdtkit-*.whl"), key=lambda wheel: wheel.stat().st_mtime)
+    if not wheels:
+        raise SystemExit(f"there is no wheel in {out}")
+    version = version_of(wheels[-1])
+    shutil.copytree(ROOT / "sdk/node/src", package / "src")
+    for wheel in wheels:
+        if version_of(wheel) == version:
+            copy_binary(wheel, package)
+    for file in [ROOT / "README.md", *ROOT.glob("LICENSE-*")]:
+        shutil.copy(file, package)
+    manifest = {**json.loads((ROOT / "sdk/node/package.json").read_text()), "version": version}
+    (package / "package.json").write_text(json.dumps(manifest, indent=2) + "\n")
+    npm = "npm.cmd" if os.name == "nt" else "npm"
+    subprocess.check_call([npm, "pack", "--silent", "--pack-destination", out], cwd=package)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--out", type=Path, default=ROOT / "dist", help="default: dist")
     parser.add_argument("--profile", default="release", help="Cargo's profile; default: release")
-    parser.add_argument(
-        "--all-platforms",
-        action="store_true",
-        help="have the npm launcher depend on the binary of every platform, as a release does",
-    )
+    parser.add_argument("--npm-only", action="store_true", help="build no wheel of this platform")
     options, flags = parser.parse_known_args()
     out = options.out.resolve()
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
-        wheel = build_wheel(Path(scratch, "built"), ["--profile", options.profile, *flags])
-        shutil.copy(wheel, out)
-        build_npm_packages(wheel, Path(scratch), out, options.all_platforms)
+        if not options.npm_only:
+            wheel = build_wheel(Path(scratch, "built"), ["--profile", options.profile, *flags])
+            shutil.copy(wheel, out)
+        build_npm_package(Path(scratch, "npm"), out)
     print(f"The packages are in {out}")
 
 

@@ -31,21 +31,37 @@ jobs:
         with:
           node-version: 20
       - run: rustup default 1.95
-      - run: python scripts/package.py --all-platforms ${{ matrix.flags }}
+      - run: python scripts/package.py ${{ matrix.flags }}
       - name: Gate a subject with the wheel
         run: |
           pip install dist/*.whl
           crdtkit run --adapter 'python examples/sdk/my_set.py'
-      - name: Gate a subject with the npm packages
+      - name: Gate a subject with the npm package
         run: |
           mkdir "$RUNNER_TEMP/project"
           cp dist/*.tgz examples/sdk/my-set.mjs "$RUNNER_TEMP/project"
           cd "$RUNNER_TEMP/project"
           npm init --yes
-          npm install --offline ./*.tgz
+          npm install ./*.tgz
           npx --no-install crdtkit run --adapter 'node my-set.mjs'
       - uses: actions/upload-artifact@v7
         with:
-          name: packages-${{ matrix.runner }}
-          path: dist/
+          name: wheel-${{ matrix.runner }}
+          path: dist/*.whl
+          if-no-files-found: error
+  npm:
+    needs: package
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v7
+        with:
+          pattern: wheel-*
+          path: dist
+          merge-multiple: true
+      - run: python3 scripts/package.py --npm-only
+      - uses: actions/upload-artifact@v7
+        with:
+          name: npm
+          path: dist/*.tgz
           if-no-files-found: error
