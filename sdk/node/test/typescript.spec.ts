@@ -1,7 +1,10 @@
 // Under vitest, with a class that only its compiler can load.
 
-import { check, type Crdt } from "crdtkit";
+import { check } from "crdtkit/stack";
+import type { Crdt } from "crdtkit";
+import { existsSync } from "node:fs";
 import { expect, test, vi } from "vitest";
+import { NeverStores, SocketSet } from "./stacks.js";
 
 enum Merge {
   Union,
@@ -30,4 +33,29 @@ test("a correct set passes, with the clock faked", { timeout: 120_000 }, async (
 
 test("a faulty one fails with the story", { timeout: 120_000 }, async () => {
   await expect(check(setThatMergesBy(Merge.Replace), OPTIONS)).rejects.toThrow(/1\. r0\d adds[^]*expected:/);
+});
+
+test("the runner's own exception passes through, and saves no trace", { timeout: 120_000 }, async () => {
+  const skip = Object.assign(new Error("skipped"), { code: "VITEST_PENDING" });
+  const Skips = setThatMergesBy(Merge.Union);
+  vi.spyOn(Skips.prototype, "merge").mockImplementation(() => {
+    throw skip;
+  });
+  await expect(check(Skips, { ...OPTIONS, regressions: "skipped" })).rejects.toBe(skip);
+  expect(existsSync("skipped")).toBe(false);
+});
+
+test("a stack that logs passes with the clock faked, and a faulty one fails", { timeout: 180_000 }, async () => {
+  class Logs extends SocketSet {
+    constructor() {
+      super();
+      if (!logs++) console.log("a line from a replica");
+    }
+  }
+  let logs = -1;
+  const options = { seeds: "0", flags: ["--fail-fast"], regressions: null };
+  vi.useFakeTimers();
+  await expect(check(Logs, options)).resolves.toMatch(/Logs/);
+  vi.useRealTimers();
+  await expect(check(NeverStores, options)).rejects.toMatchObject({ exitCode: 1 });
 });

@@ -1,0 +1,217 @@
+// The adapter protocol, answered by running a stack's clients and server in simulated processes.
+
+const { callers, Refusal } = require("../errors.js");
+const { hasInvariants, refuseIdleMethods, requireMethods } = require("../members.js");
+const { outcomeFields, refuseGenerator } = require("../results.js");
+const { serveRequests } = require("../simulated/fetch.js");
+const { restoreDatabases } = require("../simulated/indexeddb.js");
+const { Network } = require("../simulated/network.js");
+const { StackProcess } = require("../simulated/stack-process.js");
+const { Store } = require("../simulated/store.js");
+const { judged } = require("../wire.js");
+const { requireImportOrder } = require("./import-order.js");
+require("../simulated/escapes.js");
+require("../simulated/http.js");
+require("../simulated/local-storage.js");
+require("../simulated/threads.js");
+require("../simulated/timers.js");
+require("../simulated/uncaught.js");
+require("../simulated/websocket.js");
+require("node:module").syncBuiltinESMExports();
+
+/** @import { Fields, Work } from "../adapter.js" */
+/** @import { Profile } from "../index.js" */
+/** @import { Host } from "./index.js" */
+/** @typedef {{ process: StackProcess, object?: any }} Replica */
+
+/** @type {import("../index.js").Feature[]} */
+const FEATURES = ["sync", "load", "clock", "crash-points"];
+const SYNC = { link: "connection", topologies: ["star"], hub: "store" };
+const METHODS = ["client", "update", "read", "broken", "compact", "close"];
+const SIMULATED = ["create", "load", "save", "merge", "receive", "connect", "disconnect", "tick"];
+
+/** @param {StackProcess} process @returns {Host} */
+function hostOf(process) {
+  return {
+    replica: process.replica,
+    store: new Store(process),
+    serve: serveRequests,
+    told(serial, outcome = "accepted") {
+      process.requireRunning("the host");
+      if (!process.isDead) process.told.push({ serial, outcome });
+    },
+  };
+}
+
+class StackAdapter {
+  isSync = true;
+  /** Its code runs from callbacks of Node's own, which it is not safe to break off. */
+  isAsync = true;
+  /** @type {Map<number, Replica>} */
+  #replicas = new Map();
+  #caller = callers()[0];
+  #isHeldToProfile = false;
+
+  /** @param {any} Type */
+  constructor(Type) {
+    const { profile } = Type;
+    this.Type = Type;
+    /** @type {Profile} */
+    this.profile = { name: Type.name || profile.spec, ...profile, sync: { ...SYNC, ...profile.sync } };
+  }
+
+  /** @returns {Work<Profile>} */
+  *hello() {
+    const { Type, profile } = this;
+    if (this.#caller) requireImportOrder(this.#caller);
+    // Made only to be looked at, as methods that are arrow functions are not on the class.
+    const process = this.#boot({ replica: "r99", hub: "r98", now: Date.UTC(2025, 0) });
+    const sample = yield process.call("the constructor", () => new Type()).catch(() => Type.prototype);
+    process.kill();
+    const features = new Set([...(profile.features ?? []), ...FEATURES]);
+    if (sample.compact) features.add("compact");
+    return { ...profile, features: [...features] };
+  }
+
+  /** @param {any} request @returns {Work<Fields>} */
+  *answer(request) {
+    return yield this.#answer(request);
+  }
+
+  /** @returns {Work<void>} */
+  *close() {
+    for (const handle of [...this.#replicas.keys()]) yield this.#drop(handle);
+  }
+
+  /** @param {any} request @returns {Promise<Fields>} */
+  async #answer(request) {
+    const { op, handle, now, ...rest } = request;
+    if (op === "new" || op === "load") {
+      await this.#drop(handle);
+      this.#replicas.set(handle, { process: this.#boot(request) });
+    }
+    const replica = this.#replicas.get(handle);
+    if (!replica) throw new Error(`no object has the handle ${handle}`);
+    const { process } = replica;
+    process.now = now;
+    const fields = (await this.#act(replica, op, rest)) ?? {};
+    process.throwFailure();
+
+    const sent = process.network.takeSent();
+    if (sent.length) fields.send = JSON.stringify(sent);
+    if (process.told.length) fields.told = judged(process.told.splice(0));
+    if (!process.isDead && process.timers.length) fields.wake = String(process.timers[0].due);
+    if (process.isDead && op !== "save") fields.crashed = "true";
+    return fields;
+  }
+
+  /** @param {Replica} replica @param {string} op @param {any} request @returns {Promise<Fields | void>} */
+  async #act(replica, op, request) {
+    const { process, object } = replica;
+    /** @param {string} method @param {unknown[]} values */
+    const call = async (method, ...values) =>
+      refuseGenerator(method, await process.call(`\`${method}\``, () => object[method](...values)));
+    switch (op) {
+      case "new":
+      case "load":
+        return this.#start(replica);
+      case "update":
+        return outcomeFields(await call("update", request));
+      case "read": {
+        // What is read is copied at once, before any pending work can change it.
+        const read = () => refuseGenerator("read", object.read());
+        const copy = (/** @type {any} */ value) => (value?.then ? value.then(judged) : judged(value));
+        const value = (await process.call("`read`", () => copy(read()))) ?? "null";
+        return object.broken && hasInvariants(this.profile) ? { value, broken: judged(await call("broken")) } : { value };
+      }
+      case "compact":
+        return void (object?.compact && (await call("compact")));
+      case "save":
+        return { state: process.disk.save() };
+      case "arm":
+        return process.disk.arm(request.writes, request.before);
+      case "tick":
+        return process.tick();
+      case "connect":
+      case "disconnect":
+        return process.handle(() => process.network[op](request.peer));
+      case "receive":
+        return process.handle(() => process.network.receive(request.from, request.message));
+      default:
+        throw new Error(`unknown op \`${op}\``);
+    }
+  }
+
+  /** @param {any} request */
+  #boot(request) {
+    return new StackProcess(request, (process) => new Network(process, request.hub));
+  }
+
+  /** @param {Replica} replica */
+  async #start(replica) {
+    const { Type } = this;
+    const { process } = replica;
+    const host = hostOf(process);
+    await process.call("the restoring of IndexedDB", () => restoreDatabases(process));
+    if (process.network.isServer) {
+      if (typeof Type.server !== "function") this.#holdToProfile(Type.prototype);
+      const server = refuseGenerator("server", await process.start("`server`", () => Type.server(host)));
+      replica.object = this.#servers(server);
+      if (!process.network.listeners.size) {
+        throw new Refusal(`${Type.name}.server has ended, and nothing listens: call \`host.serve\`, or listen on a port`);
+      }
+    } else {
+      const started = await process.start("`client`", () => {
+        replica.object = new Type();
+        this.#holdToProfile(replica.object);
+        return replica.object.client(host);
+      });
+      refuseGenerator("client", started);
+    }
+  }
+
+  /** @param {any} client */
+  #holdToProfile(client) {
+    if (this.#isHeldToProfile) return;
+    const { Type, profile } = this;
+    const reason = "a stack saves and sends through its simulated process";
+    const idle = Object.fromEntries(SIMULATED.map((method) => [method, reason]));
+    if (!hasInvariants(profile)) idle.broken = "the profile has no `invariants`";
+    refuseIdleMethods(Type, client, { methods: METHODS, statics: ["server"], idle });
+    requireMethods(`The class ${Type.name}`, Type, [["server", "a stack, as a static one,"]]);
+    requireMethods(Type.name, client, ["client", "update", "read"].map((method) => [method, "a stack"]));
+    if (hasInvariants(profile) && profile.sync?.hub !== "authority") {
+      requireMethods(Type.name, client, [["broken", "a type with invariants"]]);
+    }
+    this.#isHeldToProfile = true;
+  }
+
+  /** The object that stands for the server, if there is one. @param {any} returned By `server`. */
+  #servers(returned) {
+    const { Type, profile } = this;
+    const hub = profile.sync?.hub;
+    if (hub !== "peer" && hub !== "authority") {
+      if (returned?.constructor?.name !== "Object") return undefined; // An arrow function may return anything.
+      const idle = ["update", "read", "broken"].find((name) => returned[name]);
+      if (!idle) return returned;
+      throw new Refusal(`the \`${idle}\` that ${Type.name}.server returns would never run under the hub \`${hub}\``);
+    }
+    const methods = ["read", ...(hub === "peer" ? ["update"] : []), ...(hasInvariants(profile) ? ["broken"] : [])];
+    requireMethods(`What ${Type.name}.server returns`, returned, methods.map((method) => [method, `the hub \`${hub}\``]));
+    return returned;
+  }
+
+  /** @param {number} handle */
+  async #drop(handle) {
+    const replica = this.#replicas.get(handle);
+    if (!replica) return;
+    this.#replicas.delete(handle);
+    const { process, object } = replica;
+    process.kill();
+    if (!object?.close) return;
+    await process.handle(() => process.network.disconnectAll());
+    await process.call("`close`", () => object.close());
+  }
+}
+
+exports.StackAdapter = StackAdapter;
