@@ -1,0 +1,48 @@
+// PouchDB on IndexedDB, which replicates with express-pouchdb over HTTP.
+
+import { serve, Stack } from "crdtkit/stack";
+import expressPouchDB from "express-pouchdb";
+import http from "pouchdb-adapter-http";
+import indexeddb from "pouchdb-adapter-idb";
+import Core from "pouchdb-core";
+import replication from "pouchdb-replication";
+
+/** @import { Host, Update } from "crdtkit/stack" */
+
+const PouchDB = Core.plugin(indexeddb).plugin(http).plugin(replication);
+
+class Pouch extends Stack {
+  static profile = { name: "PouchDB", spec: "register" };
+  /** @type {any} */
+  db;
+
+  static server() {
+    const Databases = PouchDB.defaults({});
+    Databases.allDbs = async (/** @type {Function} */ done) => (done ? done(null, ["notes"]) : ["notes"]);
+    expressPouchDB(Databases, { mode: "minimumForPouchDB", overrideMode: { exclude: ["compression"] } }).listen(5984);
+    return { close: () => new PouchDB("notes").close() };
+  }
+  client(/** @type {Host} */ { replica }) {
+    this.db = new PouchDB(replica);
+    this.sync = this.db.sync("http://127.0.0.1:5984/notes", { live: true, retry: true });
+    return this.db.info();
+  }
+  async update(/** @type {Update} */ { value }) {
+    // A revision that is left in conflict could win later, over a write that has replaced it.
+    const { _rev, _conflicts = [] } = await this.note();
+    const losers = _conflicts.map((/** @type {string} */ _rev) => ({ _id: "note", _rev, _deleted: true }));
+    await this.db.bulkDocs([{ _id: "note", _rev, value }, ...losers]);
+  }
+  async read() {
+    return (await this.note()).value;
+  }
+  note() {
+    return this.db.get("note", { conflicts: true }).catch((/** @type {any} */ error) => (error.status === 404 ? {} : Promise.reject(error)));
+  }
+  close() {
+    this.sync.cancel(); // PouchDB keeps its listeners and open databases in a module.
+    return this.db.close();
+  }
+}
+
+await serve(Pouch);

@@ -1,0 +1,48 @@
+// TinyBase with its WebSocket server, which saves through a persister, and IndexedDB on the clients.
+
+import { serve, Stack } from "crdtkit/stack";
+import { createMergeableStore } from "tinybase";
+import { createCustomPersister, Persists } from "tinybase/persisters";
+import { createIndexedDbPersister } from "tinybase/persisters/persister-indexed-db";
+import { createWsSynchronizer } from "tinybase/synchronizers/synchronizer-ws-client";
+import { createWsServer } from "tinybase/synchronizers/synchronizer-ws-server";
+import { WebSocketServer } from "ws";
+
+/** @import { Host, Update } from "crdtkit/stack" */
+
+const ignore = () => {};
+
+class TinyBase extends Stack {
+  static profile = { spec: "register-map" };
+  store = createMergeableStore();
+
+  static server(/** @type {Host} */ { store: disk }) {
+    createWsServer(new WebSocketServer({ port: 1234 }), (path) => {
+      const save = (/** @type {() => unknown} */ content) => disk.set(path, content());
+      return createCustomPersister(createMergeableStore(), () => disk.get(path), save, ignore, ignore, ignore, Persists.MergeableStoreOnly);
+    });
+  }
+  async client() {
+    const persister = await createIndexedDbPersister(this.store, "notes").load();
+    await persister.startAutoSave();
+    this.dial();
+  }
+  dial() {
+    const socket = new WebSocket("ws://127.0.0.1:1234/notes");
+    const synchronizer = createWsSynchronizer(this.store, socket);
+    synchronizer.then((opened) => opened.startSync(), ignore);
+    socket.addEventListener("close", () => {
+      synchronizer.then((opened) => opened.destroy(), ignore);
+      setTimeout(() => this.dial(), 2000);
+    });
+  }
+  update(/** @type {Update} */ { action, key, value }) {
+    if (action === "put") this.store.setValue(key, value);
+    else this.store.delValue(key);
+  }
+  read() {
+    return this.store.getValues();
+  }
+}
+
+await serve(TinyBase);
