@@ -16,6 +16,9 @@ pub struct InitArgs {
     /// Gate a sync layer: the replicas of this or-set send their own messages
     #[arg(long)]
     sync: bool,
+    /// Gate a client and a server as they are shipped, with the Python or Node SDK
+    #[arg(long, conflicts_with_all = ["spec", "sync"])]
+    stack: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -30,6 +33,7 @@ enum Example {
     OrSet,
     Text,
     Sync,
+    Stack,
 }
 
 /// A starter that needs no SDK: its language's opening comment, a class, and the request loop.
@@ -57,10 +61,18 @@ impl InitArgs {
             (Language::Rust, Example::OrSet) => standalone!("rust", "or_set", ".rs"),
             (Language::Rust, Example::Text) => standalone!("rust", "text", ".rs"),
             (Language::Rust, Example::Sync) => standalone!("rust", "sync", ".rs"),
+            (Language::Python, Example::Stack) => include_str!("starters/python/stack.py"),
+            (Language::Node, Example::Stack) => include_str!("starters/node/stack.mjs"),
+            (Language::Rust, Example::Stack) => bail!(
+                "there is no stack starter for Rust, which has no simulated process; take `init rust --sync`"
+            ),
         })
     }
 
     fn example(&self) -> Result<Example> {
+        if self.stack {
+            return Ok(Example::Stack);
+        }
         let known: Vec<_> = Kind::ALL.iter().map(Kind::to_string).collect();
         let kind = Kind::ALL[names::position("spec", &self.spec, &known)?];
         Ok(match (kind, self.sync) {

@@ -86,6 +86,7 @@ enum Command {
     #[command(after_help = "Examples:
   crdtkit init python > adapter.py
   crdtkit init node --spec text > adapter.js
+  crdtkit init node --stack > stack.mjs
   crdtkit init rust --sync > src/main.rs")]
     Init(init::InitArgs),
     /// Print the JSON Schema of traces, or of the adapter protocol

@@ -1,4 +1,4 @@
-//! The sync starters of `init`.
+//! The sync and stack starters of `init`.
 
 use crate::support::run;
 
@@ -8,6 +8,14 @@ fn init_has_a_sync_starter_in_each_language() {
         run(&format!("init {language} --sync"), 0).prints(&format!("{name} synced set"));
     }
     run("init python --sync --spec text", 2).complains("there is no sync starter for text");
+}
+
+#[test]
+fn init_has_a_stack_starter_for_each_sdk_with_a_simulated_process() {
+    run("init node --stack", 0).prints("extends Stack");
+    run("init python --stack", 0).prints("Stack):");
+    run("init rust --stack", 2).complains("there is no stack starter for Rust");
+    run("init node --stack --spec text", 2).complains("cannot be used with");
 }
 
 #[cfg(unix)]
