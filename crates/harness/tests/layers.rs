@@ -15,12 +15,21 @@ fn crates() -> Vec<PathBuf> {
     sources.filter(|it| it.is_dir()).collect()
 }
 
+/// Whether its parent declares this module only for tests.
+fn is_for_tests(path: &Path) -> bool {
+    let name = path.file_stem().unwrap().to_str().unwrap();
+    let declaration = Regex::new(&format!(r"#\[cfg\(test\)\]\s+mod {name};")).unwrap();
+    let parents =
+        ["mod.rs", "lib.rs"].map(|parent| fs::read_to_string(path.with_file_name(parent)));
+    parents.iter().flatten().any(|it| declaration.is_match(it))
+}
+
 /// Each Rust file, by its path from `folder`, without its comments and unit tests.
 fn sources(folder: &Path) -> Vec<(PathBuf, String)> {
     let not_code = Regex::new(r"(?m)^\s*//.*$|^#\[cfg\(test\)\]\s+mod tests \{(?s:.*)").unwrap();
     let paths = WalkDir::new(folder).into_iter();
     (paths.map(|entry| entry.unwrap().into_path()))
-        .filter(|path| path.extension().is_some_and(|it| it == "rs") && !path.ends_with("tests.rs"))
+        .filter(|path| path.extension().is_some_and(|it| it == "rs") && !is_for_tests(path))
         .map(|path| {
             let text = fs::read_to_string(&path).unwrap();
             let code = not_code.replace_all(&text, "").into_owned();
