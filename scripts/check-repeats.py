@@ -28,7 +28,7 @@ def record(crdtkit: str, adapter: str, flags: list[str]) -> list[Exchange]:
 
 
 def split(exchanges: list[Exchange]) -> list[list[Exchange]]:
-    """The `hello`, and then the schedules, each of which begins by making an object under handle 0."""
+    """The `hello`, and then the schedules, each of which first makes an object under handle 0."""
     schedules: list[list[Exchange]] = [[]]
     for exchange in exchanges:
         request = json.loads(exchange[0])
@@ -47,8 +47,12 @@ def main(crdtkit: str, adapter: str, *flags: str) -> None:
     replies = subprocess.check_output(adapter, shell=True, input=requests, text=True)
     for (request, first), second in zip(exchanges, replies.split("\n")[:-1], strict=True):
         if first != second:
-            raise SystemExit(f"`{adapter}` answered {request}\nfirst with {first}\nthen with {second}")
-    print(f"repeats: `{adapter}` gave the same {len(exchanges)} replies in {len(schedules)} schedules")
+            raise SystemExit(
+                f"`{adapter}` answered {request}\nfirst with {first}\nthen with {second}"
+            )
+    print(
+        f"repeats: `{adapter}` gave the same {len(exchanges)} replies in {len(schedules)} schedules"
+    )
 
 
 if __name__ == "__main__":

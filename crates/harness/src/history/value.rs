@@ -36,7 +36,7 @@ pub enum Json {
     Null,
     Bool(bool),
     Integer(i128),
-    /// Any other number, in the one spelling that [`number`] gives it.
+    /// Any other number, in the one spelling that `number` gives it.
     Decimal(CompactString),
     Text(CompactString),
     Array(Vec<Value>),

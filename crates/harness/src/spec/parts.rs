@@ -12,7 +12,7 @@ impl Judging for Defaults {}
 impl Wording for Defaults {}
 
 /// How intents are drawn, checked, simplified and enumerated. The provided methods do that for the
-/// fields that [`field`] knows.
+/// fields that `field` knows.
 pub trait Drawing {
     /// Says why no schedule can be made for this profile.
     fn validate(&self, profile: &Profile) -> Result<(), String> {

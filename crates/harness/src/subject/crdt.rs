@@ -13,7 +13,7 @@ use crate::spec::Profile;
 /// Any error from the type under test. It fails the schedule in which it happens.
 pub type Refusal = Box<dyn std::error::Error + Send + Sync>;
 
-/// A replicated data type that the harness can drive. See [`check`](crate::check).
+/// A replicated data type that the harness can drive. See [`check`](crate::check()).
 pub trait Crdt: Serialize + DeserializeOwned + 'static {
     /// How the harness calls the type. A [`Replicated`](crate::Replicated) has its own.
     #[doc(hidden)]

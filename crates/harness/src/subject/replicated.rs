@@ -12,7 +12,7 @@ use crate::history::{Update, Value};
 use crate::spec::Profile;
 
 /// As [`Crdt`], for a type that is an app, or whose deltas have a type of their own. Implement one
-/// or the other: [`check`](crate::check), [`Gate`](crate::Gate) and [`serve`](crate::serve) take both.
+/// or the other: [`check`](crate::check()), [`Gate`](crate::Gate) and [`serve`](crate::serve) take both.
 pub trait Replicated: Serialize + DeserializeOwned + 'static {
     /// What an update sends to other replicas, or `()` if only whole states travel.
     type Delta: Serialize + DeserializeOwned;

@@ -24,7 +24,7 @@ use crate::history::{History, Moment, Reader, Replica, Update, Value, ValueId, V
 
 /// An update, or one effect of an app's update, by its place in the order made.
 pub type Fact = usize;
-/// A place in [`Table::parts`].
+/// A place in `Table::parts`.
 pub type Part = usize;
 
 /// What a read should have been in one part, and the promise that says so.
