@@ -4,6 +4,7 @@
 Usage: scripts/check-repeats.py CRDTKIT ADAPTER [FLAGS OF RUN...]
 """
 
+import itertools
 import json
 import shlex
 import subprocess
@@ -20,7 +21,7 @@ def record(crdtkit: str, adapter: str, flags: list[str]) -> list[Exchange]:
         logged = shlex.join(["sh", "-c", f"tee {folder}/$$.in | {adapter} | tee {folder}/$$.out"])
         command = [crdtkit, "run", "--seeds=0", "--jobs=1", f"--traces={folder}/traces", *flags]
         run = subprocess.run([*command, "--adapter", logged], capture_output=True, check=False)
-        if run.returncode not in (0, 1):
+        if run.returncode not in (0, 1, 3):
             raise SystemExit(f"the run exited {run.returncode}: {run.stderr.decode()}")
         log = max(Path(folder).glob("*.in"), key=lambda log: log.stat().st_size)
         requests, replies = log.read_text(), log.with_suffix(".out").read_text()
@@ -28,14 +29,14 @@ def record(crdtkit: str, adapter: str, flags: list[str]) -> list[Exchange]:
 
 
 def split(exchanges: list[Exchange]) -> list[list[Exchange]]:
-    """The `hello`, and then the schedules, each of which first makes an object under handle 0."""
-    schedules: list[list[Exchange]] = [[]]
-    for exchange in exchanges:
-        request = json.loads(exchange[0])
-        if request["op"] == "new" and request["handle"] == 0:
-            schedules.append([])
-        schedules[-1].append(exchange)
-    return schedules
+    """The `hello`, and then the schedules.
+
+    Each begins with `new` for the handles 0 and 1. A lone one is a sabotage that wipes the server.
+    """
+    requests = [json.loads(request) for request, _ in exchanges]
+    made = [request["handle"] if request["op"] == "new" else None for request in requests]
+    starts = [at for at in range(len(made)) if made[at : at + 2] == [0, 1]]
+    return [exchanges[start:end] for start, end in itertools.pairwise([0, *starts, len(made)])]
 
 
 def main(crdtkit: str, adapter: str, *flags: str) -> None:
