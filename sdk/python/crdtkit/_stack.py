@@ -21,8 +21,8 @@ class Host(Protocol):
     def serve(self, app: Callable[[Any, Any, Any], Awaitable[None]]) -> Awaitable[None]:
         """On the server: starts an ASGI app, which every `httpx.AsyncClient` then reaches."""
 
-    def told(self, serial: int, outcome: Literal["accepted", "rejected"] = "accepted") -> None:
-        """On a client: the app has told its user this of the update with that `serial`."""
+    def told(self, serial: int, outcome: Literal["accepted"] = "accepted") -> None:
+        """On a client: the app has told its user that this update is saved on the server."""
 
 
 class Stack(abc.ABC):
@@ -37,7 +37,7 @@ class Stack(abc.ABC):
     @staticmethod
     @abc.abstractmethod
     def server(host: Host, /) -> object:
-        """Starts the server. Under the hub `authority` it gives an object that has `read`."""
+        """Starts the server. Under the hub `peer` it gives an object with `update` and `read`."""
 
     @abc.abstractmethod
     def client(self, host: Host, /) -> object:

@@ -125,9 +125,7 @@ class StackReplica:
                 return outcome_fields(self._call("update", request), needs_delta=False)
             case "read":
                 fields = {"value": self._call("read", then=judged)}
-                # Under a server that decides, invariants hold there alone.
-                is_judged = self.is_hub or self.profile["sync"]["hub"] != "authority"
-                if self.profile.get("invariants") and is_judged:
+                if self.profile.get("invariants"):
                     fields["broken"] = self._call("broken", then=judged)
                 return fields
             case "compact":

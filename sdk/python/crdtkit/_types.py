@@ -67,7 +67,7 @@ Sync = TypedDict(
         "topologies": Sequence[Literal["mesh", "star", "chain"]],
         "causal": bool,
         "rounds": int,
-        "hub": Literal["peer", "relay", "store", "authority"],
+        "hub": Literal["peer", "relay", "store"],
         "settle": int,
         "saves-within": int | None,
     },
