@@ -43,7 +43,7 @@ pip=(as_user pip install --quiet --disable-pip-version-check "$packages"/crdtkit
 as_user PYTHONPATH=vendor python -c \
     'import crdtkit, my_set; crdtkit.check(my_set.MySet, seeds="0", flags=["--ops=5"])'
 echo "packages: check runs after pip install --target"
-"${pip[@]}" -r "$repository/sdk/python/tests/requirements.txt" -r "$repository/examples/stacks/python/requirements.txt"
+"${pip[@]}" -r "$repository/sdk/python/tests/requirements.txt"
 gate 'python my_set.py' crdtkit
 as_user pytest --quiet -p no:cacheprovider "$repository/sdk/python/tests"
 
