@@ -84,8 +84,9 @@ impl Values {
         ValueId(self.kept.len() - 1)
     }
 
-    /// A piece ends at a comma or at one in sixteen ideographs, and the text just before it alone
-    /// decides at which. So values that differ in a few places share all their other pieces.
+    /// Splits the JSON into pieces. One may end at a comma or, since a long text has none, at about
+    /// one in sixteen characters outside ASCII. A hash of the text just before decides whether it does,
+    /// so values that differ in a few places share all their other pieces.
     fn cut(&mut self, json: &str) -> Kept {
         let (mut pieces, mut start, mut end) = (Vec::new(), 0, 0);
         for member in json

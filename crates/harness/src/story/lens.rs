@@ -63,7 +63,7 @@ impl<'a> Lens<'a> {
         )
     }
 
-    /// Beside a step there is no room for a whole document, but for whether it keeps an invariant.
+    /// What to show beside a step: the read, or if the fault is a broken invariant, only whether that holds.
     pub fn glance(&self, read: usize) -> String {
         let Evidence::Broken { invariant, .. } = &self.case.finding.evidence else {
             return self.read(read);

@@ -233,7 +233,7 @@ impl Teller<'_> {
         if let Step::Leave { replica } = step {
             self.present.remove(replica);
         }
-        // Where all were due to be read, only a gap keeps one from it.
+        // If every replica was to be read at this step, one with no value must have a gap.
         let broke_down = history
             .breakdown
             .as_ref()

@@ -56,7 +56,7 @@ impl<E> Bulks<'_, E> {
         if self.replace(place.clone(), Vec::new())? {
             return Ok(());
         }
-        // Its further rounds may do what the next step did.
+        // If the next step is like the bulk's own, try more rounds in its place.
         while let Some(next) = self.schedule.steps.get(index + 1)
             && next
                 .first_round()
@@ -84,7 +84,7 @@ impl<E> Bulks<'_, E> {
         Ok(())
     }
 
-    /// Finds how few rounds still fail. `which` takes so many out of all.
+    /// Finds how few rounds still fail. `which(all, kept)` says which of the rounds to keep.
     fn bisect(
         &mut self,
         index: usize,
@@ -143,7 +143,7 @@ fn rounds(bulk: &Bulk, rounds: Range<u32>) -> Option<Bulk> {
     })
 }
 
-/// `None` if it makes none.
+/// The bulk with updates that keep no deltas. `None` if it is so already.
 fn without_deltas(bulk: &Bulk) -> Option<Bulk> {
     let mut plainer = bulk.clone();
     for step in &mut plainer.steps {
@@ -189,7 +189,7 @@ fn foldings(steps: &[Step], run: Range<usize>, profile: &Profile) -> Vec<Vec<Ste
     }
 }
 
-/// All make new items, or the second half undoes the first.
+/// Bulks to stand for a run of updates: either all make new items, or the second half undoes the first.
 fn folded_updates(
     steps: &[Step],
     replica: Replica,
@@ -201,7 +201,7 @@ fn folded_updates(
     let template = UpdateTemplate::like(pattern.or(updates().next())?, profile)?;
     let bulk = |pattern, Range { start, end }: Range<usize>| {
         let update = template.numbered(pattern, fresh, fresh + start as u32);
-        // Its own timestamp keeps a replica's rising.
+        // Start from the replaced step's timestamp, since a replica's timestamps must rise.
         let timestamp = steps[start].update()?.field("timestamp");
         let timed = timestamp.and_then(|timestamp| update.with("timestamp", &timestamp));
         let (update, delta) = (timed.unwrap_or(update), steps[start].delta());

@@ -31,7 +31,7 @@ pub fn causes(case: &Case) -> Schedule {
                 || step.delta().is_some_and(|delta| deltas.contains(&delta))
                 || matches!(step, Step::Bulk(_) | Step::Wait { .. })
         };
-        // All that a cut did was to have steps skipped.
+        // A cut only made other steps be skipped, so it can go with them.
         let is_cut = matches!(step, Step::Cut { .. });
         if index == last || (is_cause && !is_cut && took_part(case, index)) {
             replicas.extend(step.replicas());
@@ -117,7 +117,8 @@ fn without_unused_deltas(schedule: &Schedule) -> Schedule {
     bare
 }
 
-/// What differed still differs, and numbers keep their order.
+/// Gives each field of the updates its plainest values. Those that differed still differ, and numbers
+/// keep their order.
 fn with_plain_contents(schedule: &Schedule) -> Schedule {
     let mut by_field: BTreeMap<_, Vec<Value>> = BTreeMap::new();
     let updates = schedule.steps.iter().filter_map(Step::update);

@@ -50,8 +50,9 @@ pub fn shrink(case: Case, profile: &Profile, factory: &Factory, watch: Watch) ->
 
 /// Starts on a `subject` that may have run other schedules, and leaves another in its place.
 ///
-/// The first try spares processes: it keeps one that has replied with an error. Either past may have
-/// spoilt the subject, so if the result does not stand on a fresh one, a second try spares none.
+/// To start fewer processes, the first try keeps using one that has replied with an error. That error
+/// or an earlier schedule may have spoilt the subject. So if the result does not fail on a fresh one
+/// too, a second try starts fresh, and keeps no process after an error.
 pub fn shrink_warm(
     case: Case,
     profile: &Profile,
@@ -134,7 +135,7 @@ impl<'a> Shrinker<'a> {
         }
         let repeats = match standing {
             _ if self.best.is_hang() => return standing,
-            // One run has shown it in each of up to a thousand rounds.
+            // A single run already shows growth over many rounds, so one more is enough.
             _ if self.best.finding.check == Check::Growth => 1,
             Standing::Nondeterministic => return standing,
             Standing::Minimal => CONFIRMATIONS - 1,
@@ -190,7 +191,8 @@ impl<'a> Shrinker<'a> {
         Bulks { schedule, attempt }.shrink(profile)
     }
 
-    /// A story that could not be shrunk to the end needs this most, so it has a budget of its own.
+    /// Wraps long runs of like steps in bulks, so that the story is short. It has a budget of its own,
+    /// since it matters most when shrinking has used up the other.
     fn wrap_runs(&mut self) -> Result<(), Stop> {
         self.steps_left = STEP_BUDGET / 8;
         let schedule = self.schedule().clone();
@@ -222,7 +224,7 @@ impl<'a> Shrinker<'a> {
             let mut end = self.schedule().steps.len();
             while end > 0 {
                 let start = end.saturating_sub(length);
-                // A long run takes along what did nothing. A single step is tried exactly.
+                // With several steps, also drop all that took no part. A single step is dropped alone.
                 let did_nothing = |index| length > 1 && !took_part(&self.best, index);
                 let rest =
                     self.without(|index| (start..end).contains(&index) || did_nothing(index));

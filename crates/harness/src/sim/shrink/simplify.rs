@@ -62,7 +62,7 @@ pub fn simplifications<'a>(
     let regrouped = moves.into_iter().flat_map(|(a, b)| {
         [&[(a, b)][..], &[(a, b), (b, a)]].map(|renames| rename_replicas(schedule, renames))
     });
-    // An id that has to be large may still be the least that is too large for some type.
+    // A fault may need a large id. Try those at which an id gains a digit or outgrows an integer type.
     let lowered = schedule.replicas().into_iter().flat_map(move |old| {
         let bounds = [100, 1 << 7, 1 << 8, 1000, 1 << 15, 1 << 16, 1 << 24];
         let lower = bounds.into_iter().flat_map(|bound| [bound, bound + 1]);
@@ -100,7 +100,8 @@ pub fn simplifications<'a>(
         .chain(single)
 }
 
-/// The schedule with its intents tied to what they came to in this case, if any can be.
+/// The schedule with each edit and delivery naming what it came to in this run, so that it keeps its
+/// meaning when other steps are dropped. Skipped steps are left out.
 pub fn pinned(
     Case {
         schedule, history, ..

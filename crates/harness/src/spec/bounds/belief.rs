@@ -26,8 +26,8 @@ struct Known<'a> {
 #[derive(Clone, Default)]
 pub struct Revealed {
     sure: FixedBitSet,
-    /// Overridden for good. An update of a whole key is gone from one item at a time, but it makes
-    /// nothing, so that never matters.
+    /// Overridden for good. One bit serves even a `remove-key`, which touches many items, since it
+    /// puts no value in any.
     gone: FixedBitSet,
     /// The last value of each item that never goes back, by its part and place.
     last: HashMap<(Part, usize), Value>,

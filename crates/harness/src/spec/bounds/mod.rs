@@ -139,7 +139,8 @@ impl<'a> Table<'a> {
                 continue;
             };
             let memory = memories.entry(replica).or_default();
-            // In a gap each read is judged alone. Elsewhere a larger `may` only excuses more.
+            // In a gap each read is judged alone. A read that repeats the last, with the same `sure`,
+            // needs no judging, since a larger `may` only excuses more.
             if is_gap {
                 memory.revealed = Revealed::default();
             }

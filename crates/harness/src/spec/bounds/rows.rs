@@ -76,7 +76,8 @@ fn keep_each(item: &mut Showing) -> Result<(), String> {
             .may()
             .filter(overrides)
             .any(|it| item.belief.may_follow(it.fact, fact));
-        // Under the excuse, only an update that surely undoes it can have hidden it for good.
+        // An excused absence may be temporary. So the update counts as gone only if each one that is
+        // in doubt surely undoes it.
         let must_have =
             |other: &Touch| overrides(&other) && item.belief.surely_follows(other.fact, fact);
         match (is_undone, item.is_excused()) {

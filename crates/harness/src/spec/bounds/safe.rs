@@ -15,6 +15,7 @@ pub struct Safe<'a> {
     history: &'a History,
     traffic: &'a Traffic,
     moments: Peekable<slice::Iter<'a, (usize, Moment)>>,
+    /// These are safe for good, since the cluster has settled with or after the read that showed them.
     kept: FixedBitSet,
     /// These have passed through the hub, which may lose them in a crash until the cluster settles.
     passed: FixedBitSet,

@@ -203,7 +203,8 @@ impl Driver<'_> {
         Ok(happening)
     }
 
-    /// Only a step's actor can come to see more.
+    /// Takes the step in the world. Only the first replica that it names is refreshed, since no step
+    /// brings updates to another.
     fn apply(&mut self, step: &Step) {
         self.world.apply(step);
         step.replicas()

@@ -71,8 +71,9 @@ struct Driver<'a> {
     unaware: BTreeSet<[Replica; 2]>,
     /// By writer and `serial`, the event of each update. One that an app declined has none.
     serials: BTreeMap<(Replica, u32), Option<usize>>,
-    /// How many the timers have asked for.
+    /// How many ticks the timers have asked for.
     ticks: u64,
+    /// The settling, counted from 0, that takes four times as long and ends the run.
     lengthened: Option<usize>,
 }
 
@@ -265,7 +266,8 @@ impl Driver<'_> {
         self.collect_if_armed(replica)
     }
 
-    /// Some faults heal, so most schedules read a replica after each request to it.
+    /// Reads the replica, unless the schedule reads only at its end. Some faults heal, so most
+    /// schedules read after each request.
     fn glance(&mut self, replica: Replica) -> Result<(), Halt> {
         match self.schedule.reads {
             Reads::AtEnd => Ok(()),

@@ -61,7 +61,8 @@ impl SureSets {
         }
     }
 
-    /// The member dies at a write. A save that is due just now may be that very write.
+    /// The member dies at a write, so its updates that are not yet `saves-within` old may be lost. So
+    /// may one of exactly that age, whose save may be this very write.
     pub fn crash(&mut self, replica: Replica, time: u64) {
         let delay = u64::from(self.saves_within.unwrap_or(0));
         let recent = &mut self.members[replica.index()].recent;
