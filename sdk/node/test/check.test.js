@@ -57,7 +57,7 @@ test("a mixed trace runs first only beside the old release", async () => {
 
 test("a known failure passes", async () => {
   class Strict extends Counter {
-    static profile = { ...Counter.profile, features: /** @type {const} */ (["large-amounts"]) };
+    static profile = { ...Counter.profile, features: /** @type {const} */ (["delta", "large-amounts"]) };
     read() {
       return this.totals.r05 ? -1 : super.read();
     }
@@ -74,7 +74,7 @@ test("a rejection is in the story, and is the cause", async () => {
       throw new RangeError("out of cheese");
     }
   }
-  const { message, cause } = await failure(Object.assign(Rejects, { profile: { spec: "g-counter", features: ["large-amounts"] } }));
+  const { message, cause } = await failure(Object.assign(Rejects, { profile: { spec: "g-counter", features: ["delta", "large-amounts"] } }));
   assert.match(message, /RangeError: out of cheese \(check\.test\.js:\d+\)/);
   assert.ok(cause instanceof RangeError);
 });
