@@ -1,6 +1,6 @@
 // The gate as a call in a test. The binary talks to this thread, where the class lives.
 
-const { spawn } = require("node:child_process");
+const { spawn, spawnSync } = require("node:child_process");
 const { once } = require("node:events");
 const { relative, sep } = require("node:path");
 const { text } = require("node:stream/consumers");
@@ -37,6 +37,10 @@ function requireOptions(options) {
   const { seeds = "", skip = [], flags = [], timeout = 1 } = options;
   if (typeof seeds !== "string") throw new TypeError('`seeds` is text: "0..7" for seven seeds, or "7" for that one');
   if (!Array.isArray(skip) || !Array.isArray(flags)) throw new TypeError("`skip` and `flags` are arrays of strings");
+  // Anything else would become the name of a folder, in which no saved trace is found.
+  if (typeof (options.regressions ?? "") !== "string") {
+    throw new TypeError("`regressions` is a path as a string, or null to switch it off");
+  }
   if (!(timeout > 0 && timeout < 2e6)) throw new TypeError("`timeout` is a positive number of seconds");
 }
 
@@ -62,9 +66,15 @@ function commandLine(Type, options, milliseconds) {
 
 /** @param {any} Type @param {CheckOptions} options @returns {Promise<string>} */
 async function check(Type, options = {}) {
-  requireClass(Type);
   requireOptions(options);
   const milliseconds = Math.ceil((options.timeout ?? 10) * 1000);
+  try {
+    requireClass(Type);
+  } catch (error) {
+    // A run that gets no `hello` withdraws the earlier reports that `flags` name.
+    spawnSync(binary(), commandLine(Type, { ...options, regressions: null }, milliseconds));
+    throw error;
+  }
   /** @type {Map<string, unknown>} */
   const errors = new Map();
   const watchdog = new Watchdog(milliseconds + GRACE_MS);

@@ -1,7 +1,7 @@
 // Holding a class to its profile: each method that is needed is there, and each that is there runs.
 
 const { Refusal } = require("./errors.js");
-const { isSlipFor } = require("./spelling.js");
+const { isSlipFor, letters } = require("./spelling.js");
 
 /** @import { Profile } from "./index.js" */
 
@@ -33,6 +33,8 @@ function requireClass(Type) {
 /** The declared features, and those that methods switch on. @param {any} Type @param {any} replica */
 function featuresOf(Type, replica) {
   const features = new Set(Type.profile.features).add("clock");
+  // Under plain `compact` nothing is ever stable, so one that takes the marks would have no work.
+  if (has(replica, "compact") && replica.compact.length && !features.has("compact")) features.add("stable-compact");
   for (const [feature, method] of Object.entries(METHOD_OF_FEATURE)) {
     if (has(replica, method)) features.add(feature);
   }
@@ -80,7 +82,10 @@ function refuseIdleMethods(Type, replica, { methods, statics, idle }) {
   for (const [isStatic, functions] of /** @type {const} */ ([[false, own], [true, ownStatics]])) {
     for (const [name, method] of functions) {
       if (Object.hasOwn(idle, name)) refuse(name, method, idle[name]);
-      const right = missing.find((right) => right === name || isSlipFor(name, right));
+      // Another case or separator is a slip even beside the right name, which a base class may have.
+      const right =
+        missing.find((right) => right === name || isSlipFor(name, right)) ??
+        [...methods, ...statics].find((right) => right !== name && right.toLowerCase() === letters(name));
       if (right === name) refuse(name, method, isStatic ? "it must not be `static`" : "it must be `static`");
       else if (right) refuse(name, method, `did you mean \`${statics.includes(right) ? "static " : ""}${right}\`?`);
     }
@@ -119,13 +124,16 @@ function* needs(Type, profile) {
   if (features.includes("load") && !has(Type, "load")) yield ["merge", "a restart without a static `load`"];
 }
 
-/** @param {Profile} profile @returns {Generator<[string, string]>} */
-function* idleMethods(profile) {
+/** @param {any} Type @param {Profile} profile @returns {Generator<[string, string]>} */
+function* idleMethods(Type, profile) {
   const { features = [], sync } = profile;
   if (!features.some((feature) => DELTAS.includes(feature))) {
     yield ["mergeDelta", "it needs the feature `delta`, `ordered-delta` or `causal-delta`"];
   }
   if (!hasInvariants(profile)) yield ["broken", "the profile has no `invariants`"];
+  if (features.includes("sync") && (!features.includes("load") || has(Type, "load"))) {
+    yield ["merge", "under `sync` it needs a `save`, and no static `load`"];
+  }
   if (!features.includes("sync")) {
     for (const method of SYNC_METHODS) yield [method, "it needs the feature `sync`"];
   } else if (sync?.link === "datagram") {
@@ -140,7 +148,7 @@ function* idleMethods(profile) {
  * @param {Profile} profile With the features that are switched on.
  */
 function holdToProfile(Type, replica, profile) {
-  const idle = Object.fromEntries(idleMethods(profile));
+  const idle = Object.fromEntries(idleMethods(Type, profile));
   if (replica) refuseIdleMethods(Type, replica, { methods: METHODS, statics: STATICS, idle });
   requireMethods(Type.name, replica, needs(Type, profile));
 }

@@ -7,6 +7,9 @@ const { judged, opaque } = require("./wire.js");
 
 const OUTCOME = { delta: opaque, mark: opaque, declined: judged, did: judged, effects: judged, guarded: judged };
 
+/** Fields of the protocol's replies that do not come from `update`. */
+const OTHER_FIELDS = ["error", "broken", "told", "send"];
+
 /** A generator's body runs only when something iterates it. @template T @param {string} method @param {T} result */
 function refuseGenerator(method, result) {
   if (types.isGeneratorObject(result)) {
@@ -26,8 +29,13 @@ function outcomeFields(outcome) {
       fields[name] = encode(outcome[name]);
       continue;
     }
-    const slip = written.find((key) => isSlipFor(key, name));
+    const slip = written.find((key) => isSlipFor(key, name) || key === `${name}s`);
     if (slip) throw new Refusal(`\`update\` returned \`${slip}\`, which would be passed over: did you mean \`${name}\`?`);
+  }
+  const isOutcome = written.some((key) => key in fields || (OTHER_FIELDS.includes(key) && outcome[key]));
+  const stray = isOutcome && written.find((key) => !Object.hasOwn(OUTCOME, key));
+  if (stray) {
+    throw new Refusal(`\`update\` returned \`${stray}\`, which would be passed over: choose from ${Object.keys(OUTCOME).join(", ")}`);
   }
   return fields;
 }

@@ -19,3 +19,4 @@ function isSlipFor(written, right) {
 }
 
 exports.isSlipFor = isSlipFor;
+exports.letters = letters;

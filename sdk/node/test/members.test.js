@@ -1,6 +1,9 @@
 // What a user wrote is tested, or refused.
 
 import assert from "node:assert/strict";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { test } from "node:test";
 import { check } from "crdtkit";
 import { Gossip } from "./subjects.js";
@@ -50,6 +53,17 @@ const SWITCHED_ON = {
   "compact, as an arrow function": class extends Base {
     compact = () => this.elements.clear();
   },
+  "compact, with the stable marks": class extends Base {
+    /** @param {any} update */
+    update(update) {
+      super.update(update);
+      return { mark: 1 };
+    }
+    /** @param {object} stable */
+    compact(stable) {
+      if (Object.keys(stable).length) this.elements.clear();
+    }
+  },
   mergeLive: class extends Base {
     mergeLive() {}
   },
@@ -83,6 +97,12 @@ const REFUSED = [
   [class extends Base { *compact() { yield; } }, /`compact` is a generator/],
   [class extends Base { async *merge() { yield; } }, /`merge` is a generator/],
   [class extends Base { update = () => ({ effect: [] }); }, /did you mean `effects`/],
+  [class extends Base { update = () => ({ deltas: [] }); }, /`deltas`.*did you mean `delta`/],
+  [class extends Base { update = () => ({ error: "full" }); }, /`error`, which would be passed over/],
+  [class extends Deltas { update = () => ({ delta: [], refused: true }); }, /`refused`, which would be passed over/],
+  [class extends Deltas { mergeDelta() {} merge_delta() {} }, /merge_delta would never run/],
+  [class extends Base { static profile = { ...Base.profile, features: ["sync"], sync: { link: "datagram" } }; static load() {} receive() {} },
+    /merge would never run: under `sync`/],
 ];
 
 for (const [Type, reason] of REFUSED) {
@@ -126,5 +146,17 @@ test("a slip in the profile or the options is refused, with the right spelling",
   await assert.rejects(options({ seed: "0" }), /did you mean `seeds`/);
   await assert.rejects(options({ seeds: 2 }), /seven seeds/);
   await assert.rejects(options({ skip: "purity" }), /arrays/);
+  await assert.rejects(options({ regressions: true }), /`regressions` is a path/);
+  await assert.rejects(options({ regressions: new URL(import.meta.url) }), /`regressions` is a path/);
   await assert.rejects(options(Deltas), /one class/);
+});
+
+test("a refused class leaves no earlier pass behind", async (t) => {
+  const folder = mkdtempSync(join(tmpdir(), "crdtkit-"));
+  t.after(() => rmSync(folder, { recursive: true }));
+  const report = join(folder, "report.json");
+  const options = { ...OPTIONS, flags: [...OPTIONS.flags, `--json=${report}`] };
+  await check(Base, options);
+  await assert.rejects(check(/** @type {any} */ (class {}), options), /needs a static `profile`/);
+  assert.equal(JSON.parse(readFileSync(report, "utf8")).verdict, "inconclusive");
 });

@@ -28,6 +28,18 @@ const startingWith = (deed) =>
     }
   };
 
+/** @param {object} fields */
+const withProfile = (fields) => Object.assign(class extends SocketSet {}, { profile: { ...SocketSet.profile, ...fields } });
+
+/** @param {object} object What its `server` returns. */
+const serving = (object) =>
+  class extends SocketSet {
+    static server(/** @type {any} */ host) {
+      super.server(host);
+      return object;
+    }
+  };
+
 test("a sound stack passes, while the test's own clock and timers run", async () => {
   const times = new Set();
   const timer = setInterval(() => times.add(Date.now()), 1);
@@ -80,6 +92,11 @@ test("a stack that cannot be simulated as written is refused", async () => {
     [startingWith(() => fetch("/").catch(() => {})), /`client` waits for a timer or the network/],
     [class extends SocketSet { static server() {} }, /nothing listens/],
     [class extends SocketSet { save() {} }, /save would never run/],
+    [class extends SocketSet { mergeDelta() {} }, /mergeDelta would never run/],
+    [withProfile({ features: ["compact"] }), /no method `compact`/],
+    [withProfile({ sync: { link: "datagram" } }), /only on connections/],
+    [serving({ compact() {} }), /`compact` that .* would never run/],
+    [serving(new (class { read() {} })()), /`read` that .* would never run/],
     [
       class extends SocketSet {
         update(/** @type {any} */ update) {

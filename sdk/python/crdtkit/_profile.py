@@ -6,7 +6,7 @@ The binary judges the profile's fields and features.
 import dis
 import inspect
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from types import CodeType
 from typing import Any
 
@@ -51,6 +51,9 @@ def profile_of(cls: type) -> dict[str, Any]:
         raise TypeError(f'{cls.__name__} needs a `profile`, such as Profile(spec="or-set")')
     if isinstance(features := profile.get("features", ()), str):
         raise TypeError(f"the `features` of {cls.__name__} must be a list of names")
+    for field in ("features", "invariants", "sync"):
+        if field not in profile and isinstance(getattr(cls, field, None), Collection):
+            raise TypeError(f"{cls.__name__}.{field} would be passed over: it belongs in `profile`")
     return {"name": cls.__name__, **profile, "features": list(features)}
 
 
@@ -116,9 +119,8 @@ def refuse_unused(cls: type, called: set[str], methods: Mapping[str, str]) -> No
 def refuse_hidden(replica: object, called: set[str]) -> None:
     """Refuses a method that only the constructor adds, since it switched no feature on."""
     for name, value in getattr(replica, "__dict__", {}).items():
-        if name in ("load", "compact", "merge_live", "join_deltas", "merge_delta") and (
-            callable(value) and name not in called and name not in _helpers(type(replica))
-        ):
+        is_idle = name in METHODS and name not in called and callable(value)
+        if is_idle and name not in _helpers(type(replica)):
             raise Refused(
                 f"{type(replica).__name__}.{name} would never run: define it in the class"
             )

@@ -34,15 +34,21 @@ def hello(cls: type) -> dict[str, Any]:
         raise TypeError(f"the stack {cls.__name__} runs only on connections, in a star")
     if "rounds" in sync:
         raise TypeError(f"the stack {cls.__name__} has timers, so it takes `settle`, not `rounds`")
-    called = {"server", "client", "update", "read", "compact", "close"}
-    if profile.get("invariants"):
-        called.add("broken")
-    _profile.refuse_unused(cls, called, METHODS)
+    _profile.refuse_unused(cls, _called(profile), METHODS)
     for method in sorted(getattr(cls, "__abstractmethods__", ())):
         raise TypeError(f"{cls.__name__} has no method `{method}`, which a stack needs")
     if not _profile.is_static(cls, "server"):
         raise TypeError(f"{cls.__name__}.server must be a static or class method")
     return profile
+
+
+def _called(profile: Mapping[str, Any]) -> set[str]:
+    called = {"server", "client", "update", "read", "close"}
+    if "compact" in profile["features"]:
+        called.add("compact")
+    if profile.get("invariants"):
+        called.add("broken")
+    return called
 
 
 class StackReplica:
@@ -171,6 +177,21 @@ class StackReplica:
             result = await result
         if self.is_hub:
             self.target = result
+            self._refuse_idle_server()
+        else:
+            _profile.refuse_hidden(self.target, _called(self.profile))
+
+    def _refuse_idle_server(self) -> None:
+        hub = self.profile["sync"]["hub"]
+        called = _called(self.profile) - (set() if hub == "peer" else {"read", "broken"})
+        needs = {
+            "read": "the hub `peer`",
+            "broken": "the hub `peer` and `invariants`",
+            "compact": "a `compact` in the class too, even an empty one",
+        }
+        for name, need in needs.items():
+            if name not in called and callable(getattr(self.target, name, None)):
+                raise Refused(f"the `{name}` of what `server` gives would never run without {need}")
 
     def _hold(self, block: contextlib.AbstractAsyncContextManager[Any]) -> Awaitable[Any]:
         """Enters a block in a task that stays in it, as a program's `main` would."""

@@ -1,7 +1,9 @@
 """Each method that a user writes is tested, or refused."""
 
 import functools
+import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from cluster import Idle
@@ -60,6 +62,8 @@ def does_nothing(*_):
         (Counter("r01"), "expected a class"),
         (dict, "needs a `profile`"),
         (with_members(profile={"spec": "g-counter", "features": "load"}), "must be a list"),
+        (with_members(features=["load"]), "T.features would be passed over"),
+        (with_members(Idle, sync={"hub": "peer"}), "T.sync would be passed over"),
         (with_members(Likes, broken=None), "no method `broken`"),
         (with_members(Counter, merge_live=None), "the feature `live-merge` needs"),
         (with_members(merge=waits), "T.merge is async"),
@@ -90,9 +94,16 @@ def decorated(function):
     return functools.wraps(function)(lambda *args: function(*args))
 
 
-def adds_compact(self, replica):
-    Counter.__init__(self, replica)
-    vars(self)["compact"] = does_nothing
+def adding(method, base=Plain):
+    def construct(self, *args):
+        base.__init__(self, *args)
+        vars(self)[method] = does_nothing
+
+    return with_members(base, __init__=construct)
+
+
+def serving(method):
+    return with_members(Idle, server=staticmethod(lambda _: SimpleNamespace(**{method: list})))
 
 
 @pytest.mark.parametrize(
@@ -100,13 +111,25 @@ def adds_compact(self, replica):
     [
         (with_members(compact=decorated(waits)), "T.compact is async"),
         (with_members(compact=decorated(yields)), "T.compact is a generator"),
-        (with_members(__init__=adds_compact), "T.compact would never run"),
+        (adding("compact"), "T.compact would never run"),
+        (adding("broken"), "T.broken would never run"),
+        (adding("compact", Idle), "T.compact would never run"),
+        (serving("read"), "`read` of what `server` gives would never run"),
+        (serving("compact"), "`compact` of what `server` gives would never run"),
     ],
 )
 def test_what_shows_only_in_a_run_ends_it_with_no_trace(cls, message):
     with pytest.raises(CheckFailed, match=message) as caught:
         check(cls, seeds="0", flags=["--ops=5"])
     assert caught.value.exit_code == 2 and not any(Path().iterdir())
+
+
+def test_a_refused_class_leaves_no_earlier_pass_behind():
+    options = {"seeds": "0", "flags": ["--ops=5", "--faults=none", "--json=report.json"]}
+    check(Plain, **options)
+    with pytest.raises(TypeError, match="no method `merge`"):
+        check(with_members(merge=None), **options)
+    assert json.loads(Path("report.json").read_text())["verdict"] == "inconclusive"
 
 
 def test_helpers_and_a_decorator_that_awaits_are_left_alone():

@@ -28,7 +28,10 @@ require("node:module").syncBuiltinESMExports();
 const FEATURES = ["sync", "load", "clock", "crash-points"];
 const SYNC = { link: "connection", topologies: ["star"], hub: "store" };
 const METHODS = ["client", "update", "read", "broken", "compact", "close"];
-const SIMULATED = ["create", "load", "save", "merge", "receive", "connect", "disconnect", "tick"];
+const SIMULATED = [
+  ...["create", "load", "save", "merge", "mergeDelta", "mergeLive", "joinDeltas"],
+  ...["receive", "connect", "disconnect", "tick"],
+];
 
 /** @param {StackProcess} process @returns {Host} */
 function hostOf(process) {
@@ -51,6 +54,7 @@ class StackAdapter {
   #replicas = new Map();
   #caller = callers()[0];
   #isHeldToProfile = false;
+  #compacts = false;
 
   /** @param {any} Type */
   constructor(Type) {
@@ -64,12 +68,16 @@ class StackAdapter {
   *hello() {
     const { Type, profile } = this;
     if (this.#caller) requireImportOrder(this.#caller);
+    if (profile.sync?.link !== SYNC.link || String(profile.sync.topologies) !== "star") {
+      throw new Refusal(`the stack ${Type.name} runs only on connections, in a star`);
+    }
     // Made only to be looked at, as methods that are arrow functions are not on the class.
     const process = this.#boot({ replica: "r99", hub: "r98", now: Date.UTC(2025, 0) });
     const sample = yield process.call("the constructor", () => new Type()).catch(() => Type.prototype);
     process.kill();
     const features = new Set([...(profile.features ?? []), ...FEATURES]);
     if (sample.compact) features.add("compact");
+    this.#compacts = features.has("compact");
     return { ...profile, features: [...features] };
   }
 
@@ -177,6 +185,8 @@ class StackAdapter {
     const reason = "a stack saves and sends through its simulated process";
     const idle = Object.fromEntries(SIMULATED.map((method) => [method, reason]));
     if (!hasInvariants(profile)) idle.broken = "the profile has no `invariants`";
+    if (this.#compacts) requireMethods(Type.name, client, [["compact", "the feature `compact`"]]);
+    else idle.compact = "define it in the class";
     refuseIdleMethods(Type, client, { methods: METHODS, statics: ["server"], idle });
     requireMethods(`The class ${Type.name}`, Type, [["server", "a stack, as a static one,"]]);
     requireMethods(Type.name, client, ["client", "update", "read"].map((method) => [method, "a stack"]));
@@ -190,8 +200,12 @@ class StackAdapter {
   #servers(returned) {
     const { Type, profile } = this;
     const hub = profile.sync?.hub;
+    if (returned?.compact && !this.#compacts) {
+      throw new Refusal(`the \`compact\` that ${Type.name}.server returns would never run: give the class one too, even an empty one`);
+    }
     if (hub !== "peer" && hub !== "authority") {
-      if (returned?.constructor?.name !== "Object") return undefined; // An arrow function may return anything.
+      // An arrow function may return anything, such as a library's server.
+      if (returned?.constructor?.name !== "Object" && !returned?.read && !returned?.compact) return undefined;
       const idle = ["update", "read", "broken"].find((name) => returned[name]);
       if (!idle) return returned;
       throw new Refusal(`the \`${idle}\` that ${Type.name}.server returns would never run under the hub \`${hub}\``);
