@@ -1,7 +1,7 @@
 //! All are connected, and then one thing goes wrong while an update is on its way. It is for subjects
 //! with timers, which need time to connect, and time between any two messages.
 
-use super::time::{AGE, MOMENT, WHILE};
+use super::time::{AGE, CONNECTING, MOMENT, WHILE};
 use super::{Pool, SyncBuilder};
 use crate::history::Replica;
 use crate::schedule::generate::builder::Input;
@@ -48,7 +48,7 @@ impl SyncBuilder<'_> {
         for (ends, _) in self.state.links.clone() {
             self.link_up_at_once(ends);
         }
-        self.flow(WHILE);
+        self.flow(CONNECTING);
     }
 
     fn accident(&mut self) {

@@ -1,7 +1,7 @@
 //! Clients write and leave, and a fresh one comes. A server's faults show only so, since a client
 //! that stays sends everything again.
 
-use super::time::{AGE, MOMENT, WHILE};
+use super::time::{AGE, CONNECTING, MOMENT, WHILE};
 use super::{Pool, SyncBuilder};
 use crate::history::Replica;
 use crate::schedule::generate::builder::Input;
@@ -20,10 +20,14 @@ pub fn build(input: Input, pool: Pool) -> Option<Schedule> {
     for &client in &present {
         builder.link_up_at_once([hub, client]);
     }
-    builder.flow(WHILE);
+    builder.flow(CONNECTING);
     for &replica in &newcomers {
-        builder.work(hub, &present);
-        builder.depart(hub, &mut present);
+        if present.len() > 1 && builder.dice.percent(35) {
+            builder.write_and_go(&mut present);
+        } else {
+            builder.work(hub, &present);
+            builder.depart(hub, &mut present);
+        }
         builder.steps.push(Step::Join { replica });
         present.push(replica);
         // An app that starts offline may write before it has heard from the server.
@@ -38,6 +42,20 @@ pub fn build(input: Input, pool: Pool) -> Option<Schedule> {
 }
 
 impl SyncBuilder<'_> {
+    /// All leave as soon as the others have seen the writes, while the server is still saving.
+    fn write_and_go(&mut self, present: &mut Vec<Replica>) {
+        self.actor = self.dice.pick(present);
+        let drains_each = self.dice.percent(50);
+        for _ in 0..self.dice.pick(&[1, 2, 2, 3, 3]) {
+            self.write(Bias::Creating);
+            self.steps.extend(drains_each.then_some(Step::Drain {}));
+        }
+        self.interlude([0, 3, 1, 0, 0]);
+        self.dice.shuffle(present);
+        (self.steps).extend(present.drain(..).map(|replica| Step::Leave { replica }));
+        self.interlude([2, 0, 1, 2, 1]);
+    }
+
     fn work(&mut self, hub: Replica, present: &[Replica]) {
         let is_armed = self.can_arm() && self.dice.percent(20);
         if is_armed {

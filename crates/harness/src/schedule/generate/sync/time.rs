@@ -11,6 +11,8 @@ pub type Span = &'static [u32];
 pub const MOMENT: Span = &[2, 10, 30, 30, 100];
 /// Enough for most debounces and first retries.
 pub const WHILE: Span = &[300, 1000, 3000, 3000, 6000];
+/// Mostly enough to dial again and shake hands.
+pub const CONNECTING: Span = &[1000, 6000, 6000, 12_000];
 /// Enough for timeouts.
 pub const AGE: Span = &[6000, 15_000, 45_000, 70_000];
 pub const ANY: Span = &[2, 10, 30, 100, 300, 1000, 3000, 3000, 6000, 15_000, 45_000];
