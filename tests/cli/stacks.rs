@@ -88,6 +88,26 @@ fn a_raw_adapter_gets_time_and_serves_fresh_clients() {
 }
 
 #[test]
+fn a_relay_may_forget_what_the_clients_that_left_had_settled() {
+    let folder = Folder::new();
+    folder.write("mock.py", STACK);
+    folder.write(
+        "t.json",
+        r#"{"format":"crdtkit-trace","version":1,"subject":"mock","origin":"adapter","spec":"g-set",
+        "cluster":{"topology":"star","replicas":3},"steps":[
+        {"update":{"replica":"r02","does":{"action":"add","element":"a"}}},{"settle":{}},
+        {"leave":{"replica":"r02"}},{"join":{"replica":"r03"}},{"settle":{}}]}"#,
+    );
+    for (hub, code) in [("relay", 0), ("store", 1)] {
+        let sync = format!(r#"{{"hub":"{hub}"}}"#);
+        let unloads = r#"op == "disconnect" and me["set"].clear()"#;
+        let command = shlex::try_join(["python3", "mock.py", &sync, unloads]).unwrap();
+        let command = shlex::try_quote(&command).unwrap();
+        folder.run(&format!("replay t.json --adapter {command}"), code);
+    }
+}
+
+#[test]
 fn an_update_is_safe_once_its_writer_is_told() {
     let boasts = r#"op == "update" and reply.update(told=[{"serial": request["serial"], "outcome": "accepted"}])"#;
     gate(STACK, &["{}", boasts], 1).prints("r02 is told: accepted (step 1)");

@@ -48,7 +48,7 @@ pub struct History {
     /// The sets of updates that readers had seen.
     pub views: IndexSet<Clock, hashbrown::DefaultHashBuilder>,
     /// Each step that told a replica which updates are stable, and those.
-    pub told: Vec<(usize, Clock)>,
+    pub stable_compactions: Vec<(usize, Clock)>,
     pub breakdown: Option<Breakdown>,
     pub idles: Vec<Idle>,
     /// `None` unless the subject makes its own messages.

@@ -117,7 +117,11 @@ impl Teller<'_> {
     /// What a compaction at this step was told, if anything.
     fn stable_words(&self, index: usize) -> String {
         let history = &self.case.history;
-        let Some((_, stable)) = history.told.iter().find(|(step, _)| *step == index) else {
+        let Some((_, stable)) = history
+            .stable_compactions
+            .iter()
+            .find(|(step, _)| *step == index)
+        else {
             return String::new();
         };
         let last = history.events.last_in(stable).map(|event| {

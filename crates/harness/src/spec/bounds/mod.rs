@@ -1,10 +1,10 @@
 //! Judges a read by a replica that has seen at least the updates in one set, `sure`, and at most
 //! those in another, `may`. It goes item by item, and never searches over sets of updates.
 
-#[cfg(test)]
-mod agreement;
 mod belief;
 mod item;
+#[cfg(test)]
+mod oracle_tests;
 pub mod rows;
 mod safe;
 #[cfg(test)]

@@ -203,13 +203,9 @@ impl Driver<'_> {
         Ok(happening)
     }
 
-    /// Takes the step in the world. Only the first replica that it names is refreshed, since no step
-    /// brings updates to another.
     fn apply(&mut self, step: &Step) {
         self.world.apply(step);
-        step.replicas()
-            .take(1)
-            .for_each(|actor| self.refresh(actor));
+        step.replicas().for_each(|replica| self.refresh(replica));
     }
 
     /// Brings what the member is recorded to have seen up to date with the world.
@@ -238,7 +234,7 @@ impl Driver<'_> {
             .collect();
         self.exchange
             .history
-            .told
+            .stable_compactions
             .push((self.exchange.step, stable));
         self.ask(replica, Op::CompactStable(marks));
     }

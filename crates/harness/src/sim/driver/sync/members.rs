@@ -64,10 +64,10 @@ impl Driver<'_> {
     }
 
     /// With no `writes` it disarms.
-    pub(super) fn arm(&mut self, replica: Replica, writes: u32, before: bool) {
+    pub(super) fn arm(&mut self, replica: Replica, writes: u32, before: bool) -> Result<(), Halt> {
         let point = CrashPoint { writes, before };
         self.members[replica.index()].armed = (writes > 0).then_some(point);
-        (self.exchange).ask(replica.index(), Op::Signal(Signal::Arm(point)));
+        self.request(replica, Op::Signal(Signal::Arm(point)))
     }
 
     pub(super) fn take_crashes(&mut self) -> Result<(), Halt> {
@@ -106,7 +106,7 @@ impl Driver<'_> {
         self.exchange.release(state);
         let kept = self.sure.fall_back(replica, self.exchange.clocks.elapsed);
         self.note(Moment::Restart { replica, kept });
-        self.glance(replica)?;
+        self.read_after_request(replica)?;
         (broken.into_iter()).try_for_each(|peer| self.notice([peer, replica]))
     }
 

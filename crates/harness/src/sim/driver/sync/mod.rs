@@ -94,7 +94,9 @@ impl Driver<'_> {
         for replica in cluster.members() {
             self.exchange.ask(replica.index(), Op::New(replica));
         }
-        cluster.members().try_for_each(|it| self.glance(it))?;
+        cluster
+            .members()
+            .try_for_each(|it| self.read_after_request(it))?;
         for (index, step) in self.schedule.steps.iter().enumerate() {
             self.exchange.step = index;
             let happening = self.take(step)?;
@@ -168,7 +170,7 @@ impl Driver<'_> {
                 replica,
                 writes,
                 before,
-            } => self.arm(replica, writes, before),
+            } => self.arm(replica, writes, before)?,
             Step::Leave { replica } => self.leave(replica)?,
             Step::Join { replica } => self.members[replica.index()].presence = Presence::Running,
             Step::Settle {} if self.profile.is_app() => {
@@ -177,14 +179,16 @@ impl Driver<'_> {
             Step::Settle {} => return self.settle().map(Happening::Settled),
             Step::Compact { replica } => {
                 self.request(replica, Op::Compact)?;
-                self.glance(replica)?;
+                self.read_after_request(replica)?;
             }
             Step::Expect { replica, ref value } => {
                 let (read, value) = self.exchange.expect(value);
                 self.read(replica)?;
-                if self.exchange.next_read() > read {
-                    return Ok(Happening::Expected(read, value));
-                }
+                return Ok(if self.is_readable(replica) {
+                    Happening::Expected(read, value)
+                } else {
+                    Happening::Skipped("the replica has crashed")
+                });
             }
             Step::Bulk(_) => (step.parts()).try_for_each(|part| self.take(&part).map(drop))?,
             _ => unreachable!("a cluster has no such step"),
@@ -241,7 +245,7 @@ impl Driver<'_> {
             self.exchange.outbox.allow_for_tick();
         }
         self.request(replica, Op::Signal(signal))?;
-        self.glance(replica)
+        self.read_after_request(replica)
     }
 
     fn reader(&mut self, replica: Replica) -> Reader {
@@ -268,7 +272,7 @@ impl Driver<'_> {
 
     /// Reads the replica, unless the schedule reads only at its end. Some faults heal, so most
     /// schedules read after each request.
-    fn glance(&mut self, replica: Replica) -> Result<(), Halt> {
+    fn read_after_request(&mut self, replica: Replica) -> Result<(), Halt> {
         match self.schedule.reads {
             Reads::AtEnd => Ok(()),
             Reads::EveryStep | Reads::Involved => self.read(replica),

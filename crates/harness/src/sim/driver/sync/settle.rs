@@ -35,7 +35,7 @@ impl Driver<'_> {
         self.collect()?;
         for replica in self.cluster.members() {
             if self.members[replica.index()].armed.is_some() {
-                self.arm(replica, 0, false);
+                self.arm(replica, 0, false)?;
             }
         }
         for replica in self.with_presence(Presence::Crashed) {
@@ -67,7 +67,9 @@ impl Driver<'_> {
     /// The members that are connected now have all that any of them had.
     fn share(&mut self) {
         let running = self.with_presence(Presence::Running);
-        let mut may = self.sure.share(&running);
+        // What a server holds is not for the harness to say: a relay may keep nothing.
+        let writers = running.iter().copied().filter(|&it| self.is_readable(it));
+        let mut may = self.sure.share(&writers.collect::<Vec<_>>());
         let (history, stamps) = (&mut self.exchange.history, &mut self.exchange.stamps);
         (running.iter()).for_each(|it| may.join(&history.views[stamps[it.index()].may]));
         let may = history.view_of(&may);

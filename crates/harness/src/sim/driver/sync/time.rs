@@ -9,7 +9,9 @@ use crate::subject::{Halt, Op};
 impl Driver<'_> {
     /// With `delivers` each message arrives at once. Without, messages wait while the time passes.
     pub(super) fn wait(&mut self, ms: u64, delivers: bool) -> Result<(), Halt> {
-        self.pass_time(ms, delivers, |driver, replica| driver.glance(replica))
+        self.pass_time(ms, delivers, |driver, replica| {
+            driver.read_after_request(replica)
+        })
     }
 
     /// With no timer left nothing more can change, so it jumps to the end.

@@ -9,7 +9,7 @@ impl Driver<'_> {
     pub(super) fn update(&mut self, writer: Replica, intent: &Update) -> Result<Happening, Halt> {
         let happening = self.edit(writer, intent)?;
         if !self.profile.data_type().reads_writer() {
-            self.glance(writer)?;
+            self.read_after_request(writer)?;
         }
         Ok(happening)
     }
@@ -21,6 +21,7 @@ impl Driver<'_> {
             return self.make(writer, intent.clone(), None);
         };
         self.read(writer)?;
+        self.collect()?;
         if !self.is_readable(writer) {
             return Ok(Happening::Skipped("the replica has crashed"));
         }
