@@ -104,6 +104,11 @@ pub fn explore(args: ExploreArgs) -> Result<Status> {
         suite.profile.skip(&excuses.skipped);
         let mut bounds = bounds_of(&suite);
         if !suite.profile.has_deltas() {
+            ensure!(
+                args.deltas == 0 || suite.origin == Origin::BuiltIn,
+                "--deltas needs a feature for deltas, which {} does not declare",
+                suite.name
+            );
             bounds.deltas = 0;
         }
         let Suite {

@@ -95,7 +95,7 @@ pub struct MutantsArgs {
     #[arg(value_name = "NAME")]
     names: Vec<String>,
     /// Describe the mutants, and run nothing
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["check", "out", "known", "accept"])]
     list: bool,
     #[command(flatten)]
     gate: GateArgs,
@@ -240,7 +240,12 @@ impl GateArgs {
 
     fn seeds(&self) -> Result<Seeds> {
         if self.duration.is_some() {
-            return Ok(Seeds::of(self.seeds.first()..=u64::MAX));
+            let first = self.seeds.first();
+            ensure!(
+                self.seeds.is_one_range(),
+                "--duration draws seeds upwards from {first}, so --seeds cannot be a list"
+            );
+            return Ok(Seeds::of(first..=u64::MAX));
         }
         ensure!(
             self.seeds.count() <= MOST_SEEDS,

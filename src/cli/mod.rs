@@ -26,8 +26,8 @@ mod words;
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
-use anyhow::Result;
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use anyhow::{Result, ensure};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::paths::Paths;
 use crdtkit_harness::report::Status;
@@ -129,6 +129,7 @@ fn parse_and_execute() -> Result<Status> {
     let matches = Cli::command().get_matches();
     let command = Cli::from_arg_matches(&matches)?.command;
     let arguments = matches.subcommand().map_or(&matches, |(_, it)| it);
+    refuse_lone_options(arguments)?;
     let paths = Paths::of(arguments);
     paths.check()?;
     // Now, since a run that is killed could not do it later. `--list` runs nothing.
@@ -136,6 +137,30 @@ fn parse_and_execute() -> Result<Status> {
         withdraw::earlier_reports(&paths, "it has not finished, or was killed");
     }
     execute(command).inspect_err(|error| withdraw::earlier_reports(&paths, &format!("{error:#}")))
+}
+
+/// clap waives `requires` if the required option conflicts with a third one that is given. So
+/// `--type ORSet --against X` would parse, and compare nothing.
+fn refuse_lone_options(arguments: &ArgMatches) -> Result<()> {
+    let is_given = |id: &str| matches!(arguments.try_get_raw(id), Ok(Some(_)));
+    for (id, needed) in [
+        ("against", "adapter"),
+        ("mixed_with", "adapter"),
+        ("regressions", "adapter"),
+        ("timeout", "adapter"),
+        ("hello_timeout", "adapter"),
+        ("log_protocol", "adapter"),
+        ("owner", "regressions"),
+        ("head", "store"),
+        ("pusher", "store"),
+    ] {
+        let option = id.replace('_', "-");
+        ensure!(
+            !is_given(id) || is_given(needed),
+            "--{option} goes only with --{needed}"
+        );
+    }
+    Ok(())
 }
 
 /// Escapes line ends, so that quoted text cannot forge a line. An exchange with an adapter ends the

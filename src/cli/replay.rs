@@ -13,13 +13,13 @@ use crdtkit_harness::campaign::suite::Suite;
 use crdtkit_harness::interrupt::Watch;
 use crdtkit_harness::report::Status;
 use crdtkit_harness::report::replay::Replay;
-use crdtkit_harness::saved::{check_fit, json_files, read_trace};
+use crdtkit_harness::saved::{check_fit, read_trace, trace_files};
 use crdtkit_harness::schedule::{Origin, TraceFile};
 use crdtkit_harness::subject::SubjectError;
 
 #[derive(Args)]
 pub struct ReplayArgs {
-    /// Trace files, or folders to search for .json files
+    /// Trace files, or folders to search for them
     #[arg(value_name = "FILE", required = true)]
     paths: Vec<PathBuf>,
     /// Replay on this built-in type or mutant, whatever the trace names
@@ -109,7 +109,7 @@ pub fn files_in(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.into()]);
     }
-    let files = json_files(path).map_err(Error::msg)?;
+    let files = trace_files(path).map_err(Error::msg)?;
     ensure!(
         !files.is_empty(),
         "{} holds no .json traces",

@@ -1,6 +1,6 @@
 //! What an adapter says is tested, or refused with exit code 2.
 
-use crate::support::{Folder, Outcome};
+use crate::support::{Folder, Outcome, TRACE, run};
 
 /// Runs a script that says `hello` with these fields, and answers all else with `reply`.
 #[track_caller]
@@ -18,6 +18,7 @@ fn refused(fields: &str, reply: &str) -> Outcome {
 const SET: &str = r#""spec":"or-set""#;
 const SYNC: &str = r#""spec":"or-set","features":["sync"]"#;
 const CUSTOM: &str = r#""spec":"custom","updates":[{"action":"poke"}]"#;
+const APP: &str = r#""spec":"custom","features":["app"]"#;
 const DOCUMENT: &str = r#""spec":"document""#;
 
 #[test]
@@ -42,6 +43,12 @@ fn a_misspelling_in_hello_is_refused_with_the_nearest_name() {
             r#""features":["app"],"invariants":{"x":"allways"}"#,
             "always",
         ),
+        (
+            APP,
+            r#""updates":[{"action":"a"},{"action":"b","repiar":true}]"#,
+            "repair",
+        ),
+        (APP, r#""updates":[{"action":"a","Weight":3}]"#, "weight"),
         (DOCUMENT, r#""schema":{"field":{"a":"text"}}"#, "fields"),
         (
             DOCUMENT,
@@ -176,4 +183,50 @@ fn fields_of_the_adapters_own_go_under_extra() {
         "explore --adapter 'sh mock.sh' --replicas 2 --updates 1 --merges 1",
         0,
     );
+}
+
+#[test]
+fn a_field_of_an_effect_that_its_leaf_has_no_use_for_is_refused() {
+    let hello = r#""spec":"document","features":["app"],"schema":{"fields":{"a":"register"}},"updates":[{"action":"poke"}]"#;
+    let initial = r#""initial":[{"path":["a"],"action":"write","value":1,"timestamp":2}]"#;
+    refused(&format!("{hello},{initial}"), "{}").complains("`write` has no `timestamp` there");
+}
+
+#[test]
+fn an_option_that_would_do_nothing_is_refused() {
+    for (line, cause) in [
+        ("diff --type ORSet --against x", "only with --adapter"),
+        ("run --all --mixed-with x", "only with --adapter"),
+        ("run --type ORSet --regressions x", "only with --adapter"),
+        ("replay t --type ORSet --against x", "only with --adapter"),
+        ("explore ORSet --log-protocol x", "only with --adapter"),
+        ("run --owner x --traces y", "only with --regressions"),
+        ("advance --max-pushers 1 --head 3", "only with --store"),
+        ("mutants --list --check x", "cannot be used with"),
+        ("run --seeds 3,900 --duration 1s", "cannot be a list"),
+    ] {
+        run(line, 2).complains(cause);
+    }
+    let folder = Folder::new();
+    let script = r#"read line; echo '{"name":"mock","spec":"g-set","features":["load"]}'; cat"#;
+    folder.write("mock.sh", script);
+    let outcome = folder.run("explore --adapter 'sh mock.sh' --deltas 1", 2);
+    outcome.complains("--deltas needs a feature");
+}
+
+#[test]
+fn a_saved_trace_runs_under_any_name_and_in_any_folder() {
+    const SUBJECT: &str = "ORSetDropsForeignTombstones";
+    let gate = format!("diff --adapter 'crdtkit serve {SUBJECT}' --seeds 0 --regressions kept");
+    for (place, name) in [("bugs/old", "t.json"), (SUBJECT, "t.trace")] {
+        let folder = Folder::new();
+        std::fs::create_dir_all(folder.path(&format!("kept/{place}"))).unwrap();
+        folder.write(&format!("kept/{place}/{name}"), TRACE);
+        folder.write(&format!("kept/{place}/backup.json.orig"), TRACE);
+        for line in [gate.as_str(), "replay kept"] {
+            let outcome = folder.run(line, 1);
+            outcome.prints(&format!("kept/{place}/{name}"));
+            assert!(!outcome.stdout.contains("backup"));
+        }
+    }
 }

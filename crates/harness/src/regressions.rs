@@ -11,7 +11,7 @@ use crate::known::{Entry, Known};
 use crate::report::replay::Replay;
 use crate::report::{Commands, Report, Status};
 use crate::saved::{
-    UserFile, check_fit, fnv1a, is_visible_json, json_files, read_trace, save_trace, slug,
+    UserFile, check_fit, fnv1a, is_hidden, is_to_replay, read_trace, save_trace, slug, trace_files,
 };
 use crate::schedule::{Origin, TraceFile};
 use crate::subject::SubjectError;
@@ -20,7 +20,7 @@ use crate::subject::SubjectError;
 pub struct Regressions {
     /// New traces go in the first.
     folders: Vec<PathBuf>,
-    /// Traces of the subject that lie in the root itself.
+    /// Traces of the subject that lie elsewhere below the root.
     loose: Vec<PathBuf>,
     owner: Option<String>,
 }
@@ -62,13 +62,14 @@ impl Regressions {
         };
         let usual = folder_name(name);
         let listing = root.read_dir().into_iter().flatten().flatten();
-        let (mut folders, mut loose): (Vec<_>, Vec<_>) =
+        let (all_folders, mut loose): (Vec<_>, Vec<_>) =
             (listing.map(|entry| entry.path())).partition(|path| path.is_dir());
         let is_its_folder = |folder: &Path| {
             let stem = folder.file_name()?.to_str()?.strip_suffix(suffix)?;
             Some(is_spelling_of(stem, name))
         };
-        folders.retain(|folder| is_its_folder(folder) == Some(true));
+        let (mut folders, others): (Vec<PathBuf>, Vec<PathBuf>) =
+            (all_folders.into_iter()).partition(|folder| is_its_folder(folder) == Some(true));
         folders.sort();
         let usual = root.join(usual + suffix);
         if !folders.contains(&usual) {
@@ -76,10 +77,18 @@ impl Regressions {
         }
         // A broken one may be the subject's, so `load` must complain of it.
         loose.retain(|path| {
-            is_visible_json(path)
-                && UserFile::at(path) == Some(UserFile::Trace)
+            UserFile::at(path) == Some(UserFile::Trace)
+                && is_to_replay(path)
                 && !read_trace(path).is_ok_and(|trace| trace.subject != suite.name)
         });
+        // Users also sort traces into folders of their own. What is broken there is another's.
+        for folder in others {
+            if !is_hidden(&folder) && !folders.contains(&folder) {
+                let mut paths = trace_files(&folder).unwrap_or_default();
+                paths.retain(|path| read_trace(path).is_ok_and(|it| it.subject == suite.name));
+                loose.extend(paths);
+            }
+        }
         loose.sort();
         Self {
             folders,
@@ -93,7 +102,7 @@ impl Regressions {
         for folder in &self.folders {
             let exists = folder.try_exists();
             if exists.map_err(|error| format!("cannot read {}: {error}", folder.display()))? {
-                paths.extend(json_files(folder)?);
+                paths.extend(trace_files(folder)?);
             }
         }
         let mut saved = Saved::default();

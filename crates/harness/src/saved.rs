@@ -72,18 +72,26 @@ pub fn read_trace(path: &Path) -> Result<TraceFile, String> {
 }
 
 /// Editors and file managers leave hidden files beside the real ones.
-fn is_hidden(path: &Path) -> bool {
+pub fn is_hidden(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default();
     name.as_encoded_bytes().starts_with(b".")
 }
 
-pub fn is_visible_json(path: &Path) -> bool {
+fn is_visible_json(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
     !is_hidden(path) && extension.eq_ignore_ascii_case("json")
 }
 
-/// The `.json` files in a folder and all below it, in order.
-pub fn json_files(folder: &Path) -> Result<Vec<PathBuf>, String> {
+/// A `.json` file, or a whole trace under any other name but that of a backup, such as `a.json~`
+/// or `a.json.orig`.
+pub fn is_to_replay(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_backup = name.ends_with(['~', '#']) || name.contains(".json.");
+    is_visible_json(path) || (!is_hidden(path) && !is_backup && read_trace(path).is_ok())
+}
+
+/// The traces in a folder and all below it, in order. Every `.json` file counts as one.
+pub fn trace_files(folder: &Path) -> Result<Vec<PathBuf>, String> {
     let is_hidden = |depth: usize, path: &Path| depth > 0 && is_hidden(path);
     let mut files = Vec::new();
     let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name();
@@ -93,7 +101,7 @@ pub fn json_files(folder: &Path) -> Result<Vec<PathBuf>, String> {
             Err(error) if error.path().is_some_and(|it| is_hidden(error.depth(), it)) => continue,
             entry => entry.map_err(|error| error.to_string())?,
         };
-        if entry.file_type().is_file() && is_visible_json(entry.path()) {
+        if entry.file_type().is_file() && is_to_replay(entry.path()) {
             files.push(entry.into_path());
         }
     }

@@ -24,6 +24,10 @@ impl Seeds {
         *self.0[0].start()
     }
 
+    pub fn is_one_range(&self) -> bool {
+        self.0.len() == 1
+    }
+
     /// Stops at `u64::MAX`.
     pub fn count(&self) -> u64 {
         self.0.iter().map(length).fold(0, u64::saturating_add)

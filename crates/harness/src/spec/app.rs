@@ -10,6 +10,9 @@ use crate::history::{Replica, Update, Value};
 
 const MOST_PICKS: usize = 4;
 
+/// The fields of a listed update that are for the harness. All others are sent to the app.
+const SETTINGS: [&str; 3] = ["weight", "picks", "repair"];
+
 /// The most updates that one listed update may come to in a search.
 const MOST_COMBINATIONS: usize = 1 << 14;
 
@@ -34,9 +37,7 @@ impl Operation {
         let is_repair = listed.get("repair").map_or(Some(false), Value::as_bool);
         let fields = listed.fields().into_iter().flatten().cloned();
         Ok(Self {
-            fields: Value::object(
-                fields.filter(|(name, _)| !matches!(name.as_str(), "weight" | "picks" | "repair")),
-            ),
+            fields: Value::object(fields.filter(|(name, _)| !SETTINGS.contains(&name.as_str()))),
             weight: number("weight", 100)?,
             picks: number("picks", MOST_PICKS as i128)? as usize,
             is_repair: is_repair
@@ -70,6 +71,26 @@ impl Operation {
             picks: (0..self.picks).map(pick).collect(),
         }
     }
+}
+
+/// Such a field would go to the app as one of its own, and set nothing. Only the same letters
+/// count, since `height` is no slip for `weight`.
+fn refuse_misspelt_settings(listed: &Value) -> Result<(), String> {
+    let letters = |name: &str| {
+        let mut letters = name.trim_end_matches('s').to_lowercase().into_bytes();
+        letters.sort_unstable();
+        letters
+    };
+    for (name, _) in listed.fields().unwrap_or_default() {
+        let name = name.as_str();
+        let meant = SETTINGS.into_iter().find(|it| letters(it) == letters(name));
+        if let Some(meant) = meant.filter(|&it| it != name) {
+            return Err(format!(
+                "the update {listed} has `{name}`; did you mean `{meant}`?"
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// Says why a search with so many picks would be too wide.
@@ -114,6 +135,9 @@ impl Drawing for App {
             return Err("an app needs a list of `updates`".into());
         }
         custom::Custom.validate(profile)?;
+        for listed in &profile.updates {
+            refuse_misspelt_settings(listed)?;
+        }
         profile
             .updates
             .iter()

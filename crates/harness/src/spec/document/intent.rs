@@ -121,6 +121,13 @@ pub fn effects<'a>(
         if let Some(missing) = fields.iter().find(|field| effect.get(field).is_none()) {
             return Err(format!("`{action}` needs `{missing}`"));
         }
+        for (name, value) in effect.fields().unwrap_or_default() {
+            let name = name.as_str();
+            let is_used = matches!(name, "path" | "action") || fields.contains(&name);
+            if !is_used && *value != Value::NULL {
+                return Err(format!("`{action}` has no `{name}` there"));
+            }
+        }
         if effect.get("amount").and_then(Value::as_integer) > Some(u64::MAX.into()) {
             return Err("`amount` is past the limit of 2^64 - 1".into());
         }
