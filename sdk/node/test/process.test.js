@@ -94,6 +94,19 @@ test("timers fire in order, at their simulated times", async (t) => {
   assert.deepEqual(await read(), ["immediate 0", "interval 400", "promise 500", "promisified 500", "signal 600", "interval 800"]);
 });
 
+test("a process's own listeners hear what nobody catches", async (t) => {
+  const before = process.listenerCount("unhandledRejection");
+  const { passUntil, read } = await started(t, (_, log) => {
+    process.on("unhandledRejection", (reason) => log.push(`rejected ${reason}`));
+    process.on("uncaughtException", ({ message }) => log.push(`thrown ${message}`));
+    Promise.reject("early");
+    setTimeout(() => assert.fail("late"), 50);
+  });
+  await passUntil(100);
+  assert.deepEqual(await read(), ["rejected early", "thrown late"]);
+  assert.equal(process.listenerCount("unhandledRejection"), before);
+});
+
 test("work on Node's threads ends within its request, in the order of the calls", async (t) => {
   const { read } = await started(t, (_, log) => {
     crypto.subtle.digest("SHA-256", new Uint8Array(5e6)).then(() => log.push("long"));

@@ -1,5 +1,6 @@
 // The process of a stack's client or server: an event loop on simulated time, a disk and a network.
 
+const { EventEmitter } = require("node:events");
 const { setImmediate } = require("node:timers");
 const { Refusal, withDeepStack } = require("../errors.js");
 const { Disk } = require("./disk.js");
@@ -30,6 +31,8 @@ class StackProcess extends Process {
   threads = [];
   /** @type {{ serial: number, outcome: string }[]} */
   told = [];
+  /** What its code has given to `process.on`. */
+  events = new EventEmitter();
   /** Its code may run on to the end of the request, but nothing that it does is seen. */
   isDead = false;
   /** @type {{ error: unknown } | undefined} */
@@ -49,6 +52,15 @@ class StackProcess extends Process {
   /** Has the request fail, even if the code catches the error. @param {unknown} error */
   fail(error) {
     if (!this.isDead || error instanceof Refusal) this.#failure ??= { error };
+  }
+
+  /** As in Node, a listener of its own keeps the process alive. @param {unknown} error */
+  uncaught(error, event = "uncaughtException") {
+    try {
+      if (!this.run(() => this.events.emit(event, error) || this.events.emit("uncaughtException", error))) this.fail(error);
+    } catch (thrown) {
+      this.fail(thrown);
+    }
   }
 
   /** @param {string} reason @returns {Error} */
@@ -148,7 +160,7 @@ class StackProcess extends Process {
       try {
         this.run(callback);
       } catch (error) {
-        this.fail(error);
+        this.uncaught(error);
       }
       await flush();
       callback = this.#takeImmediate() ?? (this.threads.length ? await this.threads.shift() : whenIdle());

@@ -3,11 +3,13 @@
 const { runInThisContext } = require("node:vm");
 const { routeInStack } = require("./stack-process.js");
 
+const UNCAUGHT = ["uncaughtException", "unhandledRejection"];
+
 // Under Jest, the global is a copy.
 routeInStack(runInThisContext("process"), "emit", (process, values, { real, self }) => {
   const [event, error] = values;
-  if (event !== "uncaughtException" && event !== "unhandledRejection") return real.apply(self, values);
-  process.fail(error);
+  if (!UNCAUGHT.includes(event)) return real.apply(self, values);
+  process.uncaught(error, event);
   return true;
 });
 
@@ -18,7 +20,7 @@ for (const [owner, name] of /** @type {const} */ ([[globalThis, "queueMicrotask"
       try {
         callback(...values);
       } catch (error) {
-        process.fail(error);
+        process.uncaught(error);
       }
     }),
   );
@@ -30,5 +32,10 @@ routeInStack(process, "exit", (process, [code = 0]) => {
   throw error;
 });
 
-// A crash runs no clean-up code, and the listeners of dead processes would pile up.
-for (const name of ["on", "once", "addListener", "prependListener"]) routeInStack(process, name, () => process);
+// A process has its own listeners. Only those for errors are called, as a crash runs no clean-up code.
+for (const name of ["on", "once", "addListener", "prependListener", "off", "removeListener"]) {
+  routeInStack(process, name, ({ events }, values, { self }) => {
+    Reflect.apply(Reflect.get(events, name), events, values);
+    return self;
+  });
+}
