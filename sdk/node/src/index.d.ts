@@ -77,7 +77,7 @@ export interface Sync {
   causal?: boolean;
   rounds?: number;
   /** What the centre of a star does, and promises. */
-  hub?: "peer" | "relay" | "store" | "authority";
+  hub?: "peer" | "relay" | "store";
   /** For a stack: the milliseconds that it needs to settle. */
   settle?: number;
   /** The milliseconds after which a client's own update is on its disk; `null` if it has none. */
@@ -121,8 +121,6 @@ export interface Outcome {
   declined?: boolean;
   did?: string;
   effects?: readonly Effect[];
-  /** Under the hub `authority`: the server may reject this write. */
-  guarded?: boolean;
 }
 
 /** A replica's place in its cluster, under `sync`. */

@@ -33,6 +33,7 @@ function opaque(data) {
 
 /** For what the harness looks into, such as a read. @param {unknown} data */
 function judged(data) {
+  if (typeof data === "string") return JSON.stringify(data);
   const text = JSON.stringify(data ?? null, (_, value) => {
     if (types.isSet(value)) return [...value];
     return types.isMap(value) ? Object.fromEntries(value) : plain(value);
@@ -57,7 +58,9 @@ function exactAmount(line) {
 
 /** An object of fields that are JSON already. @param {Record<string, string>} fields */
 function record(fields) {
-  return `{${Object.entries(fields).map(([name, text]) => `"${name}":${text}`)}}`;
+  let text = "";
+  for (const name in fields) text += `,"${name}":${fields[name]}`;
+  return `{${text.slice(1)}}`;
 }
 
 exports.decode = decode;

@@ -39,9 +39,9 @@ function hostOf(process) {
     replica: process.replica,
     store: new Store(process),
     serve: serveRequests,
-    told(serial, outcome = "accepted") {
+    told(serial) {
       process.requireRunning("the host");
-      if (!process.isDead) process.told.push({ serial, outcome });
+      if (!process.isDead) process.told.push({ serial, outcome: "accepted" });
     },
   };
 }
@@ -93,7 +93,7 @@ class StackAdapter {
 
   /** @param {any} request @returns {Promise<Fields>} */
   async #answer(request) {
-    const { op, handle, now, ...rest } = request;
+    const { op, handle, now } = request;
     if (op === "new" || op === "load") {
       await this.#drop(handle);
       this.#replicas.set(handle, { process: this.#boot(request) });
@@ -102,7 +102,7 @@ class StackAdapter {
     if (!replica) throw new Error(`no object has the handle ${handle}`);
     const { process } = replica;
     process.now = now;
-    const fields = (await this.#act(replica, op, rest)) ?? {};
+    const fields = (await this.#act(replica, request)) ?? {};
     process.throwFailure();
 
     const sent = process.network.takeSent();
@@ -113,8 +113,9 @@ class StackAdapter {
     return fields;
   }
 
-  /** @param {Replica} replica @param {string} op @param {any} request @returns {Promise<Fields | void>} */
-  async #act(replica, op, request) {
+  /** @param {Replica} replica @param {any} request @returns {Promise<Fields | void>} */
+  async #act(replica, request) {
+    const { op } = request;
     const { process, object } = replica;
     /** @param {string} method @param {unknown[]} values */
     const call = async (method, ...values) =>
@@ -124,6 +125,7 @@ class StackAdapter {
       case "load":
         return this.#start(replica);
       case "update":
+        for (const field of ["op", "handle", "now"]) delete request[field];
         return outcomeFields(await call("update", request));
       case "read": {
         // What is read is copied at once, before any pending work can change it.
@@ -142,7 +144,7 @@ class StackAdapter {
         return process.tick();
       case "connect":
       case "disconnect":
-        return process.handle(() => process.network[op](request.peer));
+        return process.handle(() => process.network[/** @type {"connect" | "disconnect"} */ (op)](request.peer));
       case "receive":
         return process.handle(() => process.network.receive(request.from, request.message));
       default:
@@ -164,7 +166,7 @@ class StackAdapter {
     if (process.network.isServer) {
       if (typeof Type.server !== "function") this.#holdToProfile(Type.prototype);
       const server = refuseGenerator("server", await process.start("`server`", () => Type.server(host)));
-      replica.object = this.#servers(server);
+      replica.object = this.#serverObject(server);
       if (!process.network.listeners.size) {
         throw new Refusal(`${Type.name}.server has ended, and nothing listens: call \`host.serve\`, or listen on a port`);
       }
@@ -190,27 +192,25 @@ class StackAdapter {
     refuseIdleMethods(Type, client, { methods: METHODS, statics: ["server"], idle });
     requireMethods(`The class ${Type.name}`, Type, [["server", "a stack, as a static one,"]]);
     requireMethods(Type.name, client, ["client", "update", "read"].map((method) => [method, "a stack"]));
-    if (hasInvariants(profile) && profile.sync?.hub !== "authority") {
-      requireMethods(Type.name, client, [["broken", "a type with invariants"]]);
-    }
+    if (hasInvariants(profile)) requireMethods(Type.name, client, [["broken", "a type with invariants"]]);
     this.#isHeldToProfile = true;
   }
 
   /** The object that stands for the server, if there is one. @param {any} returned By `server`. */
-  #servers(returned) {
+  #serverObject(returned) {
     const { Type, profile } = this;
     const hub = profile.sync?.hub;
     if (returned?.compact && !this.#compacts) {
       throw new Refusal(`the \`compact\` that ${Type.name}.server returns would never run: give the class one too, even an empty one`);
     }
-    if (hub !== "peer" && hub !== "authority") {
+    if (hub !== "peer") {
       // An arrow function may return anything, such as a library's server.
       if (returned?.constructor?.name !== "Object" && !returned?.read && !returned?.compact) return undefined;
       const idle = ["update", "read", "broken"].find((name) => returned[name]);
       if (!idle) return returned;
       throw new Refusal(`the \`${idle}\` that ${Type.name}.server returns would never run under the hub \`${hub}\``);
     }
-    const methods = ["read", ...(hub === "peer" ? ["update"] : []), ...(hasInvariants(profile) ? ["broken"] : [])];
+    const methods = ["read", "update", ...(hasInvariants(profile) ? ["broken"] : [])];
     requireMethods(`What ${Type.name}.server returns`, returned, methods.map((method) => [method, `the hub \`${hub}\``]));
     return returned;
   }

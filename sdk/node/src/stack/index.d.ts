@@ -34,8 +34,8 @@ export interface Host {
   store: Store;
   /** On the server: answers the clients' HTTP requests. */
   serve(handler: (request: Request) => Awaitable<Response>): void;
-  /** On a client: the app has told its user this of the update with that `serial`. The default is `accepted`. */
-  told(serial: number, outcome?: "accepted" | "rejected"): void;
+  /** On a client: the app has told its user that the update with this `serial` is saved on the server. */
+  told(serial: number): void;
 }
 
 /** Each object is one boot of one client. Any method may be async, but may not wait for a timer or the network. */
@@ -53,8 +53,8 @@ export interface StackClass {
   name: string;
   profile: Widened<StackProfile>;
   /**
-   * Starts the server, at each of its boots. Under the hub `authority` it returns an object with
-   * `read`, and under `peer` one with `update` too.
+   * Starts the server, at each of its boots. It may return an object with `close`, and under the
+   * hub `peer` it returns one with `update` and `read`.
    */
   server(host: Host): unknown;
 }
