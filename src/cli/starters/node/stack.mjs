@@ -20,11 +20,14 @@ class Tags extends Stack {
   onSaved = new Map();
 
   /** Runs at each boot of the server. It may also listen on a port, as with `ws` or Express. */
-  static server(/** @type {Host} */ host) {
+  static async server(/** @type {Host} */ host) {
+    const changes = new Map(await host.store.entries());
     host.serve(async (request) => {
+      const pushed = /** @type {[string, Change][]} */ (await request.json());
       // Without this `await`, a crash loses what a user was told is saved. Try it.
-      await host.store.batch(/** @type {[string, Change][]} */ (await request.json()));
-      return Response.json(await host.store.entries());
+      await host.store.batch(pushed);
+      for (const [id, change] of pushed) changes.set(id, change);
+      return Response.json([...changes]);
     });
   }
 
@@ -57,7 +60,7 @@ class Tags extends Stack {
     await this.host?.store.batch([...this.changes, [id, change]]);
     this.changes.set(id, change);
     this.outbox.set(id, change);
-    this.onSaved.set(id, () => this.host?.told(serial, "accepted"));
+    this.onSaved.set(id, () => this.host?.told(serial));
     this.sync();
   }
 
