@@ -1,7 +1,10 @@
 #!/usr/bin/env python3
 """Checks that an adapter gives the same replies in a fresh process, with its schedules reversed.
 
-Usage: scripts/check-repeats.py CRDTKIT ADAPTER [FLAGS OF RUN...]
+Usage: scripts/check-repeats.py CRDTKIT ADAPTER COMMAND [ARGUMENT...]
+
+The schedules are those of that crdtkit command, such as `run --seeds 0`. If the replies repeat,
+the exit code is that of the command. Otherwise it is 2.
 """
 
 import itertools
@@ -15,17 +18,16 @@ from pathlib import Path
 Exchange = tuple[str, str]
 
 
-def record(crdtkit: str, adapter: str, flags: list[str]) -> list[Exchange]:
-    """The requests and replies of the run's longest conversation."""
+def record(crdtkit: str, adapter: str, arguments: tuple[str, ...]) -> tuple[int, list[Exchange]]:
+    """The command's exit code, and the requests and replies of its longest conversation."""
     with tempfile.TemporaryDirectory() as folder:
         logged = shlex.join(["sh", "-c", f"tee {folder}/$$.in | {adapter} | tee {folder}/$$.out"])
-        command = [crdtkit, "run", "--seeds=0", "--jobs=1", f"--traces={folder}/traces", *flags]
-        run = subprocess.run([*command, "--adapter", logged], capture_output=True, check=False)
-        if run.returncode not in (0, 1, 3):
-            raise SystemExit(f"the run exited {run.returncode}: {run.stderr.decode()}")
+        code = subprocess.call([crdtkit, *arguments, "--adapter", logged])
+        if code not in (0, 1):
+            sys.exit(code)
         log = max(Path(folder).glob("*.in"), key=lambda log: log.stat().st_size)
         requests, replies = log.read_text(), log.with_suffix(".out").read_text()
-        return list(zip(requests.split("\n")[:-1], replies.split("\n")[:-1], strict=False))
+        return code, list(zip(requests.split("\n")[:-1], replies.split("\n")[:-1], strict=False))
 
 
 def split(exchanges: list[Exchange]) -> list[list[Exchange]]:
@@ -39,22 +41,21 @@ def split(exchanges: list[Exchange]) -> list[list[Exchange]]:
     return [exchanges[start:end] for start, end in itertools.pairwise([0, *starts, len(made)])]
 
 
-def main(crdtkit: str, adapter: str, *flags: str) -> None:
-    hello, *schedules = split(record(crdtkit, adapter, list(flags)))
-    if len(schedules) < 2:
-        raise SystemExit(f"the run of `{adapter}` had too few schedules to reverse")
-    exchanges = [exchange for schedule in [hello, *schedules[::-1]] for exchange in schedule]
+def main(crdtkit: str, adapter: str, *arguments: str) -> int:
+    code, recorded = record(crdtkit, adapter, arguments)
+    hello, *schedules = split(recorded)
+    # The last one comes twice, so that even a lone schedule runs after another.
+    order = [hello, *schedules[::-1], schedules[-1]]
+    exchanges = [exchange for schedule in order for exchange in schedule]
     requests = "".join(f"{request}\n" for request, _ in exchanges)
     replies = subprocess.check_output(adapter, shell=True, input=requests, text=True)
     for (request, first), second in zip(exchanges, replies.split("\n")[:-1], strict=True):
         if first != second:
-            raise SystemExit(
-                f"`{adapter}` answered {request}\nfirst with {first}\nthen with {second}"
-            )
-    print(
-        f"repeats: `{adapter}` gave the same {len(exchanges)} replies in {len(schedules)} schedules"
-    )
+            print(f"`{adapter}` answered {request}\nfirst with {first}\nthen with {second}")
+            return 2
+    print(f"repeats: the same {len(exchanges)} replies in {len(schedules)} schedules")
+    return code
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    sys.exit(main(*sys.argv[1:]))

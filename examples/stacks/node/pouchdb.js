@@ -1,7 +1,9 @@
 // PouchDB on IndexedDB, which replicates with express-pouchdb over HTTP.
+// package.json gives it a newer `uuid`, since version 8 keeps a pool of random bytes from schedule to schedule.
 
 import { serve, Stack } from "crdtkit/stack";
 import expressPouchDB from "express-pouchdb";
+import assert from "node:assert/strict";
 import http from "pouchdb-adapter-http";
 import indexeddb from "pouchdb-adapter-idb";
 import Core from "pouchdb-core";
@@ -12,19 +14,22 @@ import replication from "pouchdb-replication";
 const PouchDB = Core.plugin(indexeddb).plugin(http).plugin(replication);
 
 class Pouch extends Stack {
-  static profile = { name: "PouchDB", spec: "register" };
+  static profile = { name: "PouchDB", spec: "register", sync: { settle: 30_000 } };
   /** @type {any} */
   db;
 
   static server() {
     const Databases = PouchDB.defaults({});
+    // In the place of the plugin pouchdb-all-dbs, whose listeners would outlive the process.
     Databases.allDbs = async (/** @type {Function} */ done) => (done ? done(null, ["notes"]) : ["notes"]);
     expressPouchDB(Databases, { mode: "minimumForPouchDB", overrideMode: { exclude: ["compression"] } }).listen(5984);
     return { close: () => new PouchDB("notes").close() };
   }
   client(/** @type {Host} */ { replica }) {
+    // PouchDB leaves some failed requests uncaught, which a browser only logs.
+    process.on("unhandledRejection", (/** @type {any} */ error) => assert.equal(error.name, "FetchError", error));
     this.db = new PouchDB(replica);
-    this.sync = this.db.sync("http://127.0.0.1:5984/notes", { live: true, retry: true });
+    this.sync = this.db.sync("http://127.0.0.1:5984/notes", { live: true, retry: true, back_off_function: () => 3000 });
     return this.db.info();
   }
   async update(/** @type {Update} */ { value }) {

@@ -11,40 +11,38 @@ import { getRxStorageDexie } from "rxdb/plugins/storage-dexie";
 
 const { values: flags } = parseArgs({ options: { mended: { type: "boolean" } } });
 const schema = { version: 0, primaryKey: "id", type: "object", properties: { id: { type: "string", maxLength: 9 }, value: {} } };
-/** @type {(path: string, body: unknown) => Promise<any>} */
-const post = async (path, body) => (await fetch(`http://127.0.0.1${path}`, { method: "POST", body: JSON.stringify(body) })).json();
+
+/** Makes the calls of a function take turns. @param {(...values: any[]) => Promise<any>} work */
+function inTurn(work, last = Promise.resolve()) {
+  return (/** @type {any[]} */ ...values) => /** @type {Promise<any>} */ (last = last.catch(() => {}).then(() => work(...values)));
+}
 
 class RxDB extends Stack {
-  static profile = { spec: "register", sync: { settle: 30_000 } };
+  static profile = { spec: "register", sync: { settle: 20_000 } };
   /** @type {any} */
   db;
 
   static async server(/** @type {Host} */ { serve, store }) {
     let row = (await store.get("row")) ?? { version: 0 };
-    /** @type {(body: any) => Promise<unknown>} */
-    const pull = async ({ version = 0 }) => ({ documents: row.version > version ? [row.doc] : [], checkpoint: { version: row.version } });
-    /** @type {(body: any) => Promise<unknown>} */
-    const push = async ({ by, rows: [{ assumedMasterState, newDocumentState: doc }] }) => {
+    const answer = inTurn(async ({ since, by, push }) => {
+      if (!push) return { documents: row.version > since ? [row.doc] : [], checkpoint: { since: row.version } };
+      const [{ assumedMasterState, newDocumentState: doc }] = push;
       if (row.doc?.value !== assumedMasterState?.value && !(flags.mended && row.by === by)) return [row.doc];
-      const next = { doc, by, version: row.version + 1 };
-      await store.set("row", next);
-      row = next;
+      await store.set("row", (row = { doc, by, version: row.version + 1 }));
       return [];
-    };
-    let turn = Promise.resolve(new Response()); // One request at a time, as under a lock on the row.
-    serve(async (request) => {
-      const body = await request.json();
-      return (turn = turn.then(() => (request.url.endsWith("/push") ? push : pull)(body)).then(Response.json));
     });
+    serve(async (request) => Response.json(await answer(await request.json())));
   }
   async client(/** @type {Host} */ { replica }) {
     this.db = await createRxDatabase({ name: replica, storage: getRxStorageDexie(), multiInstance: false });
     const { notes } = await this.db.addCollections({ notes: { schema } });
+    // In turn, or the late answer to a pull would undo a write that was pushed meanwhile.
+    const post = inTurn(async (body) => (await fetch("http://127.0.0.1", { method: "POST", body: JSON.stringify(body) })).json());
     const replication = replicateRxCollection({
       collection: notes,
       replicationIdentifier: "http",
-      push: { handler: (rows) => post("/push", { by: replica, rows }) },
-      pull: { handler: (checkpoint) => post("/pull", checkpoint ?? {}) },
+      push: { handler: (rows) => post({ by: replica, push: rows }) },
+      pull: { handler: (checkpoint) => post(checkpoint ?? { since: 0 }) },
     });
     setInterval(() => replication.reSync(), 5000);
   }

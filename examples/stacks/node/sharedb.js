@@ -39,7 +39,9 @@ class SharedText extends Stack {
     new WebSocketServer({ port: 1234 }).on("connection", (socket) => backend.listen(new JsonStream(socket)));
   }
   client() {
-    const socket = new /** @type {any} */ (ReconnectingWebSocket)("ws://127.0.0.1:1234", [], { maxEnqueuedMessages: 0 });
+    // The default delay is drawn as the module loads, and so would differ from run to run.
+    const options = { maxEnqueuedMessages: 0, minReconnectionDelay: 1000 };
+    const socket = new /** @type {any} */ (ReconnectingWebSocket)("ws://127.0.0.1:1234", [], options);
     this.doc = new Client.Connection(socket).get("notes", "note");
     this.doc.ingestSnapshot({ ...EMPTY });
     this.doc.subscribe();

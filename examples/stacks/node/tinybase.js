@@ -33,7 +33,7 @@ class TinyBase extends Stack {
     synchronizer.then((opened) => opened.startSync(), ignore);
     socket.addEventListener("close", () => {
       synchronizer.then((opened) => opened.destroy(), ignore);
-      setTimeout(() => this.dial(), 2000);
+      setTimeout(() => this.dial(), 1000);
     });
   }
   update(/** @type {Update} */ { action, key, value }) {
