@@ -81,7 +81,7 @@ fn a_raw_adapter_gets_time_and_serves_fresh_clients() {
     gate(STACK, &["{}", forgets], 1)
         .prints("r02 leaves")
         .prints("r01 restarts")
-        .prints("r03 joins")
+        .prints(" joins")
         .prints("with r01 as its server, a `store`");
     // A relay promises nothing of its own.
     gate(STACK, &[r#"{"hub":"relay"}"#, forgets], 0);

@@ -307,7 +307,8 @@ pub fn wire_name(variant: &impl serde::Serialize) -> String {
 }
 
 /// Milliseconds in words.
-pub fn duration(ms: u32) -> String {
+pub fn duration(ms: impl Into<u64>) -> String {
+    let ms = ms.into();
     match ms {
         ..1000 => format!("{ms} ms"),
         _ if ms.is_multiple_of(100) => format!("{}.{} s", ms / 1000, ms % 1000 / 100),

@@ -219,7 +219,7 @@ fn the_schedules_of_a_few_seeds_are_pinned() {
     };
     assert_eq!(
         [0, 1, u64::MAX].map(digest),
-        ["09cbcd5288a27538", "acdb0b6dd174ff2f", "552dce7759428f75"]
+        ["c87c3fd8b08ab161", "e441cf6a3cdefa4f", "17c558da1e3146d8"]
     );
 }
 

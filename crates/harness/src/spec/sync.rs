@@ -69,10 +69,10 @@ impl Settling {
     }
 
     /// So many times as long, in words.
-    pub fn times(self, times: u32) -> String {
+    pub fn times(self, times: u64) -> String {
         match self {
-            Self::Rounds(rounds) => format!("{} rounds", times * rounds),
-            Self::Time(ms) => duration(times * ms),
+            Self::Rounds(rounds) => format!("{} rounds", times * u64::from(rounds)),
+            Self::Time(ms) => duration(times * u64::from(ms)),
         }
     }
 }

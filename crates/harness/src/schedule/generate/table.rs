@@ -124,7 +124,7 @@ pub static PLANS: &[Plan] = &[
     Plan {
         label: "sync-handover-wide", family: Family::Random,
         purpose: "the same on many elements",
-        counts: &[(Stores, &[5]), (Servers, &[1])],
+        counts: &[(Stores, &[6]), (Servers, &[1])],
         stream: 400, build: |input| sync::handover::build(input, Pool::Large),
     },
     Plan {

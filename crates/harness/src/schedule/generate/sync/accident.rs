@@ -78,7 +78,11 @@ impl SyncBuilder<'_> {
         if kind == DeadLink {
             let (ends, _) = self.dice.pick(&self.state.links);
             self.link_down(ends);
-        } else if kind == CrashAtWrite {
+        }
+        // Armed before its update, a writer mostly dies at that update's own write. Armed after
+        // it, it dies at one of the writes of the exchange.
+        let arms_first = self.dice.percent(if victim == writer { 35 } else { 100 });
+        if kind == CrashAtWrite && arms_first {
             self.arm(victim);
         }
         for number in 0..self.dice.pick(&[1, 1, 1, 2, 3]) {
@@ -86,6 +90,9 @@ impl SyncBuilder<'_> {
                 self.hold(MOMENT);
             }
             self.write(Bias::None);
+        }
+        if kind == CrashAtWrite && !arms_first {
+            self.arm(victim);
         }
         match kind {
             DeadLink | CrashAtWrite => {

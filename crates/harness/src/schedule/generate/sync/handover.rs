@@ -13,6 +13,9 @@ const SIZES: &[usize] = &[3, 4, 4, 4, 4, 5];
 
 pub fn build(input: Input, pool: Pool) -> Option<Schedule> {
     let joins = input.workload.faults.contains(&Fault::Join);
+    // The plainest loss is tried at every seed.
+    let is_plain =
+        input.number == 0 && matches!(pool, Pool::Large) && input.profile.hub_kind() == Hub::Store;
     let mut builder = SyncBuilder::for_cluster(input, SIZES, pool).filter(|_| joins)?;
     let hub = builder.state.cluster.hub()?;
     let mut present: Vec<_> = builder.state.cluster.peers(hub).collect();
@@ -22,7 +25,9 @@ pub fn build(input: Input, pool: Pool) -> Option<Schedule> {
     }
     builder.flow(CONNECTING);
     for &replica in &newcomers {
-        if present.len() > 1 && builder.dice.percent(35) {
+        if is_plain {
+            builder.settle_and_go(hub, &mut present);
+        } else if present.len() > 1 && builder.dice.percent(35) {
             builder.write_and_go(&mut present);
         } else {
             builder.work(hub, &present);
@@ -42,6 +47,19 @@ pub fn build(input: Input, pool: Pool) -> Option<Schedule> {
 }
 
 impl SyncBuilder<'_> {
+    /// The updates settle, all leave, and the server restarts.
+    fn settle_and_go(&mut self, hub: Replica, present: &mut Vec<Replica>) {
+        for _ in 0..self.dice.between(2, 4) {
+            self.actor = self.dice.pick(present);
+            self.write(Bias::Creating);
+        }
+        self.settle();
+        (self.steps).extend(present.drain(..).map(|replica| Step::Leave { replica }));
+        if self.can_restart() {
+            self.restart_at_once(hub);
+        }
+    }
+
     /// All leave as soon as the others have seen the writes, while the server is still saving.
     fn write_and_go(&mut self, present: &mut Vec<Replica>) {
         self.actor = self.dice.pick(present);
