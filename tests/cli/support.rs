@@ -136,6 +136,7 @@ impl Outcome {
 }
 
 /// A script's loop that gives every `read` these fields. `arms` come first in its `case $line`.
+#[cfg(unix)]
 pub fn constant_replies(read: &str, arms: &str) -> String {
     format!(
         r#"while read -r line; do case $line in {arms}

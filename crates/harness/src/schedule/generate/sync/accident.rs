@@ -99,10 +99,7 @@ impl SyncBuilder<'_> {
                 let span = self.dice.pick(&[MOMENT, WHILE, WHILE]);
                 self.flow(span);
             }
-            CrashOnceSaved => self.steps.push(Step::Wait {
-                ms: saves_within.unwrap_or(0),
-                deliver: self.dice.percent(30),
-            }),
+            CrashOnceSaved => self.type_on(saves_within.unwrap_or(0)),
             Break | Crash | Stall | Overlap => self.exchange_in_part(writer, peer),
         }
         match kind {
@@ -122,6 +119,19 @@ impl SyncBuilder<'_> {
             if self.dice.percent(40) {
                 self.flow(WHILE);
             }
+        }
+    }
+
+    /// So many milliseconds pass. Often the writer keeps typing, which puts off a save that waits
+    /// for a pause.
+    fn type_on(&mut self, ms: u32) {
+        let (pauses, deliver) = (self.dice.pick(&[1, 1, 4, 10]), self.dice.percent(30));
+        for pause in 0..pauses.min(ms) {
+            if pause > 0 {
+                self.write(Bias::Creating);
+            }
+            let ms = ms.div_ceil(pauses);
+            self.steps.push(Step::Wait { ms, deliver });
         }
     }
 
