@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
 """Times the crdtkit command against itself and against its adapter. Needs Linux.
 
-usage: bench/harness.py CRDTKIT [green|growth|adapter|sync|scaling|text]...
+usage: bench/harness.py CRDTKIT [green|growth|adapter|sync|scaling|text|stack]...
 
-`text` also needs node and npm. `green` builds commit 26169db from git, unless CRDTKIT_BASELINE
-names a release build of it.
+`text` and `stack` also need node and npm. `green` builds commit 26169db from git, unless
+CRDTKIT_BASELINE names a release build of it.
 """
 
 import itertools
@@ -22,6 +22,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 NODE_ADAPTERS = ROOT / "examples/libraries/node"
+NODE_STACKS = ROOT / "examples/stacks/node"
 BASELINE = "26169db"
 
 
@@ -180,6 +181,34 @@ def text(crdtkit: str) -> None:
             )
 
 
+def stack(crdtkit: str) -> None:
+    for folder in (ROOT / "sdk/node", NODE_STACKS):
+        if not (folder / "node_modules").exists():
+            subprocess.run(["npm", "ci", "--silent"], cwd=folder, check=True)
+    flag = shlex.join(["--adapter", shlex.join(["node", str(NODE_STACKS / "y-websocket.js")])])
+    cost = measure(crdtkit, f"run {flag}")
+    print(
+        f"the default gate on y-websocket: {cost.own_cpu + cost.children_cpu:.0f} s of CPU "
+        f"(limit 60 s), of which crdtkit takes {cost.own_cpu:.0f} s"
+    )
+
+    seconds = 3 * 3600
+    steps = [{"settle": {}}, *[{"wait": {"ms": 60_000, "deliver": True}}] * (seconds // 60)]
+    header = {"format": "crdtkit-trace", "version": 1, "origin": "adapter"}
+    cluster = {"topology": "star", "replicas": 3}
+    trace = {**header, "subject": "y-websocket", "spec": "text", "cluster": cluster, "steps": steps}
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch) / "idle.json"
+        path.write_text(json.dumps(trace))
+        cost = measure(crdtkit, f"replay {shlex.quote(str(path))} {flag}")
+    cpu = cost.own_cpu + cost.children_cpu
+    print(
+        f"its server and two clients idle for {seconds} s in {cost.wall:.1f} s, "
+        f"{seconds / cost.wall:.0f}x real time (target 1000x); "
+        f"by its {cpu:.1f} s of CPU, {seconds / cpu:.0f}x"
+    )
+
+
 GROUPS = {
     "green": green,
     "growth": growth,
@@ -187,6 +216,7 @@ GROUPS = {
     "sync": sync,
     "scaling": scaling,
     "text": text,
+    "stack": stack,
 }
 
 if __name__ == "__main__":
