@@ -6,6 +6,7 @@ import * as Automerge from "@automerge/automerge";
 import { Repo } from "@automerge/automerge-repo";
 import { WebSocketClientAdapter, WebSocketServerAdapter } from "@automerge/automerge-repo-network-websocket";
 import { IndexedDBStorageAdapter } from "@automerge/automerge-repo-storage-indexeddb";
+import assert from "node:assert/strict";
 import { parseArgs } from "node:util";
 import { WebSocketServer } from "ws";
 
@@ -26,6 +27,8 @@ class AutomergeRepo extends Stack {
     new Repo({ network, storage: new IndexedDBStorageAdapter(), sharePolicy: async () => !flags["announces-nothing"] });
   }
   async client() {
+    // The adapter leaves the error of an abandoned socket uncaught, which a browser ignores.
+    process.on("uncaughtException", (/** @type {any} */ error) => assert.equal(error.code, "ECONNREFUSED", error));
     const storage = new IndexedDBStorageAdapter();
     const isStored = (await storage.loadRange([ID])).length > 0;
     const repo = new Repo({ network: [new WebSocketClientAdapter("ws://127.0.0.1:1234")], storage });
