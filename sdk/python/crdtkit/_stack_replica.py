@@ -190,6 +190,11 @@ class StackReplica:
             "compact": "a `compact` in the class too, even an empty one",
         }
         for name, need in needs.items():
+            if isinstance(self.target, dict) and callable(self.target.get(name)):
+                raise Refused(
+                    f"the `{name}` of what `server` gives would never run: "
+                    "give an object with that method, not a dict"
+                )
             if name not in called and callable(getattr(self.target, name, None)):
                 raise Refused(f"the `{name}` of what `server` gives would never run without {need}")
 

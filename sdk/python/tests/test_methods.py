@@ -116,6 +116,7 @@ def serving(method):
         (adding("compact", Idle), "T.compact would never run"),
         (serving("read"), "`read` of what `server` gives would never run"),
         (serving("compact"), "`compact` of what `server` gives would never run"),
+        (with_members(Idle, server=staticmethod(lambda _: {"compact": list})), "not a dict"),
     ],
 )
 def test_what_shows_only_in_a_run_ends_it_with_no_trace(cls, message):
