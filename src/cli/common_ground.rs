@@ -73,6 +73,13 @@ fn common_ground(ours: &Profile, theirs: &Profile) -> Result<Profile> {
         .updates
         .retain(|update| theirs.updates.contains(update));
     let common = common.bound();
+    for Operation { fields, .. } in Operation::all(ours) {
+        let lists = |profile: &Profile| Operation::all(profile).any(|it| it.fields == fields);
+        ensure!(
+            lists(&common) || !lists(theirs),
+            "both adapters list the update {fields}, but differ in its `weight`, `picks` or `repair`"
+        );
+    }
     ensure!(
         common.validate().is_ok(),
         "the adapters have no update in common"

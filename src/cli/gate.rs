@@ -19,6 +19,7 @@ use crdtkit_harness::campaign::shard::Shard;
 use crdtkit_harness::campaign::suite::{Suite, Variant};
 use crdtkit_harness::report::{Status, matrix};
 use crdtkit_harness::schedule::{Fault, Seeds, Workload};
+use crdtkit_harness::spec::Feature;
 use crdtkit_specimens::catalogue::{self, BuiltIn};
 
 const MOST_SEEDS: u64 = 1 << 32;
@@ -153,6 +154,11 @@ impl GateArgs {
         self.traces.check()?;
         terminal::catch_interrupts()?;
         let (mut suites, order) = self.suites(against, self.all || !names.is_empty())?;
+        let restarts_stale = |it: &Suite| it.profile.has(Feature::Load) && !it.profile.is_sync();
+        ensure!(
+            !workload.faults.contains(&Fault::StaleRestart) || suites.iter().any(restarts_stale),
+            "--faults stale-restart needs a subject with the feature `load`, and without `sync`"
+        );
 
         let wanted = if scope == Scope::Diff {
             Vec::new()

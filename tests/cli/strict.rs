@@ -168,6 +168,54 @@ fn an_app_that_states_no_effect_does_not_pass() {
         .prints("update whose `effects` are judged met at 0/1");
 }
 
+/// It keeps its data outside its schema, and states no effect. Its argument is a `weight`.
+const UNJUDGED_APP: &str = r#"
+import json, sys
+objects = {}
+for line in sys.stdin:
+    request, reply = json.loads(line), {}
+    op, handle = request["op"], request.get("handle")
+    if op == "hello":
+        reply = {"name": "mock", "spec": "document", "features": ["app", "load"],
+                 "schema": {"fields": {"tags": "or-set"}},
+                 "updates": [{"action": "a"}, {"action": "b", "weight": int(sys.argv[1])}]}
+    elif op in ("new", "load"):
+        objects[handle] = set(request.get("state", []))
+    elif op == "update":
+        objects[handle].add(request["serial"])
+        reply = {"effects": []}
+    elif op == "merge":
+        objects[handle].update(request["state"])
+    elif op == "save":
+        reply = {"state": sorted(objects[handle])}
+    else:
+        reply = {"value": {"labels": sorted(objects[handle])}}
+    print(json.dumps(reply), flush=True)
+"#;
+
+#[test]
+fn an_app_that_states_no_effect_passes_neither_diff_nor_explore() {
+    let folder = Folder::new();
+    folder.write("app.py", UNJUDGED_APP);
+    for line in [
+        "diff --seeds 0 --ops 4 --faults none",
+        "explore --replicas 2 --updates 1 --merges 1",
+    ] {
+        let outcome = folder.run(&format!("{line} --adapter 'python3 app.py 1'"), 3);
+        outcome.prints("none of the `effects` of mock");
+    }
+}
+
+#[test]
+fn an_update_that_two_adapters_weigh_apart_is_not_dropped() {
+    let folder = Folder::new();
+    folder.write("app.py", UNJUDGED_APP);
+    for option in ["mixed-with", "against"] {
+        let line = format!("diff --adapter 'python3 app.py 3' --{option} 'python3 app.py 1'");
+        folder.run(&line, 2).complains("differ in its `weight`");
+    }
+}
+
 #[test]
 fn a_fatal_error_ends_the_run_with_its_text() {
     refused(SET, r#"{"error":"no \u001b[31mcodec","fatal":true}"#).complains(r"no \u{1b}[31mcodec");
@@ -204,6 +252,10 @@ fn an_option_that_would_do_nothing_is_refused() {
         ("advance --max-pushers 1 --head 3", "only with --store"),
         ("mutants --list --check x", "cannot be used with"),
         ("run --seeds 3,900 --duration 1s", "cannot be a list"),
+        (
+            "diff --type RelaySet --faults stale-restart",
+            "without `sync`",
+        ),
     ] {
         run(line, 2).complains(cause);
     }
@@ -229,4 +281,33 @@ fn a_saved_trace_runs_under_any_name_and_in_any_folder() {
             assert!(!outcome.stdout.contains("backup"));
         }
     }
+}
+
+#[test]
+fn a_slip_in_a_saved_trace_does_not_switch_it_off() {
+    const SUBJECT: &str = "ORSetDropsForeignTombstones";
+    let broken = TRACE.replace(r#""steps""#, r#""stesp""#);
+    let gate = |subject: &str| {
+        format!("diff --adapter 'crdtkit serve {subject}' --seeds 0 --ops 4 --regressions kept")
+    };
+    for (place, name) in [("bugs", "t.json"), (SUBJECT, "t.trace")] {
+        let folder = Folder::new();
+        std::fs::create_dir_all(folder.path(&format!("kept/{place}"))).unwrap();
+        folder.write(&format!("kept/{place}/{name}"), &broken);
+        folder.write(&format!("kept/{place}/notes.md"), format!("See:\n{broken}"));
+        folder.run(&gate(SUBJECT), 2).complains(name);
+        folder.run(&gate("ORSet"), 0);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_dead_link_does_not_hide_the_traces_beside_it() {
+    let folder = Folder::new();
+    std::fs::create_dir_all(folder.path("kept/bugs")).unwrap();
+    folder.write("kept/bugs/t.json", TRACE);
+    std::os::unix::fs::symlink("nowhere", folder.path("kept/bugs/link")).unwrap();
+    let adapter = "--adapter 'crdtkit serve ORSetDropsForeignTombstones'";
+    let outcome = folder.run(&format!("diff {adapter} --seeds 0 --regressions kept"), 1);
+    outcome.prints("kept/bugs/t.json");
 }

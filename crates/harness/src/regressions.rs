@@ -5,6 +5,8 @@
 
 use std::path::{Path, PathBuf};
 
+use walkdir::WalkDir;
+
 use crate::campaign::measurements::{Counterexample, Setup};
 use crate::campaign::suite::Suite;
 use crate::known::{Entry, Known};
@@ -12,6 +14,7 @@ use crate::report::replay::Replay;
 use crate::report::{Commands, Report, Status};
 use crate::saved::{
     UserFile, check_fit, fnv1a, is_hidden, is_to_replay, read_trace, save_trace, slug, trace_files,
+    trace_text,
 };
 use crate::schedule::{Origin, TraceFile};
 use crate::subject::SubjectError;
@@ -81,11 +84,14 @@ impl Regressions {
                 && is_to_replay(path)
                 && !read_trace(path).is_ok_and(|trace| trace.subject != suite.name)
         });
-        // Users also sort traces into folders of their own. What is broken there is another's.
+        // Users also sort traces into folders of their own.
         for folder in others {
             if !is_hidden(&folder) && !folders.contains(&folder) {
-                let mut paths = trace_files(&folder).unwrap_or_default();
-                paths.retain(|path| read_trace(path).is_ok_and(|it| it.subject == suite.name));
+                // What cannot be read there, such as a dead link, must not hide the rest.
+                let walk = WalkDir::new(&folder).follow_links(true).into_iter();
+                let entries = walk.filter_entry(|it| !is_hidden(it.path())).flatten();
+                let mut paths: Vec<PathBuf> = entries.map(|it| it.into_path()).collect();
+                paths.retain(|it| it.is_file() && is_to_replay(it) && is_trace_of(it, &suite.name));
                 loose.extend(paths);
             }
         }
@@ -196,6 +202,15 @@ impl Commands for Regressions {
             Ok(path) => format!("saved as {}, which runs first from now on", path.display()),
             Err(cause) => cause,
         })
+    }
+}
+
+/// A broken trace is of each subject that it names, so that a slip in an edit cannot switch it off.
+fn is_trace_of(path: &Path, subject: &str) -> bool {
+    let quoted = serde_json::Value::from(subject).to_string();
+    match read_trace(path) {
+        Ok(trace) => trace.subject == subject,
+        Err(_) => trace_text(path).is_some_and(|text| text.contains(&quoted)),
     }
 }
 

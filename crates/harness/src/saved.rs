@@ -82,12 +82,19 @@ fn is_visible_json(path: &Path) -> bool {
     !is_hidden(path) && extension.eq_ignore_ascii_case("json")
 }
 
-/// A `.json` file, or a whole trace under any other name but that of a backup, such as `a.json~`
+/// The text of a file that is meant as a trace, though it may not parse. A page that quotes one is not.
+pub fn trace_text(path: &Path) -> Option<String> {
+    UserFile::at(path).filter(|&kind| kind == UserFile::Trace)?;
+    let text = read_text(path, TraceFile::LARGEST_MIB).ok()?;
+    text.trim_start().starts_with('{').then_some(text)
+}
+
+/// A `.json` file, or a trace under any other name but that of a backup, such as `a.json~`
 /// or `a.json.orig`.
 pub fn is_to_replay(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let is_backup = name.ends_with(['~', '#']) || name.contains(".json.");
-    is_visible_json(path) || (!is_hidden(path) && !is_backup && read_trace(path).is_ok())
+    is_visible_json(path) || (!is_hidden(path) && !is_backup && trace_text(path).is_some())
 }
 
 /// The traces in a folder and all below it, in order. Every `.json` file counts as one.

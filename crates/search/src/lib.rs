@@ -20,7 +20,7 @@ use crdtkit_checker::{Checker, Coverage};
 use crdtkit_harness::interrupt::Watch;
 use crdtkit_harness::schedule::{Schedule, Step};
 use crdtkit_harness::sim::{Case, Run, Standing, shrink};
-use crdtkit_harness::spec::{Operation, Profile};
+use crdtkit_harness::spec::{Kind, Operation, Profile};
 use crdtkit_harness::subject::{Factory, SubjectError};
 
 #[derive(Clone, Copy)]
@@ -75,6 +75,10 @@ pub enum Conclusion {
         states: u64,
         updates: Vec<String>,
     },
+    /// Nothing failed, but no effect of a document app reached a leaf.
+    Unjudged {
+        states: u64,
+    },
     /// Nothing failed, but every state has one read.
     Constant,
     /// Nothing failed, but no update could reach another replica.
@@ -93,7 +97,11 @@ impl Conclusion {
     fn holds(&self) -> bool {
         matches!(
             self,
-            Self::Holds { .. } | Self::Constant | Self::Isolated | Self::Declined { .. }
+            Self::Holds { .. }
+                | Self::Constant
+                | Self::Isolated
+                | Self::Declined { .. }
+                | Self::Unjudged { .. }
         )
     }
 
@@ -114,7 +122,10 @@ impl Search<'_> {
         };
         let mut second = self.widening(running, watch)?;
         // The first search has made every update, though the second may be too small for that.
-        if let Conclusion::Holds { states } | Conclusion::Declined { states, .. } = second {
+        if let Conclusion::Holds { states }
+        | Conclusion::Declined { states, .. }
+        | Conclusion::Unjudged { states } = second
+        {
             second = Conclusion::Holds {
                 states: earlier + states,
             };
@@ -203,6 +214,13 @@ impl Search<'_> {
             }
         } else if model.memo.is_constant() {
             Conclusion::Constant
+        } else if self.profile.is_app()
+            && self.profile.kind == Kind::Document
+            && !model.memo.has_judged_effect()
+        {
+            Conclusion::Unjudged {
+                states: outcome.states,
+            }
         } else {
             Conclusion::Holds {
                 states: outcome.states,

@@ -158,6 +158,12 @@ impl<'a> Memo<'a> {
         self.source().effects[effects as usize].clone()
     }
 
+    pub fn has_judged_effect(&self) -> bool {
+        let source = self.source();
+        let mut effects = source.effects.iter().flatten();
+        effects.any(|effect| self.profile.is_judged_effect(effect))
+    }
+
     /// The updates of the alphabet that were ever made.
     pub fn accepted(&self) -> Vec<u32> {
         let made =

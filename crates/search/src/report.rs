@@ -7,7 +7,7 @@ use crdtkit_harness::check::{Check, Need};
 use crdtkit_harness::known::Known;
 use crdtkit_harness::report::words::{counted, list};
 use crdtkit_harness::report::{
-    Block, Failure, Report, Row, Status, always_declined, constant_read, excuses,
+    Block, Failure, Report, Row, Status, always_declined, constant_read, excuses, no_judged_effect,
 };
 use crdtkit_harness::schedule::{TraceFile, Workload};
 use crdtkit_harness::spec::{Due, Feature, Kind, Profile};
@@ -142,6 +142,13 @@ impl Exploration {
                     "{}; raise the bounds",
                     always_declined(name, &updates)
                 ));
+                (
+                    Status::Inconclusive,
+                    format!("inconclusive after {}", counted(states, "state")),
+                )
+            }
+            Conclusion::Unjudged { states } => {
+                report.doubts.push(no_judged_effect(name));
                 (
                     Status::Inconclusive,
                     format!("inconclusive after {}", counted(states, "state")),

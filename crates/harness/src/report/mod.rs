@@ -94,6 +94,11 @@ pub fn always_declined(subject: &str, updates: &[String]) -> String {
     )
 }
 
+/// The doubt about a document app whose reads were held to nothing.
+pub fn no_judged_effect(subject: &str) -> String {
+    format!("none of the `effects` of {subject} reached a leaf, so no leaf was judged")
+}
+
 /// One claim, with a row for each thing that it is made about.
 #[derive(Clone, Debug, Serialize)]
 pub struct Block {

@@ -97,7 +97,8 @@ impl Profile {
         .bound()
     }
 
-    pub(crate) fn is_judged_effect(&self, effect: &Update) -> bool {
+    #[doc(hidden)]
+    pub fn is_judged_effect(&self, effect: &Update) -> bool {
         (self.document.as_ref()).is_some_and(|document| document.is_judged_effect(effect))
     }
 

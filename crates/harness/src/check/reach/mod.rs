@@ -51,6 +51,11 @@ fn definitions() -> Vec<Definition> {
 }
 
 impl Situation {
+    /// An update of an app has an effect that reads are judged by.
+    pub fn effect() -> Self {
+        Self::named(subject::EFFECT)
+    }
+
     /// A cluster has none of the situations of gossip.
     pub fn exists_for(self, profile: &Profile) -> bool {
         let is_of_cluster =

@@ -7,7 +7,7 @@ use crate::schedule::Schedule;
 use crate::spec::{Kind, Profile};
 
 const TWO_PROCESSES: &str = "two-processes";
-const EFFECT: &str = "effect";
+pub const EFFECT: &str = "effect";
 
 pub fn situations() -> [Definition; 2] {
     const STARTED: Need = Need::Subject(|it| it.can_start_processes && !it.is_mixed);
