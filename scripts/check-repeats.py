@@ -19,15 +19,19 @@ Exchange = tuple[str, str]
 
 
 def record(crdtkit: str, adapter: str, arguments: tuple[str, ...]) -> tuple[int, list[Exchange]]:
-    """The command's exit code, and the requests and replies of its longest conversation."""
+    """The command's exit code, and the requests and replies of the process with most schedules."""
     with tempfile.TemporaryDirectory() as folder:
         logged = shlex.join(["sh", "-c", f"tee {folder}/$$.in | {adapter} | tee {folder}/$$.out"])
         code = subprocess.call([crdtkit, *arguments, "--adapter", logged])
         if code not in (0, 1):
             sys.exit(code)
-        log = max(Path(folder).glob("*.in"), key=lambda log: log.stat().st_size)
-        requests, replies = log.read_text(), log.with_suffix(".out").read_text()
-        return code, list(zip(requests.split("\n")[:-1], replies.split("\n")[:-1], strict=False))
+        conversations = [exchanges_in(log) for log in Path(folder).glob("*.in")]
+        return code, max(conversations, key=lambda it: (len(split(it)), len(it)))
+
+
+def exchanges_in(log: Path) -> list[Exchange]:
+    requests, replies = log.read_text(), log.with_suffix(".out").read_text()
+    return list(zip(requests.split("\n")[:-1], replies.split("\n")[:-1], strict=False))
 
 
 def split(exchanges: list[Exchange]) -> list[list[Exchange]]:
