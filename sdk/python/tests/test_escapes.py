@@ -42,6 +42,9 @@ ATTEMPTS = {
     "bare thread": (lambda _, file: _thread.start_new_thread(file.touch, ()), "a thread"),
     "file": (lambda _, file: file.write_text("x"), "a real file"),
     "database": (lambda _, file: sqlite3.Connection(file), "a real file"),
+    "attach": (lambda _, file: sqlite3.connect("db").execute(f"attach '{file}' as a"), "real file"),
+    "bound": (lambda _, file: sqlite3.connect("db").execute("attach ? as a", [str(file)]), "file"),
+    "vacuum": (lambda _, file: sqlite3.connect("db").execute(f"vacuum into '{file}'"), "real file"),
     "loop": (lambda *_: asyncio.get_running_loop().add_reader(0, int), "loop.add_reader"),
 }
 
@@ -100,6 +103,16 @@ def test_a_database_or_store_that_outlives_its_process_is_refused():
         cluster.restart(CLIENT)
         assert "the store of another process" in cluster.ask(CLIENT, "read")["error"]
     assert database.execute("select * from sqlite_master").fetchall() == []
+
+
+def test_sql_that_opens_no_real_file_is_allowed():
+    class Tidies(Idle):
+        def update(self, update):
+            sqlite3.connect("db").executescript("create table t(x); vacuum; attach ':memory:' as a")
+
+    with cluster_of(Tidies) as cluster:
+        cluster.boot(CLIENT)
+        assert "error" not in cluster.ask(CLIENT, "update")
 
 
 def test_a_server_may_not_dial_out(listener):

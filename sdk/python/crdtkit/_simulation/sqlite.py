@@ -136,6 +136,7 @@ def install(patches: Patches) -> None:
             sqlite3.Connection.execute(connection, "pragma synchronous = off")
         _simulate_functions(stack, connection)
         connection.set_trace_callback(None)
+        connection.set_authorizer(functools.partial(_refuse_other_files, stack))
         return connection
 
     def stat(stack: "StackProcess", path: Any, **options: Any) -> Any:
@@ -154,6 +155,13 @@ def install(patches: Patches) -> None:
     for name in ("execute", "executemany", "executescript"):
         _require_own_connection(patches, sqlite3.Connection, name)
         _require_own_connection(patches, sqlite3.Cursor, name)
+
+
+def _refuse_other_files(stack: "StackProcess", action: int, file: str | None, *_: object) -> int:
+    """SQLite opens the file of an `attach` or a `vacuum into` itself, on the real disk."""
+    if action == sqlite3.SQLITE_ATTACH and file not in ("", ":memory:"):
+        stack.refuse("attached a real file", "Open each database with `sqlite3.connect(…)`")
+    return sqlite3.SQLITE_OK
 
 
 def _require_own_connection(patches: Patches, cls: type, method: str) -> None:
