@@ -16,6 +16,9 @@ const METHODS = [
 /** The method that each feature needs, and that switches it on. */
 const METHOD_OF_FEATURE = { "live-merge": "mergeLive", "join-deltas": "joinDeltas", compact: "compact" };
 
+/** Only those that start a line, since `//` may also stand in a string. */
+const COMMENTS = /^[ \t]*(\/\/.*|\/\*[^]*?\*\/)/gm;
+
 /** @param {any} owner @param {string} name */
 const has = (owner, name) => typeof owner?.[name] === "function";
 
@@ -55,6 +58,20 @@ function functionsOf(owners) {
 }
 
 /**
+ * What the source calls the class and its objects. A local `doc` that holds a library's document is none.
+ * @param {Function[]} classes
+ * @param {string} source
+ */
+function replicaNames(classes, source) {
+  const names = classes.map(({ name }) => name).filter((name) => /^\w+$/.test(name));
+  const type = `(?:${["this", ...names].join("|")})`;
+  const replica = `(?:new\\s+${type}(?:\\.constructor)?|${type}\\.(?:create|load)|this)(?![\\w.?[])`;
+  const variables = source.matchAll(new RegExp(`(\\w+)\\s*=\\s*(?:await\\s+)?${replica}`, "g"));
+  const parameters = source.matchAll(/\bmergeLive[\s=]*(?:async\s*)?\(\s*(\w+)/g);
+  return ["this", "super", ...names, ...[...variables, ...parameters].map(([, name]) => name)];
+}
+
+/**
  * Refuses a method that looks meant for the harness, and that would never run. One that the class
  * calls itself is a helper, and so is one that it inherits from a library.
  * @param {any} Type
@@ -69,12 +86,12 @@ function refuseIdleMethods(Type, replica, { methods, statics, idle }) {
   const classes = lineage(Type).filter((level) => level.profile || (level.prototype && isUsers(level.prototype)));
   const [own, ownStatics] = [functionsOf(levels), functionsOf(classes)];
   const source = [...new Set([...classes, ...own.values()])].join("\n");
-  const callers = ["[a-z_]\\w*", ...classes.map(({ name }) => name).filter((name) => /^\w+$/.test(name))].join("|");
+  const callers = replicaNames(classes, source).join("|");
 
   /** @param {string} name @param {Function} method @param {string} reason */
   function refuse(name, method, reason) {
-    const call = new RegExp(`(?<![.\\w])(${callers})\\??\\.${name}\\b(?!\\s*=[^=])`);
-    if (call.test(source.replaceAll(String(method), ""))) return;
+    const call = new RegExp(`(?<![.#\\w])(${callers})\\??\\.${name}\\b(?!\\s*=[^=])`);
+    if (call.test(source.replaceAll(String(method), "").replace(COMMENTS, ""))) return;
     throw new Refusal(`${Type.name}.${name} would never run: ${reason}. If it is a helper, name it \`_${name}\``);
   }
 
@@ -90,6 +107,8 @@ function refuseIdleMethods(Type, replica, { methods, statics, idle }) {
       else if (right) refuse(name, method, `did you mean \`${statics.includes(right) ? "static " : ""}${right}\`?`);
     }
   }
+  const getter = levels.map((level) => Object.getOwnPropertyDescriptor(level, "broken")?.get).find(Boolean);
+  if (getter) refuse("broken", getter, "it must be a method, not a getter");
   for (const field of ["features", "invariants", "sync"]) {
     if (typeof Type[field] === "object" && !(field in Type.profile)) {
       throw new Refusal(`${Type.name}.${field} would be passed over: it belongs in \`profile\``);

@@ -85,6 +85,14 @@ for (const [method, Type] of Object.entries(SWITCHED_ON)) {
 /** @type {[unknown, RegExp][]} */
 const REFUSED = [
   [class extends Base { load() {} }, /load would never run: it must be `static`/],
+  [class extends Base { load() {} _use(/** @type {any} */ doc) { doc.load(); } }, /\.load would never run/],
+  [class extends Base { #doc = { load() {} }; load() {} _use() { const doc = this.#doc; return [doc.load(), this.#doc.load()]; } },
+    /load would never run: it must/],
+  [class extends Base {
+    // Nothing calls this.load yet.
+    load() {}
+  }, /load would never run: it must be/],
+  [class extends Base { get broken() { return ["all"]; } }, /broken would never run: it must be a method/],
   [class extends Base { create = () => new Base(); }, /create would never run: it must be `static`/],
   [class extends Base { static compact() {} }, /compact would never run: it must not be `static`/],
   [class extends Base { static laod() {} }, /laod would never run: did you mean `static load`/],
@@ -128,6 +136,28 @@ test("a helper may have any name, and so may a library's method", async () => {
     receive = (/** @type {string[]} */ state) => this.set.merge(state);
     clone = () => new Set(this.set.elements);
     _tick() {}
+  }
+  await check(/** @type {any} */ (Helped), OPTIONS);
+});
+
+test("a helper may be called on another replica", async () => {
+  class Helped extends Base {
+    /** @param {string} _ @param {string[]} state */
+    static load(_, state) {
+      const made = new Helped();
+      made.receive(state);
+      return made;
+    }
+    /** @param {Helped} other */
+    mergeLive(other) {
+      other.tick();
+      this.merge(other.save());
+    }
+    /** @param {string[]} state */
+    receive(state) {
+      this.merge(state);
+    }
+    tick() {}
   }
   await check(/** @type {any} */ (Helped), OPTIONS);
 });

@@ -3,17 +3,17 @@
 The binary judges the profile's fields and features.
 """
 
-import dis
+import functools
 import inspect
-import itertools
 from collections.abc import Collection, Iterator, Mapping
-from types import CodeType
 from typing import Any
 
 from ._errors import Refused
+from ._helpers import helpers
 
 DELTAS = ("delta", "causal-delta", "ordered-delta")
 DEFAULT_ROUNDS = 10
+PROPERTIES = (property, functools.cached_property)
 METHODS_OF_FEATURES = {
     "load": "save",
     "live-merge": "merge_live",
@@ -99,13 +99,18 @@ def require_methods(cls: type, profile: Mapping[str, Any]) -> set[str]:
 
 def refuse_unused(cls: type, called: set[str], methods: Mapping[str, str]) -> None:
     """Refuses a method that is named like one of `methods`, and that nothing would call."""
-    for name in sorted(set(dir(cls)) - called - _helpers(cls)):
+    for name in sorted(set(dir(cls)) - called - helpers(cls)):
+        if name == "broken" and isinstance(getattr(cls, name), PROPERTIES):
+            raise TypeError(
+                f"{cls.__name__}.broken would never run: it needs to be a method, not a property"
+            )
         if name.startswith("_") or not has(cls, name):
             continue
         if name in methods:
             raise TypeError(
                 f"{cls.__name__}.{name} would never run: it needs {methods[name]}. "
-                f"To leave it untested, set `{name} = None` in the class"
+                f"To leave it untested, set `{name} = None` in the class. "
+                f"If it is a helper, name it `_{name}`"
             )
         for meant in methods:
             written, right = _plain(name), _plain(meant)
@@ -120,7 +125,7 @@ def refuse_hidden(replica: object, called: set[str]) -> None:
     """Refuses a method that only the constructor adds, since it switched no feature on."""
     for name, value in getattr(replica, "__dict__", {}).items():
         is_idle = name in METHODS and name not in called and callable(value)
-        if is_idle and name not in _helpers(type(replica)):
+        if is_idle and name not in helpers(type(replica)):
             raise Refused(
                 f"{type(replica).__name__}.{name} would never run: define it in the class"
             )
@@ -135,7 +140,7 @@ def is_static(cls: type, method: str) -> bool:
 
 
 def implied_features(cls: type, declared: list[str]) -> list[str]:
-    saves_for_restarts = "sync" in declared and has(cls, "save") and "save" not in _helpers(cls)
+    saves_for_restarts = "sync" in declared and has(cls, "save") and "save" not in helpers(cls)
     implied = {
         "load": is_static(cls, "load") or saves_for_restarts,
         "live-merge": has(cls, "merge_live"),
@@ -171,31 +176,6 @@ def _needs(cls: type, profile: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     for feature, method in METHODS_OF_FEATURES.items():
         if feature in features:
             yield method, f"the feature `{feature}`"
-
-
-def _helpers(cls: type) -> set[str]:
-    """The names that other methods of the class use, such as the `tick` of a Lamport clock."""
-    used: set[str] = set()
-    classes = {"__class__", *(base.__name__ for base in cls.__mro__)}
-    for base in cls.__mro__:
-        for name, member in vars(base).items():
-            function = member.fget if isinstance(member, property) else member
-            if callable(function := getattr(function, "__func__", function)):
-                code = getattr(inspect.unwrap(function), "__code__", None)
-                used |= set(_attributes(code, classes)) - {name}
-    return used
-
-
-def _attributes(code: object, classes: set[str]) -> Iterator[str]:
-    """Those that it may take from a replica: not the `load` of `json.load` or `self.doc.load`."""
-    if not isinstance(code, CodeType):
-        return
-    for owner, step in itertools.pairwise(dis.get_instructions(code)):
-        is_foreign = owner.opname in ("LOAD_ATTR", "LOAD_GLOBAL") and owner.argval not in classes
-        if step.opname in ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR") and not is_foreign:
-            yield step.argval
-    for constant in code.co_consts:
-        yield from _attributes(constant, classes)
 
 
 def _plain(name: str) -> str:

@@ -1,5 +1,6 @@
 """Each method that a user writes is tested, or refused."""
 
+import copy
 import functools
 import json
 from pathlib import Path
@@ -56,6 +57,15 @@ def does_nothing(*_):
     pass
 
 
+def loads_a_local(self, state):
+    doc = self.doc
+    doc.load(state)
+
+
+def loads_a_new_doc(self, state):
+    SimpleNamespace(owner=self.replica).load(state)
+
+
 @pytest.mark.parametrize(
     ("cls", "message"),
     [
@@ -74,6 +84,9 @@ def does_nothing(*_):
         (with_members(Compact=does_nothing), "did you mean `compact`"),
         (with_members(load=does_nothing), "T.load would never run: it needs to be a class method"),
         (with_members(load=does_nothing, merge=lambda it, state: it.doc.load(state)), "T.load"),
+        (with_members(load=does_nothing, merge=loads_a_local), "T.load would never run"),
+        (with_members(load=does_nothing, merge=loads_a_new_doc), "T.load would never run"),
+        (with_members(broken=property(does_nothing)), "T.broken .* not a property"),
         (with_members(Counter, load=does_nothing), "T.load needs to be a class method"),
         (with_members(merge_delta=does_nothing), "needs one of the features `delta`"),
         (with_members(broken=does_nothing), "needs `invariants`"),
@@ -148,3 +161,28 @@ def test_helpers_and_a_decorator_that_awaits_are_left_alone():
         compact = functools.wraps(waits)(lambda self: next(waits().__await__(), None))
 
     check(Lamport, seeds="0", flags=["--ops=5", "--faults=none"])
+
+
+def ticks_a_copy(self):
+    other = copy.copy(self)
+    other.tick()
+
+
+def ticks_a_new_one(cls, replica):
+    made = cls(replica)
+    made.tick()
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        {"_use": ticks_a_copy},
+        {"_use": classmethod(ticks_a_new_one)},
+        {"_use": lambda self: self.__class__(self.replica).tick()},
+        {"_use": lambda self: [self.tick() for _ in range(2)]},
+        {"merge_live": lambda self, other: (other.tick(), self.merge(other.save()))},
+    ],
+)
+def test_a_helper_may_be_called_on_another_replica(members):
+    cls = with_members(tick=does_nothing, **members)
+    check(cls, seeds="0", flags=["--ops=2", "--faults=none"])
