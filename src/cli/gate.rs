@@ -96,7 +96,7 @@ pub struct MutantsArgs {
     #[arg(value_name = "NAME")]
     names: Vec<String>,
     /// Describe the mutants, and run nothing
-    #[arg(long, conflicts_with_all = ["check", "out", "known", "accept"])]
+    #[arg(long, conflicts_with_all = ["check", "out", "json", "junit", "html", "known", "accept"])]
     list: bool,
     #[command(flatten)]
     gate: GateArgs,

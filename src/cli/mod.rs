@@ -132,10 +132,8 @@ fn parse_and_execute() -> Result<Status> {
     refuse_lone_options(arguments)?;
     let paths = Paths::of(arguments);
     paths.check()?;
-    // Now, since a run that is killed could not do it later. `--list` runs nothing.
-    if !matches!(arguments.try_get_one("list"), Ok(Some(&true))) {
-        withdraw::earlier_reports(&paths, "it has not finished, or was killed");
-    }
+    // Now, since a run that is killed could not do it later.
+    withdraw::earlier_reports(&paths, "it has not finished, or was killed");
     execute(command).inspect_err(|error| withdraw::earlier_reports(&paths, &format!("{error:#}")))
 }
 

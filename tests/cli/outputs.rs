@@ -63,7 +63,7 @@ fn nothing_else_is_withdrawn() {
     let (folder, before) = after_a_green_run();
     for (command, code) in [
         (format!("run {REPORTS} --help"), 0),
-        (format!("mutants --list {REPORTS}"), 0),
+        (format!("mutants --list {REPORTS}"), 2),
         (format!("run --seeds 9..2 {REPORTS}"), 2),
         ("run --type Absent --junit e.txt --json new.json".into(), 2),
         ("run --adapter ./absent --log-protocol e.txt".into(), 2),

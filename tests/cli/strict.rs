@@ -251,6 +251,9 @@ fn an_option_that_would_do_nothing_is_refused() {
         ("run --owner x --traces y", "only with --regressions"),
         ("advance --max-pushers 1 --head 3", "only with --store"),
         ("mutants --list --check x", "cannot be used with"),
+        ("mutants --list --json -", "cannot be used with"),
+        ("mutants --list --junit x", "cannot be used with"),
+        ("mutants --list --html x", "cannot be used with"),
         ("run --seeds 3,900 --duration 1s", "cannot be a list"),
         (
             "diff --type RelaySet --faults stale-restart",
