@@ -2,15 +2,20 @@
 // With --mended, it also knows that a client does not conflict with its own write, whose answer may be lost.
 
 import { serve, Stack } from "crdtkit/stack";
+import { createRequire } from "node:module";
 import { parseArgs } from "node:util";
-import { createRxDatabase } from "rxdb/plugins/core";
-import { replicateRxCollection } from "rxdb/plugins/replication";
-import { getRxStorageDexie } from "rxdb/plugins/storage-dexie";
 
 /** @import { Host, Update } from "crdtkit/stack" */
 
 const { values: flags } = parseArgs({ options: { mended: { type: "boolean" } } });
 const schema = { version: 0, primaryKey: "id", type: "object", properties: { id: { type: "string", maxLength: 9 }, value: {} } };
+
+/** RxDB keeps a clock and a queue in its modules, so each client loads its own, as a real one would. */
+function loadRxDB() {
+  const require = createRequire(import.meta.url);
+  for (const path of Object.keys(require.cache)) if (/node_modules.rxdb./.test(path)) delete require.cache[path];
+  return Object.assign({}, ...["core", "replication", "storage-dexie"].map((name) => require(`rxdb/plugins/${name}`)));
+}
 
 /** Makes the calls of a function take turns. @param {(...values: any[]) => Promise<any>} work */
 function inTurn(work, last = Promise.resolve()) {
@@ -34,6 +39,7 @@ class RxDB extends Stack {
     serve(async (request) => Response.json(await answer(await request.json())));
   }
   async client(/** @type {Host} */ { replica }) {
+    const { createRxDatabase, getRxStorageDexie, replicateRxCollection } = loadRxDB();
     this.db = await createRxDatabase({ name: replica, storage: getRxStorageDexie(), multiInstance: false });
     const { notes } = await this.db.addCollections({ notes: { schema } });
     // In turn, or the late answer to a pull would undo a write that was pushed meanwhile.
@@ -57,4 +63,5 @@ class RxDB extends Stack {
   }
 }
 
+loadRxDB(); // Its dependencies load once, outside any process.
 await serve(RxDB);
