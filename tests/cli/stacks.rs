@@ -115,6 +115,23 @@ fn an_update_is_safe_once_its_writer_is_told() {
 }
 
 #[test]
+fn a_read_that_sets_a_timer_does_not_flood_a_wait() {
+    let folder = Folder::new();
+    folder.write("mock.py", STACK);
+    folder.write(
+        "t.json",
+        r#"{"format":"crdtkit-trace","version":1,"subject":"mock","origin":"adapter","spec":"g-set",
+        "cluster":{"topology":"star","replicas":3},"steps":[
+        {"update":{"replica":"r02","does":{"action":"add","element":"a"}}},
+        {"wait":{"ms":600000}},{"settle":{}}]}"#,
+    );
+    let sets = r#"op == "read" and (me.update(wake=me["now"] + 1), reply.update(wake=me["wake"]))"#;
+    let command = shlex::try_join(["python3", "mock.py", "{}", sets]).unwrap();
+    let command = shlex::try_quote(&command).unwrap();
+    folder.run(&format!("replay t.json --adapter {command}"), 0);
+}
+
+#[test]
 fn too_little_time_to_settle_is_inconclusive() {
     let folder = Folder::new();
     folder.write("mock.py", STACK);

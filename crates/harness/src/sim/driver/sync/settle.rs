@@ -56,7 +56,7 @@ impl Driver<'_> {
     fn run_soundly(&mut self, times: u32) -> Result<(), Halt> {
         match self.profile.settling().expect("a cluster settles") {
             // Most of its ticks are heartbeats, and a read after each would double the cost.
-            Settling::Time(ms) => self.pass_time(u64::from(times * ms), true, |_, _| Ok(())),
+            Settling::Time(ms) => self.pass_time(u64::from(times * ms), true, 0),
             Settling::Rounds(rounds) => (0..times * rounds).try_for_each(|_| {
                 (self.cluster.members()).try_for_each(|it| self.signal(it, Signal::Tick))?;
                 self.drain()

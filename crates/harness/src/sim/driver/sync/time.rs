@@ -6,20 +6,23 @@ use crate::spec::SyncProfile;
 use crate::subject::post::Signal;
 use crate::subject::{Halt, Op};
 
+/// A read may set a timer. If each tick were followed by a read, the two would then feed each other
+/// for as long as the wait lasts.
+const MOST_READS_IN_A_WAIT: usize = 32;
+
 impl Driver<'_> {
     /// With `delivers` each message arrives at once. Without, messages wait while the time passes.
     pub(super) fn wait(&mut self, ms: u64, delivers: bool) -> Result<(), Halt> {
-        self.pass_time(ms, delivers, |driver, replica| {
-            driver.read_after_request(replica)
-        })
+        self.pass_time(ms, delivers, MOST_READS_IN_A_WAIT)
     }
 
     /// With no timer left nothing more can change, so it jumps to the end.
+    /// A read follows each of the first `reads` ticks.
     pub(super) fn pass_time(
         &mut self,
         ms: u64,
         delivers: bool,
-        after_tick: fn(&mut Self, Replica) -> Result<(), Halt>,
+        mut reads: usize,
     ) -> Result<(), Halt> {
         let end = self.exchange.clocks.elapsed + ms;
         loop {
@@ -38,7 +41,10 @@ impl Driver<'_> {
             for replica in self.cluster.members() {
                 if self.until_wake(replica) == Some(0) {
                     self.tick(replica)?;
-                    after_tick(self, replica)?;
+                    if reads > 0 {
+                        reads -= 1;
+                        self.read_after_request(replica)?;
+                    }
                 }
             }
         }
