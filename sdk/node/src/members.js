@@ -160,6 +160,17 @@ function* idleMethods(Type, profile) {
   }
 }
 
+/** An optional argument may be the marks, or anything else. @param {any} Type @param {any} replica */
+function refuseUnclearCompact(Type, replica) {
+  const isDeclared = ["compact", "stable-compact"].some((feature) => Type.profile.features?.includes(feature));
+  if (isDeclared || !has(replica, "compact") || replica.compact.length) return;
+  if (/^[^(]*\(\s*[^\s)/]/.test(String(replica.compact))) {
+    throw new Refusal(
+      `${Type.name}.compact has an optional argument: declare the feature \`stable-compact\` if it takes the stable marks, or else \`compact\``,
+    );
+  }
+}
+
 /**
  * It looks at a replica, as methods that are arrow functions are not on the class.
  * @param {any} Type
@@ -169,6 +180,7 @@ function* idleMethods(Type, profile) {
 function holdToProfile(Type, replica, profile) {
   const idle = Object.fromEntries(idleMethods(Type, profile));
   if (replica) refuseIdleMethods(Type, replica, { methods: METHODS, statics: STATICS, idle });
+  refuseUnclearCompact(Type, replica);
   requireMethods(Type.name, replica, needs(Type, profile));
 }
 

@@ -190,3 +190,16 @@ test("a refused class leaves no earlier pass behind", async (t) => {
   await assert.rejects(check(/** @type {any} */ (class {}), options), /needs a static `profile`/);
   assert.equal(JSON.parse(readFileSync(report, "utf8")).verdict, "inconclusive");
 });
+
+test("a compact with an optional argument needs a declared feature", async () => {
+  class Unclear extends Base {
+    compact(stable = {}) {
+      return stable;
+    }
+  }
+  await assert.rejects(check(Unclear, OPTIONS), { exitCode: 2, message: /compact has an optional argument/ });
+  class Declared extends Unclear {
+    static profile = { spec: "g-set", features: ["compact"] };
+  }
+  await check(Declared, OPTIONS);
+});

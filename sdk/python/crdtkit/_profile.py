@@ -147,17 +147,24 @@ def implied_features(cls: type, declared: list[str]) -> list[str]:
         "join-deltas": has(cls, "join_deltas"),
     }
     if has(cls, "compact") and not {"compact", "stable-compact"} & set(declared):
-        implied["stable-compact" if _needs_argument(cls, "compact") else "compact"] = True
+        implied["stable-compact" if _takes_marks(cls) else "compact"] = True
     return [feature for feature, is_on in implied.items() if is_on and feature not in declared]
 
 
-def _needs_argument(cls: type, method: str) -> bool:
+def _takes_marks(cls: Any) -> bool:
+    """Whether `compact` needs an argument. An optional one may be the marks, or anything else."""
     try:
-        inspect.signature(getattr(cls, method)).bind(*([] if is_static(cls, method) else [cls]))
+        signature = inspect.signature(cls.compact)
+        bound = signature.bind(*([] if is_static(cls, "compact") else [cls]))
     except TypeError:
         return True
     except ValueError:  # Native code may have no signature.
-        pass
+        return False
+    if len(signature.parameters) > len(bound.arguments):
+        raise TypeError(
+            f"{cls.__name__}.compact has an optional argument: declare the feature "
+            "`stable-compact` if it takes the stable marks, or else `compact`"
+        )
     return False
 
 
