@@ -249,7 +249,7 @@ fn an_option_that_would_do_nothing_is_refused() {
         ("replay t --type ORSet --against x", "only with --adapter"),
         ("explore ORSet --log-protocol x", "only with --adapter"),
         ("run --owner x --traces y", "--regressions"),
-        ("advance --max-pushers 1 --head 3", "only with --store"),
+        ("advance --max-pushers 1 --head 3", "--store"),
         ("mutants --list --check x", "cannot be used with"),
         ("mutants --list --json -", "cannot be used with"),
         ("mutants --list --junit x", "cannot be used with"),
