@@ -67,6 +67,7 @@ test("nothing escapes, even if the code catches the error", async (t) => {
     [() => new BroadcastChannel("tabs"), "opens a channel"],
     [() => readFile(new URL(import.meta.url)), "uses real files"],
     [() => writeFileSync(devNull, ""), "writes a real file"],
+    [() => rmSync("no such folder", { force: true }), "writes a real file"],
   ];
   for (const [deed, words] of deeds) {
     const { message, exitCode } = await failure(startingWith(() => (async () => deed())().catch(() => {})), OPTIONS);

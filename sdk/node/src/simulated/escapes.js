@@ -40,7 +40,8 @@ for (const owner of [dns, dns.promises, dns.Resolver.prototype, dns.promises.Res
 forbid(childProcess, namesIn(childProcess, /^(spawn|exec|fork)/), CHILD);
 forbid(childProcess.ChildProcess.prototype, ["spawn"], CHILD);
 forbid(workers, ["Worker"], THREAD);
-forbid(fs, ["writeFileSync", "appendFileSync"], "writes a real file; keep data in `host.store`");
+const CHANGES_FILES = /^(writeFile|appendFile|copyFile|cp|rename|rm|rmdir|unlink|truncate|ftruncate)Sync$/;
+forbid(fs, namesIn(fs, CHANGES_FILES), "writes a real file; keep data in `host.store`");
 forbid(zlib, namesIn(zlib, /^create/), "compresses a stream, which runs on a thread");
 for (const owner of [globalThis, workers]) forbid(owner, ["BroadcastChannel"], CHANNEL);
 
