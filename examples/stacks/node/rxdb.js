@@ -47,8 +47,8 @@ class RxDB extends Stack {
     const replication = replicateRxCollection({
       collection: notes,
       replicationIdentifier: "http",
-      push: { handler: (rows) => post({ by: replica, push: rows }) },
-      pull: { handler: (checkpoint) => post(checkpoint ?? { since: 0 }) },
+      push: { handler: (/** @type {unknown} */ rows) => post({ by: replica, push: rows }) },
+      pull: { handler: (/** @type {unknown} */ checkpoint) => post(checkpoint ?? { since: 0 }) },
     });
     setInterval(() => replication.reSync(), 5000);
   }
