@@ -1,6 +1,6 @@
 //! Time, servers and crashes, through the commands.
 
-use crate::support::{Folder, run};
+use crate::support::{Folder, Outcome, run};
 
 /// A g-set with a server. Its arguments are more fields of `sync`, and a line of Python that may
 /// change `reply`. A replica sends all that it has 100 ms after it has news or a new connection.
@@ -54,11 +54,26 @@ for line in sys.stdin:
     print(json.dumps(reply), flush=True)
 "#;
 
-fn gate(script: &str, arguments: &[&str], code: i32) -> crate::support::Outcome {
+/// A folder that holds the script, and the quoted command that starts it.
+fn mock(script: &str, arguments: &[&str]) -> (Folder, String) {
     let folder = Folder::new();
     folder.write("mock.py", script);
     let command = shlex::try_join([&["python3", "mock.py"], arguments].concat()).unwrap();
-    let command = shlex::try_quote(&command).unwrap();
+    (folder, shlex::try_quote(&command).unwrap().into())
+}
+
+/// Replays on `STACK` a trace in which r02 adds "a", and these steps follow.
+fn replay(steps: &str, arguments: &[&str], code: i32) -> Outcome {
+    const START: &str = r#"{"format":"crdtkit-trace","version":1,"subject":"mock","origin":"adapter",
+        "spec":"g-set","cluster":{"topology":"star","replicas":3},"steps":[
+        {"update":{"replica":"r02","does":{"action":"add","element":"a"}}},"#;
+    let (folder, command) = mock(STACK, arguments);
+    folder.write("t.json", [START, steps, "]}"].concat());
+    folder.run(&format!("replay t.json --adapter {command}"), code)
+}
+
+fn gate(script: &str, arguments: &[&str], code: i32) -> Outcome {
+    let (folder, command) = mock(script, arguments);
     let outcome = folder.run(&format!("diff --seeds 0 --ops 8 --adapter {command}"), code);
     for replay in outcome.commands("replay").into_iter().filter(|_| code == 1) {
         folder.run(replay, 1);
@@ -89,22 +104,11 @@ fn a_raw_adapter_gets_time_and_serves_fresh_clients() {
 
 #[test]
 fn a_relay_may_forget_what_the_clients_that_left_had_settled() {
-    let folder = Folder::new();
-    folder.write("mock.py", STACK);
-    folder.write(
-        "t.json",
-        r#"{"format":"crdtkit-trace","version":1,"subject":"mock","origin":"adapter","spec":"g-set",
-        "cluster":{"topology":"star","replicas":3},"steps":[
-        {"update":{"replica":"r02","does":{"action":"add","element":"a"}}},{"settle":{}},
-        {"leave":{"replica":"r02"}},{"join":{"replica":"r03"}},{"settle":{}}]}"#,
-    );
-    for (hub, code) in [("relay", 0), ("store", 1)] {
-        let sync = format!(r#"{{"hub":"{hub}"}}"#);
-        let unloads = r#"op == "disconnect" and me["set"].clear()"#;
-        let command = shlex::try_join(["python3", "mock.py", &sync, unloads]).unwrap();
-        let command = shlex::try_quote(&command).unwrap();
-        folder.run(&format!("replay t.json --adapter {command}"), code);
-    }
+    let steps =
+        r#"{"settle":{}},{"leave":{"replica":"r02"}},{"join":{"replica":"r03"}},{"settle":{}}"#;
+    let unloads = r#"op == "disconnect" and me["set"].clear()"#;
+    replay(steps, &[r#"{"hub":"relay"}"#, unloads], 0);
+    replay(steps, &[r#"{"hub":"store"}"#, unloads], 1);
 }
 
 #[test]
@@ -116,34 +120,13 @@ fn an_update_is_safe_once_its_writer_is_told() {
 
 #[test]
 fn a_read_that_sets_a_timer_does_not_flood_a_wait() {
-    let folder = Folder::new();
-    folder.write("mock.py", STACK);
-    folder.write(
-        "t.json",
-        r#"{"format":"crdtkit-trace","version":1,"subject":"mock","origin":"adapter","spec":"g-set",
-        "cluster":{"topology":"star","replicas":3},"steps":[
-        {"update":{"replica":"r02","does":{"action":"add","element":"a"}}},
-        {"wait":{"ms":600000}},{"settle":{}}]}"#,
-    );
     let sets = r#"op == "read" and (me.update(wake=me["now"] + 1), reply.update(wake=me["wake"]))"#;
-    let command = shlex::try_join(["python3", "mock.py", "{}", sets]).unwrap();
-    let command = shlex::try_quote(&command).unwrap();
-    folder.run(&format!("replay t.json --adapter {command}"), 0);
+    replay(r#"{"wait":{"ms":600000}},{"settle":{}}"#, &["{}", sets], 0);
 }
 
 #[test]
 fn too_little_time_to_settle_is_inconclusive() {
-    let folder = Folder::new();
-    folder.write("mock.py", STACK);
-    folder.write(
-        "t.json",
-        r#"{"format":"crdtkit-trace","version":1,"subject":"mock","origin":"adapter","spec":"g-set",
-        "cluster":{"topology":"star","replicas":3},"steps":[
-        {"update":{"replica":"r02","does":{"action":"add","element":"a"}}},{"settle":{}}]}"#,
-    );
-    let line = r#"replay t.json --adapter "python3 mock.py '{\"settle\":150}' ''""#;
-    folder
-        .run(line, 3)
+    replay(r#"{"settle":{}}"#, &[r#"{"settle":150}"#, ""], 3)
         .prints("after its 150 ms, but had after 600 ms; raise `settle`");
 }
 
