@@ -63,7 +63,7 @@ fn distinct_labels<'de, D: Deserializer<'de>>(
 
 impl Entry {
     /// The narrowest entry that the same fault is likely to fit at another seed.
-    pub(super) fn describing(subject: &str, case: &Case, ending: &[Fact]) -> Self {
+    pub(super) fn describing(subject: &str, case: &Case, ending_facts: &[Fact]) -> Self {
         let check = case.finding.check;
         // Elsewhere `expected` and `actual` are values, which differ from story to story.
         let names_the_fault = |fact: &&Fact| match fact.label.as_str() {
@@ -72,9 +72,15 @@ impl Entry {
             "expected" => matches!(case.finding.evidence, Evidence::Broken { .. }),
             _ => false,
         };
-        let facts = ending.iter().filter(names_the_fault);
+        let facts = ending_facts.iter().filter(names_the_fault);
         let patterns = facts.map(|fact| (fact.label.clone(), without_numbers(&fact.text)));
         let mut ending: BTreeMap<_, _> = patterns.collect();
+        // A trace runs the same every time, so its values tell one `expect` from another.
+        if check == Check::Expectation {
+            let values = ending_facts.iter();
+            let values = values.filter(|fact| ["expected", "actual"].contains(&&*fact.label));
+            ending.extend(values.map(|fact| (fact.label.clone(), fact.text.clone())));
+        }
         // A process may end without a word. Then only its exit status and the request tell why.
         if let Some(crash) = (case.history.breakdown.as_ref())
             .filter(|crash| check.topic == Topic::Breakdown && crash.has_process_ended())

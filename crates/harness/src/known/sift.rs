@@ -3,6 +3,9 @@
 //! A check reports only its first finding, and a crash ends a schedule, so a known fault can hide
 //! a new one behind it. So a schedule with a known failure is run again without each kind of step
 //! that the failure needs, and whatever still fails is sorted in turn.
+//!
+//! An `expect` holds only after the very steps before it. So its failure is sorted unshrunk, and a
+//! schedule that has lost other steps loses every `expect`.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -85,12 +88,17 @@ impl<'a> Sifter<'a> {
         let mut tried = BTreeSet::new();
         while let Some((case, dropped_kinds)) = cases.pop() {
             let check = case.finding.check;
+            if check == Check::Expectation {
+                self.sort_expects(case, subject, &mut sifted)?;
+                continue;
+            }
             for kind in self.sort(case, subject, &mut sifted)? {
                 let mut dropped_kinds: BTreeSet<String> = dropped_kinds.clone();
                 dropped_kinds.insert(kind);
                 let is_kept = |step: &&Step| {
                     let mut kinds = step.first_round().iter().filter_map(kind_of);
-                    !kinds.any(|kind| dropped_kinds.contains(kind))
+                    !(matches!(step, Step::Expect { .. })
+                        || kinds.any(|kind| dropped_kinds.contains(kind)))
                 };
                 let rest = schedule.steps.iter().filter(is_kept).cloned().collect();
                 let rest = schedule.with_steps(rest);
@@ -142,6 +150,29 @@ impl<'a> Sifter<'a> {
         }
     }
 
+    /// Sorts each `expect` that fails, by dropping the one before it that is known.
+    fn sort_expects(
+        &mut self,
+        mut case: Case,
+        subject: &mut (dyn Subject + 'static),
+        sifted: &mut Sifted,
+    ) -> Outcome<()> {
+        loop {
+            let mut rest = case.schedule.clone();
+            rest.steps.remove(case.finding.step);
+            if self.sort(case, subject, sifted)?.is_empty() || !self.can_run(&rest) {
+                return Ok(());
+            }
+            self.spend(rest.length());
+            let run = Run::new(&rest, self.profile, subject)?;
+            let mut findings = run.findings.iter();
+            match findings.find(|it| it.check == Check::Expectation) {
+                Some(finding) => case = run.case(&rest, finding),
+                None => return Ok(()),
+            }
+        }
+    }
+
     /// Adds the case to `sifted`, as new or excused. Returns the kinds of step to run its schedule
     /// without, one at a time, to find the failures that it hides.
     fn sort(
@@ -162,7 +193,9 @@ impl<'a> Sifter<'a> {
         // Dropping steps is cheap and mostly enough.
         for depth in [Depth::Drops, Depth::Whole] {
             let mut standing = Standing::Unfinished;
-            if self.steps_left > 0 {
+            if self.steps_left > 0 && check == Check::Expectation {
+                standing = Standing::Minimal;
+            } else if self.steps_left > 0 {
                 let spent;
                 (case, standing, spent) = shrink_on(case, self.profile, subject, depth, self.watch);
                 self.spend(spent);
