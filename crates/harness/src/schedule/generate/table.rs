@@ -240,6 +240,12 @@ pub static PLANS: &[Plan] = &[
         stream: 400, build: |input| sync::handover::build(input, Pool::Large),
     },
     Plan {
+        label: "sync-early-leave", family: Family::Random,
+        purpose: "a client leaves before its write can have reached the server",
+        counts: &[(Stores, &[2])],
+        stream: 450, build: sync::early_leave::build,
+    },
+    Plan {
         label: "sync-interrupted", family: Family::Random,
         purpose: "an update gets part of the way to a neighbour, and then something fails",
         counts: &[(Timed, &[1]), (SyncLayers, &[10])],

@@ -5,6 +5,7 @@ pub mod absence;
 pub mod accident;
 pub mod authority;
 pub mod cut;
+pub mod early_leave;
 pub mod handover;
 pub mod interrupted;
 mod moves;
