@@ -76,6 +76,10 @@ impl AdapterArgs {
             against.or(mixed_with) != Some("-"),
             "only --adapter can be `-`"
         );
+        ensure!(
+            self.log_protocol.as_deref() != Some("-".as_ref()),
+            "--log-protocol takes a file, such as /dev/stderr, and not `-`"
+        );
         let log = self.log_protocol.as_ref().map(|path| {
             Log::open(path, redirected_stream(path))
                 .with_context(|| format!("cannot write {}", path.display()))

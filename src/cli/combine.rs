@@ -8,8 +8,7 @@ use clap::Args;
 use super::files::read_text;
 use super::output::OutputArgs;
 use super::traces::TracesArg;
-use super::withdraw::extent_at;
-use crdtkit_formats::json::{self, Extent};
+use crdtkit_formats::json;
 use crdtkit_harness::campaign::measurements::Measurements;
 use crdtkit_harness::report::{Status, matrix};
 
@@ -34,16 +33,7 @@ pub fn combine(args: CombineArgs) -> Result<Status> {
         .iter()
         .map(|path| read(path))
         .collect::<Result<_>>()?;
-    let measurements = Measurements::combine(shards).map_err(|cause| {
-        let holds_shard = |path: &&Path| extent_at(path) == Some(Extent::Shard);
-        match args.output.files().find(holds_shard) {
-            Some(path) => anyhow!(
-                "{cause}; {} holds a shard, but is named as an output",
-                path.display()
-            ),
-            None => anyhow!(cause),
-        }
-    })?;
+    let measurements = Measurements::combine(shards).map_err(|cause| anyhow!(cause))?;
     output.deliver_with(
         &matrix::report(&measurements, &args.traces),
         Some(&measurements),

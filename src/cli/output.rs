@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
 
 use super::files::{Destination, read_text};
 use super::terminal::{self, Color};
 use super::words::option;
-use crdtkit_adapter::parent;
+use crdtkit_adapter::{last_words, parent};
 use crdtkit_formats::{html, json, junit};
 use crdtkit_harness::campaign::measurements::Measurements;
 use crdtkit_harness::interrupt::Watch;
@@ -64,11 +64,6 @@ pub struct Output {
 }
 
 impl OutputArgs {
-    pub fn files(&self) -> impl Iterator<Item = &Path> {
-        let paths = [&self.out, &self.json, &self.junit, &self.html];
-        paths.into_iter().filter_map(Option::as_deref)
-    }
-
     /// Call this before the work, so that a bad path is refused at once.
     pub fn open(&self) -> Result<Output> {
         let committed = match &self.check {
@@ -112,6 +107,9 @@ impl Output {
 
     /// As [`Self::deliver`], with the measurements behind the report in its JSON form.
     pub fn deliver_with(&self, report: &Report, counts: Option<&Measurements>) -> Result<Status> {
+        if let Some(cause) = last_words::refusal() {
+            bail!("at its end, the adapter says: {cause}");
+        }
         // A partial matrix must not replace committed evidence, nor be compared with it.
         let is_partial = self.watch.is_raised();
         let report = &Report {

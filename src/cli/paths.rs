@@ -78,10 +78,10 @@ impl Paths {
     /// The outputs that are files, or will be.
     pub fn outputs(&self) -> impl Iterator<Item = (&'static str, &Path)> {
         let outputs = self.outputs.iter().map(|(option, path)| (*option, &**path));
-        outputs.filter(|&(option, path)| option == "log-protocol" || path != Path::new("-"))
+        outputs.filter(|&(_, path)| path != Path::new("-"))
     }
 
-    pub fn combines(&self) -> bool {
+    fn combines(&self) -> bool {
         self.inputs.iter().any(|(role, _)| *role == COMBINED)
     }
 
@@ -118,14 +118,16 @@ impl Paths {
             !self.greedy.contains(&option) || !path.is_file() || is_replaceable(option, path),
             "--{option} {name} would overwrite a file that is no report; give --{option} a file of its own"
         );
-        // As in `combine --json run-*.json`. An earlier result of real shards may be replaced.
+        // As in `combine --json shard-*.json`. An earlier result of real shards may be replaced.
         let is_whole_run = |(role, input): &(_, PathBuf)| {
             *role == COMBINED && extent_at(input) == Some(Extent::Whole)
         };
-        ensure!(
-            !self.inputs.iter().any(is_whole_run) || extent_at(path).is_none(),
-            "--{option} {name} would overwrite the report of a run; give --{option} a file of its own"
-        );
+        if let Some(extent) = self.combines().then(|| extent_at(path)).flatten() {
+            ensure!(
+                extent != Extent::Shard && !self.inputs.iter().any(is_whole_run),
+                "--{option} {name} would overwrite the report of a run or a shard; give --{option} a file of its own"
+            );
+        }
         for (other, other_path) in self.outputs() {
             ensure!(
                 other == option || !is_same_file(path, other_path),

@@ -82,6 +82,7 @@ pub fn replay(args: ReplayArgs) -> Result<Status> {
             .unwrap_or_else(|| own.insert((suite.factory)()));
         replay.run(file, trace, &suite, &mut **subject)?;
     }
+    drop(shared); // For its last words.
     excuses.accept(&replay.proposed)?;
     let report = replay.report(&excuses.skipped);
     output.deliver(&args.code.add_to(report, chosen.as_ref()))

@@ -25,9 +25,7 @@ pub fn earlier_reports(paths: &Paths, cause: &str) {
             "html" => html::render(&report),
             _ => continue,
         };
-        // A shard may turn out to be missing from those to combine.
-        let is_needed = |old: &str| paths.combines() && json::extent(old) == Some(Extent::Shard);
-        if report_at(path).is_some_and(|old| !is_needed(&old))
+        if report_at(path).is_some()
             && let Err(error) = Destination::new(path).and_then(|file| file.write(&text))
         {
             terminal::warn(&format!("warning: an earlier report remains: {error:#}"));

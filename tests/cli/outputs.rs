@@ -168,7 +168,7 @@ fn combine_keeps_a_report_that_failed_at_a_trace() {
 }
 
 #[test]
-fn combine_keeps_a_shard_that_it_turns_out_to_need() {
+fn combine_replaces_no_shard() {
     let folder = Folder::new();
     let red = "diff --type ORSet --inject ORSetNoOpMerge --seeds 0..2 --ops 4 --faults none";
     for shard in 1..=2 {
@@ -177,14 +177,17 @@ fn combine_keeps_a_shard_that_it_turns_out_to_need() {
     let first = folder.read("1.json");
     for option in ["json", "junit", "html", "out"] {
         (folder.run(&format!("combine --{option} 1.json 2.json"), 2))
-            .complains("shard 1/2 is missing; 1.json holds a shard");
+            .complains("would overwrite the report of a run or a shard");
         folder.run(&format!("combine --{option} 1.json"), 2);
         assert_eq!(folder.read("1.json"), first);
     }
-    // It holds traces too, and is none.
     folder.write("spare.json", &first);
-    folder.run("combine --json spare.json 1.json 2.json", 1);
-    assert!(folder.read("spare.json").contains(r#""shard": null"#));
+    folder.run("combine --html spare.json 1.json 2.json", 2);
+    assert_eq!(folder.read("spare.json"), first);
+    // An earlier result holds traces too, and is none.
+    for _ in 0..2 {
+        folder.run("combine --json all.json 1.json 2.json", 1);
+    }
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! A process that speaks the adapter protocol, as a subject.
 
+pub mod last_words;
 mod link;
 mod log;
 pub mod parent;

@@ -43,6 +43,8 @@ pub struct Process {
     received: Vec<u8>,
     /// How much of `received` has been handed out.
     taken: usize,
+    /// The start of what it has printed while no line was wanted.
+    unasked: Vec<u8>,
     stderr: VecDeque<u8>,
     /// How many bytes have come on stderr since `new_stderr`.
     unlogged: usize,
@@ -64,6 +66,7 @@ impl Process {
             unsent: VecDeque::new(),
             received: Vec::new(),
             taken: 0,
+            unasked: Vec::new(),
             stderr: VecDeque::new(),
             unlogged: 0,
         })
@@ -79,7 +82,8 @@ impl Process {
         let (started, kept) = (Instant::now(), self.received.len());
         while !is_done(self) && started.elapsed() < limit {
             self.read(Duration::from_millis(1));
-            self.received.truncate(kept);
+            self.unasked.extend(self.received.drain(kept..));
+            self.unasked.truncate(READ_BYTES);
         }
     }
 
@@ -223,5 +227,6 @@ impl Transport for Process {
 impl Drop for Process {
     fn drop(&mut self) {
         self.end();
+        crate::last_words::hear(&self.unasked);
     }
 }
