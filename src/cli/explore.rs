@@ -21,6 +21,8 @@ use crdtkit_harness::story;
 use crdtkit_search::report::Exploration;
 use crdtkit_search::{Bounds, Conclusion, Reductions, Search};
 
+const ELEMENTS: u8 = 2;
+
 #[derive(Args)]
 pub struct ExploreArgs {
     /// A built-in type or mutant [default: every built-in type]
@@ -36,7 +38,7 @@ pub struct ExploreArgs {
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=20))]
     updates: Option<u8>,
     /// Distinct elements, keys or amounts, at most 64; 1 is tried first
-    #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u8).range(1..=64))]
+    #[arg(long, value_name = "N", default_value_t = ELEMENTS, value_parser = value_parser!(u8).range(1..=64))]
     elements: u8,
     /// Values of each pick of a custom type or an app, at most 1000 [default: as --elements]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1000))]
@@ -131,6 +133,17 @@ pub fn explore(args: ExploreArgs) -> Result<Status> {
             "explore forks states, so it needs the `load` feature, which {name} does not declare"
         );
         check_picks(profile, bounds.picks).map_err(|cause| anyhow!("{cause}; lower --picks"))?;
+        let usual = Bounds {
+            elements: ELEMENTS.into(),
+            picks: args.picks.unwrap_or(ELEMENTS.into()).into(),
+            ..bounds
+        };
+        ensure!(
+            args.elements <= ELEMENTS
+                || suite.origin == Origin::BuiltIn
+                || !bounds.give_same_updates(usual, profile),
+            "--elements {elements} does nothing for {name}"
+        );
         let progress = Progress::new("states", None);
         let search = Search {
             profile,

@@ -13,14 +13,13 @@ use super::regressions::RegressionArgs;
 use super::terminal::{self, Jobs, Progress};
 use super::traces::TracesArg;
 use super::units::duration;
-use super::{builtins, names};
+use super::{builtins, idle, names};
 use crdtkit_harness::campaign::Campaign;
 use crdtkit_harness::campaign::measurements::Scope;
 use crdtkit_harness::campaign::shard::Shard;
 use crdtkit_harness::campaign::suite::{Suite, Variant};
 use crdtkit_harness::report::{Status, matrix};
-use crdtkit_harness::schedule::{Fault, Origin, Seeds, Workload};
-use crdtkit_harness::spec::Kind;
+use crdtkit_harness::schedule::{Fault, Seeds, Workload};
 use crdtkit_specimens::catalogue::{self, BuiltIn};
 
 const MOST_SEEDS: u64 = 1 << 32;
@@ -74,7 +73,7 @@ pub struct GateArgs {
         default_value = "default"
     )]
     faults: Vec<String>,
-    /// Keep drawing seeds, upwards from the first of --seeds, for this long (such as 10m)
+    /// Keep drawing seeds, upwards from the one that --seeds gives, for this long (such as 10m)
     #[arg(long, value_name = "TIME", value_parser = duration, conflicts_with = "shard")]
     duration: Option<Duration>,
     /// Run share K of N of the seeds, counting from 1; `crdtkit combine` joins the JSON reports
@@ -170,8 +169,7 @@ impl GateArgs {
         self.code.check()?;
         terminal::catch_interrupts()?;
         let (mut suites, order) = self.suites(against, self.all || !names.is_empty())?;
-        refuse_idle_faults(&workload, &suites)?;
-        refuse_idle_sizes(&workload, &suites)?;
+        idle::refuse(&workload, &suites)?;
 
         let wanted = if scope == Scope::Diff {
             Vec::new()
@@ -186,8 +184,8 @@ impl GateArgs {
         });
         let running: usize = suites.iter().map(|suite| suite.variants.len()).sum();
         ensure!(
-            running > 0 || names.is_empty(),
-            "--type rules out every mutant that is named"
+            running >= wanted.len() || names.is_empty(),
+            "--type rules out a mutant that is named"
         );
         if scope == Scope::Mutants {
             suites.retain(|suite| !suite.variants.is_empty() || suite.is_mutant);
@@ -218,7 +216,8 @@ impl GateArgs {
             fails_fast: self.fail_fast,
             monitor: None,
         };
-        let measurements = campaign.run(&|done| progress.show(done, ""))?;
+        let mut measurements = campaign.run(&|done| progress.show(done, ""))?;
+        measurements.notes.clone_from(&replayed.notes);
         drop(progress);
         excuses.accept(&[&replayed.proposed[..], &measurements.tally.known.proposed].concat())?;
         let report = replayed.add_to(matrix::report(&measurements, &self.traces));
@@ -260,8 +259,8 @@ impl GateArgs {
         if self.duration.is_some() {
             let first = self.seeds.first();
             ensure!(
-                self.seeds.is_one_range(),
-                "--duration draws seeds upwards from {first}, so --seeds cannot be a list"
+                self.seeds.count() == 1 || self.seeds == Seeds::of(0..=Seeds::ENOUGH - 1),
+                "--duration draws seeds upwards from {first}, so --seeds must be that one alone"
             );
             return Ok(Seeds::of(first..=u64::MAX));
         }
@@ -312,50 +311,6 @@ impl GateArgs {
         workload.validate("--").map_err(|cause| anyhow!(cause))?;
         Ok(workload)
     }
-}
-
-/// One command line serves all the built-in types, so this is only for an adapter.
-fn refuse_idle_sizes(workload: &Workload, suites: &[Suite]) -> Result<()> {
-    let usual = Workload::default();
-    for Suite { profile, .. } in suites.iter().filter(|it| it.origin != Origin::BuiltIn) {
-        ensure!(
-            workload.rounds == usual.rounds || !profile.is_sync(),
-            "--rounds counts exchanges of states, and this subject makes its own messages; to let \
-             it settle for longer, raise `rounds` or `settle` in the `sync` of its profile"
-        );
-        let is_register = matches!(
-            profile.kind,
-            Kind::LwwRegister | Kind::MvRegister | Kind::Register
-        );
-        let is_counter = matches!(profile.kind, Kind::GCounter | Kind::PnCounter);
-        let has_none =
-            is_register || is_counter || profile.kind == Kind::Custom || profile.is_app();
-        ensure!(
-            workload.elements == usual.elements || !has_none,
-            "--elements does nothing for a counter, a register, an app or the spec `custom`"
-        );
-    }
-    Ok(())
-}
-
-/// A list of faults allows those kinds, and often names all but one. So it may hold some that the
-/// subject's network or spec rules out, but not those alone, nor a restart that would not be made.
-fn refuse_idle_faults(workload: &Workload, suites: &[Suite]) -> Result<()> {
-    let lack = |fault: Fault| {
-        let lacks: Option<Vec<_>> = suites.iter().map(|it| fault.lack(&it.profile)).collect();
-        lacks?.first().copied()
-    };
-    let is_list = !workload.faults.is_superset(&Fault::DEFAULT.into());
-    // One list serves all the built-in types, also when a printed command reruns one of them.
-    let is_list = is_list && suites.iter().all(|it| it.origin != Origin::BuiltIn);
-    let are_all_idle = workload.faults.iter().all(|&it| lack(it).is_some());
-    for &fault in &workload.faults {
-        let is_demand = is_list && (are_all_idle || fault == Fault::Restart);
-        if let Some(need) = lack(fault).filter(|_| is_demand || fault == Fault::StaleRestart) {
-            bail!("--faults {fault} needs a subject with {need}");
-        }
-    }
-    Ok(())
 }
 
 /// Those of `all` that are named, or all of them if none is.

@@ -11,6 +11,7 @@ mod excuses;
 mod explore;
 mod files;
 mod gate;
+mod idle;
 mod init;
 mod names;
 mod output;

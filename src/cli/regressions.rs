@@ -1,6 +1,7 @@
 //! `--regressions` and `--owner`: saved traces that run before the seeds.
 
 use std::collections::BTreeSet;
+use std::iter::repeat_n;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Error, Result};
@@ -45,17 +46,20 @@ impl RegressionArgs {
         let (Some(root), [suite]) = (&self.regressions, suites) else {
             return Ok(Default::default());
         };
-        let folder = Regressions::below(root, suite, self.owner.clone())
-            .and_roots(other_roots(root, &self.test_file)?);
+        let (root, others) = roots(root, &self.test_file)?;
+        let folder = Regressions::below(&root, suite, self.owner.clone()).and_roots(others);
         let saved = folder.load(suite).map_err(Error::msg)?;
         let replayed = saved.replay(suite, known.cloned().unwrap_or_default(), |_| {})?;
         Ok((replayed, Some(folder)))
     }
 }
 
+/// The root for new traces, and the others that are replayed.
+///
 /// A relative root follows the working directory. An editor runs a test from the test's own folder,
-/// and CI from one above, so each must find what the other has saved.
-fn other_roots(root: &Path, tests: &[PathBuf]) -> Result<BTreeSet<PathBuf>> {
+/// and CI from one above, so each must find what the other has saved. So traces are looked for in
+/// every folder above the test, and a run from elsewhere in the project saves in one of those.
+fn roots(root: &Path, tests: &[PathBuf]) -> Result<(PathBuf, BTreeSet<PathBuf>)> {
     let here = Path::new(".").canonicalize()?;
     let is_installed = |file: &PathBuf| {
         file.iter()
@@ -63,18 +67,25 @@ fn other_roots(root: &Path, tests: &[PathBuf]) -> Result<BTreeSet<PathBuf>> {
     };
     // Code that was typed at a prompt has no file.
     let files = tests.iter().flat_map(|it| it.canonicalize());
-    let mut starts: Vec<_> = files.filter(|file| !is_installed(file)).collect();
-    starts.extend((!tests.is_empty()).then(|| here.clone()));
-    let folders = starts.iter().flat_map(|start| {
-        let top_with = |name| start.ancestors().find(|it| it.join(name).exists());
-        let top = PROJECT_FILES
-            .into_iter()
-            .find_map(top_with)
-            .unwrap_or(&here);
-        start.ancestors().filter(move |it| it.starts_with(top))
-    });
-    let existing = |folder: &Path| folder.join(root).canonicalize().ok();
-    let mut roots: BTreeSet<_> = folders.filter_map(existing).collect();
-    roots.retain(|it| Some(it) != existing(&here).as_ref());
-    Ok(roots)
+    let files = files.filter(|file| !is_installed(file));
+    let mut folders: BTreeSet<_> = files.flat_map(|it| up_to_top(&it, &here)).collect();
+    let levels = here.ancestors().position(|it| folders.contains(it));
+    let own = PathBuf::from_iter(repeat_n("..", levels.unwrap_or(0))).join(root);
+    if !tests.is_empty() {
+        folders.extend(up_to_top(&here, &here));
+    }
+    let existing = |root: &Path| root.canonicalize().ok();
+    let others = folders.iter().filter_map(|it| existing(&it.join(root)));
+    let others = others
+        .filter(|it| Some(it) != existing(&own).as_ref())
+        .collect();
+    Ok((own, others))
+}
+
+/// It and the folders above it in its project. Without a project, that is the working directory.
+fn up_to_top(start: &Path, here: &Path) -> Vec<PathBuf> {
+    let top_with = |name| start.ancestors().find(|it| it.join(name).exists());
+    let top = PROJECT_FILES.into_iter().find_map(top_with).unwrap_or(here);
+    let folders = start.ancestors().filter(|it| it.starts_with(top));
+    folders.map(PathBuf::from).collect()
 }

@@ -25,6 +25,7 @@ mod outputs;
 mod parent;
 #[cfg(unix)]
 mod processes;
+mod regressions;
 mod reports;
 mod sequences;
 #[cfg(unix)]

@@ -221,6 +221,18 @@ fn a_test_finds_the_traces_that_it_saved_from_another_folder() {
 }
 
 #[test]
+fn a_test_that_runs_from_a_sibling_folder_saves_above_itself() {
+    let (project, flags) = (Folder::new(), "--regressions kept --fail-fast --test-file");
+    project.write("pyproject.toml", "");
+    fs::create_dir(project.path("tests")).unwrap();
+    project.write("tests/test_it.py", "");
+    let sibling = project.below();
+    gate(&sibling, BROKEN, &format!("{flags} ../tests/test_it.py"), 1);
+    let text = gate(&project, BROKEN, &format!("{flags} tests/test_it.py"), 1);
+    assert!(text.contains("no seed was run"));
+}
+
+#[test]
 fn a_trace_of_two_processes_is_left_to_a_run_that_can_start_them() {
     let folder = Folder::new();
     fs::create_dir_all(folder.path("kept")).unwrap();

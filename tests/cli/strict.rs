@@ -1,6 +1,6 @@
 //! What an adapter says is tested, or refused with exit code 2.
 
-use crate::support::{Folder, Outcome, TRACE, run};
+use crate::support::{Folder, Outcome, run};
 
 /// Runs a script that says `hello` with these fields, and answers all else with `reply`.
 #[track_caller]
@@ -46,6 +46,12 @@ fn a_misspelling_in_hello_is_refused_with_the_nearest_name() {
         (
             APP,
             r#""updates":[{"action":"a"},{"action":"b","repiar":true}]"#,
+            "repair",
+        ),
+        (APP, r#""updates":[{"action":"a","repar":true}]"#, "repair"),
+        (
+            APP,
+            r#""updates":[{"action":"a","is_repair":true}]"#,
             "repair",
         ),
         (APP, r#""updates":[{"action":"a","Weight":3}]"#, "weight"),
@@ -348,83 +354,6 @@ fn an_option_that_would_do_nothing_is_refused() {
 }
 
 #[test]
-fn a_saved_trace_runs_under_any_name_and_in_any_folder() {
-    const SUBJECT: &str = "ORSetDropsForeignTombstones";
-    let gate = format!("diff --adapter 'crdtkit serve {SUBJECT}' --seeds 0 --regressions kept");
-    for (place, name) in [
-        ("bugs/old", "t.json"),
-        (SUBJECT, "t.trace"),
-        (SUBJECT, "t.json.txt"),
-    ] {
-        let folder = Folder::new();
-        std::fs::create_dir_all(folder.path(&format!("kept/{place}"))).unwrap();
-        folder.write(&format!("kept/{place}/{name}"), TRACE);
-        folder.write(&format!("kept/{place}/backup.json.orig"), TRACE);
-        for line in [gate.as_str(), "replay kept"] {
-            let outcome = folder.run(line, 1);
-            outcome.prints(&format!("kept/{place}/{name}"));
-            assert!(!outcome.stdout.contains("backup"));
-        }
-    }
-}
-
-#[test]
-fn a_saved_trace_still_runs_after_its_subject_is_renamed() {
-    let folder = Folder::new();
-    std::fs::create_dir_all(folder.path("kept/Former")).unwrap();
-    let trace = TRACE.replace("ORSetDropsForeignTombstones", "Former");
-    folder.write("kept/Former/t.json", trace);
-    let gate = |subject: &str| {
-        format!("diff --adapter 'crdtkit serve {subject}' --seeds 0 --ops 4 --regressions kept")
-    };
-    (folder.run(&gate("ORSetDropsForeignTombstones"), 1)).prints("kept/Former/t.json");
-    folder.run(&gate("ORSet"), 0);
-    folder.run(&gate("PNCounter"), 0);
-}
-
-#[test]
-fn a_slip_in_a_saved_trace_does_not_switch_it_off() {
-    const SUBJECT: &str = "ORSetDropsForeignTombstones";
-    let gate =
-        format!("diff --adapter 'crdtkit serve {SUBJECT}' --seeds 0 --ops 4 --regressions kept");
-    let misspelt = TRACE.replace(r#""steps""#, r#""stesp""#);
-    for (place, name, broken) in [
-        ("bugs", "t.json", misspelt.clone()),
-        (SUBJECT, "t.trace", misspelt.clone()),
-        ("Former", "t.json", misspelt.replace(SUBJECT, "Former")),
-        ("bugs", "t.json", format!("// a note\n{TRACE}")),
-        (
-            "bugs",
-            "t.json",
-            TRACE.replace("crdtkit-trace", "crdtkit_trace"),
-        ),
-        ("", "t.json", r#"{"steps":[]}"#.into()),
-    ] {
-        let folder = Folder::new();
-        std::fs::create_dir_all(folder.path(&format!("kept/{place}"))).unwrap();
-        folder.write(&format!("kept/{place}/{name}"), &broken);
-        folder.run(&gate, 2).complains(name);
-    }
-    let folder = Folder::new();
-    std::fs::create_dir(folder.path("kept")).unwrap();
-    folder.write("kept/notes.md", format!("See:\n{misspelt}"));
-    folder.write("kept/package.json", "{}");
-    folder.run(&gate.replace(SUBJECT, "ORSet"), 0);
-}
-
-#[cfg(unix)]
-#[test]
-fn a_dead_link_does_not_hide_the_traces_beside_it() {
-    let folder = Folder::new();
-    std::fs::create_dir_all(folder.path("kept/bugs")).unwrap();
-    folder.write("kept/bugs/t.json", TRACE);
-    std::os::unix::fs::symlink("nowhere", folder.path("kept/bugs/link")).unwrap();
-    let adapter = "--adapter 'crdtkit serve ORSetDropsForeignTombstones'";
-    let outcome = folder.run(&format!("diff {adapter} --seeds 0 --regressions kept"), 1);
-    outcome.prints("kept/bugs/t.json");
-}
-
-#[test]
 fn what_only_one_of_two_adapters_has_is_named() {
     let script = r#"line.replace("\"compact\",", "")"#;
     edited("ORSet", script, "diff --against 'crdtkit serve ORSet'", 0)
@@ -440,5 +369,44 @@ fn an_option_that_the_run_would_not_use_is_refused() {
         let line = format!("run --adapter 'crdtkit serve {subject}' --elements 9");
         run(&line, 2).complains("does nothing");
     }
+    for size in ["--replicas 8", "--ops 1000"] {
+        let line = format!("run --adapter 'crdtkit serve GossipSet' {size}");
+        run(&line, 2).complains(&format!("{size} does nothing"));
+    }
+    run(
+        "explore --adapter 'crdtkit serve MVRegister' --elements 9",
+        2,
+    )
+    .complains("does nothing");
+    run("run --seeds 0..1000 --duration 1s", 2).complains("that one alone");
+    run("run --adapter x --log-protocol -", 2).complains("takes a file");
+    let mutants = "mutants ORSetNoOpMerge ORSetDropsForeignTombstones --type PNCounter";
+    run(mutants, 2).complains("rules out");
     run("mutants --list --skip oracle", 2).complains("cannot be used with");
+}
+
+#[test]
+fn a_promise_that_sync_cannot_test_is_refused() {
+    let sync = r#""sync":{"link":"datagram","causal":true,"hub":null}"#;
+    let hello = format!(r#""spec":"pn-counter","features":["sync"],{sync}"#);
+    refused(&hello, "{}").complains("`causal` is not tested on counters alone");
+    let hello = format!(r#""spec":"text","features":["sync","backward-runs"],{sync}"#);
+    refused(&hello, "{}").complains("`backward-runs` is not tested under `sync`");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_fatal_error_after_the_last_request_counts() {
+    let folder = Folder::new();
+    let last_words = r#"echo '{"error":"not that one","fatal":true}'"#;
+    folder.write("mock.sh", format!("crdtkit serve ORSet; {last_words}"));
+    folder.write("t.json", crate::support::TRACE);
+    for command in [
+        "diff --seeds 0 --ops 4",
+        "replay t.json",
+        "explore --updates 1",
+    ] {
+        let line = format!("{command} --adapter 'sh mock.sh'");
+        folder.run(&line, 2).complains("not that one");
+    }
 }

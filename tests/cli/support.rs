@@ -23,6 +23,10 @@ impl Folder {
         Self(TempDir::new().unwrap())
     }
 
+    pub fn below(&self) -> Self {
+        Self(TempDir::new_in(&self.0).unwrap())
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crdtkit::crdt::PNCounter;
 use crdtkit::{
     Event, Expected, Feature, Gate, Kind, Link, Outcome, Peer, Post, Profile, Refusal, Replicated,
-    Seat, Spec, Update, Value,
+    Schema, Seat, Spec, Update, Value,
 };
 use serde::{Deserialize, Serialize};
 
@@ -167,6 +167,20 @@ fn the_own_spec_of_a_field_is_refused() {
 }
 
 #[test]
+fn a_feature_that_nothing_would_test_is_refused() {
+    set!(Idle, (), |it| it.feature(Feature::Compact), Outcome::done());
+    set!(Timed, (), |it| it.feature(Feature::Clock), Outcome::done());
+    fn document(leaf: Profile) -> Profile {
+        let leaf = leaf.feature(Feature::Scalars).into();
+        Profile::document("Page", Schema::entries(Schema::record([("tags", leaf)])))
+    }
+    set!(Page, (), |it| document(it), Outcome::done());
+    complains(Gate::of::<Idle>, "`compact` is not written");
+    complains(Gate::of::<Timed>, "only a `Peer` is told the time");
+    complains(Gate::of::<Page>, "the feature `scalars` of `Page`");
+}
+
+#[test]
 fn a_replicated_type_has_its_own_encoding_and_state_key() {
     set!(Encodes: fn encode(&self) -> Result<String, Refusal> { Ok("[]".into()) });
     set!(Decodes: fn decode(_: &str) -> Result<Self, Refusal> { Err("cannot decode".into()) });
@@ -236,6 +250,16 @@ fn the_methods_of_a_peer_are_tested_or_refused() {
             post.wrote(self);
         }
     );
+    peer!(
+        Reads,
+        |it: Profile| it.sync(Link::Connection),
+        fn connect(&mut self, _: u64, post: &mut Post<Self>) {
+            post.now();
+        }
+    );
+    peer!(NeverCompacts, |it: Profile| it.feature(Feature::Compact),);
+    complains(Gate::of_peer::<Reads>, "`Post::now` would do nothing");
+    complains(Gate::of_peer::<NeverCompacts>, "`compact` is not written");
     complains(Gate::of_peer::<NeverWakes>, "`tick` would never run");
     complains(Gate::of_peer::<Writes>, "`Post::wrote` would do nothing");
     complains(Gate::of_peer::<Wakes>, "`wake` would never run");

@@ -83,13 +83,13 @@ pub fn understand(
         label: it.label,
     };
     let output = Output {
-        has_written: false,
         sent: sendings.map(outgoing).collect(),
         wake: reply.wake,
         has_crashed: reply.crashed == Some(true),
         told: reply.told.unwrap_or_default(),
         log: reply.log,
         class: reply.class,
+        ..Output::default()
     };
     // A replica that crashes in a read shows nothing.
     if matches!(op, Op::Read { .. }) && !output.has_crashed {

@@ -203,7 +203,8 @@ impl Gate {
             replayed = replay_saved(regressions, &campaign, is_verbose, timeout, warn)?;
             commands = regressions;
         }
-        let measurements = watched(campaign, STALL_WARNING, timeout, warn)?;
+        let mut measurements = watched(campaign, STALL_WARNING, timeout, warn)?;
+        measurements.notes.clone_from(&replayed.notes);
         let mut report = replayed.add_to(matrix::report(&measurements, commands));
         report.opens_steps = is_verbose;
         let summary = matrix::summary(&measurements, &report, Some("`Gate::verbose` says why"));

@@ -14,14 +14,26 @@ pub fn parse<T: DeserializeOwned>(json: &str) -> Result<T, String> {
     serde_json::from_str(&plain_integers(json)).map_err(|error| with_place(&error, json))
 }
 
+#[derive(Deserialize)]
+#[serde(expecting = "a JSON object")]
+struct Header {
+    format: Option<Value>,
+    version: Option<Value>,
+}
+
+pub fn format(json: &str) -> Option<String> {
+    let header: Header = serde_json::from_str(json).ok()?;
+    Some(header.format?.as_str()?.into())
+}
+
 /// Looks at `format` and `version` alone, so that a wrong or newer file is called that, and not
 /// blamed for the first field that differs.
 pub fn check_format(json: &str, format: &str, version: u32) -> Result<(), String> {
-    #[derive(Deserialize)]
-    #[serde(expecting = "a JSON object")]
-    struct Header {
-        format: Option<Value>,
-        version: Option<Value>,
+    // serde would take its items for the fields.
+    if json.trim_start().starts_with('[') {
+        return Err(format!(
+            "not a {format} file: it is an array, and must be an object with a `format` field"
+        ));
     }
     let header: Header = serde_json::from_str(json)
         .map_err(|error| format!("not a {format} file: {}", with_place(&error, json)))?;

@@ -3,18 +3,15 @@
 //! A trace runs on every subject that it fits, whatever their names, so none is orphaned when its
 //! subject is renamed. One in the subject's own folder must fit, unless it has another owner.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-
-use walkdir::{DirEntry, WalkDir};
 
 use crate::campaign::measurements::{Counterexample, Setup};
 use crate::campaign::suite::Suite;
 use crate::known::{Entry, Known};
 use crate::report::replay::Replay;
 use crate::report::{Commands, Report, Status};
-use crate::saved::{
-    UserFile, check_fit, fnv1a, is_hidden, is_to_replay, read_trace, save_trace, slug, trace_files,
-};
+use crate::saved::{check_fit, fnv1a, has_other_format, read_trace, save_trace, slug, trace_files};
 use crate::schedule::{Origin, TraceFile};
 use crate::subject::SubjectError;
 
@@ -44,8 +41,8 @@ pub struct Saved {
 pub struct Replayed {
     /// Of the traces alone.
     report: Report,
-    /// What was not tested, for the header of the seeds' report.
-    notes: Vec<String>,
+    /// What was tested and what was not, for the header of the seeds' report.
+    pub notes: Vec<String>,
     refuted_warnings: Vec<String>,
     pub proposed: Vec<Entry>,
 }
@@ -93,77 +90,70 @@ impl Regressions {
     }
 
     pub fn load(&self, suite: &Suite) -> Result<Saved, String> {
-        let read = |path: PathBuf| match read_trace(&path) {
-            Ok(trace) => Ok((path, trace)),
-            Err(cause) => Err(format!("{cause}; mend or delete it")),
-        };
-        let (mut own, mut foreign) = (Vec::new(), Vec::new());
-        for folder in &self.folders {
-            let exists = folder.try_exists();
-            if exists.map_err(|error| format!("cannot read {}: {error}", folder.display()))? {
-                for path in trace_files(folder)? {
-                    own.push(read(path)?);
-                }
-            }
-        }
-        let mut saved = Saved::default();
-        // A broken trace may be of any subject, so it is an error wherever it lies.
-        let strays = self.strays().map(read).collect::<Result<Vec<_>, _>>()?;
-        let (named, others) = (strays.into_iter()).partition(|it| it.1.subject == suite.name);
-        own.extend::<Vec<_>>(named);
-        for (path, trace) in own {
+        let (mut saved, mut foreign) = (Saved::default(), Vec::new());
+        for path in self.files()? {
+            // A broken trace may be of any subject, so it is an error wherever it lies.
+            let trace = match read_trace(&path) {
+                Ok(trace) => trace,
+                Err(_) if has_other_format(&path) => continue,
+                Err(cause) => return Err(format!("{cause}; mend it, or move it elsewhere")),
+            };
+            let is_own =
+                trace.subject == suite.name || self.folders.iter().any(|it| path.starts_with(it));
             let Err(cause) = fit(&trace, suite) else {
-                saved.traces.push((path, trace));
+                let kept = if is_own {
+                    &mut saved.traces
+                } else {
+                    &mut foreign
+                };
+                kept.push((path, trace));
                 continue;
             };
-            let file = path.display();
-            let warning = if let Some(owner) = self.other_owner(&trace) {
-                format!("{file} is left to its owner, {owner}: {cause}")
-            } else if trace.schedule().sides.are_processes() && !suite.profile.can_start_processes {
-                format!("{file} needs two processes, so only `crdtkit run` on an adapter runs it")
-            } else {
-                return Err(format!(
-                    "{file}: {cause}; mend or delete it. If it belongs to another subject of this \
-                     name, the trace and this run each need an `owner`"
-                ));
-            };
-            check_form(&path, &trace)?;
-            saved.left_out.push(warning);
-        }
-        for (path, trace) in others {
-            let Err(cause) = fit(&trace, suite) else {
-                foreign.push((path, trace));
-                continue;
-            };
-            check_form(&path, &trace)?;
-            // It may be from before the subject was renamed.
+            let (file, subject) = (path.display(), &trace.subject);
             let has_one_side = matches!(trace.origin, Origin::BuiltIn | Origin::Adapter);
-            if trace.spec == suite.profile.kind && (has_one_side || trace.origin == suite.origin) {
-                let (file, subject) = (path.display(), &trace.subject);
+            if is_own {
+                let excuse = self.excuse(&trace, suite, &cause);
+                let excuse = excuse.map_err(|cause| format!("{file}: {cause}"))?;
+                saved.left_out.push(format!("{file} {excuse}"));
+            } else if trace.spec == suite.profile.kind
+                && (has_one_side || trace.origin == suite.origin)
+            {
+                // It may be from before the subject was renamed.
                 (saved.notes).push(format!("not run: {file}, of {subject}: {cause}"));
             }
+            // Unless some subject could run it.
+            let form = trace.schedule().validate_form(trace.spec);
+            form.map_err(|cause| format!("{file}: {cause}; mend or delete it"))?;
         }
         saved.own = saved.traces.len();
         saved.traces.extend(foreign);
         Ok(saved)
     }
 
-    /// The traces below the roots, and outside the subject's folders.
-    fn strays(&self) -> impl Iterator<Item = PathBuf> {
-        let is_searched = |entry: &DirEntry| {
-            entry.depth() == 0
-                || !(is_hidden(entry.path()) || self.folders.iter().any(|it| it == entry.path()))
-        };
-        let entries = self.roots.iter().flat_map(move |root| {
-            let walk = WalkDir::new(root).follow_links(true).sort_by_file_name();
-            walk.into_iter().filter_entry(is_searched)
-        });
-        entries.filter_map(|entry| match entry {
-            Ok(entry) => Some(entry.into_path())
-                .filter(|path| UserFile::at(path) == Some(UserFile::Trace) && is_to_replay(path)),
-            // Reading it will say why. Anything else that cannot be read must not hide the rest.
-            Err(error) => (error.path().filter(|path| is_to_replay(path))).map(PathBuf::from),
-        })
+    /// Those in the subject's folders, and below the roots.
+    fn files(&self) -> Result<BTreeSet<PathBuf>, String> {
+        let mut files = BTreeSet::new();
+        for folder in self.folders.iter().chain(&self.roots) {
+            let exists = folder.try_exists();
+            if exists.map_err(|error| format!("cannot read {}: {error}", folder.display()))? {
+                files.extend(trace_files(folder)?);
+            }
+        }
+        Ok(files)
+    }
+
+    /// Why a trace of the subject's name may be left out, though it does not fit for this `cause`.
+    fn excuse(&self, trace: &TraceFile, suite: &Suite, cause: &str) -> Result<String, String> {
+        if let Some(owner) = self.other_owner(trace) {
+            Ok(format!("is left to its owner, {owner}: {cause}"))
+        } else if trace.schedule().sides.are_processes() && !suite.profile.can_start_processes {
+            Ok("needs two processes, so only `crdtkit run` on an adapter runs it".into())
+        } else {
+            Err(format!(
+                "{cause}; mend or delete it. If it belongs to another subject of this name, the \
+                 trace and this run each need an `owner`"
+            ))
+        }
     }
 
     /// A run that names no owner takes every trace of its name for its own.
@@ -187,11 +177,11 @@ impl Saved {
             begin(index as u64);
             let file = path.display().to_string();
             if index >= self.own {
-                // Another subject's trace may well have nothing to say of this one, so only a failure counts.
+                // Another subject's trace may well have nothing to say of this one, which is no doubt.
                 let mut trial = Replay::new(known.clone());
                 trial.run(&file, trace, suite, &mut *subject)?;
-                let report = trial.report(&[]);
-                if report.verdict() != Status::Fail {
+                let (has_skipped_expect, report) = (trial.has_skipped_expect, trial.report(&[]));
+                if report.verdict() != Status::Fail && !has_skipped_expect {
                     notes.extend(report.doubts);
                     continue;
                 }
@@ -204,6 +194,10 @@ impl Saved {
             replay.run(&file, trace, suite, &mut *subject)?;
         }
         notes.append(&mut replay.partly_run);
+        // Otherwise a slip in the name of the root could not be seen.
+        if !self.traces.is_empty() {
+            notes.insert(0, format!("saved traces run first: {}", self.traces.len()));
+        }
         Ok(Replayed {
             notes,
             proposed: replay.proposed.clone(),
@@ -237,7 +231,6 @@ impl Replayed {
             .warnings
             .retain(|it| !self.refuted_warnings.contains(it));
         report.warnings.extend(self.report.warnings);
-        report.header.extend(self.notes);
         for known in self.report.known {
             // The first fact names the entry.
             if report
@@ -261,12 +254,6 @@ impl Commands for Regressions {
             Err(cause) => cause,
         })
     }
-}
-
-/// Fails if no subject at all could run the trace.
-fn check_form(path: &Path, trace: &TraceFile) -> Result<(), String> {
-    let form = trace.schedule().validate_form(trace.spec);
-    form.map_err(|cause| format!("{}: {cause}; mend or delete it", path.display()))
 }
 
 fn fit(trace: &TraceFile, suite: &Suite) -> Result<(), String> {

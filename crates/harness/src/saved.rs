@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use crate::check::Check;
+use crate::json_file;
 use crate::schedule::TraceFile;
 use crate::spec::Profile;
 
@@ -97,7 +98,7 @@ pub fn read_trace(path: &Path) -> Result<TraceFile, String> {
 }
 
 /// Editors and file managers leave hidden files beside the real ones.
-pub fn is_hidden(path: &Path) -> bool {
+fn is_hidden(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default();
     name.as_encoded_bytes().starts_with(b".")
 }
@@ -106,19 +107,28 @@ fn has_json_name(path: &Path) -> bool {
     (path.extension()).is_some_and(|it| it.eq_ignore_ascii_case("json"))
 }
 
-/// A `.json` file, or a trace under any other name but that of a backup, such as `a.json~`
-/// or `a.json.orig`.
-pub fn is_to_replay(path: &Path) -> bool {
+/// What a user adds to a trace's name to set it aside, and what editors and merges add to a copy.
+const ASIDE: [&str; 7] = [".off", "~", "#", ".bak", ".orig", ".rej", ".save"];
+
+/// A `.json` file, or a trace under any other name, unless it is set aside.
+fn is_to_replay(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    // Notepad and mail programs add `.txt`.
-    let is_backup =
-        name.ends_with(['~', '#']) || (name.contains(".json.") && !name.ends_with(".txt"));
+    let is_backup = ASIDE.iter().any(|ending| name.ends_with(ending));
     // A page that quotes a trace is none.
     let is_trace = || {
         UserFile::at(path) == Some(UserFile::Trace)
             && read_text(path, TraceFile::LARGEST_MIB).is_ok_and(|text| is_object(&text))
     };
-    !is_hidden(path) && (has_json_name(path) || (!is_backup && is_trace()))
+    has_json_name(path) || (!is_backup && is_trace())
+}
+
+/// Whether the file says that it is a report or a file of known failures.
+pub fn has_other_format(path: &Path) -> bool {
+    let Ok(json) = read_text(path, TraceFile::LARGEST_MIB) else {
+        return false;
+    };
+    let format = json_file::format(&json).unwrap_or_default();
+    ["crdtkit-known", "crdtkit-report"].contains(&&*format)
 }
 
 /// The traces in a folder and all below it, in order. Every `.json` file counts as one.

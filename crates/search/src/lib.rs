@@ -55,6 +55,10 @@ pub struct Bounds {
 
 impl Bounds {
     pub const MOST_REPLICAS: usize = 8;
+
+    pub fn give_same_updates(self, other: Self, profile: &Profile) -> bool {
+        Alphabet::new(profile, self).updates == Alphabet::new(profile, other).updates
+    }
 }
 
 /// Ways to visit fewer states for the same verdict.

@@ -78,11 +78,10 @@ pub fn first_pass(
     }
 }
 
-/// A wrong value tells more than a state or a crash, and an early one has the shortest story.
 fn most_direct<'a>(findings: &'a Findings, setup: &Setup) -> Option<&'a Finding> {
     (findings.iter())
         .filter(|finding| setup.scope.judges(finding.check))
-        .min_by_key(|finding| (!finding.in_value, finding.step))
+        .min_by_key(|finding| finding.plainest_first())
 }
 
 /// A shrunk schedule is read after every step, so another check may now fail sooner than the one

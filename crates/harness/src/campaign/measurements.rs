@@ -21,6 +21,9 @@ pub struct Measurements {
     pub tally: Tally,
     /// For each subject and check, the one from the lowest seed.
     pub counterexamples: Vec<Counterexample>,
+    /// What the header says of the saved traces that ran before the seeds.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 /// What was asked for. It is equal in all shards of one run.

@@ -109,6 +109,7 @@ impl Campaign {
             stop,
             tally: results.tally,
             counterexamples,
+            notes: Vec::new(),
         })
     }
 

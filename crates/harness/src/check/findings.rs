@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Check;
+use super::{Check, Topic};
 use crate::history::{History, Probe, ValueId};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -13,6 +13,15 @@ pub struct Finding {
     /// False if only states differ, or if the subject broke down.
     pub in_value: bool,
     pub evidence: Evidence,
+}
+
+impl Finding {
+    /// A key to sort by. A wrong value or a crash tells more than a state, and an early one has the
+    /// shortest story.
+    pub fn plainest_first(&self) -> impl Ord + use<> {
+        let is_plain = self.in_value || self.check.topic == Topic::Breakdown;
+        (!is_plain, self.step, self.check)
+    }
 }
 
 /// The numbers are places among the history's reads.

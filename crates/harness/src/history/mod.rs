@@ -15,6 +15,8 @@ mod update;
 mod value;
 mod values;
 
+use std::collections::BTreeMap;
+
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -34,6 +36,9 @@ pub use update::{Fields, SAME_STEP, Update};
 pub use value::{Json, LONE_SURROGATE, Value};
 pub use values::{ValueId, Values};
 
+/// When every schedule begins: the start of 2026, in milliseconds since 1970.
+pub const START: u64 = 1_767_225_600_000;
+
 /// The record of one schedule on one subject. Every check is a function of it.
 #[derive(Clone, Debug, Default)]
 pub struct History {
@@ -48,6 +53,8 @@ pub struct History {
     pub happenings: Vec<Happening>,
     /// For each of those, the simulated milliseconds from the start to its end.
     pub times: Vec<u64>,
+    /// By step, why the first part of a bulk that was skipped had lost its meaning.
+    pub skipped_in_bulks: BTreeMap<usize, &'static str>,
     /// In the order made, up to a breakdown.
     pub reads: Vec<Read>,
     pub values: Values,

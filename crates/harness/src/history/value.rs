@@ -116,6 +116,11 @@ impl Value {
         (name == key).then_some(value)
     }
 
+    /// As [`Self::get`], for a field that counts as left out if it is `null`.
+    pub(crate) fn stated(&self, key: &str) -> Option<&Self> {
+        self.get(key).filter(|it| **it != Self::NULL)
+    }
+
     /// Sorts an array that stands for a set. A repeated member stays, as it is a fault.
     pub(crate) fn sort_members(&mut self) {
         if let Json::Array(members) = &mut self.0 {

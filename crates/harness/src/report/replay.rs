@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Block, Failure, Report, Row, Status, constant_read, excuses, no_order, settles_late};
 use crate::campaign::suite::Suite;
-use crate::check::{Check, Topic};
+use crate::check::Check;
 use crate::history::{Happening, Side};
 use crate::interrupt::Watch;
 use crate::known::{Entry, Known, Sifter};
@@ -23,6 +23,7 @@ pub struct Replay {
     pub proposed: Vec<Entry>,
     /// A line for each trace that passes without some of its steps.
     pub partly_run: Vec<String>,
+    pub has_skipped_expect: bool,
 }
 
 impl Replay {
@@ -45,6 +46,7 @@ impl Replay {
             met,
             proposed,
             partly_run,
+            has_skipped_expect: false,
         }
     }
 
@@ -84,6 +86,8 @@ impl Replay {
                 skipped += &format!("; step {number} skipped: {objection}");
             } else if *happening == Happening::Declined {
                 skipped += &format!("; step {number} declined");
+            } else if let Some(objection) = run.history.skipped_in_bulks.get(&(number - 1)) {
+                skipped += &format!("; part of step {number} skipped: {objection}");
             }
         }
         let mut sifter = Sifter::new(&self.known, name, profile, Watch::start());
@@ -102,12 +106,10 @@ impl Replay {
         }
         self.proposed.extend(sifter.proposed);
         Entry::tidy(&mut self.proposed);
-        // The value of a read is the plainest evidence, and the earliest is the shortest to tell.
-        let first = sifted.new.iter().min_by_key(|case| {
-            let finding = &case.finding;
-            let is_plain = finding.in_value || finding.check.topic == Topic::Breakdown;
-            (!is_plain, finding.step, finding.check)
-        });
+        let first = (sifted.new.iter()).min_by_key(|case| case.finding.plainest_first());
+        let skips_expect = (schedule.steps.iter().zip(&run.history.happenings))
+            .any(|it| matches!(it, (Step::Expect { .. }, Happening::Skipped(_))));
+        self.has_skipped_expect |= skips_expect;
         let row = if let Some(case) = first {
             let (finding, story) = (
                 &case.finding,
@@ -137,6 +139,10 @@ impl Replay {
                 Status::Inconclusive,
                 "fails; inconclusive whether that is known",
             )
+        } else if skips_expect {
+            (self.report.doubts).push(format!("an `expect` of {file} was skipped"));
+            let text = format!("not all was judged{skipped}");
+            Row::new(file, Status::Inconclusive, text)
         } else if !sifted.excused.is_empty() {
             let checks = super::words::list(sifted.excused);
             Row::new(
@@ -193,28 +199,18 @@ fn doubt(
     profile: &Profile,
     subject: &mut dyn Subject,
 ) -> Result<Option<(String, &'static str)>, SubjectError> {
-    let steps = schedule.steps.iter().zip(&run.history.happenings);
-    let expects = steps.filter(|(step, _)| matches!(step, Step::Expect { .. }));
-    let expects: Vec<_> = expects.map(|(_, happening)| happening).collect();
+    let has_expect = (schedule.steps.iter()).any(|step| matches!(step, Step::Expect { .. }));
     Ok(Some(
         if let Some(settling) = profile.settling().filter(|_| run.is_slow) {
             (settles_late(name, settling), "needs longer to settle")
         } else if run.findings.is_inconclusive {
             (no_order(name, None), "not all was judged")
-        } else if expects.iter().any(|it| matches!(it, Happening::Skipped(_))) {
-            (
-                format!("an `expect` of {file} was skipped"),
-                "not all was judged",
-            )
         } else if run.findings.comparisons.is_empty() {
             (
                 format!("no step of {file} could be judged"),
                 "nothing to judge",
             )
-        } else if run.history.is_constant()
-            && expects.is_empty()
-            && never_changes(profile, subject)?
-        {
+        } else if run.history.is_constant() && !has_expect && never_changes(profile, subject)? {
             (constant_read(name), "the read never changes")
         } else {
             return Ok(None);

@@ -27,14 +27,14 @@ pub struct Operation {
 
 impl Operation {
     fn parse(listed: &Value) -> Result<Self, String> {
-        let number = |field, most: i128| match listed.get(field).map(Value::as_integer) {
+        let number = |field, most: i128| match listed.stated(field).map(Value::as_integer) {
             None => Ok(1),
             Some(Some(number)) if (1..=most).contains(&number) => Ok(number as u64),
             Some(_) => Err(format!(
                 "in the update {listed}, `{field}` must be from 1 to {most}"
             )),
         };
-        let is_repair = listed.get("repair").map_or(Some(false), Value::as_bool);
+        let is_repair = listed.stated("repair").map_or(Some(false), Value::as_bool);
         let fields = listed.fields().into_iter().flatten().cloned();
         Ok(Self {
             fields: Value::object(fields.filter(|(name, _)| !SETTINGS.contains(&name.as_str()))),
@@ -73,13 +73,23 @@ impl Operation {
     }
 }
 
-/// Such a field would go to the app as one of its own, and set nothing. Only the same letters
+/// Such a field would go to the app as one of its own, and set nothing. A wrong letter does not
 /// count, since `height` is no slip for `weight`.
 fn refuse_misspelt_settings(listed: &Value) -> Result<(), String> {
     let letters = |name: &str| {
-        let mut letters = name.trim_end_matches('s').to_lowercase().into_bytes();
+        let name = name.to_lowercase().replace(['-', '_'], "");
+        let mut letters = name
+            .trim_start_matches("is")
+            .trim_end_matches('s')
+            .as_bytes()
+            .to_vec();
         letters.sort_unstable();
         letters
+    };
+    let is_slip = |name: &str, right: &str| {
+        let has_one_more_or_less =
+            name.len() != right.len() && strsim::levenshtein(name, right) == 1;
+        letters(name) == letters(right) || has_one_more_or_less
     };
     for (name, _) in listed.fields().unwrap_or_default() {
         let name = name.as_str();
@@ -88,7 +98,7 @@ fn refuse_misspelt_settings(listed: &Value) -> Result<(), String> {
                 "the update {listed} has `{name}`, which belongs in what an update returns"
             ));
         }
-        let meant = SETTINGS.into_iter().find(|it| letters(it) == letters(name));
+        let meant = SETTINGS.into_iter().find(|it| is_slip(name, it));
         if let Some(meant) = meant.filter(|&it| it != name) {
             return Err(format!(
                 "the update {listed} has `{name}`; did you mean `{meant}`?"

@@ -2,6 +2,14 @@
 
 use super::{Feature, Profile, Schema};
 
+/// The struct sends whole states, and knows of no marks.
+const NOT_CARRIED: [Feature; 4] = [
+    Feature::Delta,
+    Feature::CausalDelta,
+    Feature::OrderedDelta,
+    Feature::StableCompact,
+];
+
 impl Profile {
     /// For [`document!`](crate::document): a record, with the features that all its fields allow.
     #[doc(hidden)]
@@ -20,14 +28,28 @@ impl Profile {
             .collect();
         let is_dropped =
             |it: &Feature| !features.contains(it) && profiles().any(|field| field.has(*it));
-        let dropped = Feature::OF_SOME_SPECS.into_iter().filter(is_dropped);
-        let one_sided = dropped.map(|feature| feature.to_string()).collect();
+        let dropped = Feature::OF_SOME_SPECS
+            .into_iter()
+            .chain(NOT_CARRIED)
+            .filter(is_dropped);
+        let mut one_sided: Vec<_> = dropped.map(|feature| feature.to_string()).collect();
+        // These loosen a rule, and do so for every field.
+        for feature in [AnyTie, WeakOrder]
+            .into_iter()
+            .filter(|it| features.contains(it))
+        {
+            if profiles().any(|field| field.can_use(feature) && !field.has(feature)) {
+                one_sided.push(format!("the rule that {feature} loosens"));
+            }
+        }
         let objection = fields.iter().find_map(|(name, field)| {
             let cause = field.objection_as_field()?;
             Some(format!("in the field `{name}`: {cause}"))
         });
-        let schema = Schema::record(fields.map(|(name, field)| (name, field.into())));
-        let mut profile = (features.into_iter()).fold(Self::document(name, schema), Self::feature);
+        let schema = Schema::record(fields.map(|(name, field)| (name, Schema::shape_of(&field))));
+        // The macro always writes `compact`, so the fields decide.
+        let document = Self::document(name, schema).without(Compact);
+        let mut profile = features.into_iter().fold(document, Self::feature);
         (profile.objection, profile.one_sided) = (objection, one_sided);
         profile
     }

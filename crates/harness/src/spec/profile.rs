@@ -47,6 +47,8 @@ pub struct Profile {
     /// Under [`Feature::Sync`].
     #[doc(hidden)]
     pub sync: Option<super::SyncProfile>,
+    /// The profiles that a Rust program has made its schema from.
+    pub(super) parts: Vec<Self>,
     /// What [`Self::bound`] has made of the schema.
     document: Option<Arc<Document>>,
     /// The names of the checks that the user has switched off.
@@ -85,6 +87,7 @@ impl Profile {
             invariants: BTreeMap::new(),
             initial: Vec::new(),
             sync: None,
+            parts: Vec::new(),
             document: None,
             switched_off: Vec::new(),
             is_mixed: false,
@@ -100,7 +103,8 @@ impl Profile {
     /// A [`Kind::Document`] of this shape. Its features apply to every leaf.
     pub fn document(name: &str, schema: Schema) -> Self {
         Self {
-            schema: Some(schema.0),
+            schema: Some(schema.shape),
+            parts: schema.parts,
             ..Self::new(name, Kind::Document)
         }
         .bound()
@@ -342,6 +346,7 @@ impl Profile {
     pub fn validate(&self) -> Result<(), String> {
         self.objection.clone().map_or(Ok(()), Err)?;
         self.refuse_unused()?;
+        self.refuse_unused_in(&self.parts)?;
         self.validate_sync()?;
         self.validate_deltas()?;
         self.validate_undo()?;

@@ -13,18 +13,28 @@ use crate::history::Value;
 /// ```
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct Schema(pub(crate) Value);
+pub struct Schema {
+    pub(crate) shape: Value,
+    /// The profiles that it was made from. They may ask for more than their shape holds.
+    pub(crate) parts: Vec<Profile>,
+}
 
 impl Schema {
     /// Reads as an object with these fields.
     pub fn record<'a>(fields: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
-        let fields = fields.into_iter().map(|(name, node)| (name, node.0));
-        Self(Value::object([("fields", Value::object(fields))]))
+        let mut parts = Vec::new();
+        let fields = Value::object(fields.into_iter().map(|(name, node)| {
+            parts.extend(node.parts);
+            (name, node.shape)
+        }));
+        let shape = Value::object([("fields", fields)]);
+        Self { shape, parts }
     }
 
     /// A collection whose keys are ids: each is created once, and a delete beats a concurrent edit.
     pub fn entries(entry: Self) -> Self {
-        Self(Value::object([("entries", entry.0)]))
+        let shape = Value::object([("entries", entry.shape)]);
+        Self { shape, ..entry }
     }
 
     /// A collection whose keys two replicas can come up with apart. An edit makes the entry.
@@ -38,28 +48,37 @@ impl Schema {
     }
 
     fn with(self, name: &str, value: Value) -> Self {
-        let fields = self.0.fields().into_iter().flatten().cloned();
-        Self(Value::object(fields.chain([(name.into(), value)])))
+        let fields = self.shape.fields().into_iter().flatten().cloned();
+        let shape = Value::object(fields.chain([(name.into(), value)]));
+        Self { shape, ..self }
     }
-}
 
-/// A leaf with all the actions of this kind.
-impl From<Kind> for Schema {
-    fn from(kind: Kind) -> Self {
-        Profile::new("", kind).into()
-    }
-}
-
-/// The part of a document that has the spec and the actions of this profile, or its schema.
-/// Features are those of the whole document.
-impl From<Profile> for Schema {
-    fn from(profile: Profile) -> Self {
+    /// The spec and the actions of the profile, or its schema, and nothing else of it.
+    pub(super) fn shape_of(profile: &Profile) -> Self {
         let leaf = || {
             Value::object([
                 ("spec", profile.kind.to_string().into()),
                 ("actions", Value::from_iter(&profile.actions)),
             ])
         };
-        Self(profile.schema.clone().unwrap_or_else(leaf))
+        let (shape, parts) = (profile.schema.clone().unwrap_or_else(leaf), Vec::new());
+        Self { shape, parts }
+    }
+}
+
+/// A leaf with all the actions of this kind.
+impl From<Kind> for Schema {
+    fn from(kind: Kind) -> Self {
+        Self::shape_of(&Profile::new("", kind))
+    }
+}
+
+/// The part of a document that has the spec and the actions of this profile, or its schema.
+/// Features are those of the whole document, which must declare each that this profile has.
+impl From<Profile> for Schema {
+    fn from(profile: Profile) -> Self {
+        let shape = Self::shape_of(&profile).shape;
+        let parts = vec![profile];
+        Self { shape, parts }
     }
 }

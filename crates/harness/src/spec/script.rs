@@ -32,7 +32,8 @@ impl Script {
     }
 
     pub fn document(schema: &str) -> Self {
-        let profile = Profile::document("script", super::Schema(parse(schema)));
+        let (shape, parts) = (parse(schema), Vec::new());
+        let profile = Profile::document("script", super::Schema { shape, parts });
         Self {
             profile,
             empty: Value::NULL,

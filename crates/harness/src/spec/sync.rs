@@ -162,6 +162,8 @@ impl SyncProfile {
             Err("`causal` is tested only with a spec other than `custom`; leave it out".into())
         } else if self.hub == Hub::Authority && self.causal {
             Err(format!("`causal` {IN_VIEW}"))
+        } else if self.causal && profile.is_all_counters() {
+            Err("`causal` is not tested on counters alone, whose sums hide the order of updates; leave it out".into())
         } else if self.hub == Hub::Authority && profile.has(Feature::WholeUpdates) {
             Err(format!("the feature `whole-updates` {IN_VIEW}"))
         } else {

@@ -76,6 +76,25 @@ impl Profile {
         }
     }
 
+    /// A schema takes only the shape of each profile that it is made from.
+    pub(super) fn refuse_unused_in(&self, parts: &[Self]) -> Result<(), String> {
+        for part in parts {
+            let name = &part.name;
+            if let Some(feature) = part.features.iter().find(|&&it| !self.accounts_for(it)) {
+                return Err(format!(
+                    "the feature `{feature}` of `{name}` is tested only if the document declares \
+                     it too; or leave it untested with `Profile::without`"
+                ));
+            } else if part.has_own_spec() || !part.invariants.is_empty() {
+                return Err(format!(
+                    "`{name}` is part of a schema, where its `Spec` or invariants are not tested"
+                ));
+            }
+            self.refuse_unused_in(&part.parts)?;
+        }
+        Ok(())
+    }
+
     pub(super) fn refuse_unused_features(&self) -> Result<(), String> {
         let mut drawn = Feature::OF_DRAWN_VALUES.into_iter();
         if let Some(feature) = drawn.find(|&it| self.is_app() && self.has(it)) {
@@ -90,6 +109,14 @@ impl Profile {
         {
             return Err(format!(
                 "the feature `{feature}` is tested only with the action `mark`"
+            ));
+        }
+        let rules = self.data_type().judging().rules().iter();
+        let skipped = rules.filter(|rule| rule.needs_exact_past && self.is_sync());
+        if let Some(feature) = skipped.filter_map(|it| it.feature).find(|&it| self.has(it)) {
+            return Err(format!(
+                "the feature `{feature}` is not tested under `sync`, which hides what is \
+                 concurrent; leave it out here, and gate the data type by itself too"
             ));
         }
         let mut features = Feature::OF_SOME_SPECS.into_iter().chain([Feature::AnyTie]);
@@ -123,6 +150,11 @@ impl Profile {
         self.any_leaf(is_widened)
             || self.has_rule_for(feature)
             || (feature == SpecialKeys && self.as_document().is_some_and(Document::has_collection))
+    }
+
+    pub(super) fn is_all_counters(&self) -> bool {
+        !self.any_leaf(|leaf| !leaf.kind.has_field("amount"))
+            && !self.as_document().is_some_and(Document::has_collection)
     }
 
     /// Whether a feature widens the values that are drawn.

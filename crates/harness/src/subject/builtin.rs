@@ -5,8 +5,6 @@ use crate::history::{Update, Value};
 use crate::spec::{Feature, Kind, Profile};
 use crdtkit_core::{LWWRegister, MVRegister, ORMap, ORSet, Orswot, PNCounter, Scalar};
 
-/// The core types hold no garbage that is safe to drop, so `compact` leaves them alone. They
-/// declare it so that they meet the same schedules as the variants of them that do collect.
 fn profile(name: &str, kind: Kind) -> Profile {
     let extreme = if kind.has_field("amount") {
         Feature::LargeAmounts
@@ -15,7 +13,6 @@ fn profile(name: &str, kind: Kind) -> Profile {
     };
     Profile::new(name, kind)
         .feature(Feature::Delta)
-        .feature(Feature::Compact)
         .feature(extreme)
 }
 
@@ -63,6 +60,10 @@ macro_rules! lattice {
         fn merge(&mut self, other: &Self) -> Result<(), Refusal> {
             $merge(self, other)
         }
+
+        /// They hold no garbage that is safe to drop. With this, they meet the same schedules as the
+        /// variants of them that do collect.
+        fn compact(&mut self) {}
 
         fn state_key(&self) -> Option<String> {
             self.to_json().ok()

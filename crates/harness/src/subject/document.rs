@@ -50,7 +50,7 @@ macro_rules! document {
             }
 
             fn mirror(&self) -> ::std::option::Option<$crate::Value> {
-                // The fields decide whether the document has this feature, and the next.
+                // The fields decide whether the document has this feature.
                 $crate::subject::written::note_default::<Self>($crate::subject::written::Method::Mirror);
                 $(let $field = $crate::Crdt::mirror(&self.$field);)+
                 ($($field.is_some())||+).then(|| {
@@ -59,7 +59,6 @@ macro_rules! document {
             }
 
             fn compact(&mut self) {
-                $crate::subject::written::note_default::<Self>($crate::subject::written::Method::Compact);
                 $($crate::Crdt::compact(&mut self.$field);)+
             }
         }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::class::Class;
+use super::written::PostCalls;
 use super::{Op, Request};
 use crate::history::{Cause, CrashPoint, Decision, Replica, Update, View};
 use crate::schedule::Cluster;
@@ -21,8 +22,7 @@ pub struct Output {
     /// The `now` at which it next needs a tick.
     pub wake: Option<u64>,
     pub has_crashed: bool,
-    /// Whether a Rust type has reported a durable write.
-    pub has_written: bool,
+    pub calls: PostCalls,
     pub told: Vec<Told>,
     /// Any subject's reply may have these two.
     pub log: Option<String>,
@@ -100,7 +100,7 @@ pub struct Outbox {
     /// Those of each member's latest reply.
     pub wakes: BTreeMap<Replica, u64>,
     pub crashed: Vec<Replica>,
-    pub has_written: bool,
+    pub calls: PostCalls,
     /// Each with who said it, and at which step.
     pub told: Vec<(Replica, usize, Told)>,
     /// What has been logged in the final replay of a failure, since the recorder last took it.
@@ -182,7 +182,8 @@ impl Outbox {
             None => self.wakes.remove(&replica),
         };
         self.crashed.extend(output.has_crashed.then_some(replica));
-        self.has_written |= output.has_written;
+        self.calls.wrote |= output.calls.wrote;
+        self.calls.now |= output.calls.now;
         let told = output.told.into_iter();
         self.told.extend(told.map(|it| (replica, request.step, it)));
         for Outgoing {

@@ -1,6 +1,7 @@
 //! A Rust type as an adapter: the other end of the protocol.
 
 use std::io::{self, BufRead, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::value::{RawValue, to_raw_value};
 
@@ -91,7 +92,12 @@ impl<P: Peer> Served for Peers<P> {
 }
 
 fn serve_objects(mut objects: impl Served, profile: &Profile) -> io::Result<()> {
+    static HAS_SERVED: AtomicBool = AtomicBool::new(false);
     let mut stdout = io::stdout().lock();
+    if HAS_SERVED.swap(true, Ordering::Relaxed) {
+        let cause = "`serve` is called twice, and only the first type would be tested";
+        return writeln!(stdout, "{}", error(cause, true));
+    }
     for line in io::stdin().lock().split(b'\n') {
         let line = line?;
         let reply = catch(|| answer(&mut objects, profile, &line))
@@ -160,6 +166,9 @@ pub fn answer(
     )?;
 
     if let Some(Err(cause)) = outcome.as_ref().map(|it| it.refuse_unused(profile)) {
+        return Ok(error(&cause, true));
+    }
+    if let Err(cause) = output.calls.refuse_idle(profile) {
         return Ok(error(&cause, true));
     }
     let value = read

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 
 use super::in_process::catch;
 use super::{Behaviour, Crdt, Peer, Post, Seat};
-use crate::history::{Replica, Value};
+use crate::history::{Replica, START, Value};
 use crate::spec::{Feature, Link, Profile, Topology};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -29,6 +29,9 @@ pub enum Method {
     UpdateMark,
     Wake,
 }
+
+/// One of that name outside the trait is never called.
+const NO_COMPACT: &str = "the profile has `compact`, but the trait's `compact` is not written";
 
 thread_local! {
     /// The method that is being tried, until its default runs.
@@ -71,9 +74,10 @@ pub(super) fn profile_of<T: Crdt>() -> Profile {
     ]);
 
     let lacks = |feature| !profile.accounts_for(feature);
-    let compacts =
-        lacks(Feature::Compact) && is_written(new, Method::Compact, T::compact) == Some(true);
+    let has_compact = is_written(new, Method::Compact, T::compact);
+    let compacts = lacks(Feature::Compact) && has_compact == Some(true);
     let stable = |it: &mut T| it.compact_stable(&BTreeMap::new());
+    let has_stable = is_written(new, Method::CompactStable, stable) == Some(true);
     let mark = |it: &mut T| it.update_mark(id);
     let join = |it: &mut T| (calls.join_encoded_deltas)(&calls, it, &[]);
     let objection = if profile.has(Feature::Undo) && !calls.can_decline {
@@ -81,12 +85,14 @@ pub(super) fn profile_of<T: Crdt>() -> Profile {
             "a `Crdt` cannot decline an undo, so `Feature::Undo` needs `Replicated` or `Peer`"
                 .into(),
         )
+    } else if profile.has(Feature::Clock) {
+        Some("only a `Peer` is told the time, so `Feature::Clock` would test nothing".into())
     } else if calls.has_delta_type && !profile.accounts_for_deltas() {
         Some(never_runs("merge_delta", Feature::Delta))
-    } else if lacks(Feature::StableCompact)
-        && is_written(new, Method::CompactStable, stable) == Some(true)
-    {
+    } else if lacks(Feature::StableCompact) && has_stable {
         Some(never_runs("compact_stable", Feature::StableCompact))
+    } else if profile.has(Feature::Compact) && has_compact == Some(false) && !has_stable {
+        Some(NO_COMPACT.into())
     } else if lacks(Feature::StableCompact)
         && is_written(new, Method::UpdateMark, mark) == Some(true)
     {
@@ -111,15 +117,24 @@ pub(super) fn profile_of_peer<P: Peer>() -> Profile {
     // As in a real run, where the hub is the first.
     let [other, own] = [1, 2];
     let is_star = (profile.sync.iter()).any(|it| it.topologies.contains(&Topology::Star));
+    let started = if profile.has(Feature::Clock) {
+        START
+    } else {
+        0
+    };
     let seat = || Seat {
         replica: own,
         members: vec![other, own],
         peers: vec![other],
         hub: is_star.then_some(other),
-        seed: 0,
-        started: 0,
+        seed: 1,
+        started,
     };
     let new = || P::new(seat());
+    if let Err(cause) = catch(|| Ok(drop(new()))) {
+        profile.objection = Some(format!("`new` fails: {cause}"));
+        return profile;
+    }
     let has = |method, call: &dyn Fn(&mut P)| is_written(new, method, call) == Some(true);
     if has(Method::Mirror, &|it| _ = it.mirror()) {
         profile = profile.offer(Feature::Mirror);
@@ -152,6 +167,8 @@ pub(super) fn profile_of_peer<P: Peer>() -> Profile {
         && !has(Method::Wake, &|it| _ = it.wake())
     {
         Some("`tick` would never run: say when with `wake`, or state `Profile::rounds`".into())
+    } else if profile.has(Feature::Compact) && !has(Method::Compact, &P::compact) {
+        Some(NO_COMPACT.into())
     } else if saves != loads {
         Some("a restart is tested only with both `save` and `load`".into())
     } else {
@@ -165,21 +182,35 @@ pub(super) fn profile_of_peer<P: Peer>() -> Profile {
     features.fold(profile, Profile::feature)
 }
 
-/// For a type that has called [`Post::wrote`].
-pub fn refuse_idle_write(profile: &Profile) -> Result<(), String> {
-    if profile.accounts_for(Feature::CrashPoints) {
-        return Ok(());
+/// Which methods of [`Post`] a type has called, of those that need a feature.
+#[derive(Clone, Copy, Default)]
+pub struct PostCalls {
+    pub wrote: bool,
+    pub now: bool,
+}
+
+impl PostCalls {
+    pub fn refuse_idle(self, profile: &Profile) -> Result<(), String> {
+        for (is_called, method, feature) in [
+            (self.wrote, "wrote", Feature::CrashPoints),
+            (self.now, "now", Feature::Clock),
+        ] {
+            if is_called && !profile.accounts_for(feature) {
+                let advice = declare_or_leave(feature);
+                return Err(format!("`Post::{method}` would do nothing: {advice}"));
+            }
+        }
+        Ok(())
     }
-    Err(
-        "`Post::wrote` would do nothing: declare `Feature::CrashPoints`, or leave it untested with \
-         `Profile::without(Feature::CrashPoints)`"
-            .into(),
-    )
 }
 
 fn never_runs(method: &str, feature: Feature) -> String {
+    format!("`{method}` would never run: {}", declare_or_leave(feature))
+}
+
+fn declare_or_leave(feature: Feature) -> String {
     format!(
-        "`{method}` would never run: declare `Feature::{feature:?}`, or leave it untested with \
+        "declare `Feature::{feature:?}`, or leave it untested with \
          `Profile::without(Feature::{feature:?})`"
     )
 }

@@ -70,5 +70,6 @@ pub(super) fn header(measurements: &Measurements) -> Vec<String> {
         Stop::Hang => format!("stopped after {ran} seeds, since the subject hangs or floods"),
         Stop::FirstFailure => "stopped at the first failure, so no other claim is judged".into(),
     }));
+    lines.extend_from_slice(&measurements.notes);
     lines
 }

@@ -198,6 +198,7 @@ impl<'a> Matrix<'a> {
             stop,
             tally,
             counterexamples,
+            ..
         } = self.measurements;
         if shard.is_some() {
             let text = "skipped: not in this shard; it is judged when the shards are combined";

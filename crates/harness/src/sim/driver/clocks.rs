@@ -3,10 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::history::Replica;
+use crate::history::START;
 use crate::schedule::{Schedule, Step};
-
-/// When every schedule begins: the start of 2026, in milliseconds since 1970.
-const START: u64 = 1_767_225_600_000;
 
 #[derive(Default)]
 pub struct Clocks {

@@ -12,10 +12,9 @@ use crate::history::{
     Breakdown, Cause, Clock, Events, Happening, History, Read, Reader, Replica, Update, UpdateNote,
     Value, ValueId,
 };
-use crate::schedule::Schedule;
+use crate::schedule::{Schedule, Step};
 use crate::spec::{Feature, Profile};
 use crate::subject::post::{Outbox, Signal, Stamp};
-use crate::subject::written::refuse_idle_write;
 use crate::subject::{
     Halt, Host, NO_MIRROR, Op, Outcome, Reading, Replies, Request, Slot, Subject, SubjectError,
 };
@@ -214,9 +213,7 @@ impl<'a> Exchange<'a> {
         if let Some(Err(cause)) = self.outcome.as_ref().map(|it| it.refuse_unused(profile)) {
             return Err(self.unusable(&cause));
         }
-        if self.outbox.has_written
-            && let Err(cause) = refuse_idle_write(profile)
-        {
+        if let Err(cause) = self.outbox.calls.refuse_idle(profile) {
             return Err(self.unusable(&cause));
         }
         match self.history.broken[known..]
@@ -316,6 +313,16 @@ impl<'a> Exchange<'a> {
         let normalize = |value: &mut _| self.profile.normalize(value);
         let value = self.history.values.keep(value.clone(), None, normalize);
         (self.next_read(), value)
+    }
+
+    /// A bulk has one happening, which cannot tell of each of its parts.
+    pub fn end_part(&mut self, step: &Step, happening: Happening) {
+        if let (Step::Bulk(_), Happening::Skipped(why)) = (step, happening) {
+            self.history
+                .skipped_in_bulks
+                .entry(self.step)
+                .or_insert(why);
+        }
     }
 
     /// Records what the present step came to.

@@ -92,7 +92,7 @@ impl<'a> Parser<'a> {
             ));
         }
         match form[0] {
-            "spec" => self.leaf(content, json.get("actions")),
+            "spec" => self.leaf(content, json.stated("actions")),
             "fields" => {
                 let field =
                     |(name, json): (&'a str, _)| Ok((name.to_owned(), self.child(name, json)?));
@@ -103,13 +103,13 @@ impl<'a> Parser<'a> {
                     .map(Node::Record)
             }
             _ => Ok(Node::Entries {
-                is_shared: match json.get("keys").map(Value::as_str) {
+                is_shared: match json.stated("keys").map(Value::as_str) {
                     None | Some(Some("unique")) => false,
                     Some(Some("shared")) => true,
                     Some(_) => return Err(r#"`keys` must be "unique" or "shared""#.into()),
                 },
                 deletes: json
-                    .get("delete")
+                    .stated("delete")
                     .map_or(Some(true), Value::as_bool)
                     .ok_or("`delete` must be true or false")?,
                 entry: self.child("*", content)?.into(),

@@ -1,5 +1,6 @@
 //! Answers requests by calling the methods of a [`Peer`].
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use serde_json::value::to_raw_value;
@@ -153,7 +154,7 @@ impl<P: Peer> Peers<P> {
             now: context.now.unwrap_or_default(),
             serial: context.serial.unwrap_or_default(),
             armed: self.armed.remove(&handle),
-            has_written: false,
+            calls: Cell::default(),
             save,
         };
         match *op {
@@ -229,9 +230,11 @@ impl<P: Peer> Peers<P> {
                 .into_iter()
                 .map(encode)
                 .collect::<Result<_, Refusal>>()?,
-            wake: self.by_handle[&handle].wake().filter(|_| !has_crashed),
+            // A type that has left its clock untested on purpose gets no time.
+            wake: (self.by_handle[&handle].wake())
+                .filter(|_| !has_crashed && context.now.is_some()),
             has_crashed,
-            has_written: post.has_written,
+            calls: post.calls.get(),
             told: post.told,
             ..Output::default()
         })

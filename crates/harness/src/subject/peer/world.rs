@@ -1,9 +1,12 @@
 //! What a [`Peer`] sends, reads the time and writes to disk through.
 
+use std::cell::Cell;
+
 use super::Peer;
 use crate::history::{CrashPoint, Decision};
 use crate::subject::Refusal;
 use crate::subject::post::Told;
+use crate::subject::written::PostCalls;
 
 /// The outside world of a [`Peer`], during one call.
 pub struct Post<P: Peer> {
@@ -12,7 +15,7 @@ pub struct Post<P: Peer> {
     pub(super) now: u64,
     pub(super) serial: u32,
     pub(super) armed: Option<Armed>,
-    pub(super) has_written: bool,
+    pub(super) calls: Cell<PostCalls>,
     pub(super) save: fn(&P) -> Result<String, Refusal>,
 }
 
@@ -33,7 +36,7 @@ impl<P: Peer> Post<P> {
             now: 0,
             serial: 0,
             armed: None,
-            has_written: false,
+            calls: Cell::default(),
             save: P::save,
         }
     }
@@ -55,6 +58,7 @@ impl<P: Peer> Post<P> {
 
     /// Under [`Feature::Clock`](crate::Feature::Clock), the replica's wall clock in milliseconds. It never goes back.
     pub fn now(&self) -> u64 {
+        self.calls.update(|it| PostCalls { now: true, ..it });
         self.now
     }
 
@@ -83,7 +87,7 @@ impl<P: Peer> Post<P> {
     /// Under [`Feature::CrashPoints`](crate::Feature::CrashPoints): a durable write has just changed what [`Peer::save`] returns.
     /// The replica may die at it, and then nothing more that it does is seen.
     pub fn wrote(&mut self, peer: &P) {
-        self.has_written = true;
+        self.calls.get_mut().wrote = true;
         if let Some(Armed { point, disk }) = &mut self.armed
             && point.writes > 0
         {

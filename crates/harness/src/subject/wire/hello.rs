@@ -75,12 +75,21 @@ impl HelloLine {
         profile.invariants = parse("invariants", self.invariants)?.unwrap_or_default();
         profile.initial = parse("initial", self.initial)?.unwrap_or_default();
         // By way of a `Value`, so that `10.0` rounds are 10.
-        let sync = parse::<Value>("sync", self.sync)?;
+        let sync = parse::<Value>("sync", self.sync)?.map(without_nulls);
         profile.sync = parse("sync", sync.as_ref().and_then(raw))?;
         let profile = profile.bound();
         profile.validate()?;
         Ok(profile)
     }
+}
+
+/// They count as left out, but for the one that says that there is no disk.
+fn without_nulls(sync: Value) -> Value {
+    let Some(fields) = sync.fields() else {
+        return sync;
+    };
+    let stated = (fields.iter()).filter(|(name, it)| *it != Value::NULL || name == "saves-within");
+    Value::object(stated.cloned())
 }
 
 fn raw(field: &impl Serialize) -> Option<Box<RawValue>> {

@@ -87,7 +87,9 @@ impl Driver<'_> {
             self.exchange.step = index;
             let mut happening = None;
             for (_, part) in parts {
-                happening = Some(match (happening, self.attempt(part)?) {
+                let outcome = self.attempt(part)?;
+                self.exchange.end_part(step, outcome);
+                happening = Some(match (happening, outcome) {
                     (None, first) => first,
                     (Some(Happening::Skipped(_)), again @ Happening::Skipped(_)) => again,
                     (Some(_), _) => Happening::Other,

@@ -208,7 +208,12 @@ impl Driver<'_> {
                     .exchange
                     .take_cursor_step(step, reader, &self.sure.events);
             }
-            Step::Bulk(_) => (step.parts()).try_for_each(|part| self.take(&part).map(drop))?,
+            Step::Bulk(_) => {
+                for part in step.parts() {
+                    let happening = self.take(&part)?;
+                    self.exchange.end_part(step, happening);
+                }
+            }
             _ => unreachable!("a cluster has no such step"),
         }
         Ok(Happening::Other)

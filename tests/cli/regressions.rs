@@ -1,0 +1,135 @@
+//! Each trace that a user keeps runs, or the run exits 2.
+
+use crate::support::{Folder, TRACE};
+
+const EXPECT: &str = r#"{"expect":{"replica":"r01","value":["a"]}}"#;
+
+fn trace(subject: &str, steps: &[&str]) -> String {
+    let head = r#""format":"crdtkit-trace","version":1,"origin":"adapter","spec":"or-set""#;
+    let steps = steps.join(",");
+    format!(r#"{{{head},"subject":"{subject}","steps":[{steps}]}}"#)
+}
+
+fn add(element: &str) -> String {
+    format!(r#"{{"update":{{"replica":"r01","does":{{"action":"add","element":"{element}"}}}}}}"#)
+}
+
+#[test]
+fn a_saved_trace_runs_under_any_name_and_in_any_folder() {
+    const SUBJECT: &str = "ORSetDropsForeignTombstones";
+    let gate = format!("diff --adapter 'crdtkit serve {SUBJECT}' --seeds 0 --regressions kept");
+    for (place, name) in [
+        ("bugs/old", "t.json"),
+        (SUBJECT, "t.trace"),
+        (SUBJECT, "t.json.txt"),
+        (SUBJECT, "t.json.v2"),
+    ] {
+        let folder = Folder::new();
+        std::fs::create_dir_all(folder.path(&format!("kept/{place}"))).unwrap();
+        folder.write(&format!("kept/{place}/{name}"), TRACE);
+        folder.write(&format!("kept/{place}/backup.json.orig"), TRACE);
+        for line in [gate.as_str(), "replay kept"] {
+            let outcome = folder.run(line, 1);
+            outcome.prints(&format!("kept/{place}/{name}"));
+            assert!(!outcome.stdout.contains("backup"));
+        }
+    }
+}
+
+#[test]
+fn a_saved_trace_still_runs_after_its_subject_is_renamed() {
+    let folder = Folder::new();
+    std::fs::create_dir_all(folder.path("kept/Former")).unwrap();
+    let trace = TRACE.replace("ORSetDropsForeignTombstones", "Former");
+    folder.write("kept/Former/t.json", trace);
+    let gate = |subject: &str| {
+        format!("diff --adapter 'crdtkit serve {subject}' --seeds 0 --ops 4 --regressions kept")
+    };
+    (folder.run(&gate("ORSetDropsForeignTombstones"), 1)).prints("kept/Former/t.json");
+    folder.run(&gate("ORSet"), 0);
+    folder.run(&gate("PNCounter"), 0);
+}
+
+#[test]
+fn a_slip_in_a_saved_trace_does_not_switch_it_off() {
+    const SUBJECT: &str = "ORSetDropsForeignTombstones";
+    let gate =
+        format!("diff --adapter 'crdtkit serve {SUBJECT}' --seeds 0 --ops 4 --regressions kept");
+    let misspelt = TRACE.replace(r#""steps""#, r#""stesp""#);
+    for (place, name, broken) in [
+        ("bugs", "t.json", misspelt.clone()),
+        (SUBJECT, "t.trace", misspelt.clone()),
+        ("Former", "t.json", misspelt.replace(SUBJECT, "Former")),
+        ("bugs", "t.json", format!("// a note\n{TRACE}")),
+        (
+            "bugs",
+            "t.json",
+            TRACE.replace("crdtkit-trace", "crdtkit_trace"),
+        ),
+        ("", "t.json", r#"{"steps":[]}"#.into()),
+        ("", "t.json", format!("[{EXPECT}]")),
+        ("", "t.json", format!("{EXPECT}\n{EXPECT}")),
+    ] {
+        let folder = Folder::new();
+        std::fs::create_dir_all(folder.path(&format!("kept/{place}"))).unwrap();
+        folder.write(&format!("kept/{place}/{name}"), &broken);
+        folder.run(&gate, 2).complains(name);
+    }
+    let folder = Folder::new();
+    std::fs::create_dir(folder.path("kept")).unwrap();
+    folder.write("kept/notes.md", format!("See:\n{misspelt}"));
+    let known = r#"{"format":"crdtkit-known","version":1,"failures":[]}"#;
+    folder.write("kept/known.json", known);
+    folder.run(&gate.replace(SUBJECT, "ORSet"), 0);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_dead_link_may_have_led_to_traces() {
+    let folder = Folder::new();
+    std::fs::create_dir(folder.path("kept")).unwrap();
+    std::os::unix::fs::symlink("nowhere", folder.path("kept/link")).unwrap();
+    let line = "diff --adapter 'crdtkit serve ORSet' --seeds 0 --regressions kept";
+    folder.run(line, 2).complains("kept/link");
+}
+
+#[test]
+fn a_green_run_and_its_shards_count_the_traces() {
+    let folder = Folder::new();
+    std::fs::create_dir(folder.path("kept")).unwrap();
+    folder.write("kept/t.json", trace("ORSet", &[&add("a"), EXPECT]));
+    let line = "diff --adapter 'crdtkit serve ORSet' --seeds 0..2 --ops 4 --regressions kept";
+    for shard in 1..=2 {
+        folder.run(&format!("{line} --shard {shard}/2 --json {shard}.json"), 0);
+    }
+    let whole = folder.run(line, 0);
+    whole.prints("saved traces run first: 1\n");
+    assert_eq!(folder.run("combine 1.json 2.json", 0).stdout, whole.stdout);
+}
+
+#[test]
+fn an_accepted_expect_excuses_no_other() {
+    let folder = Folder::new();
+    let replay = "replay t.json --type ORSet --known known.json";
+    let [a, b, c] = ["a", "b", "c"].map(add);
+    folder.write("t.json", trace("ORSet", &[&b, EXPECT]));
+    folder.run(&format!("{replay} --accept"), 1);
+    folder.run(replay, 0).prints(r#"["b"]"#);
+    let others: [&[&str]; 2] = [&[&c, EXPECT], &[&b, EXPECT, &a, EXPECT]];
+    for steps in others {
+        folder.write("t.json", trace("ORSet", steps));
+        folder.run(replay, 1);
+    }
+}
+
+#[test]
+fn a_skipped_part_of_a_bulk_is_told() {
+    let folder = Folder::new();
+    let deliver = r#"{"deliver-delta":{"replica":"r02","delta":7}}"#;
+    let bulk = format!(
+        r#"{{"bulk":{{"count":2,"steps":[{},{deliver}]}}}}"#,
+        add("a")
+    );
+    folder.write("t.json", trace("ORSet", &[&bulk]));
+    (folder.run("replay t.json --type ORSet", 0)).prints("part of step 1 skipped");
+}
