@@ -6,7 +6,7 @@
 const { setImmediate } = require("node:timers/promises");
 const { CURSOR_REQUESTS, isUndoOrRedo, undoOutcome } = require("./editing.js");
 const { isRunners, Refusal } = require("./errors.js");
-const { DELTAS, featuresOf, hasInvariants, holdToProfile } = require("./members.js");
+const { DELTAS, featuresOf, hasInvariants, holdToProfile, refuseBaseObject } = require("./members.js");
 const { outcomeFields, refuseGenerator } = require("./results.js");
 const { Process } = require("./simulated/process.js");
 const { judged, opaque } = require("./wire.js");
@@ -94,7 +94,11 @@ class Adapter {
     }
     const features = featuresOf(Type, sample.object ?? Type.prototype);
     // Stated rounds ask for ticks at any time, where a stack asks for them by `wake`.
-    const sync = Type.profile.sync && { rounds: DEFAULT_ROUNDS, ...Type.profile.sync };
+    const sync = Type.profile.sync && { ...Type.profile.sync, rounds: Type.profile.sync.rounds ?? DEFAULT_ROUNDS };
+    const ofStacks = features.includes("crash-points") ? "crash-points" : ["settle", "saves-within"].find((it) => sync?.[it]);
+    if (ofStacks) {
+      throw new Refusal(`${Type.name} has no simulated timers or disk, for \`${ofStacks}\`: leave it out, or extend \`Stack\``);
+    }
     return (this.#profile = { name: Type.name || Type.profile.spec, ...Type.profile, features, sync });
   }
 
@@ -143,6 +147,7 @@ class Adapter {
 
     const replica = new Replica(request, this.#awaited);
     yield* this.#start(replica, request);
+    if (replica.object) refuseBaseObject(Type, replica.object);
     const role = request.replica === request.hub ? "hub" : "client";
     if (!this.#heldRoles.has(role)) holdToProfile(Type, replica.object, profile);
     this.#heldRoles.add(role);

@@ -11,6 +11,7 @@ const { callers } = require("./errors.js");
 const { requireClass } = require("./members.js");
 const { overrideFakes } = require("./simulated/process.js");
 const { isSlipFor } = require("./spelling.js");
+const { testFile, toBeAwaited } = require("./test-file.js");
 const { Watchdog } = require("./watchdog.js");
 const { judged } = require("./wire.js");
 
@@ -28,9 +29,9 @@ class CheckFailed extends Error {
   exitCode = null;
 }
 
-/** @param {CheckOptions} options */
-function requireOptions(options) {
-  if (typeof options !== "object" || Array.isArray(options)) {
+/** @param {CheckOptions} options @param {unknown[]} rest */
+function requireOptions(options, rest) {
+  if (typeof options !== "object" || Array.isArray(options) || rest.length) {
     throw new TypeError('`check` takes one class, and then its options, such as { seeds: "0..4" }');
   }
   for (const name of Object.keys(options).filter((name) => !OPTIONS.includes(name))) {
@@ -48,11 +49,6 @@ function requireOptions(options) {
   if (!(timeout > 0 && timeout < 2e6)) throw new TypeError("`timeout` is a positive number of seconds");
 }
 
-function testFile() {
-  const files = callers();
-  return files.find((file) => /\.(test|spec)\.\w+$/.test(file)) ?? files[0] ?? ".";
-}
-
 /** What tells two classes of one name apart, alike on every machine. @param {{ name: string }} Type */
 function owner(Type) {
   return `${relative(".", testFile()).replaceAll(sep, "/")}:${Type.name}`;
@@ -66,8 +62,8 @@ function commandLine(Type, options, milliseconds) {
     ...["run", "--adapter", "-", `--seeds=${seeds}`, `--timeout=${milliseconds}ms`],
     ...(failsFast ? ["--fail-fast"] : []),
     ...skip.map((check) => `--skip=${check}`),
-    ...(known === undefined ? [] : [`--known=${known}`]),
-    ...(mixedWith === undefined ? [] : [`--mixed-with=${mixedWith}`]),
+    ...((known ?? null) === null ? [] : [`--known=${known}`]),
+    ...((mixedWith ?? null) === null ? [] : [`--mixed-with=${mixedWith}`]),
     ...(regressions === null ? [] : [`--regressions=${regressions}`, `--owner=${owner(Type)}`]),
     // A test may call `check` through a helper.
     ...(regressions === null ? [] : [...new Set(callers())].map((file) => `--test-file=${file}`)),
@@ -75,9 +71,19 @@ function commandLine(Type, options, milliseconds) {
   ];
 }
 
-/** @param {any} Type @param {CheckOptions} options @returns {Promise<string>} */
-async function check(Type, options = {}) {
-  requireOptions(options);
+/** @param {any} Type @param {CheckOptions} options @param {unknown[]} rest */
+function check(Type, options = {}, ...rest) {
+  return toBeAwaited("check", () => runGate(Type, options, rest), options?.signal);
+}
+
+/** @param {any} Type @param {string | object} trace @param {unknown[]} rest */
+function replay(Type, trace, ...rest) {
+  return toBeAwaited("replay", () => runTrace(Type, trace, rest));
+}
+
+/** @param {any} Type @param {CheckOptions} options @param {unknown[]} rest @returns {Promise<string>} */
+async function runGate(Type, options, rest) {
+  requireOptions(options, rest);
   const milliseconds = Math.ceil((options.timeout ?? 10) * 1000);
   try {
     requireClass(Type);
@@ -93,7 +99,7 @@ async function check(Type, options = {}) {
 }
 
 /** @param {any} Type @param {string | object} trace @param {unknown[]} rest */
-async function replay(Type, trace, ...rest) {
+async function runTrace(Type, trace, rest) {
   if (rest.length) throw new TypeError("`replay` takes a class and one trace, and no more; `crdtkit replay` has options");
   requireClass(Type);
   const [failure, folder] = [failureAt(replay), mkdtempSync(join(tmpdir(), "crdtkit-"))];
@@ -150,6 +156,7 @@ async function converse(Type, words, { milliseconds, failure, signal, hint = "" 
   const { done } = conversation;
   if (done?.exit === 0) {
     if (stderr) process.emitWarning(stderr.replace(/^warning: /, ""));
+    for (const warning of done.report.warnings ?? []) process.emitWarning(warning); // Few would look at the text.
     return done.text;
   }
   let message = stderr || "crdtkit ended without a verdict";

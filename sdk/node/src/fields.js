@@ -6,48 +6,57 @@ const { isSlipFor } = require("./spelling.js");
 
 /** @typedef {(field: string, value: unknown) => boolean} IsUsed Whether a method of the class reads the field. */
 
-/** A class may build its profile from its fields, and add to them. @param {object} value @param {any} stated */
+const OF_SYNC = ["link", "hub", "topologies", "causal"];
+
+const isList = (/** @type {unknown} */ value) => Array.isArray(value) && value.length > 0;
+const isObject = (/** @type {unknown} */ value) => typeof value === "object" && value !== null;
+
+/** For each field, whether a value looks meant for it. A class may have its own use for the name. @type {Record<string, (value: any) => boolean>} */
+const SHAPES = {
+  features: isObject,
+  invariants: (it) => isObject(it) || typeof it === "function",
+  sync: isObject,
+  spec: (it) => typeof it === "string",
+  ...Object.fromEntries(["actions", "updates", "initial", "topologies"].map((field) => [field, isList])),
+  schema: (it) => ["fields", "entries"].some((key) => Object.hasOwn(it ?? {}, key)),
+  link: (it) => ["connection", "datagram"].includes(it),
+  hub: (it) => ["peer", "relay", "store", "authority"].includes(it),
+  causal: (it) => it === true,
+};
+
+/** A class may build its profile from its fields, and add to them. @param {any} value @param {any} stated */
 function isWithin(value, stated) {
-  if (Symbol.iterator in value) {
-    const items = [.../** @type {Iterable<unknown>} */ (value)];
-    return value === stated || (Array.isArray(stated) && items.every((item) => stated.includes(item)));
-  }
-  return stated !== undefined && Object.entries(value).every(([key, item]) => isDeepStrictEqual(stated[key], item));
+  if (value === stated || !isObject(value)) return value === stated;
+  if (!(Symbol.iterator in value)) return Object.entries(value).every(([key, item]) => isDeepStrictEqual(stated?.[key], item));
+  const items = Array.isArray(stated) ? stated : Object.keys(stated ?? {});
+  return Array.from(/** @type {any} */ (value)).every((item) => items.some((it) => isDeepStrictEqual(it, item)));
 }
 
-/** The static fields that belong in the profile. @param {any} Type @param {any[]} classes @param {IsUsed} isUsed */
-function* strayStatics(Type, classes, isUsed) {
-  const { profile } = Type;
-  const isIdle = (/** @type {string} */ field) => !isUsed(field, Type[field]);
-  for (const field of ["features", "invariants", "sync"]) {
-    // It may have gone into the profile of a base class, which this one replaces.
-    const stated = classes.find((level) => Object.hasOwn(level, field))?.profile ?? profile;
-    if (typeof Type[field] === "object" && !isWithin(Type[field] ?? {}, stated[field])) yield field;
-  }
-  // A class may well have a use of its own for the other names.
-  for (const field of ["feature", "invariant"]) {
-    if (typeof Type[field] === "object" && !isWithin(Type[field] ?? {}, profile[`${field}s`]) && isIdle(field)) yield field;
-  }
-  const isList = (/** @type {string} */ field) => Array.isArray(Type[field]) && Type[field].length > 0;
-  const looksMeant = {
-    actions: isList("actions"),
-    updates: isList("updates"),
-    initial: isList("initial"),
-    schema: ["fields", "entries"].some((key) => Object.hasOwn(Type.schema ?? {}, key)),
-    invariants: [Type, Type.prototype].some((owner) => typeof owner.invariants === "function"),
-  };
-  for (const [field, isMeant] of Object.entries(looksMeant)) {
-    if (isMeant && !(field in profile) && isIdle(field)) yield field;
-  }
-  if (typeof Type.spec === "string" && Type.spec !== profile.spec && isIdle("spec")) yield "spec";
+/** Whether this static field belongs in the profile. @param {any[]} classes @param {string} name @param {IsUsed} isUsed */
+function isStray(classes, name, isUsed) {
+  const field = ["features", "invariants"].find((it) => isSlipFor(name, it)) ?? name;
+  if (!Object.hasOwn(SHAPES, field)) return false;
+  const value = classes[0][name];
+  if (!SHAPES[field](value) || (typeof value === "function" && name !== field)) return false;
+  const depth = (/** @type {string} */ member) => classes.findIndex((level) => Object.hasOwn(level, member));
+  // It may have gone into the profile of a base class, which this one replaces.
+  const profiles = [classes[0].profile, classes[depth(name)].profile];
+  const stated = profiles.map((profile) => (OF_SYNC.includes(field) ? profile?.sync : profile)?.[field]);
+  if (stated.some((it) => isWithin(value, it))) return false;
+  if (["features", "invariants", "sync"].includes(name) && isObject(value)) return true;
+  // The profile may have been built from it, unless it came later.
+  const isBuiltFrom = stated[0] !== undefined && depth("profile") <= depth(name);
+  return !(isBuiltFrom && name === field && typeof value !== "string") && !isUsed(name, value);
 }
 
 /** @param {any} Type @param {any} replica @param {any[]} classes `Type` and its bases. @param {IsUsed} isUsed */
 function refuseStrayFields(Type, replica, classes, isUsed) {
-  const isTwin = (/** @type {string} */ name) => isSlipFor(name, "profile") && Type[name]?.spec && Type[name] !== Type.profile;
-  const twin = classes.flatMap(Object.keys).find(isTwin);
+  const names = classes.flatMap((level) => Object.getOwnPropertyNames(level));
+  const isProfile = (/** @type {any} */ it) => isObject(it) && Object.keys(it).some((key) => Object.hasOwn(SHAPES, key));
+  const twin = names.find((name) => isSlipFor(name, "profile") && isProfile(Type[name]) && Type[name] !== Type.profile);
   if (twin) throw new Refusal(`${Type.name}.${twin} would be passed over: did you mean \`profile\`?`);
-  const [stray] = strayStatics(Type, classes, isUsed);
+  const isMethod = typeof Type.prototype.invariants === "function" && !("invariants" in Type.profile);
+  const stray = isMethod && !isUsed("invariants", undefined) ? "invariants" : names.find((name) => isStray(classes, name, isUsed));
   if (stray) throw new Refusal(`${Type.name}.${stray} would be passed over: it belongs in \`profile\``);
   for (const field of ["profile", "features", "invariants", "sync"]) {
     const { value } = Object.getOwnPropertyDescriptor(replica, field) ?? {};

@@ -5,13 +5,12 @@ const editing = require("./editing.js");
 const { Refusal } = require("./errors.js");
 const { refuseStrayFields } = require("./fields.js");
 const { isSlipFor, letters } = require("./spelling.js");
+const { Usage } = require("./usage.js");
 
 /** @import { Profile } from "./index.js" */
 
 const DELTAS = ["delta", "causal-delta", "ordered-delta"];
 const STATICS = ["create", "load"];
-/** A base class with none of these is taken for a library's. */
-const CORE_METHODS = ["update", "read", "save", "merge", "receive"];
 const SYNC_METHODS = ["receive", "tick", "connect", "disconnect"];
 const METHODS = [
   ...["update", "read", "save", "merge", "mergeDelta", "mergeLive", "joinDeltas", "compact", "broken", "close"],
@@ -21,9 +20,6 @@ const METHODS = [
 
 /** The method that each feature needs, and that switches it on. */
 const METHOD_OF_FEATURE = { "live-merge": "mergeLive", "join-deltas": "joinDeltas", compact: "compact" };
-
-/** Only those that start a line or stand between spaces, since `//` may also stand in a string. */
-const COMMENTS = /^[ \t]*(\/\/.*|\/\*[^]*?\*\/)| \/\/ .*/gm;
 
 /** The names that a feature suggests for its method. @type {Map<string, string>} */
 const NAMED_FOR_FEATURE = new Map([
@@ -44,6 +40,10 @@ function requireClass(Type) {
   }
   if (!Array.isArray(Type.profile.features ?? [])) {
     throw new TypeError(`the \`features\` of ${Type.name} must be an array of names`);
+  }
+  for (const field in Type.profile) {
+    if (Object.hasOwn(Type.profile, field)) continue;
+    throw new TypeError(`${Type.name}.profile.${field} is inherited, and so would be passed over: copy it with \`...\``);
   }
   refuseNonData(Type.name, { ...Type.profile, extra: undefined }, "profile");
 }
@@ -82,72 +82,75 @@ function lineage(start) {
   return next && Object.getPrototypeOf(next) ? [start, ...lineage(next)] : [start];
 }
 
-/** @param {object[]} owners @returns {Map<string, Function>} */
+/** @param {object[]} owners @returns {[string, Function][]} */
 function functionsOf(owners) {
   const properties = owners.flatMap((owner) => Object.entries(Object.getOwnPropertyDescriptors(owner)));
-  return new Map(properties.flatMap(([name, { value }]) => (typeof value === "function" ? [[name, value]] : [])));
+  return properties.flatMap(([name, { value }]) => (typeof value === "function" ? [[name, value]] : []));
 }
 
+/** How many bases up a member is defined. @param {any[]} levels @param {string} name */
+const depth = (levels, name) => levels.findIndex((level) => Object.hasOwn(level, name));
+
 /**
- * What the source calls the class and its objects. A local `doc` that holds a library's document is none.
- * @param {Function[]} classes
- * @param {string} source
+ * Refuses a method that a field of the same name hides. A class may set an inherited method to
+ * null, or replace it, but a base class's field also hides the method of a subclass.
+ * @param {any} Type @param {any} replica @param {string[]} methods
  */
-function replicaNames(classes, source) {
-  const names = classes.map(({ name }) => name).filter((name) => /^\w+$/.test(name));
-  const type = `(?:${["this", ...names].join("|")})`;
-  const replica = `(?:new\\s+${type}(?:\\.constructor)?|${type}\\.(?:create|load)|this)(?![\\w.?[])`;
-  const variables = source.matchAll(new RegExp(`(\\w+)\\s*=\\s*(?:await\\s+)?${replica}`, "g"));
-  const parameters = source.matchAll(/\bmergeLive[\s=]*(?:async\s*)?\(\s*(\w+)/g);
-  return ["this", "super", ...names, ...[...variables, ...parameters].map(([, name]) => name)];
+function refuseHiddenMethods(Type, replica, methods) {
+  const [, ...prototypes] = lineage(replica);
+  for (const name of methods.filter((name) => Object.hasOwn(replica, name))) {
+    const at = prototypes.findIndex((level) => typeof Object.getOwnPropertyDescriptor(level, name)?.value === "function");
+    if (at < 0) continue;
+    const field = replica[name];
+    const isSetBy = (/** @type {any} */ level) => {
+      const source = String(level.constructor);
+      return field === null ? new RegExp(`\\b${name}\\s*=\\s*null`).test(source) : source.includes(String(field));
+    };
+    const isData = field !== null && typeof field !== "function";
+    if (isData || prototypes.findIndex(isSetBy) > at) {
+      throw new Refusal(`${Type.name}.${name} would never run: a field of that name hides it`);
+    }
+  }
 }
 
 /**
  * Refuses a method that looks meant for the harness, and that would never run. One that the class
- * calls itself is a helper, and so is one that it inherits from a library.
+ * calls itself is a helper.
  * @param {any} Type
  * @param {any} replica
  * @param {{ methods: string[], statics: string[], idle: Record<string, string> }} expected
  *   The names that may be called, and for those that will not be, the reason.
  */
 function refuseIdleMethods(Type, replica, { methods, statics, idle }) {
-  const isUsers = (/** @type {any} */ level) =>
-    level === replica || level.constructor?.profile || CORE_METHODS.some((name) => Object.hasOwn(level, name));
-  const levels = lineage(replica).filter(isUsers);
-  const classes = lineage(Type).filter((level) => level.profile || (level.prototype && isUsers(level.prototype)));
-  const [own, ownStatics] = [functionsOf(levels), functionsOf(classes)];
+  refuseHiddenMethods(Type, replica, methods);
+  const [levels, classes] = [lineage(replica), lineage(Type)];
   // A class opts out of an inherited method by setting it to null.
-  for (const name of own.keys()) if (Object.hasOwn(replica, name) && replica[name] === null) own.delete(name);
-  const source = [...new Set([...classes, ...own.values()])].join("\n");
-  const callers = replicaNames(classes, source).join("|");
-
-  /** @param {string} name @param {unknown} member @param {string} owners A pattern. */
-  function isUsed(name, member, owners = callers, code = source) {
-    const use = new RegExp(`(?<![.#\\w])(${owners})\\??\\.${name}\\b(?!\\s*=[^=])`);
-    return use.test((typeof member === "function" ? code.replaceAll(String(member), "") : code).replace(COMMENTS, ""));
-  }
+  const own = functionsOf(levels).filter(([name]) => Object.getOwnPropertyDescriptor(replica, name)?.value !== null);
+  const ownStatics = functionsOf(classes).filter(([name]) => Type[name] !== null);
+  const called = [...METHODS, "client", "server", ...statics.filter((name) => has(Type, name))];
+  const usage = new Usage(classes, [...own, ...ownStatics], called.filter((name) => !Object.hasOwn(idle, name)));
 
   /** @param {string} name @param {string} reason */
-  const refusal = (name, reason) =>
-    new Refusal(`${Type.name}.${name} would never run: ${reason}. If it is a helper, name it \`_${name}\`; if it is inherited, set \`${name} = null\``);
+  function refusal(name, reason) {
+    const advice = `If it is a helper, name it \`_${name}\`; if it is inherited, set \`${name} = null\``;
+    return new Refusal(`${Type.name}.${name} would never run: ${reason}${reason.endsWith("?") ? "" : "."} ${advice}`);
+  }
 
   /** @param {string} name @param {Function} method @param {string} reason */
   function refuse(name, method, reason) {
-    if (!isUsed(name, method)) throw refusal(name, reason);
+    if (!usage.reaches(name, method)) throw refusal(name, reason);
   }
 
-  // Beside a method of the right kind, `this.name` is that one, unless it stands in a method of the wrong kind.
   for (const [name, method] of ownStatics) {
     if (!methods.includes(name) || !has(replica, name)) continue;
-    const owners = ["this\\.constructor", ...classes.map((level) => level.name).filter((it) => /^\w+$/.test(it))].join("|");
-    if (isUsed(name, method, owners) || isUsed(name, method, "this", [...ownStatics.values()].join("\n"))) continue;
+    if (usage.callsStatic(name, method, ownStatics.map(([, it]) => it))) continue;
     throw refusal(name, "it is `static`, and only the other method of that name is called");
   }
   for (const [name, method] of own) {
     if (statics.includes(name) && has(Type, name)) refuse(name, method, "only the `static` method of that name is called");
   }
 
-  // These are meant for the harness, even where the class calls them too, or inherits them.
+  // These are meant for the harness, even where the class calls them too.
   const isMeant = {
     broken: Type.profile.features?.includes("app"),
     mergeDelta: !has(replica, "receive") && !has(replica, "client"),
@@ -160,23 +163,31 @@ function refuseIdleMethods(Type, replica, { methods, statics, idle }) {
 
   const sorted = (/** @type {string} */ name) => [...letters(name)].sort().join("");
   const missing = [...methods.filter((name) => !has(replica, name)), ...statics.filter((name) => !has(Type, name))];
-  for (const [isStatic, functions] of /** @type {const} */ ([[false, own], [true, ownStatics]])) {
+  for (const [isStatic, functions, owners] of /** @type {const} */ ([[false, own, levels], [true, ownStatics, classes]])) {
     for (const [name, method] of functions) {
-      if (Object.hasOwn(idle, name)) refuse(name, method, idle[name]);
-      // Another case, separator or order is a slip even beside the right name, which a base class may have.
+      if (Object.hasOwn(idle, name) && (isStatic || name !== "describe")) refuse(name, method, idle[name]);
+      // Beside the right name, only the same letters are a slip, or what looks like an override.
+      const isClear = (/** @type {string} */ right) => sorted(name) === sorted(right) || depth(owners, name) < depth(owners, right);
       const right =
         missing.find((right) => right === name || isSlipFor(name, right)) ??
         (name.startsWith("_") ? undefined : methods.find((right) => right === NAMED_FOR_FEATURE.get(letters(name)))) ??
-        [...methods, ...statics].find((right) => isSlipFor(name, right) && sorted(name) === sorted(right));
+        [...methods, ...statics].find((right) => isSlipFor(name, right) && isClear(right));
       if (right === name) refuse(name, method, isStatic ? "it must not be `static`" : "it must be `static`");
       else if (right) refuse(name, method, `did you mean \`${statics.includes(right) ? "static " : ""}${right}\`?`);
     }
   }
-  for (const name of ["broken", "mirror"]) {
+  for (const name of ["broken", "mirror", "compact"]) {
     const getter = levels.map((level) => Object.getOwnPropertyDescriptor(level, name)?.get).find(Boolean);
     if (getter) refuse(name, getter, "it must be a method, not a getter");
   }
-  refuseStrayFields(Type, replica, lineage(Type), (field, value) => isUsed(field, value, `${callers}|this\\.constructor`));
+  refuseStrayFields(Type, replica, classes, (field, value) => usage.reads(field, value));
+}
+
+/** An inherited `create` or `load` may name its own class. @param {any} Type @param {any} replica */
+function refuseBaseObject(Type, replica) {
+  if (!lineage(Type.prototype).slice(1).includes(Object.getPrototypeOf(replica))) return;
+  const base = replica.constructor.name;
+  throw new Refusal(`${Type.name} would not be tested, as its \`create\` or \`load\` makes a ${base}: write \`new this\` there`);
 }
 
 /** @param {string} name @param {any} owner @param {Iterable<string[]>} needs Each method, and what needs it. */
@@ -218,7 +229,7 @@ function* idleMethods(Type, profile) {
     yield ["merge", "under `sync` it needs a `save`, and no static `load`"];
   }
   if (!features.includes("sync")) {
-    for (const method of SYNC_METHODS) yield [method, "it needs the feature `sync`"];
+    for (const method of [...SYNC_METHODS, "describe"]) yield [method, "it needs the feature `sync`"];
   } else if (sync?.link === "datagram") {
     for (const method of ["connect", "disconnect"]) yield [method, "it needs the link `connection`"];
   }
@@ -264,6 +275,7 @@ exports.hasInvariants = hasInvariants;
 exports.hasParameter = hasParameter;
 exports.holdToProfile = holdToProfile;
 exports.lineage = lineage;
+exports.refuseBaseObject = refuseBaseObject;
 exports.refuseIdleMethods = refuseIdleMethods;
 exports.requireClass = requireClass;
 exports.requireMethods = requireMethods;

@@ -24,6 +24,9 @@ function refuseGenerator(method, result) {
 /** @param {any} outcome What the method returned, which from an arrow function may be anything. */
 function outcomeFields(outcome, method = "update", isApp = false) {
   if (isApp) refuseBareOutcome(outcome);
+  if (types.isMap(outcome) && ["delta", "declined", "effects"].some((name) => outcome.has(name))) {
+    throw new Refusal(`\`${method}\` returned a Map, which would be passed over: return a plain object`);
+  }
   /** @type {Record<string, string>} */
   const fields = {};
   if (typeof outcome !== "object" || outcome === null) return fields;

@@ -127,11 +127,11 @@ test("two classes of one name keep their traces apart", async () => {
   const source = `
     import { check } from ${JSON.stringify(import.meta.resolve("crdtkit"))};
     import { SlowSet } from ${JSON.stringify(import.meta.resolve("./subjects.js"))};
-    export const checked = check(class Counter extends SlowSet {}, ${JSON.stringify(SMALL)});`;
+    await check(class Counter extends SlowSet {}, ${JSON.stringify(SMALL)});`;
   writeFileSync("other.test.mjs", source);
   const Faulty = Object.defineProperty(class extends Counter { mergeLive() {} }, "name", { value: "Counter" });
   await failure(Faulty);
-  await (await import(pathToFileURL("other.test.mjs").href)).checked;
+  await import(pathToFileURL("other.test.mjs").href);
   assert.match((await failure(Faulty)).message, /\[R\]/);
 });
 

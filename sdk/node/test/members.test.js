@@ -43,7 +43,7 @@ class Deltas extends Base {
 /** Each has a faulty method, and no feature that asks for it. */
 const SWITCHED_ON = {
   load: class extends Base {
-    static load = () => new Base();
+    static load = () => new this();
   },
   compact: class extends Base {
     compact() {
@@ -88,6 +88,12 @@ const appReturning = (/** @type {unknown} */ outcome) =>
     update = () => outcome;
   };
 
+/** @type {any} */
+const WithFields = class extends Base {
+  merge = () => {};
+  compact = null;
+};
+
 /** @type {[unknown, RegExp][]} */
 const REFUSED = [
   [class extends Base { load() {} }, /load would never run: it must be `static`/],
@@ -98,6 +104,19 @@ const REFUSED = [
     // Nothing calls this.load yet.
     load() {}
   }, /load would never run: it must be/],
+  [class extends Base { load() {} _open() { this.load(); } }, /load would never run: it must be `static`\. If/],
+  [class extends (class { broken() {} }) { static profile = Base.profile; }, /\.broken would never run: the profile/],
+  [class extends Base { static describe() {} }, /describe would never run: it needs the feature `sync`/],
+  [class extends (class extends Base { static create = () => new Base(); }) { merge() {} }, /its `create` or `load` makes a Base/],
+  [class extends Base { mirror() {} constructor() { super(); Object.assign(this, { mirror: [] }); } }, /mirror would never run: a field/],
+  [class extends WithFields { merge() {} }, /merge would never run: a field/],
+  [class extends WithFields { compact() {} }, /compact would never run: a field/],
+  [class extends (class extends Base { compact() {} }) { compct() {} }, /compct would never run: did you mean `compact`\? If/],
+  [class extends Base { static FEATURES = ["load"]; }, /FEATURES would be passed over/],
+  [class extends Base { static link = "datagram"; }, /link would be passed over/],
+  [class extends appReturning({}) { static updates = [{ action: "drop" }]; }, /\.updates would be passed over: it belongs/],
+  [class extends Base { static profile = { ...Base.profile, features: ["crash-points"] }; }, /or extend `Stack`/],
+  [appReturning(new Map([["declined", true]])), /returned a Map/],
   [class extends Base { get broken() { return ["all"]; } }, /broken would never run: it must be a method/],
   [class extends Base { create = () => new Base(); }, /create would never run: it must be `static`/],
   [class extends Base { static compact() {} }, /compact would never run: it must not be `static`/],
@@ -142,13 +161,16 @@ for (const [Type, reason] of REFUSED) {
   });
 }
 
-test("a helper may have any name, and so may a library's method", async () => {
+test("a helper may have any name, and a library's method may be left out", async () => {
   class Library {
-    load() {}
+    /** @type {unknown} */
+    load = () => {};
     connect() {}
   }
   class Helped extends Library {
     static profile = Base.profile;
+    load = null;
+    connect = /** @type {any} */ (null);
     set = new Base();
     update = (/** @type {any} */ { element }) => this.receive([element]);
     read = () => this.clone();
@@ -159,6 +181,43 @@ test("a helper may have any name, and so may a library's method", async () => {
     _tick() {}
   }
   await check(/** @type {any} */ (Helped), OPTIONS);
+});
+
+test("a helper may be reached through a method that is looked up by name", async () => {
+  class Dispatches extends Base {
+    /** @param {{ action: "add" }} update */
+    update(update) {
+      this[update.action](update);
+    }
+    /** @param {any} update */
+    add(update) {
+      this.tick();
+      super.update(update);
+    }
+    tick() {}
+  }
+  await check(/** @type {any} */ (Dispatches), OPTIONS);
+});
+
+test("rounds that are undefined leave `tick` on", async () => {
+  class Ticks extends Gossip {
+    /** @type {any} */
+    static profile = { ...Gossip.profile, sync: { link: "connection", rounds: undefined } };
+    tick() {
+      throw new Error("it ticks");
+    }
+  }
+  assert.match((await failure(Ticks, OPTIONS)).message, /it ticks/);
+});
+
+test("a check that its test does not await fails at once", async () => {
+  const verdict = check(Base, OPTIONS);
+  /** @type {Error} */
+  const error = await new Promise((resolve) => void Promise.prototype.then.call(verdict, null, resolve));
+  assert.match(error.message, /nothing awaits this `check`/);
+  const [first, second] = [check(Base, OPTIONS), check(Deltas, OPTIONS)];
+  await first;
+  await second;
 });
 
 test("a helper may be called on another replica", async () => {
@@ -236,6 +295,8 @@ test("a function in the profile is refused, unless it is under `extra`", async (
   await assert.rejects(gate({ updates: [{ action: "add", weight: never }] }), /profile\.updates\.0\.weight is a function/);
   await assert.rejects(gate({ schema: { fields: { likes: undefined } } }), /profile\.schema\.fields\.likes is undefined/);
   await gate({ extra: { never } });
+  const heir = Object.assign(class extends Base {}, { profile: Object.create(Deltas.profile) });
+  await assert.rejects(check(heir, OPTIONS), /profile\.spec is inherited/);
 });
 
 test("a misspelt override is refused", async () => {

@@ -104,3 +104,8 @@ test("after an error in a batch, the class gets nothing until the next hello", (
   const { replies } = converse(source, HELLO, NEW, SAVE, MERGE, NEW, HELLO, NEW);
   assert.deepEqual(replies.flatMap((reply, number) => (reply.includes('"error"') ? number : [])), [2, 3, 4]);
 });
+
+test("a second class is refused", () => {
+  const { replies } = converse("await serve(Gossip); class T extends Counter {}");
+  assert.match(replies[0], /called for Gossip and then for T.*"fatal":true/);
+});

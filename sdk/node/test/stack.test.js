@@ -48,6 +48,16 @@ test("a sound stack passes, while the test's own clock and timers run", async ()
   assert.ok(times.size > 1 && Math.abs(Math.min(...times) - performance.timeOrigin) < 600_000);
 });
 
+test("`host.serve` is reached beside a server on a port", async () => {
+  class Both extends startingWith(() => void setTimeout(() => fetch("/snapshot").catch(() => {}), 500)) {
+    static server(/** @type {any} */ host) {
+      host.serve(() => assert.fail("it is reached"));
+      return super.server(host);
+    }
+  }
+  assert.match((await failure(Both, OPTIONS)).message, /it is reached/);
+});
+
 test("a server that never stores fails", async () => {
   assert.equal((await failure(NeverStores, OPTIONS)).exitCode, 1);
 });
@@ -178,6 +188,8 @@ test("a stack that cannot be simulated as written is refused", async () => {
     [serving({ compcat() {} }), /`compcat` that .* did you mean `compact`/],
     [serving(new (class { clsoe() {} })()), /`clsoe` that .* did you mean `close`/],
     [class extends SocketSet { client() { return { close() {} }; } }, /`close` that .*client returns would never run/],
+    [serving([{ compact() {} }]), /return the object that has it/],
+    [class extends SocketSet { static server(/** @type {any} */ host) { host.serve(() => {}); host.serve(() => {}); } }, /`host.serve` is called twice/],
     [serving({ tick() {} }), /`tick` that .* would never run/],
     [serving({ get broken() { return []; } }), /`broken` that .* not a getter/],
     [serving({ update() {}, read: () => [], broken() {} }, withProfile({ sync: { hub: "peer" } })), /`broken` that .* no `invariants`/],

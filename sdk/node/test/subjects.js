@@ -108,12 +108,12 @@ export class SlowSet {
 
   static async create() {
     await setImmediate();
-    return new SlowSet();
+    return new this();
   }
 
   /** @param {string} _ @param {Uint8Array} state */
   static async load(_, state) {
-    return Object.assign(await SlowSet.create(), { elements: new Set(decode(state)) });
+    return Object.assign(await this.create(), { elements: new Set(decode(state)) });
   }
 
   update = async (/** @type {Update} */ { element }) => this.merge(encode([element]));

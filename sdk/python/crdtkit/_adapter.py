@@ -1,6 +1,7 @@
 """The adapter protocol, answered by the replicas of a class."""
 
 import contextlib
+import functools
 import os
 import sys
 from collections.abc import Callable
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from ._stack_replica import StackReplica
 
 SPOILT = '{"error":"an earlier call failed"}'
+served: list[str] = []
+"""The name of the class that this process has served."""
 
 
 class Adapter(contextlib.ExitStack):
@@ -140,16 +143,29 @@ def _print_exception(error: BaseException) -> None:
     sys.__excepthook__(type(error), error, error.__traceback__)
 
 
+@functools.cache
+def _take_stdout() -> int:
+    """Returns its descriptor, and sends all prints to stderr."""
+    descriptor = os.dup(1)
+    os.dup2(2, 1)
+    sys.stdout.flush()  # What imports have printed is most often still in the buffer.
+    sys.stdout = sys.stderr
+    return descriptor
+
+
 def serve(cls: type[Crdt] | type[Stack]) -> None:
     """Acts as an adapter on stdin and stdout until the input ends.
 
     From now on, what the process prints goes to stderr, even from C code or a child.
     """
     adapter = Adapter(cls, _print_exception)
-    with open(os.dup(1), "wb") as stream:
-        os.dup2(2, 1)
-        sys.stdout.flush()  # What imports have printed is most often still in the buffer.
-        sys.stdout = sys.stderr
+    with open(_take_stdout(), "wb", closefd=False) as stream:
+        if served:
+            cause = f"`serve` is called for {served[0]} and then for {cls.__name__}, which would"
+            cause += ' not be tested: call it once, under `if __name__ == "__main__"`'
+            stream.write(judged({"error": cause, "fatal": True}).encode() + b"\n")
+            return
+        served.append(cls.__name__)
         with adapter, Replies(stream) as replies:
             for batch in batches(cast(BufferedIOBase, sys.stdin.buffer)):
                 for request in batch:

@@ -6,6 +6,7 @@ import json
 import os
 import subprocess
 import sys
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -141,6 +142,8 @@ def _verdict(done: dict[str, Any], adapter: Adapter, hint: str = "") -> str:
     __tracebackhide__ = True
     text: str = done["text"]
     if done["exit"] == 0:
+        for warning in done["report"].get("warnings", ()):  # Few would look at the text.
+            warnings.warn(warning, stacklevel=3)
         return text
     if uncaught := list(adapter.uncaught)[:UNCAUGHT_SHOWN]:
         text += "\nIn some schedules, nothing caught:\n" + "".join(f"  {it}\n" for it in uncaught)

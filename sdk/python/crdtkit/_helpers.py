@@ -1,29 +1,62 @@
 """Which methods a class calls itself. It reads bytecode, since a class may have no source."""
 
-from collections.abc import Iterator
-from types import CodeType
+import contextlib
+from collections.abc import Collection, Iterator
+from types import CodeType, FunctionType
 
 ATTRIBUTES = ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR")
 VERBS = ("LOAD", "STORE")
 VARIABLES = ("LOAD_FAST", "LOAD_DEREF", "LOAD_GLOBAL")
 
 
-def helpers(cls: type) -> set[str]:
-    """The names that other methods of the class use, such as the `tick` of a Lamport clock."""
-    import inspect  # It is slow to import, and few classes have a name that raises the question.
+def used(cls: type) -> set[str]:
+    """The names that any method of the class takes from a replica."""
+    return set().union(*_uses(cls).values())
 
-    used: set[str] = set()
+
+def helpers(cls: type, called: Collection[str]) -> set[str]:
+    """The names that the `called` methods lead to, such as the `tick` of a Lamport clock."""
+    uses = _uses(cls)
+    waiting = [*called, *(name for name in uses if name.startswith("__"))]
+    reached: set[str] = set()
+    while waiting:
+        news = uses.get(waiting.pop(), set()) - reached
+        reached |= news
+        # A method that is looked up by its name may be any.
+        waiting += uses if "getattr" in news else news
+    return reached
+
+
+def _uses(cls: type) -> dict[str, set[str]]:
+    """For each method, the other names that it takes from a replica, and any `getattr`."""
+    uses: dict[str, set[str]] = {}
     classes = {"__class__", "super", *(base.__name__ for base in cls.__mro__)}
     for base in cls.__mro__:
         for name, member in vars(base).items():
-            function = member.fget if isinstance(member, property) else member
-            if callable(function := getattr(function, "__func__", function)):
-                code = getattr(inspect.unwrap(function), "__code__", None)
-                if isinstance(code, CodeType):
-                    own = 0 if isinstance(member, staticmethod) else 1 + (name == "merge_live")
-                    replicas = {*classes, *code.co_varnames[:own]}
-                    used |= set(_attributes(code, replicas)) - {name}
-    return used
+            own = 0 if isinstance(member, staticmethod) else 1 + (name == "merge_live")
+            for code in _codes(member, set()):
+                names = {*_attributes(code, {*classes, *code.co_varnames[:own]})}
+                names |= {"getattr"} & {*code.co_names}
+                uses.setdefault(name, set()).update(names - {name})
+    return uses
+
+
+def _codes(member: object, seen: set[int]) -> Iterator[CodeType]:
+    """That of a method, and of what its decorators have wrapped."""
+    if id(member) in seen or isinstance(member, type):
+        return
+    seen.add(id(member))
+    inner: list[object] = [member.fget] if isinstance(member, property) else []
+    if callable(member) or isinstance(member, classmethod):
+        inner += [getattr(member, it) for it in ("__func__", "__wrapped__") if hasattr(member, it)]
+    if isinstance(member, FunctionType):
+        yield member.__code__
+        for cell in member.__closure__ or ():
+            with contextlib.suppress(ValueError):  # It is empty.
+                if isinstance(cell.cell_contents, FunctionType):
+                    inner.append(cell.cell_contents)
+    for function in inner:
+        yield from _codes(function, seen)
 
 
 def _attributes(code: CodeType, replicas: set[str]) -> Iterator[str]:

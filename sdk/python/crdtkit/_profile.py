@@ -4,16 +4,19 @@ The binary judges the profile's fields and features.
 """
 
 import functools
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from types import CodeType, FunctionType
 from typing import Any
 
 from . import _editing
 from ._errors import Refused
-from ._helpers import helpers
+from ._fields import depth, refuse_stray_fields
+from ._helpers import helpers, used
+from ._spelling import is_slip_for, plain
 
 DELTAS = ("delta", "causal-delta", "ordered-delta")
 DEFAULT_ROUNDS = 10
+ONLY_STACKS = "leave it out, or extend `Stack`"
 # Flags of a function's code. `inspect` names them, but takes long to import.
 GENERATOR, ASYNC = 0x20, 0x80 | 0x200
 PROPERTIES = (property, functools.cached_property)
@@ -55,52 +58,8 @@ def profile_of(cls: type) -> dict[str, Any]:
         raise TypeError(f'{cls.__name__} needs a `profile`, such as Profile(spec="or-set")')
     if isinstance(features := profile.get("features", ()), str):
         raise TypeError(f"the `features` of {cls.__name__} must be a list of names")
-    if field := next(_stray_fields(cls, profile), None):
-        raise TypeError(f"{cls.__name__}.{field} would be passed over: it belongs in `profile`")
-    for name in dir(cls):
-        twin = getattr(cls, name) if name[0] in "pP" and is_slip_for(name, "profile") else None
-        if isinstance(twin, Mapping) and "spec" in twin and twin != profile:
-            raise TypeError(f"{cls.__name__}.{name} would be passed over: did you mean `profile`?")
+    refuse_stray_fields(cls, profile)
     return {"name": cls.__name__, **profile, "features": list(features)}
-
-
-def _stray_fields(cls: type, profile: Mapping[str, Any]) -> Iterator[str]:
-    """The fields of a profile that stand beside it."""
-    for field in ("features", "invariants", "sync"):
-        value = getattr(cls, field, None)
-        # It may have gone into the profile of a base class, which this one replaces.
-        owner = next((base for base in cls.__mro__ if field in vars(base)), cls)
-        stated = own if isinstance(own := getattr(owner, "profile", None), Mapping) else profile
-        if isinstance(value, Collection) and not _is_within(value, stated.get(field)):
-            yield field
-    # A class may well have a use of its own for these names.
-    for field in ("feature", "invariant"):
-        value = getattr(cls, field, None)
-        plural = profile.get(f"{field}s")
-        is_news = isinstance(value, (list, dict)) and not _is_within(value, plural)
-        if is_news and field not in helpers(cls):
-            yield field
-    for field in ("actions", "updates", "schema", "initial"):
-        value = getattr(cls, field, None)
-        is_data = isinstance(value, (list, tuple)) if field != "schema" else _is_schema(value)
-        if is_data and value and field not in profile and field not in helpers(cls):
-            yield field
-    if has(cls, "invariants") and "invariants" not in {*profile, *helpers(cls)}:
-        yield "invariants"
-    spec = getattr(cls, "spec", None)
-    if isinstance(spec, str) and spec != profile.get("spec") and "spec" not in helpers(cls):
-        yield "spec"
-
-
-def _is_within(value: Collection[Any], stated: Any) -> bool:
-    """A class may build its profile from its fields, and add to them."""
-    if isinstance(value, Mapping) and isinstance(stated, Mapping):
-        return all(key in stated and stated[key] == item for key, item in value.items())
-    return isinstance(stated, Collection) and all(item in stated for item in value)
-
-
-def _is_schema(value: object) -> bool:
-    return isinstance(value, Mapping) and ("fields" in value or "entries" in value)
 
 
 def hello(cls: type) -> dict[str, Any]:
@@ -108,9 +67,14 @@ def hello(cls: type) -> dict[str, Any]:
     profile = profile_of(cls)
     features = profile["features"]
     features += implied_features(cls, features)
-    if "sync" in features and isinstance(profile.get("sync"), Mapping):
+    if "crash-points" in features:
+        raise TypeError(f"{cls.__name__} has no simulated disk, for `crash-points`: {ONLY_STACKS}")
+    if "sync" in features and isinstance(sync := profile.get("sync"), Mapping):
+        if field := next(filter(sync.get, ("settle", "saves-within")), None):
+            raise TypeError(f"{cls.__name__} has no timers, for `{field}`: {ONLY_STACKS}")
         # A stated number of rounds asks for fixed ticks, though the class reads the clock.
-        profile["sync"] = {"rounds": DEFAULT_ROUNDS, **profile["sync"]}
+        rounds = sync.get("rounds")
+        profile["sync"] = {**sync, "rounds": DEFAULT_ROUNDS if rounds is None else rounds}
     return with_features(profile, "clock")
 
 
@@ -132,7 +96,9 @@ def require_methods(cls: type, profile: Mapping[str, Any]) -> set[str]:
         raise TypeError(f"{cls.__name__}.load needs {METHODS['load']}")
     refuse_unused(cls, called, METHODS)
     if "sync" in profile["features"]:
-        require_static_describe(cls)
+        require_static_describe(cls, called)
+    elif is_static(cls, "describe"):
+        refuse_unused(cls, called, {"describe": "the feature `sync`"})
     for method, reason in needed.items():
         if not has(cls, method):
             raise TypeError(f"{cls.__name__} has no method `{method}`, which {reason} needs")
@@ -149,30 +115,29 @@ def require_methods(cls: type, profile: Mapping[str, Any]) -> set[str]:
 def refuse_unused(cls: type, called: set[str], methods: Mapping[str, str]) -> None:
     """Refuses a method that is named like one of `methods`, and that nothing would call."""
     for name in sorted(set(dir(cls)) - called):
-        if (advice := _advice(cls, name, methods)) and not _is_helper(cls, name):
+        if (advice := _advice(cls, name, methods)) and not _is_helper(cls, name, called):
             raise TypeError(f"{cls.__name__}.{name} would never run: {advice}")
 
 
 def _advice(cls: type, name: str, methods: Mapping[str, str]) -> str | None:
     """What to do about a member that is not called, if it looks like one of `methods`."""
-    if name in ("broken", "mirror") and isinstance(getattr(cls, name), PROPERTIES):
+    if name in ("broken", "mirror", "compact") and isinstance(getattr(cls, name), PROPERTIES):
         return "it needs to be a method, not a property"
     if name.startswith("_") or not has(cls, name):
         return None
     if name == "create" and is_static(cls, name) and "replica" in _parameters(cls, name):
         return "only Node has it. Make a replica in `__init__`, or name this `_create`"
-    if "compact" in methods and _plain(name) in ("stablecompact", "compactstable"):
+    if "compact" in methods and plain(name) in ("stablecompact", "compactstable"):
         return f"did you mean `compact`, with an argument? If not, set `{name} = None` in the class"
     if name in methods:
         return (
             f"it needs {methods[name]}. To leave it untested, set `{name} = None` in the class. "
             f"If it is a helper, name it `_{name}`"
         )
-    for meant in methods:
-        written, right = _plain(name), _plain(meant)
-        # The same letters are a slip even beside the right name, which a base class may have.
-        is_jumbled = sorted(written) == sorted(right)
-        if is_jumbled or (_is_slip(written, right) and not has(cls, meant)):
+    for meant in filter(functools.partial(is_slip_for, name), methods):
+        # Beside the right name, only the same letters are a slip, or what looks like an override.
+        is_jumbled = sorted(plain(name)) == sorted(plain(meant))
+        if is_jumbled or not has(cls, meant) or depth(cls, name) < depth(cls, meant):
             return f"did you mean `{meant}`? If not, name it `_{name}`, or set `{name} = None`"
     return None
 
@@ -182,36 +147,44 @@ def _parameters(cls: type, method: str) -> tuple[str, ...]:
     return code.co_varnames[: code.co_argcount] if code else ()
 
 
-def _is_helper(cls: Any, name: str) -> bool:
-    """Two methods are meant for the harness even where the class calls them too."""
+def _is_helper(cls: Any, name: str, called: set[str]) -> bool:
+    """Some methods are meant for the harness even where the class calls them too."""
     if name == "broken" and "app" in cls.profile.get("features", ()):
         return False
     if name == "merge_delta" and not (has(cls, "receive") or has(cls, "client")):
         return False
-    return name in helpers(cls)
+    if name == "load" and not has(cls, "client") and _takes_a_state(cls):
+        return False
+    return name in helpers(cls, called)
 
 
-def require_static_describe(cls: type) -> None:
-    called = {"describe"} if is_static(cls, "describe") else set()
+def _takes_a_state(cls: type) -> bool:
+    """Whether `load` has the parameters of the static one, and lacks only its decorator."""
+    parameters = _parameters(cls, "load")
+    return parameters[:1] != ("self",) or parameters[1:2] == ("replica",)
+
+
+def require_static_describe(cls: type, called: set[str]) -> None:
+    called = called | ({"describe"} if is_static(cls, "describe") else set())
     refuse_unused(cls, called, {"describe": "to be a static method that takes a message"})
 
 
 def refuse_hidden(replica: object, called: set[str]) -> None:
-    """Refuses a method that only the constructor adds, since it switched no feature on."""
+    """Refuses what the constructor has set, if it switched no feature on, or hides a method."""
+    cls = type(replica)
     for name, value in getattr(replica, "__dict__", {}).items():
-        is_idle = name in METHODS and name not in called and callable(value)
-        if is_idle and name not in helpers(type(replica)):
-            raise Refused(
-                f"{type(replica).__name__}.{name} would never run: define it in the class"
-            )
-        is_field = name in ("profile", "features", "invariants", "sync")
-        if (
-            is_field
-            and type(value) in (dict, list)
-            and value
-            and name not in helpers(type(replica))
-        ):
-            raise Refused(f"self.{name} would be passed over: only the class's `profile` is read")
+        if name in METHODS and name not in called:
+            if callable(value) and name not in helpers(cls, called):
+                raise Refused(f"{cls.__name__}.{name} would never run: define it in the class")
+        elif name in called:
+            if has(cls, name) and not callable(value):
+                raise Refused(f"{cls.__name__}.{name} would never run: self.{name} hides it")
+        elif name in ("profile", "features", "invariants", "sync"):
+            is_data = type(value) in (dict, list) and value
+            if is_data and name not in used(cls):
+                raise Refused(
+                    f"self.{name} would be passed over: only the class's `profile` is read"
+                )
 
 
 def has(cls: type, method: str) -> bool:
@@ -271,20 +244,3 @@ def _needs(cls: type, profile: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         if feature in features:
             yield method, f"the feature `{feature}`"
     yield from _editing.needs(features).items()
-
-
-def is_slip_for(name: str, meant: str) -> bool:
-    return name != meant and _is_slip(_plain(name), _plain(meant))
-
-
-def _plain(name: str) -> str:
-    return name.replace("_", "").lower()
-
-
-def _is_slip(name: str, meant: str) -> bool:
-    """Whether one letter is missing, extra or out of place. `clone` is no slip of `close`."""
-    short, long = sorted((name, meant), key=len)
-    if len(short) == len(long):
-        wrong = sum(a != b for a, b in zip(short, long, strict=True))
-        return sorted(short) == sorted(long) or (wrong == 1 and len(long) > 5)
-    return any(long[:at] + long[at + 1 :] == short for at in range(len(long)))

@@ -113,6 +113,11 @@ class Replica:
             require_finished(f"{self.cls.__name__}.load", loaded)
             if loaded is None:
                 raise Refused(f"{self.cls.__name__}.load must return the restarted replica")
+            if type(loaded) in self.cls.__mro__[1:]:
+                raise Refused(
+                    f"{self.cls.__name__}.load returns a {type(loaded).__name__}, so the subclass "
+                    "would not be tested: make it a class method that calls `cls`"
+                )
             self.target = loaded
         else:
             self.target = self.cls(self.replica, *rest)

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import inspect
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any
+from typing import Any, NoReturn
 
 from . import _editing, _profile, _stack_server
 from ._errors import Refused
@@ -38,7 +38,7 @@ def hello(cls: type) -> dict[str, Any]:
     if "rounds" in sync:
         raise TypeError(f"the stack {cls.__name__} has timers, so it takes `settle`, not `rounds`")
     _profile.refuse_unused(cls, _called(profile), METHODS)
-    _profile.require_static_describe(cls)
+    _profile.require_static_describe(cls, _called(profile))
     for method in sorted(getattr(cls, "__abstractmethods__", ())):
         raise TypeError(f"{cls.__name__} has no method `{method}`, which a stack needs")
     for method, reason in _editing.needs(profile["features"]).items():
@@ -88,15 +88,29 @@ class StackReplica:
             on_uncaught,
         )
         self.store = Store(self.process)
+        self.has_served = False
         self.target: Any = None
         self.outcomes: list[dict[str, object]] = []
+
+    def __getattr__(self, name: str) -> NoReturn:
+        """In a task, an `AttributeError` would end only that."""
+        if name.startswith("_"):
+            raise AttributeError(name)
+        raise Refused(f"`host` has no `{name}`: choose from replica, store, serve and told")
 
     def serve(self, app: Any) -> Awaitable[None]:
         if not self.is_hub:
             raise Refused("`host.serve` is for the server, and a client called it")
+        if self.has_served:
+            raise Refused("`host.serve` is called twice, and only one app would be reached")
+        self.has_served = True
         return http.serve(self.process, app)
 
-    def told(self, serial: int, outcome: str = "accepted") -> None:
+    def told(
+        self, serial: int | None = None, outcome: str = "accepted", *more: object, **named: object
+    ) -> None:
+        if serial is None or more or named:
+            raise Refused("`host.told` takes a `serial`, and optionally an `outcome`")
         if not self.process.disk.has_crashed():
             self.outcomes.append({"serial": serial, "outcome": outcome})
 
@@ -194,10 +208,10 @@ class StackReplica:
     async def _start(self) -> None:
         if not self.is_hub:
             self.target = self.cls()
-        result = self.cls.server(self) if self.is_hub else self.target.client(self)
-        if inspect.isasyncgen(generator := result):
-            result = self._hold(contextlib.asynccontextmanager(lambda: generator)())
-        elif inspect.isgenerator(generator):
+        result = given = self.cls.server(self) if self.is_hub else self.target.client(self)
+        if inspect.isasyncgen(given):
+            result = self._hold(contextlib.asynccontextmanager(lambda: given)())
+        elif inspect.isgenerator(given):
             raise Refused("a `server` or `client` that yields must be async")
         elif isinstance(result, contextlib.AbstractAsyncContextManager):
             result = self._hold(result)
@@ -205,6 +219,7 @@ class StackReplica:
             result = await result
         if self.is_hub:
             self.target = result
+            _stack_server.refuse_wrapped(given, result)
             _stack_server.hold_to_profile(result, self.profile)
         else:
             _stack_server.refuse_client_result(self.target, result)

@@ -11,7 +11,8 @@ from typing import Any
 
 from . import _editing, _profile
 from ._errors import Refused
-from ._helpers import helpers
+from ._helpers import used
+from ._spelling import is_slip_for
 
 OF_EDITORS = tuple(_editing.needs(_editing.FEATURES))
 METHODS = ("update", "read", "broken", "compact", "close")
@@ -25,7 +26,7 @@ def hold_to_profile(server: object, profile: Mapping[str, Any]) -> None:
     if "read" not in methods:
         methods.discard("cursor")  # A library's may be that of a database.
     for name in sorted(methods):
-        slips = [it for it in METHODS if it not in methods and _profile.is_slip_for(name, it)]
+        slips = [it for it in METHODS if it not in methods and is_slip_for(name, it)]
         if isinstance(server, Mapping):
             reason = "give an object with that method, not a dict."
         elif name in idle or slips:
@@ -34,7 +35,8 @@ def hold_to_profile(server: object, profile: Mapping[str, Any]) -> None:
             reason = "it needs to be a method, not a property."
         else:
             continue
-        if name not in helpers(type(server)):
+        # Any of its methods may be a handler. An app's `broken` is meant for the harness anyway.
+        if name not in used(type(server)) or (name == "broken" and "app" in profile["features"]):
             raise Refused(
                 f"the `{name}` of what `server` gives would never run: {reason} "
                 "If it is a library's, do not return that object"
@@ -45,6 +47,13 @@ def hold_to_profile(server: object, profile: Mapping[str, Any]) -> None:
             raise Refused(
                 f"what `server` gives has no method `{name}`, which the hub `{hub}` needs"
             )
+
+
+def refuse_wrapped(block: object, server: object) -> None:
+    """Refuses a `compact` on the server's `with` block, or within a tuple that it gives."""
+    around = [block, *(server if isinstance(server, tuple | list) else ())]
+    if not hasattr(server, "compact") and any(hasattr(it, "compact") for it in around):
+        raise Refused("a `compact` would never run: have `server` give the object that has it")
 
 
 def refuse_client_result(client: object, result: object) -> None:

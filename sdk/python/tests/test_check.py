@@ -174,7 +174,8 @@ def test_two_classes_of_one_name_keep_their_traces_apart():
             super().update(update)
 
     assert failure(faulty()).exit_code == 1
-    check(Set, seeds="0", flags=SMALL)
+    with pytest.warns(match="is left to its owner"):
+        check(Set, seeds="0", flags=SMALL)
     assert "[R]" in str(failure(faulty()))
 
 
@@ -264,3 +265,20 @@ def test_a_register_on_the_wall_clock_fails_and_one_on_a_hybrid_clock_passes():
     found = failure(WallClockRegister, flags=["--ops=10", "--fail-fast"], seeds="0..4")
     assert found.exit_code == 1 and "clock" in str(found)
     check(Hybrid, seeds="0..2", flags=["--ops=10"])
+
+
+def test_a_write_that_is_called_saved_before_it_is_sent_is_found():
+    class Hasty(Gossip):
+        profile = Profile(
+            spec="g-set",
+            features=["sync"],
+            sync={"link": "connection", "topologies": ["star"], "hub": "store"},
+        )
+
+        def update(self, update):
+            super().update(update)
+            self.network.told(update["serial"])
+
+    with pytest.raises(CheckFailed) as caught:
+        check(Hasty, seeds="0")
+    assert caught.value.exit_code == 1

@@ -1,5 +1,7 @@
 """Each method that a user writes is tested, or refused."""
 
+import asyncio
+import contextlib
 import copy
 import functools
 import json
@@ -137,6 +139,22 @@ def loads_a_new_doc(self, state):
         (with_members(load=does_nothing, merge=lambda it, state: it.doc.load(state)), "T.load"),
         (with_members(load=does_nothing, merge=loads_a_local), "T.load would never run"),
         (with_members(load=does_nothing, merge=loads_a_new_doc), "T.load would never run"),
+        (with_members(load=does_nothing, _open=lambda self: self.load()), "T.load would never"),
+        (
+            with_members(load=lambda replica, state: 0, merge=lambda self, it: self.load(it)),
+            "T.load would never run",
+        ),
+        (with_members(describe=staticmethod(does_nothing)), "describe .* the feature `sync`"),
+        (with_members(compact=property(does_nothing)), "T.compact .* not a property"),
+        (
+            with_members(with_members(compact=lambda _: 0), compat=does_nothing),
+            "did you mean `compact`",
+        ),
+        (with_members(FEATURES=["load"]), "T.FEATURES would be passed over"),
+        (with_members(Gossip, link="datagram"), "T.link would be passed over"),
+        (with_members(Likes, updates=[{"action": "drop"}]), "T.updates would be passed over"),
+        (with_members(profle={"features": ["load"]}), "did you mean `profile`"),
+        (with_members(Gossip, profile={**Gossip.profile, "sync": {"settle": 9}}), "`Stack`"),
         (with_members(broken=property(does_nothing)), "T.broken .* not a property"),
         (with_members(Counter, load=does_nothing), "T.load needs to be a class method"),
         (with_members(merge_delta=does_nothing), "needs one of the features `delta`"),
@@ -159,12 +177,33 @@ def decorated(function):
     return functools.wraps(function)(lambda *args: function(*args))
 
 
-def adding(method, base=Plain):
+def adding(method, base=Plain, value=does_nothing):
     def construct(self, *args):
         base.__init__(self, *args)
-        vars(self)[method] = does_nothing
+        vars(self)[method] = value
 
     return with_members(base, __init__=construct)
+
+
+def in_a_task(deed):
+    async def task(host):
+        deed(host)
+
+    def client(self, host):
+        self.task = asyncio.ensure_future(task(host))
+
+    return client
+
+
+class Compacts(contextlib.AbstractAsyncContextManager):
+    async def __aenter__(self):
+        pass
+
+    async def __aexit__(self, *_):
+        pass
+
+    def compact(self):
+        pass
 
 
 def serving(method):
@@ -177,6 +216,13 @@ def serving(method):
         (with_members(compact=decorated(waits)), "T.compact is async"),
         (with_members(compact=decorated(yields)), "T.compact is a generator"),
         (with_members(compact=lambda self: copy.copy(self)), "`compact` returns a new replica"),
+        (with_members(load=staticmethod(lambda replica, _: Plain(replica))), "returns a Plain"),
+        (adding("close", with_members(close=does_nothing), 0), "self.close hides it"),
+        (with_members(Idle, client=in_a_task(lambda host: host.tell(1))), "`host` has no `tell`"),
+        (with_members(Idle, client=in_a_task(lambda host: host.told())), "takes a `serial`"),
+        (with_members(Idle, client=in_a_task(lambda host: host.serve(0))), "is for the server"),
+        (with_members(Idle, server=staticmethod(lambda _: [Compacts()])), "object that has it"),
+        (with_members(Idle, server=staticmethod(lambda _: Compacts())), "object that has it"),
         (adding("compact"), "T.compact would never run"),
         (adding("broken"), "T.broken would never run"),
         (adding("compact", Idle), "T.compact would never run"),
@@ -239,13 +285,15 @@ def ticks_a_new_one(cls, replica):
 @pytest.mark.parametrize(
     "members",
     [
-        {"_use": ticks_a_copy},
-        {"_use": classmethod(ticks_a_new_one)},
-        {"_use": lambda self: self.__class__(self.replica).tick()},
-        {"_use": lambda self: [self.tick() for _ in range(2)]},
+        {"close": ticks_a_copy},
+        {"close": lambda self: self._use("r01"), "_use": classmethod(ticks_a_new_one)},
+        {"close": lambda self: self.__class__(self.replica).tick()},
+        {"close": lambda self: [self.tick() for _ in range(2)]},
+        {"close": lambda self, name="_use": getattr(self, name)(), "_use": ticks_a_copy},
+        {"close": (lambda inner: lambda *args: inner(*args))(ticks_a_copy)},
         {"merge_live": lambda self, other: (other.tick(), self.merge(other.save()))},
     ],
 )
-def test_a_helper_may_be_called_on_another_replica(members):
+def test_a_helper_may_be_reached_in_many_ways(members):
     cls = with_members(tick=does_nothing, **members)
     check(cls, seeds="0", flags=["--ops=2", "--faults=none"])

@@ -107,3 +107,8 @@ class T(Counter):
 """
     replies, _ = converse(source, NEW, *[{"op": "read"}] * 6)
     assert repr([it["value"] for it in replies[1:]]) == "[['1'], [1], [True], [1.0], ['1'], []]"
+
+
+def test_a_second_class_is_refused() -> None:
+    [reply], _ = converse("crdtkit.serve(Gossip)\nT = Counter")
+    assert reply["fatal"] and "for Gossip and then for Counter" in reply["error"]

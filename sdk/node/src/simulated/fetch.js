@@ -73,8 +73,9 @@ async function fetch(input, init) {
 
 routeInStack(globalThis, "fetch", (_, [input, init]) => fetch(input, init));
 
-/** @param {(request: Request) => Response | PromiseLike<Response>} handler */
-function serveRequests(handler) {
+/** @param {import("./stack-process.js").StackProcess} process @param {(request: Request) => Response | PromiseLike<Response>} handler */
+function serveRequests(process, handler) {
+  const { network } = process;
   /** @type {http.RequestListener} */
   async function answer(message, reply) {
     const { method = "GET", url, headers } = message;
@@ -95,7 +96,8 @@ function serveRequests(handler) {
       if (!controller.signal.aborted) throw error; // A client that has gone is no fault of the server's.
     }
   }
-  http.createServer(answer).listen(0);
+  if (network.served) throw process.refuse("`host.serve` is called twice, and only one handler would be reached");
+  network.served = http.createServer(answer).listen(0);
 }
 
 exports.serveRequests = serveRequests;

@@ -16,6 +16,8 @@ const REFUSAL_MS = 20;
 class Network {
   /** The HTTP servers that listen, by port. @type {Map<number, Server>} */
   listeners = new Map();
+  /** That of `host.serve`, which answers on every port that no other has. @type {Server | undefined} */
+  served;
   /** The open sockets on each link that is up. @type {Map<string, Map<number, Socket>>} */
   #links = new Map();
   /** @type {Packet[]} */
@@ -70,7 +72,7 @@ class Network {
   #accept(link, socket, port) {
     link.set(socket.id, socket);
     // In production a proxy often stands between, so a lone server answers on every port.
-    const server = this.listeners.size === 1 ? [...this.listeners.values()][0] : this.listeners.get(port);
+    const server = this.listeners.size === 1 ? [...this.listeners.values()][0] : (this.listeners.get(port) ?? this.served);
     if (server) server.emit("connection", socket);
     else this.send({ socket, chunks: [], end: "refused" });
   }

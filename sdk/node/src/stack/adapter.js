@@ -44,7 +44,7 @@ function hostOf(process) {
   return {
     replica: process.replica,
     store: new Store(process),
-    serve: serveRequests,
+    serve: (handler) => serveRequests(process, handler),
     told(serial, outcome = "accepted") {
       process.requireRunning("the host");
       if (!process.isDead) process.told.push({ serial, outcome });

@@ -32,7 +32,7 @@ function idleMethods(profile) {
 /** @param {any} Type @param {any} server What its `server` has returned. @param {Profile} profile */
 function holdServerToProfile(Type, server, profile) {
   const idle = idleMethods(profile);
-  const functions = Object(server) === server ? functionsOf(lineage(server)) : new Map();
+  const functions = new Map(Object(server) === server ? functionsOf(lineage(server)) : []);
   if (!functions.has("read")) functions.delete("cursor"); // A library's may be that of a database.
   /** @param {string} name */
   const isHelper = (name) => [...functions].some(([other, code]) => other !== name && String(code).includes(`this.${name}(`));
@@ -40,7 +40,8 @@ function holdServerToProfile(Type, server, profile) {
   for (const name of functions.keys()) {
     const meant = METHODS.find((right) => !functions.has(right) && isSlipFor(name, right));
     const reason = meant ? `did you mean \`${meant}\`?` : idle.has(name) && `${idle.get(name)}.`;
-    if (!reason || isHelper(name)) continue;
+    const isMeant = name === "broken" && profile.features?.includes("app");
+    if (!reason || (isHelper(name) && !isMeant)) continue;
     throw new Refusal(
       `the \`${name}\` that ${Type.name}.server returns would never run: ${reason} If it is a library's, do not return that object`,
     );
@@ -49,6 +50,9 @@ function holdServerToProfile(Type, server, profile) {
     if (lineage(Object(server)).some((level) => Object.getOwnPropertyDescriptor(level, name)?.get)) {
       throw new Refusal(`the \`${name}\` that ${Type.name}.server returns would never run: it must be a method, not a getter`);
     }
+  }
+  if (Array.isArray(server) && server.some((it) => typeof it?.compact === "function")) {
+    throw new Refusal(`a \`compact\` would never run: have ${Type.name}.server return the object that has it, and no array`);
   }
   const needed = ["read", "update", "broken", ...editing.METHODS].filter((name) => !idle.has(name));
   requireMethods(`What ${Type.name}.server returns`, server, needed.map((name) => [name, `the hub \`${profile.sync?.hub}\``]));
