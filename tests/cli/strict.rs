@@ -333,7 +333,7 @@ fn an_option_that_would_do_nothing_is_refused() {
             "run --adapter 'crdtkit serve ORSet' --faults tie",
             "timestamps",
         ),
-        ("run --seeds 3,900 --duration 1s", "cannot be a list"),
+        ("run --seeds 3,900 --duration 1s", "that one alone"),
         (
             "diff --type RelaySet --faults stale-restart",
             "without `sync`",

@@ -82,8 +82,9 @@ pub fn keep_every_field_and_its_type() {
     let trace = sample("0.1.0/traces/built-in/ORSetNoOpMerge.json");
     fs::copy(trace, folder.path("trace.json")).unwrap();
     for (name, code, command) in commands() {
-        folder.expect(code, &format!("{command} --json new.json"));
-        let (old, new) = (stored("0.1.0", name), json(folder.path("new.json")));
+        folder.expect(code, &format!("{command} --json new-{name}.json"));
+        let new = json(folder.path(&format!("new-{name}.json")));
+        let old = stored("0.1.0", name);
         for field in ["format", "version", "verdict"] {
             assert_eq!(old[field], new[field], "{name}: {field}");
         }

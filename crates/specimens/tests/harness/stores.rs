@@ -12,7 +12,7 @@ use crdtkit_specimens::reference::editor::Editor;
 use crdtkit_specimens::reference::sequence::{MovableList, RichText, Text};
 use crdtkit_specimens::reference::tree::Tree;
 
-use crate::sync::{failures, perform};
+use crate::sync::{failures, perform, profile_under_sync};
 
 /// Sends its whole state at each change. A client saves within its own update, and all else is
 /// saved a little later.
@@ -40,8 +40,7 @@ impl<T: Crdt> Peer for Stored<T> {
     type Message = String;
 
     fn profile() -> Profile {
-        let mut profile = (T::profile().feature(Feature::Load)).feature(Feature::CrashPoints);
-        profile.features.remove(&Feature::Delta);
+        let profile = profile_under_sync::<T>().feature(Feature::CrashPoints);
         (profile.sync(Link::Connection).hub(Hub::Store)).settle(Duration::from_secs(1))
     }
 

@@ -7,7 +7,7 @@ use crdtkit_harness::history::{Update, Value};
 use crdtkit_harness::interrupt::Watch;
 use crdtkit_harness::schedule::{Cluster, Schedule, Workload, hostile};
 use crdtkit_harness::sim::{Run, Standing, shrink};
-use crdtkit_harness::spec::{Feature, Link, Profile, Topology};
+use crdtkit_harness::spec::{Feature, Kind, Link, Profile, Topology};
 use crdtkit_harness::subject::{Crdt, Outcome, Peer, PeerMethods, Post, Refusal, Seat};
 use crdtkit_specimens::catalogue;
 use crdtkit_specimens::reference::board::{Board, Kanban};
@@ -30,8 +30,7 @@ impl<T: Crdt, const IS_CAUSAL: bool> Peer for Gossip<T, IS_CAUSAL> {
     type Message = String;
 
     fn profile() -> Profile {
-        let mut profile = T::profile().feature(Feature::Load);
-        profile.features.remove(&Feature::Delta);
+        let mut profile = profile_under_sync::<T>();
         if T::new(1).mirror().is_none() {
             profile = profile.without(Feature::Mirror);
         }
@@ -39,7 +38,11 @@ impl<T: Crdt, const IS_CAUSAL: bool> Peer for Gossip<T, IS_CAUSAL> {
             .sync(Link::Datagram)
             .topologies(&[Topology::Mesh, Topology::Chain])
             .rounds(4);
-        if IS_CAUSAL { profile.causal() } else { profile }
+        if IS_CAUSAL && profile.kind != Kind::PnCounter {
+            profile.causal()
+        } else {
+            profile
+        }
     }
 
     fn new(seat: Seat) -> Self {
@@ -126,6 +129,13 @@ fn short_schedules(seeds: std::ops::Range<u64>, profile: &Profile) -> Vec<Schedu
     let workload = Workload::default();
     let all = seeds.flat_map(|seed| hostile(seed, profile, &workload).collect::<Vec<_>>());
     all.filter(|schedule| schedule.steps.len() < 60).collect()
+}
+
+/// That of the type, without the features that `sync` cannot test.
+pub fn profile_under_sync<T: Crdt>() -> Profile {
+    use Feature::{BackwardRuns, Delta, ForwardRuns, LastingMarks, SharedRuns};
+    let untested = [Delta, ForwardRuns, BackwardRuns, SharedRuns, LastingMarks];
+    (untested.into_iter()).fold(T::profile().feature(Feature::Load), Profile::without)
 }
 
 /// The checks that fail, each with the first schedule on which it does.
