@@ -19,6 +19,10 @@ pub fn compared(ours: &Profile, theirs: &Profile) -> Result<Profile> {
             "the adapters differ in when the invariant `{name}` is due"
         );
     }
+    ensure!(
+        !common.has_invariant(Due::Settled) || has_all_repairs([ours, theirs], &common),
+        "a settled invariant may need a repair that only one adapter lists; list it in both"
+    );
     common.one_sided = one_sided([ours, theirs], &common);
     Ok(common)
 }
@@ -27,20 +31,12 @@ pub fn compared(ours: &Profile, theirs: &Profile) -> Result<Profile> {
 pub fn mixed(new: &Profile, old: &Profile) -> Result<(Profile, BTreeSet<String>)> {
     let mut common = common_ground(new, old)?;
     ensure!(
-        new.initial == old.initial,
-        "the adapters have different `initial` effects"
-    );
-    ensure!(
         !common.has(OneProcess),
         "--mixed-with runs two processes, and an adapter declares `one-process`"
     );
     common.name = format!("{} mixed with {}", new.name, old.name);
     common.is_mixed = true;
-    // An invariant that waits for repairs may need any of them.
-    let repairs = |profile| Operation::all(profile).filter(|it| it.is_repair).count();
-    let has_all_repairs = [new, old]
-        .iter()
-        .all(|side| repairs(side) == repairs(&common));
+    let has_all_repairs = has_all_repairs([new, old], &common);
     common
         .invariants
         .retain(|name, due| match old.invariants.get(name) {
@@ -56,6 +52,12 @@ pub fn mixed(new: &Profile, old: &Profile) -> Result<(Profile, BTreeSet<String>)
     let unshared = unshared.cloned().collect();
     common.one_sided = one_sided([new, old], &common);
     Ok((common, unshared))
+}
+
+/// An invariant that waits for repairs may need any of them.
+fn has_all_repairs(sides: [&Profile; 2], common: &Profile) -> bool {
+    let repairs = |profile| Operation::all(profile).filter(|it| it.is_repair).count();
+    sides.iter().all(|side| repairs(side) == repairs(common))
 }
 
 fn one_sided(sides: [&Profile; 2], common: &Profile) -> Vec<String> {
@@ -93,6 +95,10 @@ fn common_ground(ours: &Profile, theirs: &Profile) -> Result<Profile> {
     ensure!(
         ours.is_app() == theirs.is_app(),
         "only one of the adapters is an app"
+    );
+    ensure!(
+        ours.initial == theirs.initial,
+        "the adapters have different `initial` effects"
     );
     let mut common = ours.clone();
     common.sync = sync(ours, theirs)?;

@@ -137,3 +137,32 @@ fn a_comparison_holds_the_second_adapter_to_its_invariants() {
     let line = "diff --adapter 'sh a.sh' --against 'sh b.sh' --seeds 0 --fail-fast";
     folder.run(line, 1).prints("sane");
 }
+
+#[cfg(unix)]
+#[test]
+fn an_effect_on_an_entry_that_was_never_created_fails() {
+    let hello = r#""spec":"document","features":["app"],"schema":{"entries":"g-counter"},"updates":[{"action":"vote"}]"#;
+    let vote = r#"{"effects":[{"path":["0"],"action":"increment","amount":1}]}"#;
+    diff_mock(hello, vote, r#""value":{}"#, 1).prints("no effect has created that key");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_comparison_holds_the_second_app_to_what_it_says() {
+    let compare = |profile: &str, [first, second]: [&str; 2], code| {
+        let folder = Folder::new();
+        let hello = format!(r#"{{"name":"mock","updates":[{{"action":"poke"}}],{profile}}}"#);
+        for (file, update) in [("a.sh", first), ("b.sh", second)] {
+            let on_update = format!(r#"*'"update"'*) echo '{update}';;"#);
+            let rest = crate::support::constant_replies(r#""value":0"#, &on_update);
+            folder.write(file, format!("read line; echo '{hello}'; {rest}"));
+        }
+        let line = "diff --adapter 'sh a.sh' --against 'sh b.sh' --seeds 0 --ops 2 --faults none";
+        folder.run(line, code)
+    };
+    let counter = r#""spec":"document","features":["app"],"schema":"g-counter""#;
+    let increment = r#"{"effects":[{"path":[],"action":"increment","amount":1}]}"#;
+    compare(counter, [r#"{"effects":[]}"#, increment], 1).prints("[C] leaf");
+    let sync = r#""spec":"custom","features":["app","sync"],"sync":{"link":"datagram"}"#;
+    compare(sync, ["{}", r#"{"declined":true}"#], 3).prints("always declined");
+}

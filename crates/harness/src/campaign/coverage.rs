@@ -6,7 +6,7 @@ use super::measurements::SubjectTally;
 use crate::check::{Check, Situation, reach};
 use crate::schedule::Schedule;
 use crate::sim::Run;
-use crate::spec::{Operation, Profile};
+use crate::spec::Profile;
 
 pub struct Coverage {
     pub is_constant: bool,
@@ -19,14 +19,13 @@ pub struct Coverage {
 
 impl Coverage {
     pub fn of(schedule: &Schedule, run: &Run, profile: &Profile) -> Self {
-        let updates = run.history.events.iter().map(|event| event.update());
         Self {
             is_constant: run.history.is_constant(),
             is_slow: run.is_slow,
             is_inconclusive: run.findings.is_inconclusive,
             comparisons: run.findings.comparisons.clone(),
             reach: reach(schedule, &run.history, profile),
-            accepted: updates.filter_map(Operation::name_of).collect(),
+            accepted: run.accepted(),
         }
     }
 

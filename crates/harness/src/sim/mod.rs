@@ -10,10 +10,12 @@ mod tests;
 pub use driver::{Change, Changed, Shown, Stage, record, transition};
 pub use shrink::{Depth, Standing, shrink, shrink_on, shrink_warm};
 
+use std::collections::BTreeSet;
+
 use crate::check::{self, Finding, Findings, Topic};
 use crate::history::History;
 use crate::schedule::Schedule;
-use crate::spec::Profile;
+use crate::spec::{Operation, Profile};
 use crate::subject::{Subject, SubjectError};
 
 /// One schedule, run on one subject and judged.
@@ -23,6 +25,8 @@ pub struct Run {
     pub findings: Findings,
     /// Whether a cluster settled only after more rounds or time than it promises. The history ends there.
     pub is_slow: bool,
+    /// Of two subjects that have run the schedule in turn.
+    accepted_by_second: Option<BTreeSet<String>>,
 }
 
 /// A schedule, and one way in which it failed.
@@ -62,7 +66,18 @@ impl Run {
             history,
             findings,
             is_slow: false,
+            accepted_by_second: None,
         }
+    }
+
+    /// The operations that an app has accepted, or that both of two have.
+    pub fn accepted(&self) -> BTreeSet<String> {
+        let updates = self.history.events.iter().map(|event| event.update());
+        let by_second = |name: &String| self.accepted_by_second.iter().all(|it| it.contains(name));
+        updates
+            .filter_map(Operation::name_of)
+            .filter(by_second)
+            .collect()
     }
 
     pub fn breakdown(&self) -> Option<&Finding> {

@@ -1,21 +1,25 @@
 //! What two subjects that are compared cannot show side by side, so that each runs a schedule in turn.
 
 use super::Run;
-use crate::check;
+use crate::check::{self, Check};
 use crate::history::{History, Moment};
 use crate::schedule::Schedule;
 use crate::spec::{Feature, Profile};
 use crate::subject::{Subject, SubjectError};
 
 impl Run {
-    /// Side by side, only the first subject's mirror and cursors are judged.
+    /// Side by side, the second subject's reads are only compared with those of the first.
     pub(super) fn or_second_alone(
         self,
         schedule: &Schedule,
         profile: &Profile,
         second: &mut dyn Subject,
     ) -> Result<Self, SubjectError> {
-        let has_more = profile.has(Feature::Mirror) || !self.history.locations.is_empty();
+        let has_more = profile.has(Feature::Mirror)
+            || profile.has(Feature::ReadInGap)
+            || profile.is_app()
+            || profile.skips(Check::Difference)
+            || !self.history.locations.is_empty();
         if !has_more || self.findings.iter().next().is_some() {
             return Ok(self);
         }
@@ -45,6 +49,8 @@ impl Run {
             }
         }
         self.findings = check::judge(&self.history, profile);
+        self.findings.is_inconclusive |= second.findings.is_inconclusive;
+        self.accepted_by_second = Some(second.accepted());
         self
     }
 }

@@ -10,6 +10,7 @@ mod reversals;
 mod shapes;
 #[cfg(test)]
 mod tests;
+mod uncreated;
 
 use std::sync::LazyLock;
 
@@ -321,6 +322,7 @@ impl Judging for Document {
         if history.has_bounded_reads() {
             all.extend(between::breaches(self, history, &effects, profile));
         }
+        all.extend(uncreated::breach(self, history));
         all.retain(|breach| self.rules.contains(&breach.rule));
         all.sort_by_key(|breach| breach.read);
         let mut first = Breaches::default();
