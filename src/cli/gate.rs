@@ -217,7 +217,7 @@ impl GateArgs {
             monitor: None,
         };
         let mut measurements = campaign.run(&|done| progress.show(done, ""))?;
-        measurements.notes.clone_from(&replayed.notes);
+        measurements.saved.clone_from(&replayed.tally);
         drop(progress);
         excuses.accept(&[&replayed.proposed[..], &measurements.tally.known.proposed].concat())?;
         let report = replayed.add_to(matrix::report(&measurements, &self.traces));

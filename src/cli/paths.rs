@@ -55,6 +55,7 @@ impl Paths {
         }
         paths.read(CHECKED, given("check"));
         paths.read("the file of known failures", given("known"));
+        paths.read("a test", given("test_file"));
         paths.read(COMBINED, given("reports"));
         for path in given("paths") {
             // `replay` itself complains of a folder that it cannot search.

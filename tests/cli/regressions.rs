@@ -133,3 +133,64 @@ fn a_skipped_part_of_a_bulk_is_told() {
     folder.write("t.json", trace("ORSet", &[&bulk]));
     (folder.run("replay t.json --type ORSet", 0)).prints("part of step 1 skipped");
 }
+
+#[test]
+fn a_trace_that_may_be_for_nobody_is_refused() {
+    let folder = Folder::new();
+    std::fs::create_dir_all(folder.path("kept/Tags")).unwrap();
+    let line = "diff --adapter 'crdtkit serve PNCounter' --seeds 0 --ops 4 --regressions";
+    folder.write("kept/Tags/t.json", trace("Tags", &[&add("a")]));
+    folder.run(&format!("{line} kept"), 0);
+    (folder.run(&format!("{line} Kepts"), 2)).complains("did you mean `kept`?");
+    folder.run(&format!("{line} other"), 0);
+    folder.write("kept/t.json", trace("Tags", &[&add("a")]));
+    (folder.run(&format!("{line} kept"), 2)).complains("a folder named Tags");
+}
+
+#[test]
+fn an_entry_that_only_a_trace_meets_is_not_called_mended_by_combine() {
+    let folder = Folder::new();
+    std::fs::create_dir(folder.path("kept")).unwrap();
+    folder.write("kept/t.json", trace("ORSet", &[&add("b"), EXPECT]));
+    let line = "diff --adapter 'crdtkit serve ORSet' --seeds 0..2 --ops 4 --regressions kept \
+                --known known.json";
+    folder.run(&format!("{line} --accept"), 1);
+    for shard in 1..=2 {
+        folder.run(&format!("{line} --shard {shard}/2 --json {shard}.json"), 0);
+    }
+    for outcome in [folder.run(line, 0), folder.run("combine 1.json 2.json", 0)] {
+        assert!(!outcome.stdout.contains("mended"), "{}", outcome.stdout);
+    }
+}
+
+#[test]
+fn each_part_of_an_expect_is_judged() {
+    let folder = Folder::new();
+    let write = |spec: &str, update: &str, value: &str| {
+        let update = format!(r#"{{"update":{{"replica":"r01","does":{update}}}}}"#);
+        let expect = format!(r#"{{"expect":{{"replica":"r01","value":{value}}}}}"#);
+        folder.write(
+            "t.json",
+            trace("any", &[&update, &expect]).replace("or-set", spec),
+        );
+    };
+    let insert = r#"{"action":"insert","index":0,"text":"ab"}"#;
+    write("rich-text", insert, r#"[{"text":"ab","marks":{}}]"#);
+    folder.run("replay t.json --type RichText", 0);
+    write(
+        "rich-text",
+        insert,
+        r#"[{"text":"ab","attributes":{"bold":"v1"}}]"#,
+    );
+    (folder.run("replay t.json --type RichText", 3)).prints("attributes");
+
+    let (replay, like) = (
+        "replay t.json --type Board --known known.json",
+        r#"{"action":"increment","path":["stock","k1"],"amount":1}"#,
+    );
+    write("document", like, r#"{"notes":"x","stock":{"k1":1}}"#);
+    folder.run(&format!("{replay} --accept"), 1);
+    folder.run(replay, 0);
+    write("document", like, r#"{"notes":"x","stock":{"k1":2}}"#);
+    folder.run(replay, 1);
+}

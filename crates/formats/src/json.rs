@@ -87,6 +87,8 @@ pub fn measurements(json: &str) -> Result<Measurements, String> {
         measurements: Option<Measurements>,
         #[serde(default)]
         doubts: Vec<String>,
+        #[serde(default)]
+        failures: Vec<serde::de::IgnoredAny>,
     }
     check_format(json, FORMAT, VERSION)?;
     let document: Document = parse(json)?;
@@ -94,6 +96,9 @@ pub fn measurements(json: &str) -> Result<Measurements, String> {
         let mut cause = "it has no `measurements`, so it is not from a finished `run`, `mutants` \
                          or `diff`"
             .to_owned();
+        if !document.failures.is_empty() {
+            cause += "; it tells of a trace that fails";
+        }
         cause.extend(
             document
                 .doubts

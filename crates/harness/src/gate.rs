@@ -204,7 +204,7 @@ impl Gate {
             commands = regressions;
         }
         let mut measurements = watched(campaign, STALL_WARNING, timeout, warn)?;
-        measurements.notes.clone_from(&replayed.notes);
+        measurements.saved.clone_from(&replayed.tally);
         let mut report = replayed.add_to(matrix::report(&measurements, commands));
         report.opens_steps = is_verbose;
         let summary = matrix::summary(&measurements, &report, Some("`Gate::verbose` says why"));

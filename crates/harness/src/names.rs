@@ -46,6 +46,19 @@ pub fn explain_variant(noun: &str, error: &serde_json::Error) -> String {
     explained.unwrap_or(text)
 }
 
+/// Whether it has another case or separator, or a letter more, less or out of place. A wrong letter
+/// does not count, since `height` is no slip for `weight`.
+pub fn is_slip_for(written: &str, right: &str) -> bool {
+    let letters = |name: &str| {
+        let mut letters = fold(name).into_bytes();
+        letters.sort_unstable();
+        letters
+    };
+    let (ours, theirs) = (letters(written), letters(right));
+    let is_near = strsim::levenshtein(&fold(written), &fold(right)) == 1;
+    written != right && (ours == theirs || (is_near && ours.len() != theirs.len()))
+}
+
 fn fold(name: &str) -> String {
     name.trim().to_lowercase().replace(['-', '_'], "")
 }

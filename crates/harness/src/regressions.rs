@@ -4,11 +4,13 @@
 //! subject is renamed. One in the subject's own folder must fit, unless it has another owner.
 
 use std::collections::BTreeSet;
+use std::mem::take;
 use std::path::{Path, PathBuf};
 
-use crate::campaign::measurements::{Counterexample, Setup};
+use crate::campaign::measurements::{Counterexample, SavedTally, Setup};
 use crate::campaign::suite::Suite;
 use crate::known::{Entry, Known};
+use crate::names;
 use crate::report::replay::Replay;
 use crate::report::{Commands, Report, Status};
 use crate::saved::{check_fit, fnv1a, has_other_format, read_trace, save_trace, slug, trace_files};
@@ -41,9 +43,7 @@ pub struct Saved {
 pub struct Replayed {
     /// Of the traces alone.
     report: Report,
-    /// What was tested and what was not, for the header of the seeds' report.
-    pub notes: Vec<String>,
-    refuted_warnings: Vec<String>,
+    pub tally: SavedTally,
     pub proposed: Vec<Entry>,
 }
 
@@ -59,12 +59,7 @@ impl Regressions {
     /// The subject's own folder below `root`, which need not exist.
     pub fn below(root: &Path, suite: &Suite, owner: Option<String>) -> Self {
         // The traces of two adapters cannot run on one, and are kept under the name of the first.
-        let first = |separator| suite.name.split(separator).next().unwrap_or_default();
-        let (name, suffix) = match suite.origin {
-            Origin::BuiltIn | Origin::Adapter => (suite.name.as_str(), ""),
-            Origin::Mixed => (first(" mixed with "), ".mixed"),
-            Origin::Pair => (first(" against "), ".pair"),
-        };
+        let (name, suffix) = (first_name(&suite.name, suite.origin), suffix(suite.origin));
         let is_its_folder = |folder: &PathBuf| {
             let stem = (folder.file_name()).and_then(|it| it.to_str()?.strip_suffix(suffix));
             folder.is_dir() && stem.is_some_and(|stem| is_spelling_of(stem, name))
@@ -115,6 +110,15 @@ impl Regressions {
                 let excuse = self.excuse(&trace, suite, &cause);
                 let excuse = excuse.map_err(|cause| format!("{file}: {cause}"))?;
                 saved.left_out.push(format!("{file} {excuse}"));
+            } else if has_one_side && first_name(&suite.name, suite.origin) == subject {
+                (saved.left_out).push(format!("{file} does not fit both adapters: {cause}"));
+            } else if trace.owner.is_none() && !is_in_its_folder(&path, &trace) {
+                // Nothing shows that its subject exists, so it might never run.
+                return Err(format!(
+                    "{file}: {cause}; mend it, or if it is for {subject}, move it to a folder named {}{}",
+                    folder_name(first_name(subject, trace.origin)),
+                    suffix(trace.origin)
+                ));
             } else if trace.spec == suite.profile.kind
                 && (has_one_side || trace.origin == suite.origin)
             {
@@ -132,6 +136,8 @@ impl Regressions {
 
     /// Those in the subject's folders, and below the roots.
     fn files(&self) -> Result<BTreeSet<PathBuf>, String> {
+        let mut missing = self.roots.iter().filter(|it| !it.exists());
+        missing.try_for_each(|root| refuse_misspelt(root))?;
         let mut files = BTreeSet::new();
         for folder in self.folders.iter().chain(&self.roots) {
             let exists = folder.try_exists();
@@ -180,9 +186,12 @@ impl Saved {
                 // Another subject's trace may well have nothing to say of this one, which is no doubt.
                 let mut trial = Replay::new(known.clone());
                 trial.run(&file, trace, suite, &mut *subject)?;
-                let (has_skipped_expect, report) = (trial.has_skipped_expect, trial.report(&[]));
-                if report.verdict() != Status::Fail && !has_skipped_expect {
-                    notes.extend(report.doubts);
+                let (has_unjudged_expect, partly_run) =
+                    (trial.has_unjudged_expect, take(&mut trial.partly_run));
+                warnings.append(&mut trial.slips);
+                let report = trial.report(&[]);
+                if report.verdict() != Status::Fail && !has_unjudged_expect {
+                    notes.extend([partly_run, report.doubts].concat());
                     continue;
                 }
                 warnings.push(format!(
@@ -194,14 +203,17 @@ impl Saved {
             replay.run(&file, trace, suite, &mut *subject)?;
         }
         notes.append(&mut replay.partly_run);
+        warnings.append(&mut replay.slips);
         // Otherwise a slip in the name of the root could not be seen.
         if !self.traces.is_empty() {
             notes.insert(0, format!("saved traces run first: {}", self.traces.len()));
         }
         Ok(Replayed {
-            notes,
+            tally: SavedTally {
+                notes,
+                known: replay.met.clone(),
+            },
             proposed: replay.proposed.clone(),
-            refuted_warnings: replay.refuted_warnings(),
             report: Report {
                 title: "crdtkit regressions: a saved trace does not pass, so no seed was run"
                     .into(),
@@ -227,9 +239,6 @@ impl Replayed {
             report.failures.extend(self.report.failures);
             report.doubts.extend(self.report.doubts);
         }
-        report
-            .warnings
-            .retain(|it| !self.refuted_warnings.contains(it));
         report.warnings.extend(self.report.warnings);
         for known in self.report.known {
             // The first fact names the entry.
@@ -261,6 +270,61 @@ fn fit(trace: &TraceFile, suite: &Suite) -> Result<(), String> {
         return Err(format!("it needs two adapters ({})", trace.subject));
     }
     check_fit(trace, &suite.name, &suite.profile)
+}
+
+/// That of the first of two adapters.
+fn first_name(subject: &str, origin: Origin) -> &str {
+    let separator = match origin {
+        Origin::BuiltIn | Origin::Adapter => return subject,
+        Origin::Mixed => " mixed with ",
+        Origin::Pair => " against ",
+    };
+    subject.split(separator).next().unwrap_or_default()
+}
+
+/// That of a folder.
+fn suffix(origin: Origin) -> &'static str {
+    match origin {
+        Origin::BuiltIn | Origin::Adapter => "",
+        Origin::Mixed => ".mixed",
+        Origin::Pair => ".pair",
+    }
+}
+
+fn is_in_its_folder(path: &Path, trace: &TraceFile) -> bool {
+    let name = first_name(&trace.subject, trace.origin);
+    let folders = path.parent().into_iter().flatten();
+    let mut stems = folders.filter_map(|it| it.to_str()?.strip_suffix(suffix(trace.origin)));
+    stems.any(|stem| stem == folder_name(name) || is_spelling_of(stem, name))
+}
+
+/// A root need not exist before the first failure, so a slip in its name would replay nothing.
+fn refuse_misspelt(root: &Path) -> Result<(), String> {
+    let name = |path: &Path| {
+        path.file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
+    };
+    let listing = root
+        .parent()
+        .and_then(|it| Path::new(".").join(it).read_dir().ok());
+    let mut siblings = listing
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|it| name(&it.path()));
+    let is_meant = |sibling: &String| {
+        names::is_slip_for(&name(root), sibling)
+            && root.with_file_name(sibling).is_dir()
+            && trace_files(&root.with_file_name(sibling)).is_ok_and(|it| !it.is_empty())
+    };
+    siblings.find(is_meant).map_or(Ok(()), |meant| {
+        let root = root.display();
+        Err(format!(
+            "there is no folder {root}; did you mean `{meant}`? If not, create it"
+        ))
+    })
 }
 
 fn folder_name(subject: &str) -> String {

@@ -21,9 +21,33 @@ pub struct Measurements {
     pub tally: Tally,
     /// For each subject and check, the one from the lowest seed.
     pub counterexamples: Vec<Counterexample>,
-    /// What the header says of the saved traces that ran before the seeds.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "SavedTally::is_empty")]
+    pub saved: SavedTally,
+}
+
+/// What came of the saved traces that ran before the seeds.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct SavedTally {
+    /// For the header: what was tested, and what was not.
     pub notes: Vec<String>,
+    /// The entries of known failures that they met, by index.
+    pub known: BTreeSet<usize>,
+}
+
+impl SavedTally {
+    /// A trace that meets an entry is counted in a note.
+    fn is_empty(&self) -> bool {
+        self.notes.is_empty()
+    }
+
+    pub(super) fn absorb(&mut self, other: Self) {
+        for note in other.notes {
+            if !self.notes.contains(&note) {
+                self.notes.push(note);
+            }
+        }
+        self.known.extend(other.known);
+    }
 }
 
 /// What was asked for. It is equal in all shards of one run.

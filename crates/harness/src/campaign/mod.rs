@@ -109,7 +109,7 @@ impl Campaign {
             stop,
             tally: results.tally,
             counterexamples,
-            notes: Vec::new(),
+            saved: Default::default(),
         })
     }
 

@@ -121,24 +121,20 @@ impl Measurements {
             return Err(format!("shard {number}/{total} is missing"));
         }
 
-        let (tally, counterexamples, notes) = Default::default();
+        let (tally, counterexamples, saved) = Default::default();
         let mut all = Self {
             setup: first.setup.clone(),
             shard: None,
             stop: None,
             tally,
             counterexamples,
-            notes,
+            saved,
         };
         for (_, shard) in shards {
             all.stop = all.stop.max(shard.stop);
             all.tally.absorb(shard.tally);
             all.counterexamples.extend(shard.counterexamples);
-            for note in shard.notes {
-                if !all.notes.contains(&note) {
-                    all.notes.push(note);
-                }
-            }
+            all.saved.absorb(shard.saved);
         }
         all.counterexamples
             .sort_by_key(|found| (found.culprit.clone(), found.seed));

@@ -11,7 +11,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::entry::{kind_of, kinds_in};
 use super::{Entry, Known};
-use crate::check::{Check, Topic};
+use crate::check::{Check, Evidence, Topic};
+use crate::history::Value;
 use crate::interrupt::Watch;
 use crate::schedule::{Schedule, Step};
 use crate::sim::{Case, Depth, Run, Standing, shrink_on};
@@ -21,6 +22,8 @@ use crate::subject::{Subject, SubjectError};
 
 /// The steps that one sifter may run. Counted and not timed, to be repeatable.
 const STEP_BUDGET: usize = 20_000_000;
+/// Between a trace's `expect`s and its reads. A subject that does not repeat has no end of them.
+const MOST_DIFFERENCES: usize = 100;
 
 /// Each seed or trace gets a new one, so that no result depends on which others ran before.
 pub struct Sifter<'a> {
@@ -150,17 +153,16 @@ impl<'a> Sifter<'a> {
         }
     }
 
-    /// Sorts each `expect` that fails, by dropping the one before it that is known.
+    /// Sorts each difference from an `expect`, by expecting the one before it that is known.
     fn sort_expects(
         &mut self,
         mut case: Case,
         subject: &mut (dyn Subject + 'static),
         sifted: &mut Sifted,
     ) -> Outcome<()> {
-        loop {
-            let mut rest = case.schedule.clone();
-            rest.steps.remove(case.finding.step);
-            if self.sort(case, subject, sifted)?.is_empty() || !self.can_run(&rest) {
+        for _ in 0..MOST_DIFFERENCES {
+            let rest = expecting_the_difference(&case, self.profile);
+            if self.sort(case, subject, sifted)?.is_empty() {
                 return Ok(());
             }
             self.spend(rest.length());
@@ -171,6 +173,8 @@ impl<'a> Sifter<'a> {
                 None => return Ok(()),
             }
         }
+        self.is_undecided = true;
+        Ok(())
     }
 
     /// Adds the case to `sifted`, as new or excused. Returns the kinds of step to run its schedule
@@ -243,4 +247,27 @@ impl<'a> Sifter<'a> {
     fn spend(&mut self, steps: usize) {
         self.steps_left = self.steps_left.saturating_sub(steps);
     }
+}
+
+/// The schedule with the failed `expect` mended at the path that its story tells.
+fn expecting_the_difference(case: &Case, profile: &Profile) -> Schedule {
+    let mut schedule = case.schedule.clone();
+    if let Evidence::Stated { read, value } = case.finding.evidence
+        && let Step::Expect { value: stated, .. } = &mut schedule.steps[case.finding.step]
+    {
+        let (actual, expected) = (case.history.value(read), case.history.values.get(value));
+        let path = profile.data_type().wording().difference(&actual, &expected);
+        *stated = patched(&expected, &actual, &path);
+    }
+    schedule
+}
+
+fn patched(expected: &Value, actual: &Value, path: &[String]) -> Value {
+    let Some((name, rest)) = path.split_first() else {
+        return actual.clone();
+    };
+    let part = expected.get(name).unwrap_or(&Value::NULL);
+    let part = (actual.get(name)).map(|actual| (name.into(), patched(part, actual, rest)));
+    let fields = expected.fields().unwrap_or_default().iter();
+    Value::object(fields.filter(|it| it.0 != *name).cloned().chain(part))
 }

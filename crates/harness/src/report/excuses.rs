@@ -99,6 +99,7 @@ pub fn note(run: &Measurements, report: &mut Report) {
         };
         if (run.shard.is_none() && run.stop.is_none() && tally.known.undecided == 0)
             && setup.scope.judges(check)
+            && !run.saved.known.contains(&index)
             && setup.subjects.iter().enumerate().any(was_looked_for)
         {
             report.warnings.push(unmet_entry(known, index));

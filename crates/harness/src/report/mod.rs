@@ -1,6 +1,7 @@
 //! The outcome of a command as plain data. Every output format is a function of it.
 
 pub mod excuses;
+mod expects;
 mod failures;
 pub mod matrix;
 pub mod render;

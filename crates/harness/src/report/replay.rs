@@ -19,11 +19,13 @@ pub struct Replay {
     known: Known,
     /// The entries for the subjects that were run, and those among them that failed.
     due: BTreeSet<usize>,
-    met: BTreeSet<usize>,
+    pub met: BTreeSet<usize>,
     pub proposed: Vec<Entry>,
-    /// A line for each trace that passes without some of its steps.
+    /// A line for each trace that passes without some of its steps: those that are to be expected.
     pub partly_run: Vec<String>,
-    pub has_skipped_expect: bool,
+    /// And those that look like a slip.
+    pub slips: Vec<String>,
+    pub has_unjudged_expect: bool,
 }
 
 impl Replay {
@@ -46,7 +48,8 @@ impl Replay {
             met,
             proposed,
             partly_run,
-            has_skipped_expect: false,
+            slips: Vec::new(),
+            has_unjudged_expect: false,
         }
     }
 
@@ -107,9 +110,8 @@ impl Replay {
         self.proposed.extend(sifter.proposed);
         Entry::tidy(&mut self.proposed);
         let first = (sifted.new.iter()).min_by_key(|case| case.finding.plainest_first());
-        let skips_expect = (schedule.steps.iter().zip(&run.history.happenings))
-            .any(|it| matches!(it, (Step::Expect { .. }, Happening::Skipped(_))));
-        self.has_skipped_expect |= skips_expect;
+        let unjudged = super::expects::unjudged(&schedule, &run.history, profile);
+        self.has_unjudged_expect |= unjudged.is_some();
         let row = if let Some(case) = first {
             let (finding, story) = (
                 &case.finding,
@@ -139,8 +141,8 @@ impl Replay {
                 Status::Inconclusive,
                 "fails; inconclusive whether that is known",
             )
-        } else if skips_expect {
-            (self.report.doubts).push(format!("an `expect` of {file} was skipped"));
+        } else if let Some(fate) = unjudged {
+            (self.report.doubts).push(format!("an `expect` of {file} {fate}"));
             let text = format!("not all was judged{skipped}");
             Row::new(file, Status::Inconclusive, text)
         } else if !sifted.excused.is_empty() {
@@ -156,9 +158,14 @@ impl Replay {
             Row::new(file, Status::Inconclusive, format!("{text}{skipped}"))
         } else {
             let steps = schedule.steps.len();
-            if !skipped.is_empty() {
-                self.partly_run.push(format!("{file} passes{skipped}"));
-            }
+            // After a mend, an app may well decline, and a cluster send other messages.
+            let is_slip = schedule.cluster.is_none() && skipped.contains(" skipped: ");
+            let lines = if is_slip {
+                &mut self.slips
+            } else {
+                &mut self.partly_run
+            };
+            lines.extend((!skipped.is_empty()).then(|| format!("{file} passes{skipped}")));
             Row::new(
                 file,
                 Status::Pass,
@@ -169,23 +176,15 @@ impl Replay {
         Ok(())
     }
 
-    /// What the seeds would say of each entry that only a trace meets: that it may be mended.
-    pub(crate) fn refuted_warnings(&self) -> Vec<String> {
-        let met = self.met.iter();
-        met.map(|&it| excuses::unmet_entry(&self.known, it))
-            .collect()
-    }
-
     pub fn report(mut self, skipped: &[Check]) -> Report {
         self.report.blocks[0]
             .rows
             .extend(excuses::skipped_rows(skipped));
         if self.report.verdict() == Status::Pass {
             let unmet = self.due.difference(&self.met);
-            self.report.warnings = unmet
-                .map(|&it| excuses::unmet_entry(&self.known, it))
-                .collect();
+            (self.report.warnings).extend(unmet.map(|&it| excuses::unmet_entry(&self.known, it)));
         }
+        self.report.warnings.append(&mut self.slips);
         self.report
     }
 }

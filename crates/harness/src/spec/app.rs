@@ -7,6 +7,7 @@ use super::{
     Turn, custom,
 };
 use crate::history::{Replica, Update, Value};
+use crate::names::is_slip_for;
 
 const MOST_PICKS: usize = 4;
 
@@ -73,24 +74,8 @@ impl Operation {
     }
 }
 
-/// Such a field would go to the app as one of its own, and set nothing. A wrong letter does not
-/// count, since `height` is no slip for `weight`.
+/// Such a field would go to the app as one of its own, and set nothing.
 fn refuse_misspelt_settings(listed: &Value) -> Result<(), String> {
-    let letters = |name: &str| {
-        let name = name.to_lowercase().replace(['-', '_'], "");
-        let mut letters = name
-            .trim_start_matches("is")
-            .trim_end_matches('s')
-            .as_bytes()
-            .to_vec();
-        letters.sort_unstable();
-        letters
-    };
-    let is_slip = |name: &str, right: &str| {
-        let has_one_more_or_less =
-            name.len() != right.len() && strsim::levenshtein(name, right) == 1;
-        letters(name) == letters(right) || has_one_more_or_less
-    };
     for (name, _) in listed.fields().unwrap_or_default() {
         let name = name.as_str();
         if ["guarded", "declined", "effects"].contains(&name) {
@@ -98,8 +83,13 @@ fn refuse_misspelt_settings(listed: &Value) -> Result<(), String> {
                 "the update {listed} has `{name}`, which belongs in what an update returns"
             ));
         }
-        let meant = SETTINGS.into_iter().find(|it| is_slip(name, it));
-        if let Some(meant) = meant.filter(|&it| it != name) {
+        let is_meant = |right: &&str| {
+            is_slip_for(name, right)
+                || name
+                    .strip_prefix("is")
+                    .is_some_and(|it| is_slip_for(it, right))
+        };
+        if let Some(meant) = SETTINGS.into_iter().find(is_meant) {
             return Err(format!(
                 "the update {listed} has `{name}`; did you mean `{meant}`?"
             ));

@@ -1,7 +1,6 @@
 //! The lines above the matrix, which say what was run.
 
 use crate::campaign::measurements::{Measurements, Setup, Stop};
-use crate::report::words::list;
 use crate::schedule::{Fault, Seeds, Workload};
 
 pub(super) fn header(measurements: &Measurements) -> Vec<String> {
@@ -39,12 +38,6 @@ pub(super) fn header(measurements: &Measurements) -> Vec<String> {
     lines.extend(
         injected.map(|subject| format!("injected: {} in place of {}", subject.name, subject.label)),
     );
-    let one_sided = list(subjects.iter().flat_map(|subject| &subject.one_sided));
-    if !one_sided.is_empty() {
-        lines.push(format!(
-            "not tested, as only part of the subject has it: {one_sided}"
-        ));
-    }
     let ran = measurements.tally.seeds;
     if seeds.count() < Seeds::ENOUGH || workload.is_reduced() {
         lines.push(
@@ -70,6 +63,6 @@ pub(super) fn header(measurements: &Measurements) -> Vec<String> {
         Stop::Hang => format!("stopped after {ran} seeds, since the subject hangs or floods"),
         Stop::FirstFailure => "stopped at the first failure, so no other claim is judged".into(),
     }));
-    lines.extend_from_slice(&measurements.notes);
+    lines.extend_from_slice(&measurements.saved.notes);
     lines
 }

@@ -93,6 +93,24 @@ pub fn report(measurements: &Measurements, commands: &dyn Commands) -> Report {
         ..Report::default()
     };
     excuses::note(measurements, &mut report);
+    for subject in measurements
+        .setup
+        .subjects
+        .iter()
+        .filter(|it| !it.one_sided.is_empty())
+    {
+        // A test shows only warnings. The fields of a `document!` nearly always have some more.
+        let is_two = matches!(subject.origin, Origin::Mixed | Origin::Pair);
+        let lines = if is_two {
+            &mut report.warnings
+        } else {
+            &mut report.header
+        };
+        let parts = list(&subject.one_sided);
+        lines.push(format!(
+            "not tested, as only part of the subject has it: {parts}"
+        ));
+    }
     report.explained()
 }
 

@@ -1,0 +1,66 @@
+//! Why an `expect` that does not fail may still be no pass.
+
+use std::collections::BTreeSet;
+
+use crate::history::{Happening, History, Value};
+use crate::schedule::{Schedule, Step};
+use crate::spec::Profile;
+
+/// Each costs a pass over the whole value.
+const MOST_KEYS_TRIED: usize = 64;
+
+/// How the first `expect` that was not judged in full fared, to follow its name in a sentence.
+pub fn unjudged(schedule: &Schedule, history: &History, profile: &Profile) -> Option<String> {
+    let mut steps = schedule.steps.iter().zip(&history.happenings);
+    steps.find_map(|(step, happening)| {
+        let Step::Expect { value, .. } = step else {
+            return None;
+        };
+        if matches!(happening, Happening::Skipped(_)) {
+            return Some("was skipped".into());
+        } else if let Some(key) = value.repeated_key() {
+            return Some(format!("has the key {key:?} twice"));
+        }
+        let key = ignored_key(value, profile)?;
+        Some(format!("has the key {key:?}, which no read is compared by"))
+    })
+}
+
+/// One that makes no difference once the value is in its normal form, as a slip for `marks` does.
+fn ignored_key<'a>(value: &'a Value, profile: &Profile) -> Option<&'a str> {
+    let normal = |mut value| {
+        profile.normalize(&mut value);
+        value
+    };
+    let (whole, mut keys) = (normal(value.clone()), BTreeSet::new());
+    collect_keys(value, &mut keys);
+    (keys.into_iter().take(MOST_KEYS_TRIED)).find(|key| normal(without(value, key)) == whole)
+}
+
+/// Only those of parts that are not empty, since such a part may equal none. Returns whether this is one.
+fn collect_keys<'a>(value: &'a Value, keys: &mut BTreeSet<&'a str>) -> bool {
+    let mut has_content = value.as_str().is_some_and(|it| !it.is_empty())
+        || value.as_f64().is_some_and(|it| it != 0.0)
+        || value.as_bool() == Some(true);
+    for item in value.as_array().unwrap_or_default() {
+        has_content |= collect_keys(item, keys);
+    }
+    for (key, part) in value.fields().unwrap_or_default() {
+        if collect_keys(part, keys) {
+            keys.insert(key);
+            has_content = true;
+        }
+    }
+    has_content
+}
+
+fn without(value: &Value, key: &str) -> Value {
+    if let Some(items) = value.as_array() {
+        items.iter().map(|it| without(it, key)).collect()
+    } else if let Some(fields) = value.fields() {
+        let kept = fields.iter().filter(|it| it.0 != key);
+        Value::object(kept.map(|(name, part)| (name, without(part, key))))
+    } else {
+        value.clone()
+    }
+}
