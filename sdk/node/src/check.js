@@ -5,6 +5,7 @@ const { once } = require("node:events");
 const { mkdtempSync, rmSync, writeFileSync } = require("node:fs");
 const { tmpdir } = require("node:os");
 const { dirname, join, relative, sep } = require("node:path");
+const { fileURLToPath } = require("node:url");
 const { binary } = require("./binary.js");
 const { Conversation } = require("./conversation.js");
 const { callers } = require("./errors.js");
@@ -73,7 +74,7 @@ function commandLine(Type, options, milliseconds) {
 
 /** @param {any} Type @param {CheckOptions} options @param {unknown[]} rest */
 function check(Type, options = {}, ...rest) {
-  return toBeAwaited("check", () => runGate(Type, options, rest), options?.signal);
+  return toBeAwaited("check", () => runGate(Type, options, rest));
 }
 
 /** @param {any} Type @param {string | object} trace @param {unknown[]} rest */
@@ -104,6 +105,7 @@ async function runTrace(Type, trace, rest) {
   requireClass(Type);
   const [failure, folder] = [failureAt(replay), mkdtempSync(join(tmpdir(), "crdtkit-"))];
   try {
+    if (trace instanceof URL) trace = fileURLToPath(trace);
     const file = typeof trace === "string" ? trace : join(folder, "trace.json");
     if (file !== trace) writeFileSync(file, judged(trace));
     const limits = [`--timeout=${NO_LIMIT_MS}ms`, `--hello-timeout=${NO_LIMIT_MS}ms`];

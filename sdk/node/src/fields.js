@@ -49,22 +49,27 @@ function isStray(classes, name, isUsed) {
   return !(isBuiltFrom && name === field && typeof value !== "string") && !isUsed(name, value);
 }
 
-/** @param {any} Type @param {any} replica @param {any[]} classes `Type` and its bases. @param {IsUsed} isUsed */
-function refuseStrayFields(Type, replica, classes, isUsed) {
+/** Whether it lacks only `static`, or a place in the profile. @param {any[]} levels @param {string} field @param {any} profile @param {IsUsed} isUsed */
+function isStrayOnObject(levels, field, profile, isUsed) {
+  const { value, get } = levels.map((level) => Object.getOwnPropertyDescriptor(level, field)).find(Boolean) ?? {};
+  if (get || typeof value === "function") {
+    return ["profile", "features", "invariants"].includes(field) && !isUsed(field, get ?? value);
+  }
+  const isLiteral = !isObject(value) || (["Object", "Array"].includes(value.constructor?.name) && Object.keys(value).length > 0);
+  const stated = field === "profile" ? profile : (OF_SYNC.includes(field) ? profile.sync : profile)?.[field];
+  return isLiteral && (SHAPES[field] ?? isObject)(value) && !isWithin(value, stated) && !isUsed(field, value);
+}
+
+/** @param {any} Type @param {any[]} levels A replica and its prototypes. @param {any[]} classes `Type` and its bases. @param {IsUsed} isUsed */
+function refuseStrayFields(Type, levels, classes, isUsed) {
   const names = classes.flatMap((level) => Object.getOwnPropertyNames(level));
   const isProfile = (/** @type {any} */ it) => isObject(it) && Object.keys(it).some((key) => Object.hasOwn(SHAPES, key));
   const twin = names.find((name) => isSlipFor(name, "profile") && isProfile(Type[name]) && Type[name] !== Type.profile);
   if (twin) throw new Refusal(`${Type.name}.${twin} would be passed over: did you mean \`profile\`?`);
-  const isMethod = typeof Type.prototype.invariants === "function" && !("invariants" in Type.profile);
-  const stray = isMethod && !isUsed("invariants", undefined) ? "invariants" : names.find((name) => isStray(classes, name, isUsed));
+  const stray = names.find((name) => isStray(classes, name, isUsed));
   if (stray) throw new Refusal(`${Type.name}.${stray} would be passed over: it belongs in \`profile\``);
-  for (const field of ["profile", "features", "invariants", "sync"]) {
-    const { value } = Object.getOwnPropertyDescriptor(replica, field) ?? {};
-    const isLiteral = ["Object", "Array"].includes(value?.constructor?.name) && Object.keys(value).length > 0;
-    if (isLiteral && value !== Type.profile && !isUsed(field, value)) {
-      throw new Refusal(`the field \`${field}\` of ${Type.name} would be passed over: only the \`static profile\` is read`);
-    }
-  }
+  const field = ["profile", ...Object.keys(SHAPES)].find((field) => isStrayOnObject(levels, field, Type.profile, isUsed));
+  if (field) throw new Refusal(`the field \`${field}\` of ${Type.name} would be passed over: only the \`static profile\` is read`);
 }
 
 exports.refuseStrayFields = refuseStrayFields;

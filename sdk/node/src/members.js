@@ -138,7 +138,9 @@ function refuseIdleMethods(Type, replica, { methods, statics, idle }) {
 
   /** @param {string} name @param {Function} method @param {string} reason */
   function refuse(name, method, reason) {
-    if (!usage.reaches(name, method)) throw refusal(name, reason);
+    // An operation may be looked up by its name.
+    const isOperation = Array.isArray(Type.profile.updates) && Type.profile.updates.some((/** @type {any} */ it) => it?.action === name);
+    if (!isOperation && !usage.reaches(name, method)) throw refusal(name, reason);
   }
 
   for (const [name, method] of ownStatics) {
@@ -147,7 +149,9 @@ function refuseIdleMethods(Type, replica, { methods, statics, idle }) {
     throw refusal(name, "it is `static`, and only the other method of that name is called");
   }
   for (const [name, method] of own) {
-    if (statics.includes(name) && has(Type, name)) refuse(name, method, "only the `static` method of that name is called");
+    // That of a base class, such as a library's, has no bearing on the static one.
+    const isBeside = statics.includes(name) && has(Type, name) && depth(levels, name) - 1 <= depth(classes, name);
+    if (isBeside) refuse(name, method, "only the `static` method of that name is called");
   }
 
   // These are meant for the harness, even where the class calls them too.
@@ -180,7 +184,7 @@ function refuseIdleMethods(Type, replica, { methods, statics, idle }) {
     const getter = levels.map((level) => Object.getOwnPropertyDescriptor(level, name)?.get).find(Boolean);
     if (getter) refuse(name, getter, "it must be a method, not a getter");
   }
-  refuseStrayFields(Type, replica, classes, (field, value) => usage.reads(field, value));
+  refuseStrayFields(Type, levels, classes, (field, value) => usage.reads(field, value));
 }
 
 /** An inherited `create` or `load` may name its own class. @param {any} Type @param {any} replica */
@@ -240,9 +244,11 @@ const hasParameter = (method) => method.length > 0 || /^[^(]*\(\s*[^\s)/]/.test(
 
 /** An optional argument may be the marks, or anything else. @param {any} Type @param {any} replica */
 function refuseUnclearCompact(Type, replica) {
-  const isDeclared = ["compact", "stable-compact"].some((feature) => Type.profile.features?.includes(feature));
-  if (isDeclared || !has(replica, "compact") || replica.compact.length) return;
-  if (hasParameter(replica.compact)) {
+  if (!has(replica, "compact") || Type.profile.features?.includes("stable-compact")) return;
+  const isPlain = Type.profile.features?.includes("compact");
+  if (isPlain && replica.compact.length) {
+    throw new Refusal(`${Type.name}.compact takes an argument, which would always be empty: did you mean the feature \`stable-compact\`?`);
+  } else if (!isPlain && !replica.compact.length && hasParameter(replica.compact)) {
     throw new Refusal(
       `${Type.name}.compact has an optional argument: declare the feature \`stable-compact\` if it takes the stable marks, or else \`compact\``,
     );

@@ -10,41 +10,50 @@ function testFile() {
   return files.find((file) => TEST_FILE.test(file)) ?? files[0] ?? ".";
 }
 
+/** Those that nothing waits for yet, each with a function that fails it. @type {Map<Promise<unknown>, () => void>} */
+const unawaited = new Map();
+/** How many are waited for, and have not ended. A test may start several, and await them in turn. */
+let awaited = 0;
+
+async function failTheUnawaited() {
+  await setImmediate();
+  if (awaited) return;
+  for (const fail of unawaited.values()) fail();
+  unawaited.clear();
+}
+
 /** A promise that knows whether anything waits for it. @template T @extends {Promise<T>} */
 class Verdict extends Promise {
-  /** How many are waited for, and have not ended. A test may start several, and await them in turn. */
-  static awaited = 0;
-  isAwaited = false;
-
   static get [Symbol.species]() {
     return Promise;
   }
 
   /** @param {any[]} handlers @returns {any} */
   then(...handlers) {
-    if (!this.isAwaited) {
-      Verdict.awaited++;
-      const end = () => void Verdict.awaited--;
+    if (unawaited.delete(this)) {
+      const end = () => (awaited--, failTheUnawaited());
+      awaited++;
       super.then(end, end);
     }
-    this.isAwaited = true;
     return super.then(...handlers);
   }
 }
 
 /**
  * Some runners end their worker with the last test, and so pass one that has not awaited its verdict.
- * @template T @param {string} name @param {() => Promise<T>} run @param {AbortSignal} [signal]
- * @returns {Promise<T>}
+ * @template T @param {string} name @param {() => Promise<T>} run @returns {Promise<T>}
  */
-function toBeAwaited(name, run, signal) {
-  if (signal || !TEST_FILE.test(testFile())) return run();
+function toBeAwaited(name, run) {
+  if (!(process.env.VITEST || process.env.JEST_WORKER_ID || TEST_FILE.test(testFile()))) return run();
   const error = new Error(`nothing awaits this \`${name}\`, so its test could pass without it`);
+  let fail = () => {};
   /** @type {Verdict<T>} */
   const verdict = new Verdict((resolve, reject) => {
+    fail = () => reject(error);
     run().then(resolve, reject);
-    setImmediate().then(() => verdict.isAwaited || Verdict.awaited || reject(error));
   });
+  unawaited.set(verdict, fail);
+  failTheUnawaited();
   return verdict;
 }
 

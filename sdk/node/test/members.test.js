@@ -131,7 +131,10 @@ const REFUSED = [
   [class extends Base { static updates = [{ action: "reset" }]; }, /updates would be passed over/],
   [class extends Deltas { static features = ["laod"]; }, /features would be passed over: it belongs/],
   [class extends Base { static schema = { fields: {} }; }, /schema would be passed over/],
-  [class extends Base { invariants() {} }, /invariants would be passed over/],
+  [class extends Base { invariants() {} }, /field `invariants` .* passed over/],
+  [class extends Base { get profile() { return Deltas.profile; } }, /field `profile` .* passed over/],
+  [class extends Base { spec = "or-set"; }, /field `spec` .* passed over/],
+  [class extends Base { static profile = { ...Base.profile, features: ["compact"] }; compact(/** @type {any} */ it) { return it; } }, /always be empty/],
   [class extends Base { mergeDelta() {} _use() { this.mergeDelta(); } }, /mergeDelta would never run: .* set `mergeDelta = null`/],
   [class extends Base { compact() { return new (/** @type {any} */ (this.constructor))(); } }, /returns a new replica/],
   [appReturning([{ path: [], action: "add" }]), /returned a bare effect/],
@@ -199,6 +202,23 @@ test("a helper may be reached through a method that is looked up by name", async
   await check(/** @type {any} */ (Dispatches), OPTIONS);
 });
 
+test("an operation may have the name of a method, and a library's `load` stand beside a static one", async () => {
+  class Library extends Base {
+    load() {}
+  }
+  class Dials extends Library {
+    /** @type {any} */
+    static profile = { spec: "custom", updates: [{ action: "connect" }] };
+    /** @param {string} _ @param {string[]} state */
+    static load = (_, state) => Object.assign(new this(), { elements: new Set(state) });
+    update = (/** @type {any} */ { action }) => Reflect.get(this, action).call(this);
+    connect() {
+      this.elements.add("line");
+    }
+  }
+  await check(/** @type {any} */ (Dials), OPTIONS);
+});
+
 test("rounds that are undefined leave `tick` on", async () => {
   class Ticks extends Gossip {
     /** @type {any} */
@@ -211,10 +231,15 @@ test("rounds that are undefined leave `tick` on", async () => {
 });
 
 test("a check that its test does not await fails at once", async () => {
-  const verdict = check(Base, OPTIONS);
-  /** @type {Error} */
-  const error = await new Promise((resolve) => void Promise.prototype.then.call(verdict, null, resolve));
-  assert.match(error.message, /nothing awaits this `check`/);
+  /** @type {(verdict: Promise<string>) => Promise<Error>} Without the `then` that counts as waiting. */
+  const errorOf = (verdict) => new Promise((resolve) => void Promise.prototype.then.call(verdict, null, resolve));
+  const { signal } = new AbortController();
+  assert.match((await errorOf(check(Base, { ...OPTIONS, signal }))).message, /nothing awaits this `check`/);
+  const controller = new AbortController();
+  const slow = errorOf(check(Base, { ...OPTIONS, seeds: "0..100000", signal: controller.signal }));
+  await check(Base, OPTIONS);
+  assert.match((await slow).message, /nothing awaits/);
+  controller.abort();
   const [first, second] = [check(Base, OPTIONS), check(Deltas, OPTIONS)];
   await first;
   await second;

@@ -188,6 +188,7 @@ test("a stack that cannot be simulated as written is refused", async () => {
     [serving({ compcat() {} }), /`compcat` that .* did you mean `compact`/],
     [serving(new (class { clsoe() {} })()), /`clsoe` that .* did you mean `close`/],
     [class extends SocketSet { client() { return { close() {} }; } }, /`close` that .*client returns would never run/],
+    [serving(new (class { compact() {} daily() { this.compact(); } })()), /`compact` that .* give the class one too/],
     [serving([{ compact() {} }]), /return the object that has it/],
     [class extends SocketSet { static server(/** @type {any} */ host) { host.serve(() => {}); host.serve(() => {}); } }, /`host.serve` is called twice/],
     [serving({ tick() {} }), /`tick` that .* would never run/],

@@ -32,6 +32,8 @@ SHAPES: dict[str, Callable[[Any], bool]] = {
 
 
 def refuse_stray_fields(cls: type, profile: Mapping[str, Any]) -> None:
+    if isinstance(vars(cls).get("__annotations__", {}).get("profile"), Mapping):
+        raise TypeError(f"`profile:` in {cls.__name__} would be passed over: did you mean `=`?")
     for name in dir(cls):
         if name.startswith("_"):
             continue

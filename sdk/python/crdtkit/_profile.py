@@ -155,7 +155,10 @@ def _is_helper(cls: Any, name: str, called: set[str]) -> bool:
         return False
     if name == "load" and not has(cls, "client") and _takes_a_state(cls):
         return False
-    return name in helpers(cls, called)
+    # An operation may be looked up by its name.
+    listed = cls.profile.get("updates") or ()
+    actions = [it.get("action") for it in listed if isinstance(it, Mapping)]
+    return name in actions or name in helpers(cls, called)
 
 
 def _takes_a_state(cls: type) -> bool:

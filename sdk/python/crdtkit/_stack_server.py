@@ -35,8 +35,9 @@ def hold_to_profile(server: object, profile: Mapping[str, Any]) -> None:
             reason = "it needs to be a method, not a property."
         else:
             continue
-        # Any of its methods may be a handler. An app's `broken` is meant for the harness anyway.
-        if name not in used(type(server)) or (name == "broken" and "app" in profile["features"]):
+        # Any of its methods may be a handler. These two are meant for the harness anyway.
+        is_meant = name == "compact" or (name == "broken" and "app" in profile["features"])
+        if is_meant or name not in used(type(server)):
             raise Refused(
                 f"the `{name}` of what `server` gives would never run: {reason} "
                 "If it is a library's, do not return that object"

@@ -150,6 +150,7 @@ def loads_a_new_doc(self, state):
             with_members(with_members(compact=lambda _: 0), compat=does_nothing),
             "did you mean `compact`",
         ),
+        (with_members(__annotations__={"profile": Counter.profile}), "did you mean `=`"),
         (with_members(FEATURES=["load"]), "T.FEATURES would be passed over"),
         (with_members(Gossip, link="datagram"), "T.link would be passed over"),
         (with_members(Likes, updates=[{"action": "drop"}]), "T.updates would be passed over"),
@@ -206,6 +207,14 @@ class Compacts(contextlib.AbstractAsyncContextManager):
         pass
 
 
+class Daily:
+    def compact(self):
+        pass
+
+    def each_day(self):
+        self.compact()
+
+
 def serving(method):
     return with_members(Idle, server=staticmethod(lambda _: SimpleNamespace(**{method: list})))
 
@@ -223,6 +232,7 @@ def serving(method):
         (with_members(Idle, client=in_a_task(lambda host: host.serve(0))), "is for the server"),
         (with_members(Idle, server=staticmethod(lambda _: [Compacts()])), "object that has it"),
         (with_members(Idle, server=staticmethod(lambda _: Compacts())), "object that has it"),
+        (with_members(Idle, server=staticmethod(lambda _: Daily())), "give the class one too"),
         (adding("compact"), "T.compact would never run"),
         (adding("broken"), "T.broken would never run"),
         (adding("compact", Idle), "T.compact would never run"),

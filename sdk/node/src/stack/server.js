@@ -32,15 +32,16 @@ function idleMethods(profile) {
 /** @param {any} Type @param {any} server What its `server` has returned. @param {Profile} profile */
 function holdServerToProfile(Type, server, profile) {
   const idle = idleMethods(profile);
-  const functions = new Map(Object(server) === server ? functionsOf(lineage(server)) : []);
+  const written = Object(server) === server ? functionsOf(lineage(server)) : [];
+  const functions = new Map(written);
   if (!functions.has("read")) functions.delete("cursor"); // A library's may be that of a database.
   /** @param {string} name */
-  const isHelper = (name) => [...functions].some(([other, code]) => other !== name && String(code).includes(`this.${name}(`));
+  const isHelper = (name) => written.some(([other, code]) => other !== name && String(code).includes(`this.${name}(`));
 
   for (const name of functions.keys()) {
     const meant = METHODS.find((right) => !functions.has(right) && isSlipFor(name, right));
     const reason = meant ? `did you mean \`${meant}\`?` : idle.has(name) && `${idle.get(name)}.`;
-    const isMeant = name === "broken" && profile.features?.includes("app");
+    const isMeant = name === "compact" || (name === "broken" && profile.features?.includes("app"));
     if (!reason || (isHelper(name) && !isMeant)) continue;
     throw new Refusal(
       `the \`${name}\` that ${Type.name}.server returns would never run: ${reason} If it is a library's, do not return that object`,
