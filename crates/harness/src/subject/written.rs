@@ -131,7 +131,7 @@ pub(super) fn profile_of_peer<P: Peer>() -> Profile {
         started,
     };
     let new = || P::new(seat());
-    if let Err(cause) = catch(|| Ok(drop(new()))) {
+    if let Err(cause) = catch(|| Ok(new())) {
         profile.objection = Some(format!("`new` fails: {cause}"));
         return profile;
     }
