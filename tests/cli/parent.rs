@@ -233,16 +233,20 @@ fn a_test_that_runs_from_a_sibling_folder_saves_above_itself() {
 }
 
 #[test]
-fn a_trace_of_two_processes_is_left_to_a_run_that_can_start_them() {
+fn a_trace_of_two_processes_runs_in_the_one_that_there_is() {
     let folder = Folder::new();
     fs::create_dir_all(folder.path("kept")).unwrap();
-    let trace = json!({
+    let mut trace = json!({
         "format": "crdtkit-trace", "version": 1, "subject": "my_counter", "origin": "adapter",
         "spec": "pn-counter", "sides": {"r01": "process-1", "r02": "process-2"}, "steps": [{"merge": {"replica": "r01", "from": "r02"}}]
     });
     folder.write("kept/a.json", trace.to_string());
     let text = gate(&folder, "PNCounter", "--regressions kept", 0);
-    assert!(text.contains("a.json needs two processes"), "{text}");
+    assert!(text.contains("a.json is for two processes"), "{text}");
+
+    trace["steps"][0] = json!({"expect": {"replica": "r02", "value": 1}});
+    folder.write("kept/a.json", trace.to_string());
+    gate(&folder, "PNCounter", "--regressions kept", 1);
 }
 
 #[test]

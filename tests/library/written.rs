@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crdtkit::crdt::PNCounter;
 use crdtkit::{
-    Event, Expected, Feature, Gate, Kind, Link, Outcome, Peer, Post, Profile, Refusal, Replicated,
-    Schema, Seat, Spec, Update, Value,
+    Event, Expected, Feature, Gate, Hub, Kind, Link, Outcome, Peer, Post, Profile, Refusal,
+    Replicated, Schema, Seat, Spec, Topology, Update, Value,
 };
 use serde::{Deserialize, Serialize};
 
@@ -274,4 +274,12 @@ fn the_methods_of_a_peer_are_tested_or_refused() {
         || Gate::of::<PNCounter>().peer_mutant::<Clears>(),
         "the mutant `Clears` cannot run",
     );
+}
+
+#[test]
+fn a_hub_does_not_replace_the_stated_topologies() {
+    peer!(Chained, |it: Profile| it
+        .topologies(&[Topology::Chain])
+        .hub(Hub::Relay),);
+    complains(Gate::of_peer::<Chained>, "and no other");
 }

@@ -32,7 +32,7 @@ pub struct Saved {
     pub traces: Vec<(PathBuf, TraceFile)>,
     /// How many of them, from the first, are the subject's own.
     own: usize,
-    /// A warning for each trace of the subject's name that cannot run on it.
+    /// A warning for each trace of the subject's name that cannot run on it as it is.
     left_out: Vec<String>,
     /// The same for other names, which are likely those of other subjects.
     notes: Vec<String>,
@@ -88,13 +88,20 @@ impl Regressions {
         let (mut saved, mut foreign) = (Saved::default(), Vec::new());
         for path in self.files()? {
             // A broken trace may be of any subject, so it is an error wherever it lies.
-            let trace = match read_trace(&path) {
+            let mut trace = match read_trace(&path) {
                 Ok(trace) => trace,
                 Err(_) if has_other_format(&path) => continue,
                 Err(cause) => return Err(format!("{cause}; mend it, or move it elsewhere")),
             };
             let is_own =
                 trace.subject == suite.name || self.folders.iter().any(|it| path.starts_with(it));
+            if trace.schedule().sides.are_processes() && !suite.profile.can_start_processes {
+                trace = trace.without_sides();
+                saved.left_out.extend(is_own.then(|| {
+                    let file = path.display();
+                    format!("{file} is for two processes, but only `crdtkit run` on an adapter has more than one")
+                }));
+            }
             let Err(cause) = fit(&trace, suite) else {
                 let kept = if is_own {
                     &mut saved.traces
@@ -107,9 +114,13 @@ impl Regressions {
             let (file, subject) = (path.display(), &trace.subject);
             let has_one_side = matches!(trace.origin, Origin::BuiltIn | Origin::Adapter);
             if is_own {
-                let excuse = self.excuse(&trace, suite, &cause);
-                let excuse = excuse.map_err(|cause| format!("{file}: {cause}"))?;
-                saved.left_out.push(format!("{file} {excuse}"));
+                let Some(owner) = self.other_owner(&trace) else {
+                    return Err(format!(
+                        "{file}: {cause}; mend or delete it. If it belongs to another subject of \
+                         this name, the trace and this run each need an `owner`"
+                    ));
+                };
+                (saved.left_out).push(format!("{file} is left to its owner, {owner}: {cause}"));
             } else if has_one_side && first_name(&suite.name, suite.origin) == subject {
                 (saved.left_out).push(format!("{file} does not fit both adapters: {cause}"));
             } else if trace.owner.is_none() && !is_in_its_folder(&path, &trace) {
@@ -146,20 +157,6 @@ impl Regressions {
             }
         }
         Ok(files)
-    }
-
-    /// Why a trace of the subject's name may be left out, though it does not fit for this `cause`.
-    fn excuse(&self, trace: &TraceFile, suite: &Suite, cause: &str) -> Result<String, String> {
-        if let Some(owner) = self.other_owner(trace) {
-            Ok(format!("is left to its owner, {owner}: {cause}"))
-        } else if trace.schedule().sides.are_processes() && !suite.profile.can_start_processes {
-            Ok("needs two processes, so only `crdtkit run` on an adapter runs it".into())
-        } else {
-            Err(format!(
-                "{cause}; mend or delete it. If it belongs to another subject of this name, the \
-                 trace and this run each need an `owner`"
-            ))
-        }
     }
 
     /// A run that names no owner takes every trace of its name for its own.

@@ -47,6 +47,7 @@ pub struct Profile {
     /// Under [`Feature::Sync`].
     #[doc(hidden)]
     pub sync: Option<super::SyncProfile>,
+    pub(super) has_stated_topologies: bool,
     /// The profiles that a Rust program has made its schema from.
     pub(super) parts: Vec<Self>,
     /// What [`Self::bound`] has made of the schema.
@@ -87,6 +88,7 @@ impl Profile {
             invariants: BTreeMap::new(),
             initial: Vec::new(),
             sync: None,
+            has_stated_topologies: false,
             parts: Vec::new(),
             document: None,
             switched_off: Vec::new(),

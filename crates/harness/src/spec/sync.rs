@@ -194,7 +194,8 @@ impl Profile {
 
     /// After [`Self::sync`]: the topologies that the protocol is made for.
     #[must_use]
-    pub fn topologies(self, topologies: &[Topology]) -> Self {
+    pub fn topologies(mut self, topologies: &[Topology]) -> Self {
+        self.has_stated_topologies = true;
         self.with_sync(|sync| sync.topologies = topologies.iter().copied().collect())
     }
 
@@ -218,10 +219,16 @@ impl Profile {
         (self.feature(Feature::Clock)).with_sync(|sync| sync.settle = Some(millis(time)))
     }
 
-    /// After [`Self::sync`]: what the middle of a star is. It makes that the only topology.
+    /// After [`Self::sync`]: what the middle of a star is. Unless topologies are stated, it makes
+    /// that the only one.
     #[must_use]
     pub fn hub(self, hub: Hub) -> Self {
-        (self.topologies(&[Topology::Star])).with_sync(|sync| sync.hub = hub)
+        let profile = self.with_sync(|sync| sync.hub = hub);
+        if profile.has_stated_topologies {
+            profile
+        } else {
+            profile.topologies(&[Topology::Star])
+        }
     }
 
     /// After [`Self::sync`]: promises that a replica's own update is on its disk after this time.

@@ -104,6 +104,16 @@ impl TraceFile {
         }
     }
 
+    /// With all replicas in one process.
+    pub(crate) fn without_sides(self) -> Self {
+        let Schedule { sides, steps, .. } = self.schedule().without_sides();
+        Self {
+            sides,
+            steps,
+            ..self
+        }
+    }
+
     pub fn from_json(json: &str) -> Result<Self, String> {
         json_file::check_format(json, Self::FORMAT, Self::VERSION)?;
         let trace: Self = json_file::parse(json)?;
