@@ -133,10 +133,11 @@ fn parse_and_execute() -> Result<Status> {
     let arguments = matches.subcommand().map_or(&matches, |(_, it)| it);
     refuse_lone_options(arguments)?;
     let paths = Paths::of(arguments);
-    paths.check()?;
+    let checked = paths.check();
     // Now, since a run that is killed could not do it later.
     withdraw::earlier_reports(&paths, "it has not finished, or was killed");
-    execute(command).inspect_err(|error| withdraw::earlier_reports(&paths, &format!("{error:#}")))
+    (checked.and_then(|()| execute(command)))
+        .inspect_err(|error| withdraw::earlier_reports(&paths, &format!("{error:#}")))
 }
 
 /// clap waives `requires` if the required option conflicts with a third one that is given. So

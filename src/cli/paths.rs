@@ -1,28 +1,24 @@
-//! The files that a command line names, so that no output replaces an input, another output, a
-//! trace or a file of known failures.
+//! The files that a command line names, so that an output replaces nothing but an earlier one.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use clap::ArgMatches;
 
 use super::files::{is_same_file, redirected_stream};
 use super::replay::files_in;
 use super::withdraw::{extent_at, is_replaceable};
-use super::words::Syntax;
 use crdtkit_formats::json::Extent;
-use crdtkit_harness::saved::UserFile;
+use crdtkit_specimens::catalogue;
 
 /// The options that name an output, without their dashes.
 const OUTPUTS: [&str; 6] = ["out", "json", "junit", "html", "code", "log-protocol"];
 
 /// Each path comes with the option that names it, or with the role of an input.
-#[derive(Default)]
 pub struct Paths {
     outputs: Vec<(&'static str, PathBuf)>,
     inputs: Vec<(&'static str, PathBuf)>,
-    /// The output options that may have taken the first match of a pattern, as in `--html traces/*`.
-    greedy: Vec<&'static str>,
+    makes_shards: bool,
 }
 
 const CHECKED: &str = "the file that --check reads";
@@ -35,38 +31,19 @@ impl Paths {
             let values = arguments.try_get_raw(id).ok().flatten();
             values.into_iter().flatten().map(PathBuf::from)
         };
-        let first = |id: &str| Some((given(id).next()?, arguments.index_of(id)?));
-        let lists = ["paths", "reports"]
-            .into_iter()
-            .filter(|id| first(id).is_some());
-        let listed: Vec<_> = lists
-            .filter_map(|id| arguments.indices_of(id))
-            .flatten()
-            .collect();
-        let mut paths = Self::default();
-        for option in OUTPUTS {
-            let Some((path, place)) = first(&option.replace('-', "_")) else {
-                continue;
-            };
-            if listed.contains(&(place + 1)) {
-                paths.greedy.push(option);
-            }
-            paths.outputs.push((option, path));
-        }
+        let output =
+            |option: &'static str| Some((option, given(&option.replace('-', "_")).next()?));
+        let mut paths = Self {
+            outputs: OUTPUTS.into_iter().filter_map(output).collect(),
+            inputs: Vec::new(),
+            makes_shards: arguments.try_get_raw("shard").is_ok(),
+        };
         paths.read(CHECKED, given("check"));
         paths.read("the file of known failures", given("known"));
-        paths.read("a test", given("test_file"));
         paths.read(COMBINED, given("reports"));
         for path in given("paths") {
             // `replay` itself complains of a folder that it cannot search.
             paths.read("a trace to replay", files_in(&path).unwrap_or_default());
-        }
-        for command in ["adapter", "against", "mixed_with"]
-            .into_iter()
-            .flat_map(given)
-        {
-            let files = files_named_in(&command.to_string_lossy());
-            paths.read("a file in an adapter's command", files);
         }
         paths
     }
@@ -77,22 +54,38 @@ impl Paths {
     }
 
     /// The outputs that are files, or will be.
-    pub fn outputs(&self) -> impl Iterator<Item = (&'static str, &Path)> {
+    fn outputs(&self) -> impl Iterator<Item = (&'static str, &Path)> {
         let outputs = self.outputs.iter().map(|(option, path)| (*option, &**path));
         outputs.filter(|&(_, path)| path != Path::new("-"))
     }
 
-    fn combines(&self) -> bool {
-        self.inputs.iter().any(|(role, _)| *role == COMBINED)
+    /// Those that can be written with no loss.
+    pub fn harmless_outputs(&self) -> impl Iterator<Item = (&'static str, &Path)> {
+        (self.outputs()).filter(|(option, path)| self.refuse_loss(option, path).is_ok())
     }
 
     /// Fails if writing the outputs would lose anything.
     pub fn check(&self) -> Result<()> {
-        self.outputs()
-            .try_for_each(|(option, path)| self.check_one(option, path))
+        // Outputs are appended to a stream that the command prints to, so they may share it.
+        for (option, path) in self
+            .outputs()
+            .filter(|it| redirected_stream(it.1).is_none())
+        {
+            for (other, other_path) in self.outputs() {
+                ensure!(
+                    other == option || !is_same_file(path, other_path),
+                    "{} is named for two outputs: --{option} and --{other}",
+                    path.display()
+                );
+            }
+        }
+        self.outputs().try_for_each(|(option, path)| {
+            refuse_name(option, path)?;
+            self.refuse_loss(option, path)
+        })
     }
 
-    fn check_one(&self, option: &str, path: &Path) -> Result<()> {
+    fn refuse_loss(&self, option: &str, path: &Path) -> Result<()> {
         let name = path.display();
         for (role, input) in &self.inputs {
             // The committed matrix is read first, so it may be checked and renewed in one run.
@@ -103,56 +96,44 @@ impl Paths {
                 input.display()
             );
         }
-        // Outputs are appended to a stream that the command prints to, so nothing is replaced.
-        if redirected_stream(path).is_some() {
+        if !path.is_file() || redirected_stream(path).is_some() {
             return Ok(());
         }
-        // As in `replay --json traces/*.json`, where the option takes the first of them.
-        if let Some(file) = UserFile::at(path) {
-            let what = match file {
-                UserFile::Trace => "a trace",
-                UserFile::KnownFailures => "a file of known failures",
-            };
-            bail!("--{option} {name} would overwrite {what}; give --{option} a file of its own");
-        }
+        // As in `replay --json traces/*.json`, where the option takes the first of them. `--code`
+        // has a message of its own, as it replaces nothing.
         ensure!(
-            !self.greedy.contains(&option) || !path.is_file() || is_replaceable(option, path),
+            option == "code" || is_replaceable(option, path),
             "--{option} {name} would overwrite a file that is no report; give --{option} a file of its own"
         );
-        // As in `combine --json shard-*.json`. An earlier result of real shards may be replaced.
-        let is_whole_run = |(role, input): &(_, PathBuf)| {
-            *role == COMBINED && extent_at(input) == Some(Extent::Whole)
-        };
-        if let Some(extent) = self.combines().then(|| extent_at(path)).flatten() {
-            ensure!(
-                extent != Extent::Shard && !self.inputs.iter().any(is_whole_run),
-                "--{option} {name} would overwrite the report of a run or a shard; give --{option} a file of its own"
-            );
-        }
-        for (other, other_path) in self.outputs() {
-            ensure!(
-                other == option || !is_same_file(path, other_path),
-                "{name} is named for two outputs: --{option} and --{other}"
-            );
-        }
+        ensure!(
+            !self.may_need_report(path),
+            "--{option} {name} would overwrite the report of a run or a shard; give --{option} a file of its own"
+        );
         Ok(())
+    }
+
+    /// As in `combine --json shard-*.json`. An earlier result of real shards may be replaced.
+    fn may_need_report(&self, path: &Path) -> bool {
+        let mut combined = self.inputs.iter().filter(|it| it.0 == COMBINED).peekable();
+        match (!self.makes_shards).then(|| extent_at(path)).flatten() {
+            None => false,
+            Some(Extent::Shard) => true,
+            Some(Extent::Unknown) => combined.peek().is_some(),
+            Some(Extent::Whole) => combined.any(|it| extent_at(&it.1) == Some(Extent::Whole)),
+        }
     }
 }
 
-/// Also those in `--config=FILE`, and in a quoted command such as that of `sh -c`.
-fn files_named_in(command: &str) -> Vec<PathBuf> {
-    let mut files = Vec::new();
-    for word in Syntax::NATIVE.split(command).unwrap_or_default() {
-        if word.len() < command.len() {
-            files.extend(files_named_in(&word));
-        }
-        files.extend(word.split_once('=').map(|(_, value)| value.into()));
-        // `python -m NAME` and `node NAME` find the file without its extension.
-        files.extend(
-            ["py", "js", "mjs", "cjs"].map(|it| format!("{}.{it}", word.replace('.', "/")).into()),
-        );
-        files.push(word.into());
-    }
-    files.retain(|file| file.is_file());
-    files
+/// As in `explore --json Orswot`, which would search every type but say nothing of the slip.
+fn refuse_name(option: &str, path: &Path) -> Result<()> {
+    let Some(name) = path.to_str().filter(|_| path.extension().is_none()) else {
+        return Ok(());
+    };
+    let instances = crdtkit_advance::catalogue::all();
+    ensure!(
+        catalogue::all().iter().all(|it| it.name != name)
+            && instances.iter().all(|it| it.0 != name),
+        "--{option} needs a file, and {name} is a built-in name; did you mean `--{option} - {name}`?"
+    );
+    Ok(())
 }

@@ -8,6 +8,7 @@ use super::terminal;
 use crdtkit_formats::json::{self, Extent};
 use crdtkit_formats::{html, junit};
 use crdtkit_harness::report::Report;
+use crdtkit_harness::report::render::text::is_matrix;
 
 const LARGEST_REPORT_MIB: u64 = 256;
 
@@ -18,7 +19,7 @@ pub fn earlier_reports(paths: &Paths, cause: &str) {
         doubts: vec![format!("the run could not be made: {cause}")],
         ..Report::default()
     };
-    for (option, path) in paths.outputs() {
+    for (option, path) in paths.harmless_outputs() {
         let text = match option {
             "json" => json::render(&report, None),
             "junit" => junit::render(&report),
@@ -38,13 +39,15 @@ pub fn extent_at(path: &Path) -> Option<Extent> {
     json::extent(&report_at(path)?)
 }
 
-/// Whether the file is empty, a report, or what this option of `replay` or `combine` writes.
+/// Whether the file is empty, a report, or what this option writes.
 pub fn is_replaceable(option: &str, path: &Path) -> bool {
-    let is_title = |line: &str| matches!(line, "crdtkit replay" | "crdtkit evidence run");
     let is_ours = |text: String| match option {
         _ if text.trim().is_empty() => true,
-        "out" => text.lines().any(is_title),
-        "log-protocol" => text.starts_with(r#"1 > {"op":"hello""#),
+        "out" => is_matrix(&text),
+        "log-protocol" => text
+            .lines()
+            .take(1)
+            .any(|it| it.contains(r#" > {"op":"hello""#)),
         _ => false,
     };
     report_at(path).is_some() || read_text(path, LARGEST_REPORT_MIB).is_ok_and(is_ours)

@@ -75,8 +75,30 @@ fn nothing_else_is_withdrawn() {
 }
 
 #[test]
+fn a_refused_output_leaves_no_earlier_pass() {
+    let (folder, _) = after_a_green_run();
+    folder.run(&format!("{GREEN} {REPORTS} --out r.json"), 2);
+    assert_withdrawn(&folder, "two outputs");
+}
+
+#[test]
+fn an_output_does_not_take_the_name_of_what_is_to_run() {
+    for line in [
+        "explore --json ORSetNoOpMerge",
+        "mutants --html ORSetNoOpMerge",
+        "advance --json futureLease2",
+    ] {
+        run(line, 2).complains("is a built-in name");
+    }
+}
+
+#[test]
 fn outputs_that_collide_touch_no_file() {
-    let (folder, before) = after_a_green_run();
+    let (folder, _) = after_a_green_run();
+    // Not a report, which would be withdrawn.
+    folder.write("r.json", "{}");
+    folder.write("e.txt", "exit");
+    let before = FILES.map(|name| folder.read(name));
     symlink("r.json", folder.path("soft")).unwrap();
     symlink("new", folder.path(".dangling")).unwrap();
     fs::hard_link(folder.path("r.json"), folder.path("hard")).unwrap();
@@ -107,6 +129,8 @@ fn outputs_that_collide_touch_no_file() {
         assert_eq!(FILES.map(|name| folder.read(name)), before, "{command}");
     }
     assert!(!folder.path("new").exists());
+    folder.write("e.txt", "");
+    folder.run(&format!("{GREEN} --out e.txt"), 0);
     folder.run(&format!("{GREEN} --out e.txt --check e.txt"), 0);
     folder.run(&format!("{GREEN} --json /dev/null --html /dev/null"), 0);
 }
@@ -141,13 +165,21 @@ fn no_output_replaces_a_trace_or_known_failures() {
 }
 
 #[test]
-fn an_output_takes_no_other_file_from_a_pattern() {
+fn an_output_replaces_only_an_earlier_one() {
     let folder = Folder::new();
     folder.write("b.json", TRACE);
     folder.write("README.md", "It prints:\ncrdtkit replay\n");
-    for before in ["", "b.json"] {
-        let outcome = folder.run(&format!("replay {before} --html README.md b.json"), 2);
-        outcome.complains("README.md would overwrite a file that is no report");
+    for line in [
+        "replay --html README.md b.json",
+        "replay b.json --out README.md",
+        "run --json README.md",
+        "run --adapter cat --log-protocol README.md",
+    ] {
+        (folder.run(line, 2)).complains("README.md would overwrite a file that is no report");
+    }
+    let adapter = "--adapter 'crdtkit serve ORSet' --log-protocol a.log";
+    for _ in 0..2 {
+        folder.run(&format!("diff --seeds 0 --ops 4 {adapter}"), 0);
     }
     for _ in 0..2 {
         folder.run("replay --out a.txt --html a.html b.json --type ORSet", 0);
@@ -181,6 +213,8 @@ fn combine_replaces_no_shard() {
         folder.run(&format!("combine --{option} 1.json"), 2);
         assert_eq!(folder.read("1.json"), first);
     }
+    folder.run("replay --json 1.json 2.json", 2);
+    assert_eq!(folder.read("1.json"), first);
     folder.write("spare.json", &first);
     folder.run("combine --html spare.json 1.json 2.json", 2);
     assert_eq!(folder.read("spare.json"), first);

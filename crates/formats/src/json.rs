@@ -59,10 +59,11 @@ pub fn is_report(text: &str) -> bool {
 pub enum Extent {
     Whole,
     Shard,
+    /// It fails with no measurements, as a shard does that ends at a saved trace.
+    Unknown,
 }
 
-/// `None` unless it is the report of a seeded run. One that fails with no measurements may be that
-/// of a shard, which ended at a saved trace.
+/// `None` if it cannot be the report of a seeded run.
 pub fn extent(text: &str) -> Option<Extent> {
     #[derive(Deserialize)]
     struct Document {
@@ -76,7 +77,7 @@ pub fn extent(text: &str) -> Option<Extent> {
     let document: Document = serde_json::from_str(text).ok()?;
     match document.measurements {
         Some(share) => Some(share.shard.map_or(Extent::Whole, |_| Extent::Shard)),
-        None => (document.verdict == "fail").then_some(Extent::Shard),
+        None => (document.verdict == "fail").then_some(Extent::Unknown),
     }
 }
 

@@ -71,6 +71,12 @@ pub fn painted(report: &Report, paint: Paint) -> String {
     lines.join("\n") + "\n"
 }
 
+/// Whether a text holds what [`plain`] writes, in this release or an earlier one.
+pub fn is_matrix(text: &str) -> bool {
+    let has = |start| text.lines().any(|line| line.starts_with(start));
+    has("crdtkit ") && has("FAILURES: ")
+}
+
 /// For a test runner: the failures alone, if there are any and no more was asked for.
 pub fn for_test(report: &Report) -> String {
     if report.failures.is_empty() || report.opens_steps {
