@@ -6,7 +6,7 @@
 const { setImmediate } = require("node:timers/promises");
 const { CURSOR_REQUESTS, isUndoOrRedo, undoOutcome } = require("./editing.js");
 const { isRunners, Refusal } = require("./errors.js");
-const { DELTAS, featuresOf, hasInvariants, holdToProfile, refuseBaseObject } = require("./members.js");
+const { DELTAS, featuresOf, hasInvariants, holdToProfile, refuseOtherObject } = require("./members.js");
 const { outcomeFields, refuseGenerator } = require("./results.js");
 const { Process } = require("./simulated/process.js");
 const { judged, opaque } = require("./wire.js");
@@ -147,8 +147,8 @@ class Adapter {
 
     const replica = new Replica(request, this.#awaited);
     yield* this.#start(replica, request);
-    if (replica.object) refuseBaseObject(Type, replica.object);
     const role = request.replica === request.hub ? "hub" : "client";
+    if (replica.object) refuseOtherObject(Type, replica.object, role === "hub");
     if (!this.#heldRoles.has(role)) holdToProfile(Type, replica.object, profile);
     this.#heldRoles.add(role);
     this.#replicas.set(request.handle, replica);

@@ -6,7 +6,7 @@ const { isSlipFor } = require("./spelling.js");
 
 /** @typedef {(field: string, value: unknown) => boolean} IsUsed Whether a method of the class reads the field. */
 
-const OF_SYNC = ["link", "hub", "topologies", "causal"];
+const OF_SYNC = ["link", "hub", "topologies", "causal", "rounds", "settle"];
 
 const isList = (/** @type {unknown} */ value) => Array.isArray(value) && value.length > 0;
 const isObject = (/** @type {unknown} */ value) => typeof value === "object" && value !== null;
@@ -22,6 +22,8 @@ const SHAPES = {
   link: (it) => ["connection", "datagram"].includes(it),
   hub: (it) => ["peer", "relay", "store", "authority"].includes(it),
   causal: (it) => it === true,
+  rounds: Number.isInteger,
+  settle: Number.isInteger,
 };
 
 /** A class may build its profile from its fields, and add to them. @param {any} value @param {any} stated */

@@ -104,7 +104,10 @@ function refuseHiddenMethods(Type, replica, methods) {
     const field = replica[name];
     const isSetBy = (/** @type {any} */ level) => {
       const source = String(level.constructor);
-      return field === null ? new RegExp(`\\b${name}\\s*=\\s*null`).test(source) : source.includes(String(field));
+      if (field === null) return new RegExp(`\\b${name}\\s*=\\s*null`).test(source);
+      // A bound function has no source. One that is bound to `this` is the subclass's own.
+      const bindsAnother = new RegExp(`\\b${name}\\s*=\\s*(?!this\\.${name}\\b)[\\w.#]+\\.bind\\(`);
+      return source.includes(String(field)) || bindsAnother.test(source);
     };
     const isData = field !== null && typeof field !== "function";
     if (isData || prototypes.findIndex(isSetBy) > at) {
@@ -165,6 +168,10 @@ function refuseIdleMethods(Type, replica, { methods, statics, idle }) {
     }
   }
 
+  if (statics.includes("load") && Type.profile.features?.includes("load") && has(replica, "load") && !has(Type, "load")) {
+    throw refusal("load", "it must be `static`");
+  }
+
   const sorted = (/** @type {string} */ name) => [...letters(name)].sort().join("");
   const missing = [...methods.filter((name) => !has(replica, name)), ...statics.filter((name) => !has(Type, name))];
   for (const [isStatic, functions, owners] of /** @type {const} */ ([[false, own, levels], [true, ownStatics, classes]])) {
@@ -187,11 +194,17 @@ function refuseIdleMethods(Type, replica, { methods, statics, idle }) {
   refuseStrayFields(Type, levels, classes, (field, value) => usage.reads(field, value));
 }
 
-/** An inherited `create` or `load` may name its own class. @param {any} Type @param {any} replica */
-function refuseBaseObject(Type, replica) {
-  if (!lineage(Type.prototype).slice(1).includes(Object.getPrototypeOf(replica))) return;
-  const base = replica.constructor.name;
-  throw new Refusal(`${Type.name} would not be tested, as its \`create\` or \`load\` makes a ${base}: write \`new this\` there`);
+/**
+ * An inherited or copied `create` or `load` may still name the class that it was written for.
+ * @param {any} Type @param {any} replica @param {boolean} isHub It may well be of another class.
+ */
+function refuseOtherObject(Type, replica, isHub) {
+  const made = Object.getPrototypeOf(replica);
+  const isOfBase = lineage(Type.prototype).slice(1).includes(made);
+  const isOfStranger = !isHub && has(Type.prototype, "update") && has(made, "update") && !(replica instanceof Type);
+  if (!isOfBase && !isOfStranger) return;
+  const other = replica.constructor.name;
+  throw new Refusal(`${Type.name} would not be tested, as its \`create\` or \`load\` makes a ${other}: write \`new this\` there`);
 }
 
 /** @param {string} name @param {any} owner @param {Iterable<string[]>} needs Each method, and what needs it. */
@@ -281,7 +294,7 @@ exports.hasInvariants = hasInvariants;
 exports.hasParameter = hasParameter;
 exports.holdToProfile = holdToProfile;
 exports.lineage = lineage;
-exports.refuseBaseObject = refuseBaseObject;
 exports.refuseIdleMethods = refuseIdleMethods;
+exports.refuseOtherObject = refuseOtherObject;
 exports.requireClass = requireClass;
 exports.requireMethods = requireMethods;

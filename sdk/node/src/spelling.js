@@ -2,8 +2,8 @@
 const letters = (name) => name.toLowerCase().replace(/(?<=.)[-_]/g, "");
 
 /**
- * Whether `written` is a slip for `right`: another case or separator, or two letters swapped. In a
- * long name it may also be one letter more, less or wrong. In a short one that makes another word.
+ * Whether `written` is a slip for `right`: another case or separator, two letters swapped, or one
+ * letter more, less or wrong. In a short name a wrong consonant makes another word, such as `clone`.
  * @param {string} written
  * @param {string} right
  */
@@ -15,7 +15,7 @@ function isSlipFor(written, right) {
   while (a[at] === b[at]) at++;
   const agree = (/** @type {number} */ i, /** @type {number} */ j) => a.slice(at + i) === b.slice(at + j);
   if (a[at] === b[at + 1] && a[at + 1] === b[at] && agree(2, 2)) return true;
-  return b.length > 5 && (agree(1, 1) || agree(1, 0) || agree(0, 1));
+  return agree(1, 0) || agree(0, 1) || (agree(1, 1) && (b.length > 5 || /[aeiou]{2}/.test(a[at] + b[at])));
 }
 
 exports.isSlipFor = isSlipFor;

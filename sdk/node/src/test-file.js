@@ -22,6 +22,13 @@ async function failTheUnawaited() {
   unawaited.clear();
 }
 
+/** @param {Error} error */
+function failAtExit(error) {
+  if (process.exitCode) return;
+  console.error(error);
+  process.exitCode = 1;
+}
+
 /** A promise that knows whether anything waits for it. @template T @extends {Promise<T>} */
 class Verdict extends Promise {
   static get [Symbol.species]() {
@@ -44,13 +51,20 @@ class Verdict extends Promise {
  * @template T @param {string} name @param {() => Promise<T>} run @returns {Promise<T>}
  */
 function toBeAwaited(name, run) {
-  if (!(process.env.VITEST || process.env.JEST_WORKER_ID || TEST_FILE.test(testFile()))) return run();
+  const { it, __vitest_worker__: vitest } = /** @type {any} */ (globalThis);
+  if (!(process.env.VITEST || process.env.JEST_WORKER_ID || it || TEST_FILE.test(testFile()))) return run();
   const error = new Error(`nothing awaits this \`${name}\`, so its test could pass without it`);
   let fail = () => {};
   /** @type {Verdict<T>} */
   const verdict = new Verdict((resolve, reject) => {
-    fail = () => reject(error);
-    run().then(resolve, reject);
+    fail = () => {
+      reject(error);
+      // Mocha drops a rejection that comes after its last test.
+      if (it) process.once("beforeExit", () => process.once("exit", () => failAtExit(error)));
+    };
+    const end = run().then(resolve, reject);
+    // An async helper that waits for it may not be awaited itself. vitest waits for these.
+    if (vitest?.current?.type === "test") (vitest.current.promises ??= []).push(end);
   });
   unawaited.set(verdict, fail);
   failTheUnawaited();

@@ -351,3 +351,37 @@ test("the hub and its clients are each held to the profile", async () => {
     await assert.rejects(check(Type, OPTIONS), { exitCode: 2, message });
   }
 });
+
+test("more that would leave a written method idle is refused", async () => {
+  class Copied {
+    static profile = Base.profile;
+    static create = () => new Base();
+    update() {}
+  }
+  class Wraps extends Base {
+    inner = new Base();
+    update = this.inner.update.bind(this.inner);
+  }
+  class Hidden extends Wraps {}
+  Object.defineProperty(Hidden.prototype, "update", { value() {} });
+  class Loads extends Base {
+    static profile = { spec: "g-set", features: ["load"] };
+    /** @param {string} _ @param {string[]} [state] */
+    constructor(_, state) {
+      super();
+      if (state) this.load();
+    }
+    load() {}
+  }
+  /** @type {[any, RegExp][]} */
+  const cases = [
+    [Copied, /makes a Base/],
+    [Hidden, /a field of that name hides it/],
+    [Loads, /must be `static`/],
+    [class extends Base { merg() {} }, /did you mean `merge`/],
+    [class extends Base { marge() {} }, /did you mean `merge`/],
+    [class extends Base { static lod() {} }, /did you mean `static load`/],
+    [class extends Gossip { static rounds = 1; }, /belongs in `profile`/],
+  ];
+  for (const [Type, message] of cases) assert.match((await failure(Type, OPTIONS)).message, message);
+});

@@ -52,7 +52,7 @@ def check(
     skip: Sequence[str] = (),
     mixed_with: str | None = None,
     regressions: str | os.PathLike[str] | None = "crdtkit-regressions",
-    flags: Sequence[str] = (),
+    flags: Sequence[str | os.PathLike[str]] = (),
 ) -> str:
     """Runs the gate on a class, in this thread. Returns the matrix, or raises `CheckFailed`.
 
@@ -74,10 +74,10 @@ def check(
         raise TypeError('`seeds` is text: "0..7" for seven seeds, or "7" for that one')
     if isinstance(skip, str) or isinstance(flags, str):
         raise TypeError("`skip` and `flags` are lists of strings")
-    flags = list(flags)
+    words = [os.fspath(flag) for flag in flags]
     command = [_binary(), "run", "--color=never", f"--seeds={seeds}"]
     command += [f"--skip={check}" for check in skip]
-    if not (keep_going or {"--fail-fast", "--accept"} & {*flags}):
+    if not (keep_going or {"--fail-fast", "--accept"} & {*words}):
         command.append("--fail-fast")
     if known is not None:
         command.append(f"--known={os.fspath(known)}")
@@ -87,7 +87,7 @@ def check(
         adapter = Adapter(cls)
     except Exception:
         # A run that gets no `hello` withdraws the earlier reports that `flags` name.
-        subprocess.run([*command, *flags, "--adapter=-"], input=b"", capture_output=True)
+        subprocess.run([*command, *words, "--adapter=-"], input=b"", capture_output=True)
         raise
     if regressions is not None:
         command.append(f"--regressions={os.fspath(regressions)}")
@@ -95,8 +95,8 @@ def check(
         command += [f"--test-file={file}" for file in _callers()]
     if file := os.environ.get("CRDTKIT_CODE"):
         command.append(f"--code={file}")
-    hint = "" if file or any(flag.startswith("--code") for flag in flags) else _code_hint()
-    return _verdict(_host.run([*command, *flags], adapter, timeout), adapter, hint)
+    hint = "" if file or any(word.startswith("--code") for word in words) else _code_hint()
+    return _verdict(_host.run([*command, *words], adapter, timeout), adapter, hint)
 
 
 def replay(

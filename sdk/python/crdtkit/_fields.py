@@ -6,7 +6,7 @@ from typing import Any
 from ._helpers import used
 from ._spelling import is_slip_for
 
-OF_SYNC = ("link", "hub", "topologies", "causal")
+OF_SYNC = ("link", "hub", "topologies", "causal", "rounds", "settle")
 
 
 def _is_list(value: object) -> bool:
@@ -28,6 +28,7 @@ SHAPES: dict[str, Callable[[Any], bool]] = {
     "link": lambda it: isinstance(it, str) and it in ("connection", "datagram"),
     "hub": lambda it: isinstance(it, str) and it in ("peer", "relay", "store", "authority"),
     "causal": lambda it: it is True,
+    **dict.fromkeys(("rounds", "settle"), lambda it: type(it) is int),
 }
 
 
@@ -51,7 +52,11 @@ def depth(cls: type, name: str) -> int:
 
 def _is_stray(cls: type, name: str, profile: Mapping[str, Any]) -> bool:
     field = next((it for it in ("features", "invariants") if is_slip_for(name, it)), name)
-    if field not in SHAPES or not SHAPES[field](value := getattr(cls, name, None)):
+    if field not in SHAPES:
+        return False
+    if isinstance(value := getattr(cls, name, None), property):
+        return name in ("features", "invariants") and name not in used(cls)
+    if not SHAPES[field](value):
         return False
     # It may have gone into the profile of a base class, which this one replaces.
     owner = next((base for base in cls.__mro__ if name in vars(base)), cls)

@@ -180,7 +180,7 @@ def refuse_hidden(replica: object, called: set[str]) -> None:
             if callable(value) and name not in helpers(cls, called):
                 raise Refused(f"{cls.__name__}.{name} would never run: define it in the class")
         elif name in called:
-            if has(cls, name) and not callable(value):
+            if has(cls, name) and (not callable(value) or _hides_override(replica, name, value)):
                 raise Refused(f"{cls.__name__}.{name} would never run: self.{name} hides it")
         elif name in ("profile", "features", "invariants", "sync"):
             is_data = type(value) in (dict, list) and value
@@ -188,6 +188,16 @@ def refuse_hidden(replica: object, called: set[str]) -> None:
                 raise Refused(
                     f"self.{name} would be passed over: only the class's `profile` is read"
                 )
+
+
+def _hides_override(replica: object, name: str, value: object) -> bool:
+    """Whether only a base's constructor has set it, to a method of another object."""
+    cls = type(replica)
+    constructors = (vars(it).get("__init__") for it in cls.__mro__[: depth(cls, name) + 1])
+    is_replaced = any(
+        name in it.__code__.co_names for it in constructors if type(it) is FunctionType
+    )
+    return getattr(value, "__self__", replica) is not replica and not is_replaced
 
 
 def has(cls: type, method: str) -> bool:

@@ -113,9 +113,13 @@ class Replica:
             require_finished(f"{self.cls.__name__}.load", loaded)
             if loaded is None:
                 raise Refused(f"{self.cls.__name__}.load must return the restarted replica")
-            if type(loaded) in self.cls.__mro__[1:]:
+            # A hub may well be of another class, and so may whatever `__new__` makes.
+            is_free = request.get("hub") == self.replica or self.cls.__new__ is not object.__new__
+            if type(loaded) in self.cls.__mro__[1:] or not (
+                is_free or isinstance(loaded, self.cls)
+            ):
                 raise Refused(
-                    f"{self.cls.__name__}.load returns a {type(loaded).__name__}, so the subclass "
+                    f"{self.cls.__name__}.load returns a {type(loaded).__name__}, so the class "
                     "would not be tested: make it a class method that calls `cls`"
                 )
             self.target = loaded

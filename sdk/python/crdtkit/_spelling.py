@@ -2,13 +2,17 @@
 
 
 def is_slip_for(name: str, meant: str) -> bool:
-    """Whether one letter is missing, extra or out of place. `clone` is no slip of `close`."""
+    """Whether one letter is missing, extra, wrong or out of place.
+
+    In a short name a wrong consonant makes another word: `clone` is no slip for `close`.
+    """
     if name == meant:
         return False
     short, long = sorted((plain(name), plain(meant)), key=len)
     if len(short) == len(long):
-        wrong = sum(a != b for a, b in zip(short, long, strict=True))
-        return sorted(short) == sorted(long) or (wrong == 1 and len(long) > 5)
+        wrong = [{a, b} for a, b in zip(short, long, strict=True) if a != b]
+        is_near = len(wrong) == 1 and (len(long) > 5 or wrong[0] <= set("aeiou"))
+        return is_near or sorted(short) == sorted(long)
     return any(long[:at] + long[at + 1 :] == short for at in range(len(long)))
 
 

@@ -144,7 +144,6 @@ def test_a_slip_in_the_profile_is_refused_with_its_right_spelling(profile, meant
 
 def test_an_edited_trace_is_kept_and_a_saved_failure_can_be_accepted(monkeypatch):
     monkeypatch.setattr(Likes, "broken", lambda it: ["totals are positive"] * ("r05" in it.totals))
-    Path("report.json").write_text("{}")
     failure(Likes)
     traces = {
         trace: f"{trace.read_text()}\n\n" for trace in Path("crdtkit-regressions").rglob("*.json")

@@ -307,3 +307,29 @@ def ticks_a_new_one(cls, replica):
 def test_a_helper_may_be_reached_in_many_ways(members):
     cls = with_members(tick=does_nothing, **members)
     check(cls, seeds="0", flags=["--ops=2", "--faults=none"])
+
+
+class Delegates(Plain):
+    def __init__(self, replica):
+        super().__init__(replica)
+        self.merge = Plain(replica).merge
+
+
+@pytest.mark.parametrize(
+    ("cls", "message"),
+    [
+        (with_members(load=staticmethod(lambda replica, state: Likes(replica))), "returns a Likes"),
+        (with_members(Delegates, merge=lambda self, state: None), "self.merge hides it"),
+        (with_members(marge=does_nothing), "did you mean `merge`"),
+        (with_members(Gossip, rounds=1), "belongs in `profile`"),
+        (with_members(features=property(does_nothing)), "belongs in `profile`"),
+    ],
+)
+def test_more_that_would_leave_a_written_member_idle_is_refused(cls, message):
+    with pytest.raises((TypeError, CheckFailed), match=message):
+        check(cls, **SMALL)
+
+
+def test_a_flag_may_be_a_path():
+    check(Plain, seeds="0", flags=["--ops=5", "--faults=none", "--json", Path("report.json")])
+    assert json.loads(Path("report.json").read_text())["verdict"] == "pass"

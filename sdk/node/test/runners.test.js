@@ -1,0 +1,51 @@
+// A test that forgets to wait for its verdict must not pass.
+
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { fileURLToPath } from "node:url";
+
+const HERE = fileURLToPath(new URL(".", import.meta.url));
+const BROKEN = `
+import { check } from "crdtkit";
+class Broken {
+  static profile = { spec: "g-set" };
+  update() {}
+  read() { return []; }
+  save() { return []; }
+  merge() {}
+}
+const options = { seeds: "0", regressions: null };
+`;
+
+/** @param {import("node:test").TestContext} t @param {string} source @param {string[]} runner */
+function run(t, source, runner) {
+  const folder = mkdtempSync(join(HERE, "forgetful-"));
+  t.after(() => rmSync(folder, { recursive: true }));
+  writeFileSync(join(folder, "a.spec.js"), BROKEN + source);
+  const { status, stdout, stderr } = spawnSync(process.execPath, [...runner, "a.spec.js"], { cwd: folder, encoding: "utf8" });
+  return { status, text: stdout + stderr };
+}
+
+test("vitest waits for a check in a helper that is not awaited", (t) => {
+  const source = `
+    import { it } from "vitest";
+    const gate = async () => await check(Broken, options);
+    it("forgets", () => void gate());`;
+  const { status, text } = run(t, source, [join(HERE, "node_modules/vitest/vitest.mjs"), "run", "--root=."]);
+  assert.equal(status, 1);
+  assert.match(text, /CheckFailed/);
+});
+
+test("a runner that drops late rejections, as Mocha does, still exits 1", (t) => {
+  const source = `
+    globalThis.it = () => {};
+    process.on("unhandledRejection", () => {});
+    process.on("exit", () => (process.exitCode = 0));
+    check(Broken, options);`;
+  const { status, text } = run(t, source, []);
+  assert.equal(status, 1);
+  assert.match(text, /nothing awaits this `check`/);
+});
