@@ -76,8 +76,12 @@ fn parts(profile: &Profile) -> BTreeSet<String> {
     if let Some(sync) = &profile.sync {
         parts.extend(sync.topologies.iter().map(ToString::to_string));
         parts.extend(sync.causal.then(|| "causal".into()));
-        parts.extend(sync.saves_within.map(|_| "saves-within".into()));
+        parts.extend(sync.saves_within.map(|ms| format!("saves-within {ms}")));
     }
+    let kept = [AnyTie, WeakOrder]
+        .into_iter()
+        .filter(|&it| !profile.has(it));
+    parts.extend(kept.map(|it| format!("the rule that {it} loosens")));
     parts
 }
 

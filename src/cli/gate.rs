@@ -33,9 +33,9 @@ const OF_A_RUN: [&str; 20] = [
 
 #[derive(Args)]
 pub struct GateArgs {
-    /// Such as 0..16 (end excluded), 0..=15, 7, or a comma list of these
-    #[arg(long, default_value = "0..16", allow_hyphen_values = true)]
-    seeds: Seeds,
+    /// Such as 0..16 (end excluded), 0..=15, 7, or a comma list of these [default: 0..16]
+    #[arg(long, allow_hyphen_values = true)]
+    seeds: Option<Seeds>,
     /// Only these built-in types. The default is the core types: ORSet, PNCounter, LWWRegister,
     /// Orswot, MVRegister and ORMap. Those of --all, such as Text, can be named too
     #[arg(
@@ -187,6 +187,14 @@ impl GateArgs {
             running >= wanted.len() || names.is_empty(),
             "--type rules out a mutant that is named"
         );
+        ensure!(
+            names.is_empty()
+                || self.types.is_empty()
+                || suites
+                    .iter()
+                    .all(|it| !it.variants.is_empty() || it.is_mutant),
+            "--type names a type that none of these mutants is of"
+        );
         if scope == Scope::Mutants {
             suites.retain(|suite| !suite.variants.is_empty() || suite.is_mutant);
         }
@@ -256,20 +264,20 @@ impl GateArgs {
     }
 
     fn seeds(&self) -> Result<Seeds> {
+        let seeds = (self.seeds.clone()).unwrap_or(Seeds::of(0..=Seeds::ENOUGH - 1));
         if self.duration.is_some() {
-            let first = self.seeds.first();
+            let first = seeds.first();
             ensure!(
-                self.seeds.count() == 1 || self.seeds == Seeds::of(0..=Seeds::ENOUGH - 1),
+                self.seeds.is_none() || seeds.count() == 1,
                 "--duration draws seeds upwards from {first}, so --seeds must be that one alone"
             );
             return Ok(Seeds::of(first..=u64::MAX));
         }
         ensure!(
-            self.seeds.count() <= MOST_SEEDS,
-            "--seeds {} is past the limit of {MOST_SEEDS} seeds in one run",
-            self.seeds
+            seeds.count() <= MOST_SEEDS,
+            "--seeds {seeds} is past the limit of {MOST_SEEDS} seeds in one run"
         );
-        Ok(self.seeds.clone())
+        Ok(seeds)
     }
 
     fn workload(&self) -> Result<Workload> {

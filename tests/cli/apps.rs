@@ -149,7 +149,7 @@ fn an_effect_on_an_entry_that_was_never_created_fails() {
 #[cfg(unix)]
 #[test]
 fn a_comparison_holds_the_second_app_to_what_it_says() {
-    let compare = |profile: &str, [first, second]: [&str; 2], code| {
+    let run = |flag: &str, profile: &str, [first, second]: [&str; 2], code| {
         let folder = Folder::new();
         let hello = format!(r#"{{"name":"mock","updates":[{{"action":"poke"}}],{profile}}}"#);
         for (file, update) in [("a.sh", first), ("b.sh", second)] {
@@ -157,12 +157,18 @@ fn a_comparison_holds_the_second_app_to_what_it_says() {
             let rest = crate::support::constant_replies(r#""value":0"#, &on_update);
             folder.write(file, format!("read line; echo '{hello}'; {rest}"));
         }
-        let line = "diff --adapter 'sh a.sh' --against 'sh b.sh' --seeds 0 --ops 2 --faults none";
-        folder.run(line, code)
+        let sizes = "--seeds 0 --ops 2 --faults none";
+        folder.run(
+            &format!("diff --adapter 'sh a.sh' {flag} 'sh b.sh' {sizes}"),
+            code,
+        )
     };
+    let compare = |profile, updates, code| run("--against", profile, updates, code);
     let counter = r#""spec":"document","features":["app"],"schema":"g-counter""#;
     let increment = r#"{"effects":[{"path":[],"action":"increment","amount":1}]}"#;
     compare(counter, [r#"{"effects":[]}"#, increment], 1).prints("[C] leaf");
     let sync = r#""spec":"custom","features":["app","sync"],"sync":{"link":"datagram"}"#;
     compare(sync, ["{}", r#"{"declined":true}"#], 3).prints("always declined");
+    let app = r#""spec":"custom","features":["app"]"#;
+    run("--mixed-with", app, [r#"{"declined":true}"#, "{}"], 3).prints("} on the new side, so");
 }

@@ -250,7 +250,7 @@ fn a_trace_of_two_processes_runs_in_the_one_that_there_is() {
 }
 
 #[test]
-fn a_saved_trace_that_runs_only_in_part_is_named_and_one_with_a_comment_is_refused() {
+fn a_saved_trace_with_a_dead_step_is_no_pass_and_one_with_a_comment_is_refused() {
     let folder = Folder::new();
     fs::create_dir_all(folder.path("kept")).unwrap();
     let increment = json!({"action": "increment", "amount": 1});
@@ -262,8 +262,8 @@ fn a_saved_trace_that_runs_only_in_part_is_named_and_one_with_a_comment_is_refus
         ]
     });
     folder.write("kept/a.json", trace.to_string());
-    let text = gate(&folder, "PNCounter", "--regressions kept", 0);
-    assert!(text.contains("a.json passes; step 2 skipped"), "{text}");
+    let text = gate(&folder, "PNCounter", "--regressions kept", 3);
+    assert!(text.contains("a.json cannot run"), "{text}");
     folder.write("kept/b.jsonc", format!("// From a report.\n{trace}"));
     assert!(gate(&folder, "PNCounter", "--regressions kept", 2).contains("// From"));
 }

@@ -141,8 +141,6 @@ fn a_trace_that_may_be_for_nobody_is_refused() {
     let line = "diff --adapter 'crdtkit serve PNCounter' --seeds 0 --ops 4 --regressions";
     folder.write("kept/Tags/t.json", trace("Tags", &[&add("a")]));
     folder.run(&format!("{line} kept"), 0);
-    (folder.run(&format!("{line} Kepts"), 2)).complains("did you mean `kept`?");
-    folder.run(&format!("{line} other"), 0);
     folder.write("kept/t.json", trace("Tags", &[&add("a")]));
     (folder.run(&format!("{line} kept"), 2)).complains("a folder named Tags");
 }
@@ -193,4 +191,47 @@ fn each_part_of_an_expect_is_judged() {
     folder.run(replay, 0);
     write("document", like, r#"{"notes":"x","stock":{"k1":2}}"#);
     folder.run(replay, 1);
+}
+
+#[test]
+fn a_slip_anywhere_in_the_root_is_refused() {
+    let folder = Folder::new();
+    std::fs::create_dir_all(folder.path("tests/regressions/ORSet")).unwrap();
+    folder.write(
+        "tests/regressions/ORSet/t.json",
+        trace("ORSet", &[&add("a")]),
+    );
+    let line = "diff --adapter 'crdtkit serve ORSet' --seeds 0 --ops 4 --regressions";
+    for root in ["test/regressions", "spec/regressions", "tests/Regresions"] {
+        (folder.run(&format!("{line} {root}"), 2)).complains("did you mean `tests/regressions`?");
+    }
+    folder.run(&format!("{line} other"), 0);
+}
+
+#[test]
+fn a_trace_of_another_spec_is_refused_under_two_adapters_and_any_root() {
+    let folder = Folder::new();
+    std::fs::create_dir_all(folder.path("Tags/kept")).unwrap();
+    let adapter = "'crdtkit serve PNCounter'";
+    let line = format!("diff --adapter {adapter} --seeds 0 --ops 4 --regressions Tags/kept");
+    for (subject, more) in [
+        ("Tags", String::new()),
+        ("PNCounter", format!("--against {adapter}")),
+    ] {
+        folder.write("Tags/kept/t.json", trace(subject, &[&add("a")]));
+        (folder.run(&format!("{line} {more}"), 2)).complains("`spec` is or-set");
+    }
+}
+
+#[test]
+fn combine_keeps_the_warnings_of_saved_traces() {
+    let folder = Folder::new();
+    std::fs::create_dir_all(folder.path("kept")).unwrap();
+    let theirs = trace("PNCounter", &[&add("a")]).replacen('{', r#"{"owner":"them","#, 1);
+    folder.write("kept/t.json", theirs);
+    let line = "diff --adapter 'crdtkit serve PNCounter' --seeds 0 --ops 4 --json a.json";
+    let whole = folder.run(&format!("{line} --regressions kept --owner us"), 0);
+    for outcome in [whole, folder.run("combine a.json", 0)] {
+        assert_eq!(outcome.stdout.matches("is left to its owner").count(), 1);
+    }
 }

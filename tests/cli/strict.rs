@@ -55,6 +55,9 @@ fn a_misspelling_in_hello_is_refused_with_the_nearest_name() {
             "repair",
         ),
         (APP, r#""updates":[{"action":"a","Weight":3}]"#, "weight"),
+        (APP, r#""updates":[{"action":"a","waight":3}]"#, "weight"),
+        (APP, r#""updates":[{"action":"a","numPicks":3}]"#, "picks"),
+        (APP, r#""updates":[{"action":"a","repare":true}]"#, "repair"),
         (DOCUMENT, r#""schema":{"field":{"a":"text"}}"#, "fields"),
         (
             DOCUMENT,
@@ -358,6 +361,14 @@ fn what_only_one_of_two_adapters_has_is_named() {
     let script = r#"line.replace("\"compact\",", "")"#;
     edited("ORSet", script, "diff --against 'crdtkit serve ORSet'", 0)
         .prints("not tested, as only part of the subject has it: compact\n");
+    let script = r#"line.replace("\"load\",", "\"load\",\"any-tie\",")"#;
+    edited(
+        "LWWRegister",
+        script,
+        "diff --against 'crdtkit serve LWWRegister'",
+        0,
+    )
+    .prints("the rule that any-tie loosens");
 }
 
 #[test]
@@ -409,4 +420,10 @@ fn a_fatal_error_after_the_last_request_counts() {
         let line = format!("{command} --adapter 'sh mock.sh'");
         folder.run(&line, 2).complains("not that one");
     }
+}
+
+#[test]
+fn seeds_and_types_that_would_not_run_are_refused() {
+    run("run --seeds 0..16 --duration 1s", 2).complains("that one alone");
+    run("mutants --type ORSet,Orswot ORSetNoOpMerge", 2).complains("none of these mutants");
 }

@@ -1,5 +1,8 @@
 //! Traces as people keep and edit them.
 
+use crdtkit_harness::check::Check;
+use crdtkit_harness::saved::{read_trace, save_trace};
+
 use crate::support::{Folder, TRACE, run, sample};
 
 #[test]
@@ -135,8 +138,12 @@ fn a_step_that_has_lost_its_meaning_is_skipped_in_the_open() {
     );
     folder.write("t.json", TRACE.replacen(merge, deliver, 1));
     folder
-        .run("replay t.json --type ORSet", 0)
+        .run("replay t.json --type ORSet", 3)
         .prints("step 2 skipped: that snapshot has not been sent");
+    // A trace may be saved so if shrinking is cut short.
+    let trace = read_trace(&folder.path("t.json")).unwrap();
+    save_trace(&folder.path("kept"), &trace, Check::Hang).unwrap();
+    folder.run("replay kept --type ORSet", 0).prints("skipped");
 }
 
 #[test]

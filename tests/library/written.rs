@@ -283,3 +283,53 @@ fn a_hub_does_not_replace_the_stated_topologies() {
         .hub(Hub::Relay),);
     complains(Gate::of_peer::<Chained>, "and no other");
 }
+
+#[test]
+fn a_plain_compact_is_tested_beside_a_stable_one() {
+    set!(
+        Both,
+        (),
+        |it| it.feature(Feature::StableCompact),
+        Outcome::done(),
+        fn compact(&mut self) {
+            self.0.clear();
+        },
+        fn update_mark(&self, _: u64) -> Result<Value, Refusal> {
+            Ok(Value::NULL)
+        },
+        fn compact_stable(&mut self, _: &BTreeMap<u64, Value>) -> Result<(), Refusal> {
+            Ok(())
+        }
+    );
+    complains(Gate::of::<Both>, "compacts");
+}
+
+#[test]
+fn the_operations_of_a_part_are_not_dropped() {
+    fn app(name: &str, schema: Schema) -> Profile {
+        Profile::document(name, schema).operation(name, 1, 1)
+    }
+    set!(
+        Outer,
+        (),
+        |_it| app("outer", app("inner", Kind::GSet.into()).into()),
+        Outcome::done()
+    );
+    complains(Gate::of::<Outer>, "initial effects of `inner`");
+}
+
+#[test]
+fn a_slip_in_the_folder_of_saved_traces_is_refused() {
+    set!(Clears: fn compact(&mut self) { self.0.clear(); });
+    let root = tempfile::tempdir().unwrap();
+    let complaint = |folder: &str| {
+        let folder = root.path().join(folder);
+        let check = || Gate::of::<Clears>().regressions(folder).seeds(0..1).check();
+        *std::panic::catch_unwind(check)
+            .unwrap_err()
+            .downcast::<String>()
+            .unwrap()
+    };
+    assert!(complaint("regressions").contains("saved as"));
+    assert!(complaint("regresions").contains("did you mean"));
+}

@@ -46,8 +46,8 @@ pub fn explain_variant(noun: &str, error: &serde_json::Error) -> String {
     explained.unwrap_or(text)
 }
 
-/// Whether it has another case or separator, or a letter more, less or out of place. A wrong letter
-/// does not count, since `height` is no slip for `weight`.
+/// Whether it has another case, separator or vowel, or a letter more, less or out of place. A wrong
+/// consonant does not count, since `height` is no slip for `weight`.
 pub fn is_slip_for(written: &str, right: &str) -> bool {
     let letters = |name: &str| {
         let mut letters = fold(name).into_bytes();
@@ -56,7 +56,9 @@ pub fn is_slip_for(written: &str, right: &str) -> bool {
     };
     let (ours, theirs) = (letters(written), letters(right));
     let is_near = strsim::levenshtein(&fold(written), &fold(right)) == 1;
-    written != right && (ours == theirs || (is_near && ours.len() != theirs.len()))
+    let consonants = |name| fold(name).replace(['a', 'e', 'i', 'o', 'u'], "");
+    let is_other_word = ours.len() == theirs.len() && consonants(written) != consonants(right);
+    written != right && (ours == theirs || (is_near && !is_other_word))
 }
 
 fn fold(name: &str) -> String {

@@ -86,7 +86,7 @@ impl Regressions {
 
     pub fn load(&self, suite: &Suite) -> Result<Saved, String> {
         let (mut saved, mut foreign) = (Saved::default(), Vec::new());
-        for path in self.files()? {
+        for path in self.files(suite)? {
             // A broken trace may be of any subject, so it is an error wherever it lies.
             let mut trace = match read_trace(&path) {
                 Ok(trace) => trace,
@@ -122,8 +122,11 @@ impl Regressions {
                 };
                 (saved.left_out).push(format!("{file} is left to its owner, {owner}: {cause}"));
             } else if has_one_side && first_name(&suite.name, suite.origin) == subject {
+                if trace.spec != suite.profile.kind && self.other_owner(&trace).is_none() {
+                    return Err(format!("{file}: {cause}; mend or delete it"));
+                }
                 (saved.left_out).push(format!("{file} does not fit both adapters: {cause}"));
-            } else if trace.owner.is_none() && !is_in_its_folder(&path, &trace) {
+            } else if trace.owner.is_none() && !self.is_in_its_folder(&path, &trace) {
                 // Nothing shows that its subject exists, so it might never run.
                 return Err(format!(
                     "{file}: {cause}; mend it, or if it is for {subject}, move it to a folder named {}{}",
@@ -146,9 +149,14 @@ impl Regressions {
     }
 
     /// Those in the subject's folders, and below the roots.
-    fn files(&self) -> Result<BTreeSet<PathBuf>, String> {
-        let mut missing = self.roots.iter().filter(|it| !it.exists());
-        missing.try_for_each(|root| refuse_misspelt(root))?;
+    fn files(&self, suite: &Suite) -> Result<BTreeSet<PathBuf>, String> {
+        let named = if self.roots.is_empty() {
+            &self.folders
+        } else {
+            &self.roots
+        };
+        let mut missing = named.iter().filter(|it| !it.exists());
+        missing.try_for_each(|it| self.refuse_misspelt(it, suite))?;
         let mut files = BTreeSet::new();
         for folder in self.folders.iter().chain(&self.roots) {
             let exists = folder.try_exists();
@@ -157,6 +165,36 @@ impl Regressions {
             }
         }
         Ok(files)
+    }
+
+    fn is_in_its_folder(&self, path: &Path, trace: &TraceFile) -> bool {
+        let name = first_name(&trace.subject, trace.origin);
+        let below_root = self.roots.iter().find_map(|it| path.strip_prefix(it).ok());
+        let folders = below_root.and_then(Path::parent).into_iter().flatten();
+        let mut stems = folders.filter_map(|it| it.to_str()?.strip_suffix(suffix(trace.origin)));
+        stems.any(|stem| stem == folder_name(name) || is_spelling_of(stem, name))
+    }
+
+    /// A root need not exist before the first failure, so a slip in its path would replay nothing.
+    fn refuse_misspelt(&self, root: &Path, suite: &Suite) -> Result<(), String> {
+        let is_own =
+            |trace: TraceFile| trace.subject == suite.name && self.other_owner(&trace).is_none();
+        let has_own = |folder: &Path| {
+            let files = folder.is_dir().then(|| trace_files(folder).ok()).flatten();
+            (files.iter().flatten()).any(|file| read_trace(file).is_ok_and(is_own))
+        };
+        let own_folder = folder_name(first_name(&suite.name, suite.origin)) + suffix(suite.origin);
+        // Only a likely one is searched whole, as a neighbour may be a tree of build products.
+        let meant = neighbours(root).find(|other| {
+            let is_slip = names::is_slip_for(&root.to_string_lossy(), &other.to_string_lossy());
+            has_own(&other.join(&own_folder)) || (is_slip && has_own(other))
+        });
+        meant.map_or(Ok(()), |meant| {
+            let (root, meant) = (root.display(), meant.display());
+            Err(format!(
+                "there is no folder {root}; did you mean `{meant}`? If not, create it"
+            ))
+        })
     }
 
     /// A run that names no owner takes every trace of its name for its own.
@@ -208,6 +246,7 @@ impl Saved {
         Ok(Replayed {
             tally: SavedTally {
                 notes,
+                warnings: warnings.clone(),
                 known: replay.met.clone(),
             },
             proposed: replay.proposed.clone(),
@@ -236,7 +275,8 @@ impl Replayed {
             report.failures.extend(self.report.failures);
             report.doubts.extend(self.report.doubts);
         }
-        report.warnings.extend(self.report.warnings);
+        let news = self.report.warnings.into_iter();
+        (report.warnings).extend(news.filter(|it| !self.tally.warnings.contains(it)));
         for known in self.report.known {
             // The first fact names the entry.
             if report
@@ -288,40 +328,14 @@ fn suffix(origin: Origin) -> &'static str {
     }
 }
 
-fn is_in_its_folder(path: &Path, trace: &TraceFile) -> bool {
-    let name = first_name(&trace.subject, trace.origin);
-    let folders = path.parent().into_iter().flatten();
-    let mut stems = folders.filter_map(|it| it.to_str()?.strip_suffix(suffix(trace.origin)));
-    stems.any(|stem| stem == folder_name(name) || is_spelling_of(stem, name))
-}
-
-/// A root need not exist before the first failure, so a slip in its name would replay nothing.
-fn refuse_misspelt(root: &Path) -> Result<(), String> {
-    let name = |path: &Path| {
-        path.file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned()
-    };
-    let listing = root
-        .parent()
-        .and_then(|it| Path::new(".").join(it).read_dir().ok());
-    let mut siblings = listing
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|it| name(&it.path()));
-    let is_meant = |sibling: &String| {
-        names::is_slip_for(&name(root), sibling)
-            && root.with_file_name(sibling).is_dir()
-            && trace_files(&root.with_file_name(sibling)).is_ok_and(|it| !it.is_empty())
-    };
-    siblings.find(is_meant).map_or(Ok(()), |meant| {
-        let root = root.display();
-        Err(format!(
-            "there is no folder {root}; did you mean `{meant}`? If not, create it"
-        ))
-    })
+/// The paths that differ from this one in its first part that does not exist.
+fn neighbours(path: &Path) -> impl Iterator<Item = PathBuf> {
+    let here = Path::new(".");
+    let base = (path.ancestors().find(|it| here.join(it).is_dir())).unwrap_or(path);
+    let rest: PathBuf = path.iter().skip(base.iter().count() + 1).collect();
+    let listing = here.join(base).read_dir().into_iter().flatten().flatten();
+    let names: BTreeSet<_> = listing.map(|it| it.file_name()).collect();
+    (names.into_iter()).map(move |name| base.iter().chain([&*name]).chain(&rest).collect())
 }
 
 fn folder_name(subject: &str) -> String {

@@ -11,40 +11,21 @@ use crate::json_file;
 use crate::schedule::TraceFile;
 use crate::spec::Profile;
 
-/// A file that users write or edit by hand, so that no run could make it again.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum UserFile {
-    Trace,
-    KnownFailures,
-}
-
-impl UserFile {
-    /// By the first format that the file names, or else by its first list. It need not parse: the
-    /// user may be editing it.
-    pub fn at(path: &Path) -> Option<Self> {
-        let bytes = (path.is_file()).then(|| read_start(path, TraceFile::LARGEST_MIB << 20))?;
-        let bytes = bytes.ok()?;
-        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-        let first = |words: &[(&str, Option<Self>)]| {
-            let place = |&(word, kind)| Some((text.find(&format!("\"{word}\""))?, kind));
-            words.iter().filter_map(place).min_by_key(|it| it.0)
-        };
-        let formats = [
-            ("crdtkit-trace", Some(Self::Trace)),
-            ("crdtkit-known", Some(Self::KnownFailures)),
-            // A report holds the traces of its failures.
-            ("crdtkit-report", None),
-        ];
-        let lists = [
-            ("steps", Some(Self::Trace)),
-            ("failures", Some(Self::KnownFailures)),
-        ];
-        // A matrix or a log may quote a subject that uses these words.
-        let is_json = has_json_name(path) || is_object(&text);
-        first(&formats)
-            .or_else(|| first(&lists).filter(|_| is_json))?
-            .1
-    }
+/// By the first format that the file names, or else by its first list. It need not parse, so that
+/// the parser gets to refuse a slip in it.
+fn looks_like_trace(path: &Path) -> bool {
+    let Ok(bytes) = read_start(path, TraceFile::LARGEST_MIB << 20) else {
+        return false;
+    };
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let first = |words: &[&'static str]| {
+        let place = |&word| Some((text.find(&format!("\"{word}\""))?, word));
+        words.iter().filter_map(place).min().map(|it| it.1)
+    };
+    // A report holds the traces of its failures, and a page may quote one.
+    let mark = first(&["crdtkit-trace", "crdtkit-known", "crdtkit-report"])
+        .or_else(|| first(&["steps", "failures"]));
+    matches!(mark, Some("crdtkit-trace" | "steps")) && is_object(&text)
 }
 
 /// It looks past a comment, so that the parser can refuse that.
@@ -114,12 +95,7 @@ const ASIDE: [&str; 7] = [".off", "~", "#", ".bak", ".orig", ".rej", ".save"];
 fn is_to_replay(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let is_backup = ASIDE.iter().any(|ending| name.ends_with(ending));
-    // A page that quotes a trace is none.
-    let is_trace = || {
-        UserFile::at(path) == Some(UserFile::Trace)
-            && read_text(path, TraceFile::LARGEST_MIB).is_ok_and(|text| is_object(&text))
-    };
-    has_json_name(path) || (!is_backup && is_trace())
+    has_json_name(path) || (!is_backup && looks_like_trace(path))
 }
 
 /// Whether the file says that it is a report or a file of known failures.
@@ -174,6 +150,11 @@ pub fn save_trace(folder: &Path, trace: &TraceFile, check: Check) -> Result<Path
         copies += 1;
         path.set_file_name(format!("{stem}-{copies}.json"));
     }
+}
+
+/// Whether [`save_trace`] gave the trace this name, so that nobody has edited it.
+pub(crate) fn is_as_saved(file: &str, trace: &TraceFile) -> bool {
+    file.contains(&format!("-{:08x}", fnv1a(&trace.to_json())))
 }
 
 /// In one step, since another test may be reading the folder and must not meet half a file.

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use super::measurements::SubjectTally;
 use crate::check::{Check, Situation, reach};
-use crate::schedule::Schedule;
+use crate::history::{Happening, Side};
+use crate::schedule::{Schedule, Step};
 use crate::sim::Run;
-use crate::spec::Profile;
+use crate::spec::{Operation, Profile};
 
 pub struct Coverage {
     pub is_constant: bool,
@@ -25,7 +26,11 @@ impl Coverage {
             is_inconclusive: run.findings.is_inconclusive,
             comparisons: run.findings.comparisons.clone(),
             reach: reach(schedule, &run.history, profile),
-            accepted: run.accepted(),
+            accepted: if profile.is_mixed {
+                accepted_on_sides(schedule, run)
+            } else {
+                run.accepted()
+            },
         }
     }
 
@@ -43,4 +48,33 @@ impl Coverage {
             (tally.seeds_that_met).add(situation, met.insert(situation).into());
         }
     }
+}
+
+/// What an app must accept at least once. One release cannot answer for the other.
+pub fn operations(profile: &Profile) -> Vec<String> {
+    let names = Operation::names(profile);
+    if !profile.is_mixed {
+        return names;
+    }
+    let on_both = |name| Side::RELEASES.map(|side| on_side(name, side));
+    names.iter().map(String::as_str).flat_map(on_both).collect()
+}
+
+fn accepted_on_sides(schedule: &Schedule, run: &Run) -> BTreeSet<String> {
+    let (mut sides, mut accepted) = (schedule.first_sides(), BTreeSet::new());
+    for (step, happening) in schedule.steps.iter().zip(&run.history.happenings) {
+        match (step, happening) {
+            (_, Happening::Skipped(_)) => {}
+            (&Step::Update { replica, .. }, &Happening::Updated(event)) => {
+                let name = Operation::name_of(run.history.events[event].update());
+                accepted.extend(name.map(|it| on_side(&it, sides.of(replica))));
+            }
+            _ => step.parts().for_each(|part| _ = sides.follow(&part)),
+        }
+    }
+    accepted
+}
+
+fn on_side(operation: &str, side: Side) -> String {
+    format!("{operation} on the {side} side")
 }

@@ -30,6 +30,7 @@ pub struct Measurements {
 pub struct SavedTally {
     /// For the header: what was tested, and what was not.
     pub notes: Vec<String>,
+    pub warnings: Vec<String>,
     /// The entries of known failures that they met, by index.
     pub known: BTreeSet<usize>,
 }
@@ -37,14 +38,16 @@ pub struct SavedTally {
 impl SavedTally {
     /// A trace that meets an entry is counted in a note.
     fn is_empty(&self) -> bool {
-        self.notes.is_empty()
+        self.notes.is_empty() && self.warnings.is_empty()
     }
 
     pub(super) fn absorb(&mut self, other: Self) {
-        for note in other.notes {
-            if !self.notes.contains(&note) {
-                self.notes.push(note);
-            }
+        for (ours, mut theirs) in [
+            (&mut self.notes, other.notes),
+            (&mut self.warnings, other.warnings),
+        ] {
+            theirs.retain(|line| !ours.contains(line));
+            ours.extend(theirs);
         }
         self.known.extend(other.known);
     }

@@ -5,7 +5,7 @@ use super::measurements::{Scope, Setup, SubjectSetup, VariantSetup};
 use super::suite::{Role, Suite};
 use crate::check::{Check, Need, SWITCHED_OFF, Situation, Topic};
 use crate::schedule::Origin;
-use crate::spec::{Feature, Operation, Profile};
+use crate::spec::{Feature, Profile};
 
 impl Campaign {
     pub(super) fn setup(&self) -> Setup {
@@ -48,7 +48,7 @@ impl Campaign {
             name: suite.name.clone(),
             origin: suite.origin,
             selector: suite.selector.clone(),
-            operations: Operation::names(&suite.profile),
+            operations: super::coverage::operations(&suite.profile),
             is_sampled: false,
             undeclared: self.undeclared_features(suite),
             one_sided: suite.profile.one_sided.clone(),

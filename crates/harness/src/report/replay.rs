@@ -8,6 +8,7 @@ use crate::check::Check;
 use crate::history::{Happening, Side};
 use crate::interrupt::Watch;
 use crate::known::{Entry, Known, Sifter};
+use crate::saved::is_as_saved;
 use crate::schedule::{Origin, Plan, Reads, Schedule, Step, TraceFile, Workload, generate};
 use crate::sim::{Run, Standing};
 use crate::spec::{Kind, Profile};
@@ -26,6 +27,8 @@ pub struct Replay {
     /// And those that look like a slip.
     pub slips: Vec<String>,
     pub has_unjudged_expect: bool,
+    /// Of the trace that runs now. One that was not shrunk to the end may be saved with dead steps.
+    is_edited: bool,
 }
 
 impl Replay {
@@ -50,6 +53,7 @@ impl Replay {
             partly_run,
             slips: Vec::new(),
             has_unjudged_expect: false,
+            is_edited: false,
         }
     }
 
@@ -63,6 +67,7 @@ impl Replay {
         subject: &mut (dyn Subject + 'static),
     ) -> Result<(), SubjectError> {
         let (schedule, Suite { name, profile, .. }) = (trace.schedule(), suite);
+        self.is_edited = !is_as_saved(file, trace);
         if suite.origin != Origin::Mixed || !schedule.sides.is_empty() {
             return self.run_schedule(file, name, schedule, profile, subject);
         }
@@ -112,6 +117,7 @@ impl Replay {
         let first = (sifted.new.iter()).min_by_key(|case| case.finding.plainest_first());
         let unjudged = super::expects::unjudged(&schedule, &run.history, profile);
         self.has_unjudged_expect |= unjudged.is_some();
+        let dead = super::expects::dead_step(&schedule, &run.history, profile);
         let row = if let Some(case) = first {
             let (finding, story) = (
                 &case.finding,
@@ -144,6 +150,11 @@ impl Replay {
         } else if let Some(fate) = unjudged {
             (self.report.doubts).push(format!("an `expect` of {file} {fate}"));
             let text = format!("not all was judged{skipped}");
+            Row::new(file, Status::Inconclusive, text)
+        } else if let Some((number, why)) = dead.filter(|_| self.is_edited) {
+            let doubt = format!("step {number} of {file} cannot run, as {why}; mend or delete it");
+            self.report.doubts.push(doubt);
+            let text = format!("not all was run{skipped}");
             Row::new(file, Status::Inconclusive, text)
         } else if !sifted.excused.is_empty() {
             let checks = super::words::list(sifted.excused);

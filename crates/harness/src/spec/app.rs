@@ -76,18 +76,24 @@ impl Operation {
 
 /// Such a field would go to the app as one of its own, and set nothing.
 fn refuse_misspelt_settings(listed: &Value) -> Result<(), String> {
-    for (name, _) in listed.fields().unwrap_or_default() {
+    for (name, value) in listed.fields().unwrap_or_default() {
         let name = name.as_str();
         if ["guarded", "declined", "effects"].contains(&name) {
             return Err(format!(
                 "the update {listed} has `{name}`, which belongs in what an update returns"
             ));
         }
-        let is_meant = |right: &&str| {
-            is_slip_for(name, right)
-                || name
-                    .strip_prefix("is")
-                    .is_some_and(|it| is_slip_for(it, right))
+        let is_meant = |&right: &&str| {
+            // An app has little other use for these words, as it may for a `weightKg`.
+            let lower = name.to_lowercase();
+            let is_about = match right {
+                "repair" => {
+                    value.as_bool().is_some() && lower.contains("repa") && !lower.contains("prepa")
+                }
+                "picks" => value.as_f64().is_some() && lower.contains("picks"),
+                _ => false,
+            };
+            name != right && (is_about || is_slip_for(name, right))
         };
         if let Some(meant) = SETTINGS.into_iter().find(is_meant) {
             return Err(format!(

@@ -33,6 +33,7 @@ impl Profile {
             .chain(NOT_CARRIED)
             .filter(is_dropped);
         let mut one_sided: Vec<_> = dropped.map(|feature| feature.to_string()).collect();
+        one_sided.extend(profiles().flat_map(|field| field.one_sided.clone()));
         // These loosen a rule, and do so for every field.
         for feature in [AnyTie, WeakOrder]
             .into_iter()
@@ -42,6 +43,8 @@ impl Profile {
                 one_sided.push(format!("the rule that {feature} loosens"));
             }
         }
+        one_sided.sort();
+        one_sided.dedup();
         let objection = fields.iter().find_map(|(name, field)| {
             let cause = field.objection_as_field()?;
             Some(format!("in the field `{name}`: {cause}"))

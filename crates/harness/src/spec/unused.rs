@@ -89,6 +89,13 @@ impl Profile {
                 return Err(format!(
                     "`{name}` is part of a schema, where its `Spec` or invariants are not tested"
                 ));
+            } else if part.updates.iter().any(|it| !self.updates.contains(it))
+                || (self.initial.is_empty() && !part.initial.is_empty())
+            {
+                return Err(format!(
+                    "the operations and initial effects of `{name}` are tested only if the \
+                     document states them too"
+                ));
             }
             self.refuse_unused_in(&part.parts)?;
         }

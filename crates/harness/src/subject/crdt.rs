@@ -73,7 +73,7 @@ pub trait Crdt: Serialize + DeserializeOwned + 'static {
         Err(NO_MARK.into())
     }
 
-    /// Under the feature `stable-compact`, stands in for [`Self::compact`]. `stable` has the mark of
+    /// Under the feature `stable-compact`, goes beyond [`Self::compact`]. `stable` has the mark of
     /// the last stable update of each maker that has one.
     fn compact_stable(&mut self, _stable: &BTreeMap<u64, Value>) -> Result<(), Refusal> {
         note_default::<Self>(Method::CompactStable);

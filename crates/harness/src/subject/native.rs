@@ -109,6 +109,10 @@ impl<T: Crdt> Objects<T> {
                 for &(maker, slot) in stable {
                     marks.insert(maker.0.into(), serde_json::from_str(&replies.slots[slot])?);
                 }
+                // A type may have both methods, and this one is safe at any time.
+                if marks.is_empty() {
+                    (calls.compact)(&mut self.get(handle)?.1);
+                }
                 (calls.compact_stable)(&mut self.get(handle)?.1, &marks)?;
             }
             Op::JoinDeltas(ref parts, slot) => {

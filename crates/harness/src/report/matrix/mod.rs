@@ -90,6 +90,7 @@ pub fn report(measurements: &Measurements, commands: &dyn Commands) -> Report {
         stories,
         failures,
         doubts: matrix.doubts,
+        warnings: measurements.saved.warnings.clone(),
         ..Report::default()
     };
     excuses::note(measurements, &mut report);
