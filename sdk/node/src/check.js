@@ -84,15 +84,16 @@ function replay(Type, trace, ...rest) {
 
 /** @param {any} Type @param {CheckOptions} options @param {unknown[]} rest @returns {Promise<string>} */
 async function runGate(Type, options, rest) {
-  requireOptions(options, rest);
-  const milliseconds = Math.ceil((options.timeout ?? 10) * 1000);
   try {
+    requireOptions(options, rest);
+    options.signal?.throwIfAborted();
     requireClass(Type);
   } catch (error) {
     // A run that gets no `hello` withdraws the earlier reports that `flags` name.
-    spawnSync(binary(), commandLine(Type, { ...options, regressions: null }, milliseconds));
+    if (Array.isArray(options?.flags)) spawnSync(binary(), ["run", "--adapter", "-", ...options.flags]);
     throw error;
   }
+  const milliseconds = Math.ceil((options.timeout ?? 10) * 1000);
   const code = process.env.CRDTKIT_CODE ? [`--code=${process.env.CRDTKIT_CODE}`] : [];
   const words = [...commandLine(Type, options, milliseconds), ...code];
   const hint = words.some((word) => word.startsWith("--code")) ? "" : codeHint();

@@ -130,7 +130,7 @@ class Conversation {
         this.#isSpoilt = false;
         this.#takesBatches = Boolean(request.batches);
         yield* this.adapter.close();
-        return judged({ ...(yield* this.adapter.hello()), batches: request.batches });
+        return judged({ ...(yield* this.adapter.hello()), extra: undefined, batches: request.batches });
       }
       if (this.#isSpoilt) return judged({ error: "an earlier call failed" });
       if ("kept-state" in request) request.state = decode(this.#kept[request["kept-state"]]);

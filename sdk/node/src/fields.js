@@ -13,7 +13,7 @@ const isObject = (/** @type {unknown} */ value) => typeof value === "object" && 
 
 /** For each field, whether a value looks meant for it. A class may have its own use for the name. @type {Record<string, (value: any) => boolean>} */
 const SHAPES = {
-  features: isObject,
+  features: (it) => isObject(it) || typeof it === "string",
   invariants: (it) => isObject(it) || typeof it === "function",
   sync: isObject,
   spec: (it) => typeof it === "string",

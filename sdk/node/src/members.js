@@ -199,12 +199,15 @@ function refuseIdleMethods(Type, replica, { methods, statics, idle }) {
  * @param {any} Type @param {any} replica @param {boolean} isHub It may well be of another class.
  */
 function refuseOtherObject(Type, replica, isHub) {
-  const made = Object.getPrototypeOf(replica);
+  if (replica instanceof Type) return;
+  const [made, other] = [Object.getPrototypeOf(replica), replica.constructor?.name];
   const isOfBase = lineage(Type.prototype).slice(1).includes(made);
-  const isOfStranger = !isHub && has(Type.prototype, "update") && has(made, "update") && !(replica instanceof Type);
-  if (!isOfBase && !isOfStranger) return;
-  const other = replica.constructor.name;
-  throw new Refusal(`${Type.name} would not be tested, as its \`create\` or \`load\` makes a ${other}: write \`new this\` there`);
+  const hasIdleMethods = !isHub && has(made, "update") && METHODS.some((name) => has(Type.prototype, name));
+  if (isOfBase || hasIdleMethods) {
+    throw new Refusal(`${Type.name} would not be tested, as its \`create\` or \`load\` makes a ${other}: write \`new this\` there`);
+  } else if (has(replica.constructor, "load") && !has(Type, "load")) {
+    throw new Refusal(`${other}.load would never run: give ${Type.name} a \`static load\` that calls it`);
+  }
 }
 
 /** @param {string} name @param {any} owner @param {Iterable<string[]>} needs Each method, and what needs it. */

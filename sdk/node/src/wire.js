@@ -8,6 +8,7 @@ const BIGINT = "crdtkit:bigint";
 const TAGGED_BIGINT = /\{"crdtkit:bigint":"(-?\d+)"\}/g;
 // No string can hold this, as its quotes would be escaped.
 const AMOUNT = /[{,]"amount":(\d+)[,}]/;
+const PRIVATE_FIELD = /\bthis\.#\w+\b(?!\s*\()/;
 
 /** Deeper data may be a cycle. */
 const MOST_LEVELS = 100;
@@ -38,6 +39,17 @@ function plain(value) {
   return value;
 }
 
+/** Refuses what JSON would show only in part, so that two different reads could look alike. @param {any} value */
+function whole(value) {
+  if (typeof value === "function" || typeof value === "symbol") throw new TypeError(`a ${typeof value} cannot be judged: use JSON data`);
+  if (typeof value !== "object" || !value || Array.isArray(value) || ArrayBuffer.isView(value)) return value;
+  const isOpaque = !Object.keys(value).length && Object.prototype.toString.call(value) !== "[object Object]";
+  if (isOpaque || PRIVATE_FIELD.test(String(value.constructor))) {
+    throw new TypeError(`a ${value.constructor.name} hides its data, and cannot be judged: return plain data, or give it a \`toJSON\``);
+  }
+  return value;
+}
+
 /** For what comes back to the type, such as a state. @param {unknown} data */
 function opaque(data) {
   if (isJson(data)) return JSON.stringify(data);
@@ -54,7 +66,10 @@ function judged(data) {
   if (isJson(data)) return JSON.stringify(data);
   const text = JSON.stringify(data ?? null, (_, value) => {
     if (types.isSet(value)) return [...value];
-    return types.isMap(value) ? Object.fromEntries(value) : plain(value);
+    if (!types.isMap(value)) return whole(plain(value));
+    const entries = Object.fromEntries(value);
+    if (Object.keys(entries).length < value.size) throw new TypeError("the keys of a Map are not distinct as strings: use an array of pairs");
+    return entries;
   });
   return text.replace(TAGGED_BIGINT, "$1");
 }

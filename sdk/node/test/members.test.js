@@ -294,6 +294,9 @@ test("a refused class leaves no earlier pass behind", async (t) => {
   await check(Base, options);
   await assert.rejects(check(/** @type {any} */ (class {}), options), /needs a static `profile`/);
   assert.equal(JSON.parse(readFileSync(report, "utf8")).verdict, "inconclusive");
+  await check(Base, options);
+  await assert.rejects(check(Base, /** @type {any} */ ({ ...options, keepgoing: true })), /unknown option/);
+  assert.equal(JSON.parse(readFileSync(report, "utf8")).verdict, "inconclusive");
 });
 
 test("a compact with an optional argument needs a declared feature", async () => {
@@ -376,6 +379,9 @@ test("more that would leave a written method idle is refused", async () => {
   /** @type {[any, RegExp][]} */
   const cases = [
     [Copied, /makes a Base/],
+    [class { static profile = Base.profile; static create = () => new Base(); compact() {} }, /makes a Base/],
+    [class { static profile = Base.profile; static create = () => new (class extends Base { static load() {} })(); }, /load would never run/],
+    [class extends Base { static features = "scalars"; }, /belongs in `profile`/],
     [Hidden, /a field of that name hides it/],
     [Loads, /must be `static`/],
     [class extends Base { merg() {} }, /did you mean `merge`/],
@@ -384,4 +390,29 @@ test("more that would leave a written method idle is refused", async () => {
     [class extends Gossip { static rounds = 1; }, /belongs in `profile`/],
   ];
   for (const [Type, message] of cases) assert.match((await failure(Type, OPTIONS)).message, message);
+});
+
+test("a read that JSON would show only in part is refused", async () => {
+  class Card {
+    #column = 1;
+    get column() {
+      return this.#column;
+    }
+    id = "c";
+  }
+  /** @type {[unknown, RegExp][]} */
+  const cases = [
+    [new Card(), /a Card hides its data/],
+    [/a/, /a RegExp hides its data/],
+    [() => 1, /a function cannot be judged/],
+    [new Map([[{}, 1], [{}, 2]]), /not distinct as strings/],
+  ];
+  for (const [part, message] of cases) {
+    class Reads extends Base {
+      /** @type {any} */
+      static profile = { spec: "custom", updates: [{ action: "add" }], extra: { part } };
+      read = () => ({ part });
+    }
+    assert.match((await failure(Reads, OPTIONS)).message, message);
+  }
 });

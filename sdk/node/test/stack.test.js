@@ -235,3 +235,19 @@ test("a library that is imported too early is named", (t) => {
     assert.equal(reply.fatal, true);
   }
 });
+
+test("a close that throws fails the run, and a compact that needs marks is refused", async () => {
+  class Throws extends SocketSet {
+    close() {
+      throw new Error("it cannot close");
+    }
+  }
+  await assert.rejects(check(Throws, OPTIONS), /it cannot close/);
+  class Marks extends withProfile({ features: ["compact"] }) {
+    /** @param {object} stable */
+    compact(stable) {
+      return stable;
+    }
+  }
+  await assert.rejects(check(/** @type {any} */ (Marks), OPTIONS), /gets no stable marks/);
+});

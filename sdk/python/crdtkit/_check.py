@@ -70,11 +70,16 @@ def check(
         flags: More flags of `crdtkit run`.
     """
     __tracebackhide__ = True  # For pytest, which then shows the test and the story alone.
-    if not isinstance(seeds, str):
-        raise TypeError('`seeds` is text: "0..7" for seven seeds, or "7" for that one')
-    if isinstance(skip, str) or isinstance(flags, str):
-        raise TypeError("`skip` and `flags` are lists of strings")
+    if isinstance(flags, str):
+        raise TypeError("`flags` is a list of strings")
     words = [os.fspath(flag) for flag in flags]
+    try:
+        _require_options(seeds, timeout, skip, regressions)
+        adapter = Adapter(cls)
+    except Exception:
+        # A run that gets no `hello` withdraws the earlier reports that `flags` name.
+        subprocess.run([_binary(), "run", "--adapter=-", *words], input=b"", capture_output=True)
+        raise
     command = [_binary(), "run", "--color=never", f"--seeds={seeds}"]
     command += [f"--skip={check}" for check in skip]
     if not (keep_going or {"--fail-fast", "--accept"} & {*words}):
@@ -83,12 +88,6 @@ def check(
         command.append(f"--known={os.fspath(known)}")
     if mixed_with is not None:
         command.append(f"--mixed-with={mixed_with}")
-    try:
-        adapter = Adapter(cls)
-    except Exception:
-        # A run that gets no `hello` withdraws the earlier reports that `flags` name.
-        subprocess.run([*command, *words, "--adapter=-"], input=b"", capture_output=True)
-        raise
     if regressions is not None:
         command.append(f"--regressions={os.fspath(regressions)}")
         command.append(f"--owner={_owner(cls)}")
@@ -97,6 +96,17 @@ def check(
         command.append(f"--code={file}")
     hint = "" if file or any(word.startswith("--code") for word in words) else _code_hint()
     return _verdict(_host.run([*command, *words], adapter, timeout), adapter, hint)
+
+
+def _require_options(seeds: object, timeout: object, skip: object, regressions: object) -> None:
+    if not isinstance(seeds, str):
+        raise TypeError('`seeds` is text: "0..7" for seven seeds, or "7" for that one')
+    if isinstance(skip, str):
+        raise TypeError("`skip` is a list of strings")
+    if not isinstance(timeout, int | float):
+        raise TypeError("`timeout` is a number of seconds")
+    if not isinstance(regressions, str | os.PathLike | None):
+        raise TypeError("`regressions` is a path, or None to switch it off")
 
 
 def replay(

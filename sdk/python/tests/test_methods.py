@@ -263,6 +263,10 @@ def test_a_refused_class_leaves_no_earlier_pass_behind():
     with pytest.raises(TypeError, match="no method `merge`"):
         check(with_members(merge=None), **options)
     assert json.loads(Path("report.json").read_text())["verdict"] == "inconclusive"
+    check(Plain, **options)
+    with pytest.raises(TypeError, match="number of seconds"):
+        check(Plain, timeout=None, **options)
+    assert json.loads(Path("report.json").read_text())["verdict"] == "inconclusive"
 
 
 def test_helpers_and_a_decorator_that_awaits_are_left_alone():

@@ -259,9 +259,9 @@ class StackAdapter {
 
   /** @param {string} name @param {any} owner */
   #refuseMarks(name, owner) {
-    if (typeof owner?.compact !== "function" || this.Type.profile.features?.includes("compact")) return;
-    if (hasParameter(owner.compact)) {
-      throw new Refusal(`${name} takes an argument, but a stack gets no stable marks. If it needs none, declare the feature \`compact\``);
+    if (typeof owner?.compact !== "function") return;
+    if (owner.compact.length || (hasParameter(owner.compact) && !this.Type.profile.features?.includes("compact"))) {
+      throw new Refusal(`${name} takes an argument, but a stack gets no stable marks. If it needs none, give it a default and declare the feature \`compact\``);
     }
   }
 
@@ -271,10 +271,15 @@ class StackAdapter {
     if (!replica) return;
     this.#replicas.delete(handle);
     const { process, object } = replica;
+    const hasCrashed = process.isDead;
     process.kill();
     if (typeof object?.close !== "function") return;
     await process.handle(() => process.network.disconnectAll());
-    await process.call("`close`", () => object.close());
+    // A dead process's errors count for nothing, but this call is the harness's own.
+    /** @type {unknown[]} */
+    const errors = [];
+    await process.call("`close`", () => new Promise((resolve) => resolve(object.close())).catch((error) => errors.push(error)));
+    if (errors.length && !hasCrashed) throw errors[0];
   }
 }
 
