@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
+use crdtkit_harness::names::is_slip_for;
 use crdtkit_harness::spec::Feature::{AnyTie, JoinDeltas, OneProcess, ReadInGap, WeakOrder};
 use crdtkit_harness::spec::{DeltaOrder, Due, Feature, Operation, Profile, SyncProfile};
 
@@ -78,6 +79,7 @@ fn parts(profile: &Profile) -> BTreeSet<String> {
         parts.extend(sync.causal.then(|| "causal".into()));
         parts.extend(sync.saves_within.map(|ms| format!("saves-within {ms}")));
     }
+    parts.extend((!profile.has(OneProcess)).then(|| "replicas in two processes".into()));
     let kept = [AnyTie, WeakOrder]
         .into_iter()
         .filter(|&it| !profile.has(it));
@@ -104,6 +106,15 @@ fn common_ground(ours: &Profile, theirs: &Profile) -> Result<Profile> {
         ours.initial == theirs.initial,
         "the adapters have different `initial` effects"
     );
+    let lone = |one: &Profile, other: &Profile| {
+        let names = one.invariants.keys().cloned();
+        Vec::from_iter(names.filter(|name| !other.invariants.contains_key(name)))
+    };
+    for name in lone(ours, theirs) {
+        if let Some(other) = lone(theirs, ours).iter().find(|it| is_slip_for(&name, it)) {
+            bail!("one adapter has the invariant `{name}` and the other `{other}`; spell it alike");
+        }
+    }
     let mut common = ours.clone();
     common.sync = sync(ours, theirs)?;
     common.features = features(ours, theirs);

@@ -131,9 +131,8 @@ fn parse_and_execute() -> Result<Status> {
     let matches = Cli::command().get_matches();
     let command = Cli::from_arg_matches(&matches)?.command;
     let arguments = matches.subcommand().map_or(&matches, |(_, it)| it);
-    refuse_lone_options(arguments)?;
     let paths = Paths::of(arguments);
-    let checked = paths.check();
+    let checked = refuse_lone_options(arguments).and_then(|()| paths.check());
     // Now, since a run that is killed could not do it later.
     withdraw::earlier_reports(&paths, "it has not finished, or was killed");
     (checked.and_then(|()| execute(command)))

@@ -71,9 +71,7 @@ fn roots(root: &Path, tests: &[PathBuf]) -> Result<(PathBuf, BTreeSet<PathBuf>)>
     let mut folders: BTreeSet<_> = files.flat_map(|it| up_to_top(&it, &here)).collect();
     let levels = here.ancestors().position(|it| folders.contains(it));
     let own = PathBuf::from_iter(repeat_n("..", levels.unwrap_or(0))).join(root);
-    if !tests.is_empty() || !own.exists() {
-        folders.extend(up_to_top(&here, &here));
-    }
+    folders.extend(up_to_top(&here, &here));
     let existing = |root: &Path| root.canonicalize().ok();
     let others = folders.iter().filter_map(|it| existing(&it.join(root)));
     let others = others

@@ -172,3 +172,27 @@ fn a_comparison_holds_the_second_app_to_what_it_says() {
     let app = r#""spec":"custom","features":["app"]"#;
     run("--mixed-with", app, [r#"{"declined":true}"#, "{}"], 3).prints("} on the new side, so");
 }
+
+#[cfg(unix)]
+#[test]
+fn each_leaf_of_an_app_must_be_reached() {
+    let hello = |more: &str| {
+        let schema = r#"{"fields":{"tags":"g-set","cards":{"entries":"g-counter"}}}"#;
+        format!(
+            r#""spec":"document","features":["app"],"schema":{schema},"updates":[{{"action":"a"}}]{more}"#
+        )
+    };
+    let vote = r#"{"path":["cards","c"],"action":"increment","amount":1}"#;
+    diff_mock(
+        &hello(&format!(r#","initial":[{vote}]"#)),
+        "{}",
+        r#""value":{}"#,
+        2,
+    )
+    .complains("cards/c, which no `create`");
+
+    let folder = Folder::new();
+    let widened = r#"s/"fields":{/"fields":{"idle":"text",/"#;
+    folder.write("a.sh", format!("crdtkit serve Kanban | sed -u '{widened}'"));
+    (folder.run("diff --adapter 'sh a.sh' --seeds 0", 3)).prints("reached */idle, so");
+}

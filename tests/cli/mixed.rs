@@ -181,7 +181,7 @@ fn sides_in_a_trace_are_checked_or_supplied() {
     replay(
         r#""origin":"mixed","sides":{"r01":"old","r02":"new"}"#,
         steps,
-        0,
+        3,
     )
     .prints("step 2 skipped: a live merge stays within a side");
     replay(r#""origin":"mixed","sides":{"r01":"old"}"#, steps, 2).complains("must put r02");

@@ -168,7 +168,13 @@ fn no_output_replaces_a_trace_or_known_failures() {
 fn an_output_replaces_only_an_earlier_one() {
     let folder = Folder::new();
     folder.write("b.json", TRACE);
-    folder.write("README.md", "It prints:\ncrdtkit replay\n");
+    let matrix = folder.run(GREEN, 0).stdout;
+    folder.write("NOTES.md", format!("{matrix}\nSigned off.\n"));
+    folder.run(&format!("{GREEN} --out NOTES.md"), 2);
+    folder.write("README.md", format!("It prints:\n{matrix}"));
+    for _ in 0..2 {
+        folder.run("replay b.json --out red.txt", 1);
+    }
     for line in [
         "replay --html README.md b.json",
         "replay b.json --out README.md",

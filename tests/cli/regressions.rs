@@ -202,10 +202,52 @@ fn a_slip_anywhere_in_the_root_is_refused() {
         trace("ORSet", &[&add("a")]),
     );
     let line = "diff --adapter 'crdtkit serve ORSet' --seeds 0 --ops 4 --regressions";
-    for root in ["test/regressions", "spec/regressions", "tests/Regresions"] {
+    let roots = [
+        "test/regressions",
+        "spec/regressions",
+        "tests/Regresions",
+        "regressions",
+        "tests/regressions/*",
+    ];
+    for root in roots {
         (folder.run(&format!("{line} {root}"), 2)).complains("did you mean `tests/regressions`?");
     }
+    (folder.run(&format!("{line} ~/regresions"), 2)).complains("no folder ~ to hold");
     folder.run(&format!("{line} other"), 0);
+    // The subject has been renamed.
+    let line = line.replace("ORSet", "Orswot");
+    (folder.run(&format!("{line} tests/regresions"), 2)).complains("did you mean");
+}
+
+#[test]
+fn a_root_in_a_subfolder_does_not_hide_that_of_the_project() {
+    let folder = Folder::new();
+    for made in [".git", "kept", "sub/kept"] {
+        std::fs::create_dir_all(folder.path(made)).unwrap();
+    }
+    folder.write("kept/t.json", trace("ORSet", &[EXPECT]));
+    let line = "diff --adapter 'crdtkit serve ORSet' --seeds 0 --ops 4 --regressions kept";
+    let output = folder
+        .command(line)
+        .current_dir(folder.path("sub"))
+        .output();
+    assert_eq!(output.unwrap().status.code(), Some(1));
+}
+
+#[test]
+fn a_step_that_cannot_run_is_no_pass_for_any_subject() {
+    let folder = Folder::new();
+    std::fs::create_dir_all(folder.path("kept")).unwrap();
+    let deliver = r#"{"deliver":{"replica":"r02","snapshot":2}}"#;
+    folder.write("kept/t.json", trace("Former", &[&add("a"), deliver]));
+    let adapter = "'crdtkit serve ORSet'";
+    for line in [
+        "diff --seeds 0 --ops 4 --regressions kept".into(),
+        format!("replay kept --against {adapter}"),
+        format!("replay kept --mixed-with {adapter}"),
+    ] {
+        (folder.run(&format!("{line} --adapter {adapter}"), 3)).prints("cannot run");
+    }
 }
 
 #[test]

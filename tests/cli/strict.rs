@@ -56,6 +56,7 @@ fn a_misspelling_in_hello_is_refused_with_the_nearest_name() {
         ),
         (APP, r#""updates":[{"action":"a","Weight":3}]"#, "weight"),
         (APP, r#""updates":[{"action":"a","waight":3}]"#, "weight"),
+        (APP, r#""updates":[{"action":"a","weighr":3}]"#, "weight"),
         (APP, r#""updates":[{"action":"a","numPicks":3}]"#, "picks"),
         (APP, r#""updates":[{"action":"a","repare":true}]"#, "repair"),
         (DOCUMENT, r#""schema":{"field":{"a":"text"}}"#, "fields"),
@@ -426,4 +427,24 @@ fn a_fatal_error_after_the_last_request_counts() {
 fn seeds_and_types_that_would_not_run_are_refused() {
     run("run --seeds 0..16 --duration 1s", 2).complains("that one alone");
     run("mutants --type ORSet,Orswot ORSetNoOpMerge", 2).complains("none of these mutants");
+}
+
+#[test]
+fn a_promise_with_nothing_to_hold_is_refused() {
+    let sync = r#""sync":{"link":"datagram","saves-within":0}"#;
+    refused(&format!("{SYNC},{sync}"), "{}").complains("needs the `load` feature");
+    let counters = r#""features":["whole-updates"],"schema":"g-counter""#;
+    refused(&format!("{DOCUMENT},{counters}"), "{}").complains("more than counters");
+}
+
+#[test]
+fn an_invariant_that_two_adapters_spell_apart_is_refused() {
+    let script = r#"re.sub("(\"invariants\":{\")", r"\1x", line)"#;
+    edited(
+        "Kanban",
+        script,
+        "diff --mixed-with 'crdtkit serve Kanban'",
+        2,
+    )
+    .complains("spell it alike");
 }

@@ -16,6 +16,7 @@ pub struct Coverage {
     comparisons: Vec<(Check, u64)>,
     reach: Vec<(Situation, u64)>,
     accepted: BTreeSet<String>,
+    missed_leaves: BTreeSet<String>,
 }
 
 impl Coverage {
@@ -31,6 +32,8 @@ impl Coverage {
             } else {
                 run.accepted()
             },
+            missed_leaves: profile
+                .leaves_missed_by(run.history.notes.iter().flat_map(|it| &it.effects)),
         }
     }
 
@@ -43,6 +46,7 @@ impl Coverage {
         tally.inconclusive_schedules += u64::from(self.is_inconclusive);
         tally.note_inconclusive(self.is_inconclusive.then_some(seed));
         tally.accepted.extend(self.accepted.iter().cloned());
+        tally.note_missed(&self.missed_leaves);
         for &(situation, times) in &self.reach {
             tally.times_met.add(situation, times);
             (tally.seeds_that_met).add(situation, met.insert(situation).into());

@@ -229,9 +229,17 @@ pub struct SubjectTally {
     /// The updates that an app has accepted.
     #[serde(default)]
     pub accepted: BTreeSet<String>,
+    /// The leaves of an app's document that no effect has reached; `None` before the first schedule.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub missed_leaves: Option<BTreeSet<String>>,
 }
 
 impl SubjectTally {
+    pub(super) fn note_missed(&mut self, leaves: &BTreeSet<String>) {
+        let missed = self.missed_leaves.get_or_insert_with(|| leaves.clone());
+        missed.retain(|leaf| leaves.contains(leaf));
+    }
+
     pub(super) fn note_inconclusive(&mut self, seed: Option<u64>) {
         self.inconclusive_seed = self.inconclusive_seed.into_iter().chain(seed).min();
     }
@@ -304,6 +312,7 @@ impl Tally {
             ours.times_met.absorb(theirs.times_met);
             ours.note_inconclusive(theirs.inconclusive_seed);
             ours.accepted.extend(theirs.accepted);
+            (theirs.missed_leaves.iter()).for_each(|it| ours.note_missed(it));
             add(&mut ours.constant_seeds, theirs.constant_seeds);
             add(&mut ours.slow_schedules, theirs.slow_schedules);
             add(

@@ -3,6 +3,8 @@
 //! A trace runs on every subject that it fits, whatever their names, so none is orphaned when its
 //! subject is renamed. One in the subject's own folder must fit, unless it has another owner.
 
+mod missing;
+
 use std::collections::BTreeSet;
 use std::mem::take;
 use std::path::{Path, PathBuf};
@@ -10,7 +12,6 @@ use std::path::{Path, PathBuf};
 use crate::campaign::measurements::{Counterexample, SavedTally, Setup};
 use crate::campaign::suite::Suite;
 use crate::known::{Entry, Known};
-use crate::names;
 use crate::report::replay::Replay;
 use crate::report::{Commands, Report, Status};
 use crate::saved::{check_fit, fnv1a, has_other_format, read_trace, save_trace, slug, trace_files};
@@ -150,13 +151,7 @@ impl Regressions {
 
     /// Those in the subject's folders, and below the roots.
     fn files(&self, suite: &Suite) -> Result<BTreeSet<PathBuf>, String> {
-        let named = if self.roots.is_empty() {
-            &self.folders
-        } else {
-            &self.roots
-        };
-        let mut missing = named.iter().filter(|it| !it.exists());
-        missing.try_for_each(|it| self.refuse_misspelt(it, suite))?;
+        self.refuse_slip_in_path(suite)?;
         let mut files = BTreeSet::new();
         for folder in self.folders.iter().chain(&self.roots) {
             let exists = folder.try_exists();
@@ -173,28 +168,6 @@ impl Regressions {
         let folders = below_root.and_then(Path::parent).into_iter().flatten();
         let mut stems = folders.filter_map(|it| it.to_str()?.strip_suffix(suffix(trace.origin)));
         stems.any(|stem| stem == folder_name(name) || is_spelling_of(stem, name))
-    }
-
-    /// A root need not exist before the first failure, so a slip in its path would replay nothing.
-    fn refuse_misspelt(&self, root: &Path, suite: &Suite) -> Result<(), String> {
-        let is_own =
-            |trace: TraceFile| trace.subject == suite.name && self.other_owner(&trace).is_none();
-        let has_own = |folder: &Path| {
-            let files = folder.is_dir().then(|| trace_files(folder).ok()).flatten();
-            (files.iter().flatten()).any(|file| read_trace(file).is_ok_and(is_own))
-        };
-        let own_folder = folder_name(first_name(&suite.name, suite.origin)) + suffix(suite.origin);
-        // Only a likely one is searched whole, as a neighbour may be a tree of build products.
-        let meant = neighbours(root).find(|other| {
-            let is_slip = names::is_slip_for(&root.to_string_lossy(), &other.to_string_lossy());
-            has_own(&other.join(&own_folder)) || (is_slip && has_own(other))
-        });
-        meant.map_or(Ok(()), |meant| {
-            let (root, meant) = (root.display(), meant.display());
-            Err(format!(
-                "there is no folder {root}; did you mean `{meant}`? If not, create it"
-            ))
-        })
     }
 
     /// A run that names no owner takes every trace of its name for its own.
@@ -221,11 +194,11 @@ impl Saved {
                 // Another subject's trace may well have nothing to say of this one, which is no doubt.
                 let mut trial = Replay::new(known.clone());
                 trial.run(&file, trace, suite, &mut *subject)?;
-                let (has_unjudged_expect, partly_run) =
-                    (trial.has_unjudged_expect, take(&mut trial.partly_run));
+                let (is_unfinished, partly_run) =
+                    (trial.is_unfinished, take(&mut trial.partly_run));
                 warnings.append(&mut trial.slips);
                 let report = trial.report(&[]);
-                if report.verdict() != Status::Fail && !has_unjudged_expect {
+                if report.verdict() != Status::Fail && !is_unfinished {
                     notes.extend([partly_run, report.doubts].concat());
                     continue;
                 }
@@ -326,16 +299,6 @@ fn suffix(origin: Origin) -> &'static str {
         Origin::Mixed => ".mixed",
         Origin::Pair => ".pair",
     }
-}
-
-/// The paths that differ from this one in its first part that does not exist.
-fn neighbours(path: &Path) -> impl Iterator<Item = PathBuf> {
-    let here = Path::new(".");
-    let base = (path.ancestors().find(|it| here.join(it).is_dir())).unwrap_or(path);
-    let rest: PathBuf = path.iter().skip(base.iter().count() + 1).collect();
-    let listing = here.join(base).read_dir().into_iter().flatten().flatten();
-    let names: BTreeSet<_> = listing.map(|it| it.file_name()).collect();
-    (names.into_iter()).map(move |name| base.iter().chain([&*name]).chain(&rest).collect())
 }
 
 fn folder_name(subject: &str) -> String {

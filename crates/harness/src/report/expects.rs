@@ -3,29 +3,26 @@
 use std::collections::BTreeSet;
 
 use crate::history::{Happening, History, Value};
-use crate::schedule::{Schedule, Step, World};
+use crate::schedule::{Schedule, Step};
 use crate::spec::Profile;
 
 /// Each costs a pass over the whole value.
 const MOST_KEYS_TRIED: usize = 64;
 
-/// A step that would be skipped whatever the subject did, by its number, and why.
-pub fn dead_step(
-    schedule: &Schedule,
-    history: &History,
-    profile: &Profile,
-) -> Option<(usize, &'static str)> {
-    // A mend may change what a cluster sends, and two adapters have less in common than one has.
-    if schedule.cluster.is_some() || profile.is_mixed || profile.is_pair {
-        return None;
-    }
-    // After a mend, an update may be declined or no longer fit, and take later steps with it.
-    let is_left_out = |it: &_| matches!(it, Happening::Skipped(_) | Happening::Declined);
-    let first = history.happenings.iter().position(is_left_out)?;
-    let mut world = World::following(schedule, profile);
-    (schedule.steps[..first].iter()).for_each(|step| _ = world.try_apply(step));
-    let why = world.objection(&schedule.steps[first])?;
-    (history.happenings[first] == Happening::Skipped(why)).then_some((first + 1, why))
+/// The first step that was skipped, by its number, and why. Not one that a mend may account for: a
+/// cluster may send other messages, and an app may decline an update that later steps need.
+pub fn dead_step(schedule: &Schedule, history: &History) -> Option<(usize, &'static str)> {
+    let happenings = history
+        .happenings
+        .iter()
+        .take_while(|it| **it != Happening::Declined);
+    let mut skipped = happenings.zip(1..).filter_map(|(happening, number)| {
+        let Happening::Skipped(why) = happening else {
+            return None;
+        };
+        Some((number, *why))
+    });
+    skipped.next().filter(|_| schedule.cluster.is_none())
 }
 
 /// How the first `expect` that was not judged in full fared, to follow its name in a sentence.

@@ -26,7 +26,8 @@ pub struct Replay {
     pub partly_run: Vec<String>,
     /// And those that look like a slip.
     pub slips: Vec<String>,
-    pub has_unjudged_expect: bool,
+    /// Whether a trace has an `expect` that was not judged, or a step that could not run.
+    pub is_unfinished: bool,
     /// Of the trace that runs now. One that was not shrunk to the end may be saved with dead steps.
     is_edited: bool,
 }
@@ -52,7 +53,7 @@ impl Replay {
             proposed,
             partly_run,
             slips: Vec::new(),
-            has_unjudged_expect: false,
+            is_unfinished: false,
             is_edited: false,
         }
     }
@@ -116,8 +117,8 @@ impl Replay {
         Entry::tidy(&mut self.proposed);
         let first = (sifted.new.iter()).min_by_key(|case| case.finding.plainest_first());
         let unjudged = super::expects::unjudged(&schedule, &run.history, profile);
-        self.has_unjudged_expect |= unjudged.is_some();
-        let dead = super::expects::dead_step(&schedule, &run.history, profile);
+        let dead = super::expects::dead_step(&schedule, &run.history).filter(|_| self.is_edited);
+        self.is_unfinished |= unjudged.is_some() || dead.is_some();
         let row = if let Some(case) = first {
             let (finding, story) = (
                 &case.finding,
@@ -151,7 +152,7 @@ impl Replay {
             (self.report.doubts).push(format!("an `expect` of {file} {fate}"));
             let text = format!("not all was judged{skipped}");
             Row::new(file, Status::Inconclusive, text)
-        } else if let Some((number, why)) = dead.filter(|_| self.is_edited) {
+        } else if let Some((number, why)) = dead {
             let doubt = format!("step {number} of {file} cannot run, as {why}; mend or delete it");
             self.report.doubts.push(doubt);
             let text = format!("not all was run{skipped}");

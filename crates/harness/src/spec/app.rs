@@ -14,6 +14,9 @@ const MOST_PICKS: usize = 4;
 /// The fields of a listed update that are for the harness. All others are sent to the app.
 const SETTINGS: [&str; 3] = ["weight", "picks", "repair"];
 
+/// One letter away from a setting, and yet no slip.
+const OTHER_WORDS: [&str; 4] = ["height", "ticks", "kicks", "repaid"];
+
 /// The most updates that one listed update may come to in a search.
 const MOST_COMBINATIONS: usize = 1 << 14;
 
@@ -84,16 +87,18 @@ fn refuse_misspelt_settings(listed: &Value) -> Result<(), String> {
             ));
         }
         let is_meant = |&right: &&str| {
-            // An app has little other use for these words, as it may for a `weightKg`.
             let lower = name.to_lowercase();
+            let is_near =
+                strsim::levenshtein(&lower, right) == 1 && !OTHER_WORDS.contains(&&*lower);
+            // An app has little other use for these words, as it may for a `weightKg`.
             let is_about = match right {
                 "repair" => {
                     value.as_bool().is_some() && lower.contains("repa") && !lower.contains("prepa")
                 }
-                "picks" => value.as_f64().is_some() && lower.contains("picks"),
+                "picks" => value.as_f64().is_some() && lower.contains("pick"),
                 _ => false,
             };
-            name != right && (is_about || is_slip_for(name, right))
+            name != right && (is_near || is_about || is_slip_for(name, right))
         };
         if let Some(meant) = SETTINGS.into_iter().find(is_meant) {
             return Err(format!(

@@ -117,6 +117,18 @@ impl Profile {
         (self.document.as_ref()).is_some_and(|document| document.is_judged_effect(effect))
     }
 
+    /// The leaves of an app's document that these effects leave untested. Of two apps, only the
+    /// operations that both list are run, so those may well miss one.
+    pub(crate) fn leaves_missed_by<'a>(
+        &'a self,
+        effects: impl Iterator<Item = &'a Update>,
+    ) -> BTreeSet<String> {
+        let document = self
+            .as_document()
+            .filter(|_| self.is_app() && !self.is_mixed && !self.is_pair);
+        document.map_or_else(BTreeSet::new, |it| it.leaves_missed_by(effects))
+    }
+
     pub(super) fn as_document(&self) -> Option<&Document> {
         self.document.as_deref()
     }

@@ -105,7 +105,7 @@ pub struct SyncProfile {
     #[serde(default)]
     pub hub: Hub,
     /// The milliseconds after which a replica's own update is on its disk, if it has one.
-    #[serde(default = "at_once")]
+    #[serde(default = "at_once", skip_serializing_if = "is_at_once")]
     pub saves_within: Option<u32>,
 }
 
@@ -115,6 +115,10 @@ fn only_mesh() -> BTreeSet<Topology> {
 
 fn at_once() -> Option<u32> {
     Some(0)
+}
+
+fn is_at_once(saves_within: &Option<u32>) -> bool {
+    *saves_within == at_once()
 }
 
 impl SyncProfile {

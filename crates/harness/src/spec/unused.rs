@@ -48,9 +48,9 @@ impl Profile {
             (
                 "the feature `whole-updates`",
                 self.has(Feature::WholeUpdates),
-                is_document
+                (is_document && !self.is_all_counters())
                     || (self.kind.data_type().row().is_some() && !self.kind.has_field("amount")),
-                "a set, a map, a register or a document",
+                "a set, a map, a register, or a document of more than counters",
             ),
             (
                 "`repair` in an update",

@@ -295,6 +295,17 @@ impl<'a> Matrix<'a> {
                 self.doubts.push(always_declined(&subject.label, &declined));
             } else if is_whole && lacks_effects {
                 self.doubts.push(no_judged_effect(&subject.label));
+            } else if let Some(missed) = tally
+                .missed_leaves
+                .iter()
+                .find(|it| is_whole && !it.is_empty())
+            {
+                self.doubts.push(format!(
+                    "no effect of {} reached {}, so that was not tested; list an operation that \
+                     changes it, or take it out of the schema",
+                    subject.label,
+                    list(missed)
+                ));
             }
         }
         // An injected mutant is known to be broken, so missing it must never look like a pass.

@@ -71,10 +71,15 @@ pub fn painted(report: &Report, paint: Paint) -> String {
     lines.join("\n") + "\n"
 }
 
-/// Whether a text holds what [`plain`] writes, in this release or an earlier one.
+/// Whether a text begins and ends as a matrix does, so that nobody has put notes around it.
 pub fn is_matrix(text: &str) -> bool {
-    let has = |start| text.lines().any(|line| line.starts_with(start));
-    has("crdtkit ") && has("FAILURES: ")
+    let lines: Vec<_> = text.trim().lines().collect();
+    let starts = |at: usize, start| lines.get(at).is_some_and(|it| it.starts_with(start));
+    // Releases up to 0.1.1 end with the stories.
+    let ends = ["FAILURES: ", "INCONCLUSIVE: ", "    "];
+    (starts(0, "crdtkit ") || starts(1, "["))
+        && (0..lines.len()).any(|at| starts(at, ends[0]))
+        && ends.into_iter().any(|end| starts(lines.len() - 1, end))
 }
 
 /// For a test runner: the failures alone, if there are any and no more was asked for.

@@ -12,6 +12,7 @@ mod shapes;
 mod tests;
 mod uncreated;
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use node::at;
@@ -71,6 +72,7 @@ impl Document {
         }
         let initial = intent::effects(&root, profile.initial.iter().filter(|_| is_app))
             .map_err(|cause| format!("in `initial`, {cause}"))?;
+        uncreated::refuse_in_initial(&root, &initial)?;
         let shapes = shapes::possible(&root);
         Ok(Self {
             root,
@@ -101,6 +103,19 @@ impl Document {
     pub fn is_judged_effect(&self, effect: &Update) -> bool {
         let node = split(effect).and_then(|(path, _)| self.root.find(path));
         node.is_some_and(|node| node.leaf().is_some()) || self.leaves().next().is_none()
+    }
+
+    /// The leaves that none of these effects is on, nor an initial one, as messages name them.
+    pub fn leaves_missed_by<'a>(
+        &'a self,
+        effects: impl Iterator<Item = &'a Update>,
+    ) -> BTreeSet<String> {
+        let mut missed = self.root.leaf_paths();
+        for (path, _) in effects.chain(&self.initial).filter_map(split) {
+            let is_step = |(name, step): (&&str, &String)| *name == "*" || name == step;
+            missed.retain(|leaf| leaf.len() != path.len() || !leaf.iter().zip(path).all(is_step));
+        }
+        missed.iter().map(|path| path_text(path)).collect()
     }
 
     /// Unless an app says otherwise, an update is its own effect.

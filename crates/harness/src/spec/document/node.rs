@@ -251,6 +251,22 @@ impl Node {
         self.all().into_iter().filter_map(Self::leaf)
     }
 
+    /// The paths of those leaves, with `*` for each key.
+    pub fn leaf_paths(&self) -> Vec<Vec<&str>> {
+        let children = match self {
+            Self::Leaf(..) => return vec![Vec::new()],
+            Self::Record(fields) => fields
+                .iter()
+                .map(|(name, it)| (name.as_str(), it))
+                .collect(),
+            Self::Entries { entry, .. } => vec![("*", &**entry)],
+        };
+        let below = children.into_iter().flat_map(|(name, child)| {
+            (child.leaf_paths().into_iter()).map(move |rest| [vec![name], rest].concat())
+        });
+        below.collect()
+    }
+
     pub fn empty(&self) -> Value {
         match self {
             Self::Leaf(_, empty) => empty.clone(),

@@ -4,9 +4,9 @@
 use hashbrown::HashSet;
 
 use super::intent::{creation, entry_action, named_path};
-use super::node::split;
-use super::{Document, ENTRIES};
-use crate::history::History;
+use super::node::{path_text, split};
+use super::{Document, ENTRIES, Node};
+use crate::history::{History, Update};
 use crate::spec::Breach;
 
 pub fn breach(document: &Document, history: &History) -> Option<Breach> {
@@ -16,28 +16,48 @@ pub fn breach(document: &Document, history: &History) -> Option<Breach> {
         .take_while(|(_, event)| !event.update().is_reversal());
     for (note, _) in notes {
         for effect in &note.effects {
-            if matches!(
-                split(effect).and_then(|it| entry_action(it.1)),
-                Some((true, _))
-            ) {
-                created.insert(effect);
-            }
-            let path = named_path(&document.root, effect);
-            let mut keys = document.root.entries_on(&path);
-            let is_missing = |at| !created.contains(&creation(&path, at));
-            let missing = keys.find(|&(at, is_shared)| !is_shared && is_missing(at));
+            let missing = take(&document.root, effect, &mut created);
             // A writer that has crashed is not read.
             let read = note.before.map(|it| it + 1);
             let read = read.filter(|&it| history.reads_at(note.step).contains(&it));
-            if let Some(((at, _), read)) = missing.zip(read) {
+            if let Some((path, read)) = missing.zip(read) {
                 let expected =
                     "an entry, as an effect is on it; but no effect has created that key";
                 return Some(Breach {
-                    path: path[..=at].into(),
+                    path,
                     ..Breach::new(&ENTRIES, read, expected.into())
                 });
             }
         }
     }
     None
+}
+
+pub fn refuse_in_initial(root: &Node, initial: &[Update]) -> Result<(), String> {
+    let mut created = HashSet::new();
+    let missing = initial.iter().find_map(|it| take(root, it, &mut created));
+    missing.map_or(Ok(()), |path| {
+        let entry = path_text(&path);
+        Err(format!(
+            "in `initial`, an effect is on {entry}, which no `create` before it has made"
+        ))
+    })
+}
+
+/// Notes a creation. Returns the path of an entry that the effect is on, and that is not created.
+fn take<'a>(
+    root: &Node,
+    effect: &'a Update,
+    created: &mut HashSet<&'a Update>,
+) -> Option<Vec<String>> {
+    if matches!(
+        split(effect).and_then(|it| entry_action(it.1)),
+        Some((true, _))
+    ) {
+        created.insert(effect);
+    }
+    let path = named_path(root, effect);
+    let is_missing = |at| !created.contains(&creation(&path, at));
+    let (at, _) = (root.entries_on(&path)).find(|&(at, is_shared)| !is_shared && is_missing(at))?;
+    Some(path[..=at].into())
 }

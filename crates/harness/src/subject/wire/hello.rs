@@ -79,6 +79,10 @@ impl HelloLine {
         profile.sync = parse("sync", sync.as_ref().and_then(raw))?;
         let profile = profile.bound();
         profile.validate()?;
+        // Once parsed, a 0 cannot be told from the default.
+        if sync.is_some_and(|it| it.get("saves-within").is_some()) {
+            profile.require("`saves-within`", Feature::Load)?;
+        }
         Ok(profile)
     }
 }
