@@ -13,7 +13,7 @@ for line in sys.stdin:
     op, reply, me = request["op"], {}, replicas.get(request.get("handle"))
     if op == "hello":
         reply = {"name": "mock", "spec": "document", "features": ["sync", "app"],
-                 "schema": {"fields": {"balance": "pn-counter", "note": "text"}},
+                 "schema": {"fields": {"balance": "pn-counter"}},
                  "initial": [{"path": ["balance"], "action": "increment", "amount": 100}],
                  "updates": [{"action": "withdraw"}], "invariants": {"solvent": "always"},
                  "sync": {"link": "connection", "topologies": ["star"], "hub": "authority", "rounds": 1}}
@@ -274,7 +274,7 @@ fn what_would_be_passed_over_is_refused() {
             "`rejected` is tested only with the hub `authority`",
         ),
         (
-            r#"op == "update" and reply["effects"].append(dict(path=["note"], action="insert", index=0, text="a"))"#,
+            r#"op == "hello" and reply["schema"]["fields"].update(note="text"); op == "update" and reply["effects"].append(dict(path=["note"], action="insert", index=0, text="a"))"#,
             "a `guarded` update has an effect on the text at note",
         ),
         (

@@ -50,16 +50,16 @@ fn a_feature_without_its_kind_of_delta_is_refused() {
 #[test]
 fn the_strictest_kind_of_delta_counts() {
     let steps = [ADD, REMOVE, &deliver("r02", 2)];
-    let replayed = |features| replay("StableSet", features, &steps, 0);
+    let replayed = |features, code| replay("StableSet", features, &steps, code);
     assert!(
-        replayed(&["delta"])
+        replayed(&["delta"], 0)
             .1
             .contains(r#""op":"merge","handle":1,"delta""#)
     );
-    replayed(&["delta", "ordered-delta"])
+    replayed(&["delta", "ordered-delta"], 3)
         .0
         .prints("each maker's deltas only in order");
-    replayed(&["causal-delta", "ordered-delta"])
+    replayed(&["causal-delta", "ordered-delta"], 3)
         .0
         .prints("only in causal order");
 }
@@ -82,7 +82,7 @@ fn a_join_goes_where_its_parts_could() {
         "{log}"
     );
     let backward = JOIN.replace("1,2", "2,1");
-    replay("StableSet", &features, &[ADD, REMOVE, &backward], 0)
+    replay("StableSet", &features, &[ADD, REMOVE, &backward], 3)
         .0
         .prints("do not cover consecutive updates");
 }
@@ -102,7 +102,7 @@ fn a_compaction_gets_the_marks_and_ends_older_mail() {
         &deliver("r02", 1),
         newcomer,
     ];
-    let (outcome, log) = replay("StableSet", &features, &steps, 0);
+    let (outcome, log) = replay("StableSet", &features, &steps, 3);
     assert!(
         log.contains(r#"{"op":"compact","handle":0,"stable":{"r01":1}}"#),
         "{log}"

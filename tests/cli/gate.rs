@@ -102,7 +102,8 @@ fn what_the_options_rule_out_is_skipped() {
 #[test]
 fn bad_arguments_are_refused_and_leave_files_whole() {
     let folder = Folder::new();
-    folder.write("kept.txt", "precious");
+    let precious = "crdtkit evidence run\nFAILURES: none\n";
+    folder.write("kept.txt", precious);
     for (arguments, cause) in [
         ("--seeds 3..3", "empty"),
         ("--seeds 9..2", "reversed"),
@@ -138,7 +139,7 @@ fn bad_arguments_are_refused_and_leave_files_whole() {
                 outcome.complains(cause).stdout.as_str(),
                 folder.read("kept.txt").as_str()
             ),
-            ("", "precious")
+            ("", precious)
         );
     }
     assert_eq!(std::fs::read_dir(folder.path("")).unwrap().count(), 1);

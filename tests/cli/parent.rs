@@ -209,6 +209,7 @@ fn a_trace_that_no_subject_could_run_is_not_taken_for_that_of_another() {
 #[test]
 fn a_test_finds_the_traces_that_it_saved_from_another_folder() {
     let folder = Folder::new();
+    fs::create_dir(folder.path("tests")).unwrap();
     gate(&folder, BROKEN, "--regressions tests/kept --fail-fast", 1);
     folder.write("tests/test_it.py", "");
     let flags = "--regressions kept --test-file tests/test_it.py";

@@ -54,7 +54,7 @@ fn an_intent_that_no_longer_resolves_is_skipped() {
     ];
     folder.write("t.json", trace("text", &steps));
     folder
-        .run("replay t.json --type Text", 0)
+        .run("replay t.json --type Text", 3)
         .prints("step 2 skipped: the writer does not show the element that it names")
         .prints("step 3 skipped: its index is not in the writer's read");
     folder.write(
@@ -68,7 +68,7 @@ fn an_intent_that_no_longer_resolves_is_skipped() {
         ),
     );
     folder
-        .run("replay t.json --type Tree", 0)
+        .run("replay t.json --type Tree", 3)
         .prints("step 2 skipped: a node cannot go below itself");
 }
 
