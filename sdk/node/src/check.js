@@ -2,7 +2,7 @@
 
 const { spawn, spawnSync } = require("node:child_process");
 const { once } = require("node:events");
-const { mkdtempSync, rmSync, writeFileSync } = require("node:fs");
+const { existsSync, mkdtempSync, rmSync, writeFileSync } = require("node:fs");
 const { tmpdir } = require("node:os");
 const { dirname, join, relative, sep } = require("node:path");
 const { fileURLToPath } = require("node:url");
@@ -19,6 +19,7 @@ const { judged } = require("./wire.js");
 /** @import { CheckOptions } from "./index.js" */
 
 const OPTIONS = ["seeds", "timeout", "keepGoing", "known", "skip", "mixedWith", "regressions", "flags", "signal"];
+const REPORTS = ["--json", "--junit", "--html"];
 /** The harness must be the first to give up on a call. */
 const GRACE_MS = 1000;
 /** Over eleven days, and less than the longest that a timer can wait. */
@@ -67,7 +68,7 @@ function commandLine(Type, options, milliseconds) {
     ...((mixedWith ?? null) === null ? [] : [`--mixed-with=${mixedWith}`]),
     ...(regressions === null ? [] : [`--regressions=${regressions}`, `--owner=${owner(Type)}`]),
     // A test may call `check` through a helper.
-    ...(regressions === null ? [] : [...new Set(callers())].map((file) => `--test-file=${file}`)),
+    ...(regressions === null ? [] : [...new Set(callers())].filter((file) => existsSync(file)).map((file) => `--test-file=${file}`)),
     ...flags,
   ];
 }
@@ -84,20 +85,22 @@ function replay(Type, trace, ...rest) {
 
 /** @param {any} Type @param {CheckOptions} options @param {unknown[]} rest @returns {Promise<string>} */
 async function runGate(Type, options, rest) {
-  try {
-    requireOptions(options, rest);
-    options.signal?.throwIfAborted();
-    requireClass(Type);
-  } catch (error) {
-    // A run that gets no `hello` withdraws the earlier reports that `flags` name.
-    if (Array.isArray(options?.flags)) spawnSync(binary(), ["run", "--adapter", "-", ...options.flags]);
-    throw error;
-  }
+  withdrawReports(options?.flags);
+  requireOptions(options, rest);
+  requireClass(Type);
   const milliseconds = Math.ceil((options.timeout ?? 10) * 1000);
   const code = process.env.CRDTKIT_CODE ? [`--code=${process.env.CRDTKIT_CODE}`] : [];
   const words = [...commandLine(Type, options, milliseconds), ...code];
   const hint = words.some((word) => word.startsWith("--code")) ? "" : codeHint();
   return converse(Type, words, { milliseconds, signal: options.signal, failure: failureAt(check), hint });
+}
+
+/** Whatever goes wrong from here, no earlier pass is left. A run that gets no `hello` sees to that. @param {unknown} flags */
+function withdrawReports(flags) {
+  const isReport = (/** @type {string} */ word, /** @type {number} */ at, /** @type {string[]} */ all) =>
+    REPORTS.includes(String(word).split("=")[0]) || REPORTS.includes(all[at - 1]);
+  const words = Array.isArray(flags) ? flags.filter(isReport) : [];
+  if (words.length) spawnSync(binary(), ["run", "--adapter=-", ...words]);
 }
 
 /** @param {any} Type @param {string | object} trace @param {unknown[]} rest */

@@ -1,9 +1,15 @@
 /** @param {string} name */
 const letters = (name) => name.toLowerCase().replace(/(?<=.)[-_]/g, "");
 
+/** Ten to a row. */
+const KEYS = "qwertyuiopasdfghjkl zxcvbnm";
+
+/** Two vowels, or neighbours on a keyboard. @param {string} a @param {string} b */
+const areNear = (a, b) => /[aeiou]{2}/.test(a + b) || [1, 9, 10].includes(Math.abs(KEYS.indexOf(a) - KEYS.indexOf(b)));
+
 /**
  * Whether `written` is a slip for `right`: another case or separator, two letters swapped, or one
- * letter more, less or wrong. In a short name a wrong consonant makes another word, such as `clone`.
+ * letter more, less or wrong. In a short name the wrong one must be near, so that `clone` is no slip.
  * @param {string} written
  * @param {string} right
  */
@@ -15,7 +21,7 @@ function isSlipFor(written, right) {
   while (a[at] === b[at]) at++;
   const agree = (/** @type {number} */ i, /** @type {number} */ j) => a.slice(at + i) === b.slice(at + j);
   if (a[at] === b[at + 1] && a[at + 1] === b[at] && agree(2, 2)) return true;
-  return agree(1, 0) || agree(0, 1) || (agree(1, 1) && (b.length > 5 || /[aeiou]{2}/.test(a[at] + b[at])));
+  return agree(1, 0) || agree(0, 1) || (agree(1, 1) && (b.length > 5 || areNear(a[at], b[at])));
 }
 
 exports.isSlipFor = isSlipFor;

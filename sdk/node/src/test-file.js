@@ -22,11 +22,14 @@ async function failTheUnawaited() {
   unawaited.clear();
 }
 
-/** @param {Error} error */
+/** @type {WeakSet<Error>} */
+const failures = new WeakSet();
+
+/** Mocha drops a rejection that comes after its last test, and sets the exit code as it exits. @param {any} error */
 function failAtExit(error) {
-  if (process.exitCode) return;
-  console.error(error);
-  process.exitCode = 1;
+  if (!failures.has(error)) return;
+  const fail = () => void (process.exitCode ||= (console.error(error), 1));
+  process.once("beforeExit", () => process.once("exit", fail));
 }
 
 /** A promise that knows whether anything waits for it. @template T @extends {Promise<T>} */
@@ -54,15 +57,14 @@ function toBeAwaited(name, run) {
   const { it, __vitest_worker__: vitest } = /** @type {any} */ (globalThis);
   if (!(process.env.VITEST || process.env.JEST_WORKER_ID || it || TEST_FILE.test(testFile()))) return run();
   const error = new Error(`nothing awaits this \`${name}\`, so its test could pass without it`);
+  failures.add(error);
+  // Without a listener, Node ends the process by itself.
+  if (it && process.listenerCount("unhandledRejection")) process.off("unhandledRejection", failAtExit).on("unhandledRejection", failAtExit);
   let fail = () => {};
   /** @type {Verdict<T>} */
   const verdict = new Verdict((resolve, reject) => {
-    fail = () => {
-      reject(error);
-      // Mocha drops a rejection that comes after its last test.
-      if (it) process.once("beforeExit", () => process.once("exit", () => failAtExit(error)));
-    };
-    const end = run().then(resolve, reject);
+    fail = () => reject(error);
+    const end = run().then(resolve, (failure) => (failures.add(failure), reject(failure)));
     // An async helper that waits for it may not be awaited itself. vitest waits for these.
     if (vitest?.current?.type === "test") (vitest.current.promises ??= []).push(end);
   });

@@ -39,12 +39,15 @@ function plain(value) {
   return value;
 }
 
+/** @param {unknown} Type @returns {boolean} */
+const hasPrivateFields = (Type) => typeof Type === "function" && (PRIVATE_FIELD.test(String(Type)) || hasPrivateFields(Object.getPrototypeOf(Type)));
+
 /** Refuses what JSON would show only in part, so that two different reads could look alike. @param {any} value */
 function whole(value) {
   if (typeof value === "function" || typeof value === "symbol") throw new TypeError(`a ${typeof value} cannot be judged: use JSON data`);
   if (typeof value !== "object" || !value || Array.isArray(value) || ArrayBuffer.isView(value)) return value;
   const isOpaque = !Object.keys(value).length && Object.prototype.toString.call(value) !== "[object Object]";
-  if (isOpaque || PRIVATE_FIELD.test(String(value.constructor))) {
+  if (isOpaque || hasPrivateFields(value.constructor)) {
     throw new TypeError(`a ${value.constructor.name} hides its data, and cannot be judged: return plain data, or give it a \`toJSON\``);
   }
   return value;

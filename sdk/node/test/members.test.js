@@ -386,6 +386,7 @@ test("more that would leave a written method idle is refused", async () => {
     [Loads, /must be `static`/],
     [class extends Base { merg() {} }, /did you mean `merge`/],
     [class extends Base { marge() {} }, /did you mean `merge`/],
+    [class extends Base { merfe() {} }, /did you mean `merge`/],
     [class extends Base { static lod() {} }, /did you mean `static load`/],
     [class extends Gossip { static rounds = 1; }, /belongs in `profile`/],
   ];
@@ -403,6 +404,7 @@ test("a read that JSON would show only in part is refused", async () => {
   /** @type {[unknown, RegExp][]} */
   const cases = [
     [new Card(), /a Card hides its data/],
+    [new (class Ace extends Card {})(), /a Ace hides its data/],
     [/a/, /a RegExp hides its data/],
     [() => 1, /a function cannot be judged/],
     [new Map([[{}, 1], [{}, 2]]), /not distinct as strings/],

@@ -40,12 +40,13 @@ test("vitest waits for a check in a helper that is not awaited", (t) => {
 });
 
 test("a runner that drops late rejections, as Mocha does, still exits 1", (t) => {
-  const source = `
+  const runner = `
     globalThis.it = () => {};
     process.on("unhandledRejection", () => {});
-    process.on("exit", () => (process.exitCode = 0));
-    check(Broken, options);`;
-  const { status, text } = run(t, source, []);
-  assert.equal(status, 1);
-  assert.match(text, /nothing awaits this `check`/);
+    process.on("exit", () => (process.exitCode = 0));`;
+  for (const [rest, message] of [["", "nothing awaits this `check`"], [".then(() => {})", "CheckFailed"]]) {
+    const { status, text } = run(t, `${runner} check(Broken, options)${rest};`, []);
+    assert.equal(status, 1);
+    assert.ok(text.includes(message), text);
+  }
 });

@@ -1,7 +1,11 @@
 // `serve`, line by line.
 
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
+import { fileURLToPath } from "node:url";
 import { served } from "./support.js";
 
 const NEW = '"op":"new","replica":"r01"';
@@ -107,5 +111,15 @@ test("after an error in a batch, the class gets nothing until the next hello", (
 
 test("a second class is refused", () => {
   const { replies } = converse("await serve(Gossip); class T extends Counter {}");
-  assert.match(replies[0], /called for Gossip and then for T.*"fatal":true/);
+  assert.match(replies[0], /called for T and for Gossip.*"fatal":true/);
+});
+
+test("a call in an imported file is refused before the program's own", (t) => {
+  const folder = mkdtempSync(fileURLToPath(new URL("twice-", import.meta.url)));
+  t.after(() => rmSync(folder, { recursive: true }));
+  const imports = 'import { serve } from "crdtkit";\nimport { Gossip } from "../subjects.js";\n';
+  writeFileSync(join(folder, "one.js"), `${imports}await serve(Gossip);`);
+  writeFileSync(join(folder, "two.js"), `${imports}import "./one.js";\nprocess.exit();\nserve(Gossip);`);
+  const { stdout } = spawnSync(process.execPath, [join(folder, "two.js")], { input: "", encoding: "utf8" });
+  assert.match(stdout, /for Gossip and for a class of two.js.*"fatal":true/);
 });

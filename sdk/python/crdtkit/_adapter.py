@@ -153,16 +153,27 @@ def _take_stdout() -> int:
     return descriptor
 
 
+def _program_that_serves() -> str | None:
+    """The program, if it has a call of its own still to make. That may come after the verdict."""
+    frame, is_imported = sys._getframe(), False
+    while frame.f_back and not (is_imported and frame.f_globals.get("__name__") == "__main__"):
+        is_imported |= "importlib._bootstrap" in frame.f_code.co_filename
+        frame = frame.f_back
+    has_call = is_imported and "serve" in frame.f_code.co_names
+    return f"a class of {os.path.basename(frame.f_code.co_filename)}" if has_call else None
+
+
 def serve(cls: type[Crdt] | type[Stack]) -> None:
     """Acts as an adapter on stdin and stdout until the input ends.
 
     From now on, what the process prints goes to stderr, even from C code or a child.
     """
-    adapter = Adapter(cls, _print_exception)
+    rival = served[0] if served else _program_that_serves()
+    adapter = None if rival else Adapter(cls, _print_exception)
     with open(_take_stdout(), "wb", closefd=False) as stream:
-        if served:
-            cause = f"`serve` is called for {served[0]} and then for {cls.__name__}, which would"
-            cause += ' not be tested: call it once, under `if __name__ == "__main__"`'
+        if adapter is None:
+            cause = f"`serve` is called for {cls.__name__} and for {rival}, and only one would"
+            cause += ' be tested: call it once, under `if __name__ == "__main__"`'
             stream.write(judged({"error": cause, "fatal": True}).encode() + b"\n")
             return
         served.append(cls.__name__)

@@ -15,6 +15,7 @@ from ._adapter import Adapter
 from ._stack import Stack
 from ._types import Crdt
 
+REPORTS = ("--json", "--junit", "--html")
 UNCAUGHT_SHOWN = 5
 NO_LIMIT_SECONDS = 1_000_000
 
@@ -73,13 +74,9 @@ def check(
     if isinstance(flags, str):
         raise TypeError("`flags` is a list of strings")
     words = [os.fspath(flag) for flag in flags]
-    try:
-        _require_options(seeds, timeout, skip, regressions)
-        adapter = Adapter(cls)
-    except Exception:
-        # A run that gets no `hello` withdraws the earlier reports that `flags` name.
-        subprocess.run([_binary(), "run", "--adapter=-", *words], input=b"", capture_output=True)
-        raise
+    _withdraw_reports(words)
+    _require_options(seeds, timeout, skip, regressions)
+    adapter = Adapter(cls)
     command = [_binary(), "run", "--color=never", f"--seeds={seeds}"]
     command += [f"--skip={check}" for check in skip]
     if not (keep_going or {"--fail-fast", "--accept"} & {*words}):
@@ -91,11 +88,18 @@ def check(
     if regressions is not None:
         command.append(f"--regressions={os.fspath(regressions)}")
         command.append(f"--owner={_owner(cls)}")
-        command += [f"--test-file={file}" for file in _callers()]
+        command += [f"--test-file={file}" for file in _callers() if os.path.isfile(file)]
     if file := os.environ.get("CRDTKIT_CODE"):
         command.append(f"--code={file}")
     hint = "" if file or any(word.startswith("--code") for word in words) else _code_hint()
     return _verdict(_host.run([*command, *words], adapter, timeout), adapter, hint)
+
+
+def _withdraw_reports(flags: list[str]) -> None:
+    """Whatever goes wrong from here, no earlier pass is left. A run with no `hello` sees to it."""
+    pairs = zip(["", *flags], flags, strict=False)
+    if words := [it for before, it in pairs if before in REPORTS or it.split("=")[0] in REPORTS]:
+        subprocess.run([_binary(), "run", "--adapter=-", *words], input=b"", capture_output=True)
 
 
 def _require_options(seeds: object, timeout: object, skip: object, regressions: object) -> None:
@@ -132,7 +136,7 @@ def replay(
 
 
 def _callers() -> set[str]:
-    """The files of the running code. A test may call `check` through a helper."""
+    """The files of the running code. A test may call `check` through a helper, or a prompt."""
     files, frame = set(), sys._getframe(2)
     while frame.f_back:
         files.add(frame.f_code.co_filename)

@@ -264,8 +264,8 @@ def test_a_refused_class_leaves_no_earlier_pass_behind():
         check(with_members(merge=None), **options)
     assert json.loads(Path("report.json").read_text())["verdict"] == "inconclusive"
     check(Plain, **options)
-    with pytest.raises(TypeError, match="number of seconds"):
-        check(Plain, timeout=None, **options)
+    with pytest.raises(CheckFailed, match="not a seed"):
+        check(Plain, **{**options, "seeds": "0-4"})
     assert json.loads(Path("report.json").read_text())["verdict"] == "inconclusive"
 
 
@@ -325,6 +325,7 @@ class Delegates(Plain):
         (with_members(load=staticmethod(lambda replica, state: Likes(replica))), "returns a Likes"),
         (with_members(Delegates, merge=lambda self, state: None), "self.merge hides it"),
         (with_members(marge=does_nothing), "did you mean `merge`"),
+        (with_members(merfe=does_nothing), "did you mean `merge`"),
         (with_members(Gossip, rounds=1), "belongs in `profile`"),
         (with_members(features=property(does_nothing)), "belongs in `profile`"),
     ],

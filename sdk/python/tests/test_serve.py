@@ -111,4 +111,11 @@ class T(Counter):
 
 def test_a_second_class_is_refused() -> None:
     [reply], _ = converse("crdtkit.serve(Gossip)\nT = Counter")
-    assert reply["fatal"] and "for Gossip and then for Counter" in reply["error"]
+    assert reply["fatal"] and "for Counter and for Gossip" in reply["error"]
+
+
+def test_a_call_in_an_imported_file_is_refused_before_the_programs_own(tmp_path) -> None:
+    (tmp_path / "one.py").write_text("import crdtkit, subjects\ncrdtkit.serve(subjects.Gossip)")
+    source = f"import sys\nsys.path.append({str(tmp_path)!r})\nimport one\nsys.exit()"
+    [reply], _ = converse(source)
+    assert reply["fatal"] and "for Gossip and for a class of" in reply["error"]
