@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail, ensure};
 
+use crdtkit_harness::history::Value;
 use crdtkit_harness::names::is_slip_for;
 use crdtkit_harness::spec::Feature::{AnyTie, JoinDeltas, OneProcess, ReadInGap, WeakOrder};
 use crdtkit_harness::spec::{DeltaOrder, Due, Feature, Operation, Profile, SyncProfile};
@@ -106,15 +107,15 @@ fn common_ground(ours: &Profile, theirs: &Profile) -> Result<Profile> {
         ours.initial == theirs.initial,
         "the adapters have different `initial` effects"
     );
-    let lone = |one: &Profile, other: &Profile| {
-        let names = one.invariants.keys().cloned();
-        Vec::from_iter(names.filter(|name| !other.invariants.contains_key(name)))
-    };
-    for name in lone(ours, theirs) {
-        if let Some(other) = lone(theirs, ours).iter().find(|it| is_slip_for(&name, it)) {
-            bail!("one adapter has the invariant `{name}` and the other `{other}`; spell it alike");
-        }
-    }
+    refuse_slips(
+        "invariant",
+        [ours, theirs].map(|it| it.invariants.keys().cloned().collect()),
+    )?;
+    let action = |update: &Value| Some(update.get("action")?.as_str()?.to_owned());
+    refuse_slips(
+        "update",
+        [ours, theirs].map(|it| it.updates.iter().filter_map(action).collect()),
+    )?;
     let mut common = ours.clone();
     common.sync = sync(ours, theirs)?;
     common.features = features(ours, theirs);
@@ -137,6 +138,16 @@ fn common_ground(ours: &Profile, theirs: &Profile) -> Result<Profile> {
         "the adapters have no update in common"
     );
     Ok(common)
+}
+
+/// What only one adapter names is not tested.
+fn refuse_slips(noun: &str, [ours, theirs]: [BTreeSet<String>; 2]) -> Result<()> {
+    for name in ours.difference(&theirs) {
+        if let Some(other) = theirs.difference(&ours).find(|it| is_slip_for(name, it)) {
+            bail!("one adapter has the {noun} `{name}` and the other `{other}`; spell it alike");
+        }
+    }
+    Ok(())
 }
 
 fn sync(ours: &Profile, theirs: &Profile) -> Result<Option<SyncProfile>> {

@@ -199,7 +199,9 @@ impl GateArgs {
             suites.retain(|suite| !suite.variants.is_empty() || suite.is_mutant);
         }
 
-        let (replayed, regressions) = self.regressions.replay(&suites, excuses.known.as_ref())?;
+        let (replayed, regressions) =
+            self.regressions
+                .replay(&suites, excuses.known.as_ref(), self.adapter.is_parent())?;
         if let Some(report) = replayed.failing().filter(|_| !excuses.accepts()) {
             return output.deliver(&self.code.add_to(report.clone(), suites.first()));
         }

@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use clap::ArgMatches;
 
 use super::files::{is_same_file, redirected_stream};
+use super::names;
 use super::replay::files_in;
 use super::withdraw::{extent_at, is_replaceable};
 use crdtkit_formats::json::Extent;
@@ -106,18 +107,18 @@ impl Paths {
             "--{option} {name} would overwrite a file that is no report; give --{option} a file of its own"
         );
         ensure!(
-            !self.may_need_report(path),
+            !self.may_need_report(option, path),
             "--{option} {name} would overwrite the report of a run or a shard; give --{option} a file of its own"
         );
         Ok(())
     }
 
     /// As in `combine --json shard-*.json`. An earlier result of real shards may be replaced.
-    fn may_need_report(&self, path: &Path) -> bool {
+    fn may_need_report(&self, option: &str, path: &Path) -> bool {
         let mut combined = self.inputs.iter().filter(|it| it.0 == COMBINED).peekable();
-        match (!self.makes_shards).then(|| extent_at(path)).flatten() {
+        match extent_at(path) {
             None => false,
-            Some(Extent::Shard) => true,
+            Some(Extent::Shard) => !(self.makes_shards && option == "json"),
             Some(Extent::Unknown) => combined.peek().is_some(),
             Some(Extent::Whole) => combined.any(|it| extent_at(&it.1) == Some(Extent::Whole)),
         }
@@ -125,15 +126,21 @@ impl Paths {
 }
 
 /// As in `explore --json Orswot`, which would search every type but say nothing of the slip.
-fn refuse_name(option: &str, path: &Path) -> Result<()> {
+pub fn refuse_name(option: &str, path: &Path) -> Result<()> {
     let Some(name) = path.to_str().filter(|_| path.extension().is_none()) else {
         return Ok(());
     };
-    let instances = crdtkit_advance::catalogue::all();
+    let instances = crdtkit_advance::catalogue::all()
+        .into_iter()
+        .map(|it| it.0.into());
+    let all: Vec<String> = catalogue::all()
+        .into_iter()
+        .map(|it| it.name)
+        .chain(instances)
+        .collect();
     ensure!(
-        catalogue::all().iter().all(|it| it.name != name)
-            && instances.iter().all(|it| it.0 != name),
-        "--{option} needs a file, and {name} is a built-in name; did you mean `--{option} - {name}`?"
+        names::position("", name, &all).is_err() || path.exists(),
+        "--{option} needs a path, and {name} is a built-in name; if it is the path, write ./{name}"
     );
     Ok(())
 }

@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 use std::iter::repeat_n;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Error, Result};
+use anyhow::{Context, Error, Result, ensure};
 use clap::Args;
 
 use crdtkit_harness::campaign::suite::Suite;
 use crdtkit_harness::known::Known;
 use crdtkit_harness::regressions::{Regressions, Replayed};
+
+const USUAL_ROOT: &str = "crdtkit-regressions";
 
 /// What marks the top of a project, the surest first.
 const PROJECT_FILES: [&str; 4] = [".git", ".hg", "pyproject.toml", "package.json"];
@@ -42,6 +44,7 @@ impl RegressionArgs {
         &self,
         suites: &[Suite],
         known: Option<&Known>,
+        is_in_a_test: bool,
     ) -> Result<(Replayed, Option<Regressions>)> {
         let (Some(root), [suite]) = (&self.regressions, suites) else {
             return Ok(Default::default());
@@ -49,6 +52,12 @@ impl RegressionArgs {
         let (root, others) = roots(root, &self.test_file)?;
         let folder = Regressions::below(&root, suite, self.owner.clone()).and_roots(others);
         let saved = folder.load(suite).map_err(Error::msg)?;
+        // Otherwise a slip in its path would replay nothing. A test's root is often a fresh one.
+        ensure!(
+            is_in_a_test || root.is_dir() || root.as_os_str() == USUAL_ROOT,
+            "there is no folder {}; mend the path, or create it",
+            root.display()
+        );
         let replayed = saved.replay(suite, known.cloned().unwrap_or_default(), |_| {})?;
         Ok((replayed, Some(folder)))
     }
@@ -65,9 +74,10 @@ fn roots(root: &Path, tests: &[PathBuf]) -> Result<(PathBuf, BTreeSet<PathBuf>)>
         file.iter()
             .any(|it| INSTALLED.iter().any(|name| it == *name))
     };
-    // Code that was typed at a prompt has no file.
-    let files = tests.iter().flat_map(|it| it.canonicalize());
-    let files = files.filter(|file| !is_installed(file));
+    let find =
+        |it: &PathBuf| (it.canonicalize()).with_context(|| format!("--test-file {}", it.display()));
+    let files = tests.iter().map(find).collect::<Result<Vec<_>>>()?;
+    let files = files.into_iter().filter(|file| !is_installed(file));
     let mut folders: BTreeSet<_> = files.flat_map(|it| up_to_top(&it, &here)).collect();
     let levels = here.ancestors().position(|it| folders.contains(it));
     let own = PathBuf::from_iter(repeat_n("..", levels.unwrap_or(0))).join(root);

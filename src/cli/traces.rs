@@ -36,6 +36,7 @@ impl TracesArg {
 
     /// Fails before any work if the folder could never be made.
     pub fn check(&self) -> Result<()> {
+        super::paths::refuse_name("traces", self.folder())?;
         let obstacle = self
             .folder()
             .ancestors()

@@ -286,7 +286,7 @@ fn what_would_be_passed_over_is_refused() {
             "`causal` adds no check under the hub `authority`, where `view` covers it",
         ),
         (
-            r#"op == "hello" and reply["features"].append("whole-updates")"#,
+            r#"op == "hello" and (reply["features"].append("whole-updates"), reply["schema"]["fields"].update(tags="or-set"))"#,
             "`whole-updates` adds no check under the hub `authority`",
         ),
         (r#"reply.pop("broken", None)"#, "missing field `broken`"),

@@ -85,7 +85,8 @@ fn a_refused_output_leaves_no_earlier_pass() {
 fn an_output_does_not_take_the_name_of_what_is_to_run() {
     for line in [
         "explore --json ORSetNoOpMerge",
-        "mutants --html ORSetNoOpMerge",
+        "mutants --html orsetnoopmerge",
+        "explore --traces ORSetNoOpMerge",
         "advance --json futureLease2",
     ] {
         run(line, 2).complains("is a built-in name");
@@ -220,6 +221,7 @@ fn combine_replaces_no_shard() {
         assert_eq!(folder.read("1.json"), first);
     }
     folder.run("replay --json 1.json 2.json", 2);
+    folder.run(&format!("{red} --html 1.json"), 2);
     assert_eq!(folder.read("1.json"), first);
     folder.write("spare.json", &first);
     folder.run("combine --html spare.json 1.json 2.json", 2);

@@ -131,7 +131,7 @@ fn a_skipped_part_of_a_bulk_is_told() {
         add("a")
     );
     folder.write("t.json", trace("ORSet", &[&bulk]));
-    (folder.run("replay t.json --type ORSet", 0)).prints("part of step 1 skipped");
+    (folder.run("replay t.json --type ORSet", 3)).prints("part of step 1 skipped");
 }
 
 #[test]
@@ -212,8 +212,9 @@ fn a_slip_anywhere_in_the_root_is_refused() {
     for root in roots {
         (folder.run(&format!("{line} {root}"), 2)).complains("did you mean `tests/regressions`?");
     }
-    (folder.run(&format!("{line} ~/regresions"), 2)).complains("no folder ~ to hold");
-    folder.run(&format!("{line} other"), 0);
+    (folder.run(&format!("{line} ~/other"), 2)).complains("no folder ~/other");
+    folder.run(&format!("{line} crdtkit-regressions"), 0);
+    (folder.run(&format!("{line} tests --test-file no.py"), 2)).complains("no.py");
     // The subject has been renamed.
     let line = line.replace("ORSet", "Orswot");
     (folder.run(&format!("{line} tests/regresions"), 2)).complains("did you mean");

@@ -22,7 +22,7 @@ for line in sys.stdin:
         me["now"], size = request["now"], len(me["set"])
         me["set"].update([request["element"]] if op == "update" else request.get("message", []))
         if op == "tick":
-            assert me["wake"] == me["now"]
+            assert me["wake"] in (me["now"], None)
             me["wake"] = None
             reply["send"] = [{"to": to, "message": sorted(me["set"]), "label": "all"} for to in me["peers"]]
         elif op == "connect" or len(me["set"]) > size:
@@ -172,4 +172,21 @@ fn a_crash_point_is_told_in_words() {
     run("mutants StoreSavesCursorFirst --seeds 0..4", 0)
         .prints("crashes after its first write")
         .prints(" pass");
+}
+
+#[test]
+fn a_client_that_dies_at_a_write_does_not_answer_for_the_server() {
+    let folder = Folder::new();
+    let disarm = r#"s/\("op":"arm","handle":0,.*"writes":\)[0-9]*/\10/"#;
+    for (script, is_met) in [("", true), (disarm, false)] {
+        folder.write(
+            "a.sh",
+            format!("sed -u '{script}' | crdtkit serve StoreSet"),
+        );
+        let report = folder.run("diff --adapter 'sh a.sh' --seeds 0..2 --json -", 0);
+        let report: serde_json::Value = serde_json::from_str(&report.stdout).unwrap();
+        let met = &report["measurements"]["tally"]["subjects"]["StoreSet"]["seeds_that_met"];
+        assert!(met["crash-at-write"].is_u64(), "{met}");
+        assert_eq!(met["store-crash-at-write"].is_u64(), is_met);
+    }
 }

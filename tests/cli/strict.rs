@@ -1,6 +1,6 @@
 //! What an adapter says is tested, or refused with exit code 2.
 
-use crate::support::{Folder, Outcome, run};
+use crate::support::{Folder, Outcome, TRACE, constant_replies, run};
 
 /// Runs a script that says `hello` with these fields, and answers all else with `reply`.
 #[track_caller]
@@ -438,13 +438,31 @@ fn a_promise_with_nothing_to_hold_is_refused() {
 }
 
 #[test]
-fn an_invariant_that_two_adapters_spell_apart_is_refused() {
-    let script = r#"re.sub("(\"invariants\":{\")", r"\1x", line)"#;
-    edited(
-        "Kanban",
-        script,
-        "diff --mixed-with 'crdtkit serve Kanban'",
-        2,
-    )
-    .complains("spell it alike");
+fn a_name_that_two_adapters_spell_apart_is_refused() {
+    for (name, slip) in [("vote", "votes"), ("each card", "each cards")] {
+        let script = format!(r#"line.replace("\"{name}", "\"{slip}", 1)"#);
+        let line = "diff --mixed-with 'crdtkit serve Kanban'";
+        edited("Kanban", &script, line, 2).complains("spell it alike");
+    }
+}
+
+#[test]
+fn a_replay_names_what_only_one_adapter_has() {
+    let folder = Folder::new();
+    folder.write("t.json", TRACE);
+    folder.write("a.sh", r#"crdtkit serve ORSet | sed -u 's/"compact",//'"#);
+    let line = "replay t.json --adapter 'crdtkit serve ORSet' --mixed-with 'sh a.sh'";
+    folder.run(line, 0).prints("has it: compact");
+}
+
+#[test]
+fn a_layer_with_a_clock_and_no_timer_still_gets_a_tick() {
+    let folder = Folder::new();
+    let hello = r#"{"name":"mock","spec":"custom","updates":[{"action":"poke"}],"features":["sync","clock"],"sync":{"link":"connection"}}"#;
+    let rest = constant_replies(
+        r#""value":0"#,
+        r#"*'"tick"'*) echo '{"error":"it ticks"}';;"#,
+    );
+    folder.write("a.sh", format!("read line; echo '{hello}'; {rest}"));
+    (folder.run("diff --adapter 'sh a.sh' --seeds 0 --fail-fast", 1)).prints("it ticks");
 }

@@ -97,3 +97,11 @@ fn states_that_cannot_leave_their_process_have_a_way_out() {
         .prints("declare the feature `one-process`");
     folder.run(&gate("table one-process"), 0);
 }
+
+#[test]
+fn the_second_process_of_a_trace_is_not_taken_for_an_old_release() {
+    let folder = folder();
+    folder.run(&gate("shared"), 1);
+    let sides = "--adapter 'python3 set.py shared' --mixed-with 'python3 set.py sound'";
+    (folder.run(&format!("replay crdtkit-traces {sides}"), 2)).complains("need two processes");
+}

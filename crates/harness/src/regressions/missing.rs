@@ -15,20 +15,12 @@ impl Regressions {
         if named.exists() {
             return Ok(());
         }
-        let (path, parent) = (named.display(), named.parent().unwrap_or(named));
-        if let Some(meant) = self.meant_by(named, suite) {
-            let meant = meant.display();
+        self.meant_by(named, suite).map_or(Ok(()), |meant| {
+            let (path, meant) = (named.display(), meant.display());
             Err(format!(
                 "there is no folder {path}; did you mean `{meant}`? If not, create it"
             ))
-        } else if !self.roots.is_empty() && !is_folder(parent) {
-            let parent = parent.display();
-            Err(format!(
-                "there is no folder {parent} to hold {path}; mend the path, or create it"
-            ))
-        } else {
-            Ok(())
-        }
+        })
     }
 
     /// A folder nearby that has traces for the subject, and that this run does not replay.

@@ -96,11 +96,13 @@ impl Regressions {
             };
             let is_own =
                 trace.subject == suite.name || self.folders.iter().any(|it| path.starts_with(it));
-            if trace.schedule().sides.are_processes() && !suite.profile.can_start_processes {
+            if trace.schedule().sides.are_processes()
+                && (suite.profile.is_mixed || !suite.profile.can_start_processes)
+            {
                 trace = trace.without_sides();
                 saved.left_out.extend(is_own.then(|| {
                     let file = path.display();
-                    format!("{file} is for two processes, but only `crdtkit run` on an adapter has more than one")
+                    format!("{file} is for two processes, which only `crdtkit run` on one adapter gives it")
                 }));
             }
             let Err(cause) = fit(&trace, suite) else {

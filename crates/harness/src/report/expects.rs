@@ -16,11 +16,13 @@ pub fn dead_step(schedule: &Schedule, history: &History) -> Option<(usize, &'sta
         .happenings
         .iter()
         .take_while(|it| **it != Happening::Declined);
-    let mut skipped = happenings.zip(1..).filter_map(|(happening, number)| {
-        let Happening::Skipped(why) = happening else {
-            return None;
+    let mut skipped = happenings.enumerate().filter_map(|(index, happening)| {
+        let why = if let Happening::Skipped(why) = happening {
+            why
+        } else {
+            history.skipped_in_bulks.get(&index)?
         };
-        Some((number, *why))
+        Some((index + 1, *why))
     });
     skipped.next().filter(|_| schedule.cluster.is_none())
 }

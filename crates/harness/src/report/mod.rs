@@ -112,6 +112,17 @@ pub fn always_declined(subject: &str, updates: &[String]) -> String {
     )
 }
 
+/// The line that names what only one of two adapters has, or only some fields of a document.
+fn one_sided(parts: &[String]) -> Option<String> {
+    let line = || {
+        format!(
+            "not tested, as only part of the subject has it: {}",
+            words::list(parts)
+        )
+    };
+    (!parts.is_empty()).then(line)
+}
+
 /// The doubt about a document app whose reads were held to nothing.
 pub fn no_judged_effect(subject: &str) -> String {
     format!("none of the `effects` of {subject} reached a leaf, so no leaf was judged")

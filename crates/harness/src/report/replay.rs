@@ -68,6 +68,9 @@ impl Replay {
         subject: &mut (dyn Subject + 'static),
     ) -> Result<(), SubjectError> {
         let (schedule, Suite { name, profile, .. }) = (trace.schedule(), suite);
+        let one_sided =
+            super::one_sided(&profile.one_sided).filter(|_| profile.is_mixed || profile.is_pair);
+        self.report.warnings = Vec::from_iter(one_sided);
         self.is_edited = !is_as_saved(file, trace);
         if suite.origin != Origin::Mixed || !schedule.sides.is_empty() {
             return self.run_schedule(file, name, schedule, profile, subject);

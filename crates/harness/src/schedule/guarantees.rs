@@ -10,9 +10,9 @@ impl Schedule {
     /// Names the first step that a subject with this profile need not cope with, and says why.
     pub fn validate(&self, profile: &Profile) -> Result<(), String> {
         self.check_steps(&|step, ledger| admit(step, profile, ledger))?;
-        if self.sides.are_processes() && !profile.is_split() && !profile.is_mixed {
+        if self.sides.are_processes() && !profile.is_split() {
             return Err(format!(
-                "its `sides` need two processes, and {} runs in one",
+                "its `sides` need two processes, and {} does not run in two of one adapter",
                 profile.name
             ));
         }

@@ -125,7 +125,7 @@ impl Profile {
     ) -> BTreeSet<String> {
         let document = self
             .as_document()
-            .filter(|_| self.is_app() && !self.is_mixed && !self.is_pair);
+            .filter(|_| self.is_app() && self.one_sided.is_empty());
         document.map_or_else(BTreeSet::new, |it| it.leaves_missed_by(effects))
     }
 

@@ -296,9 +296,8 @@ impl Profile {
         self.sync.as_ref().is_some_and(|sync| sync.causal)
     }
 
-    /// Whether a client or the hub promises to keep something through a crash.
-    pub(crate) fn promises_a_disk(&self) -> bool {
-        (self.sync.as_ref()).is_some_and(|sync| sync.saves_within.is_some() || sync.hub.keeps())
+    pub(crate) fn clients_have_a_disk(&self) -> bool {
+        (self.sync.as_ref()).is_some_and(|sync| sync.saves_within.is_some())
     }
 
     pub(crate) fn has_link(&self, link: Link) -> bool {

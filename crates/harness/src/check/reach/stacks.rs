@@ -4,14 +4,15 @@ use std::collections::BTreeSet;
 
 use super::Definition;
 use crate::check::Need::{self, Faults, Feature as Has};
-use crate::history::{Happening, History, Traffic};
+use crate::history::{Crash, Happening, History, Traffic};
 use crate::schedule::{Fault, Schedule, Step};
 use crate::spec::{Feature, Hub};
 
 #[rustfmt::skip]
-pub fn situations() -> [Definition; 6] {
+pub fn situations() -> [Definition; 7] {
     const SERVER: Need = Need::Subject(|profile| profile.hub_kind() != Hub::Peer);
-    const ARMS: Need = Need::Subject(|it| it.has(Feature::CrashPoints) && it.promises_a_disk());
+    const ARMS: Need = Need::Subject(|it| it.has(Feature::CrashPoints) && it.clients_have_a_disk());
+    const ARMS_STORE: Need = Need::Subject(|it| it.has(Feature::CrashPoints) && it.hub_kind().keeps());
     const JOINS: Need = Faults(&[Fault::Join]);
     const RESTARTS: Need = Faults(&[Fault::Restart]);
     const CLIENTS: Need = Need::Replicas(3);
@@ -22,6 +23,7 @@ pub fn situations() -> [Definition; 6] {
         excused("the subject had no message in flight at such a time",
             of("late-message", "message held for a second or more", &[Need::Sync, Need::TIMERS])),
         Definition { is_rare: true, ..of("crash-at-write", "crash at a durable write", &[Need::Sync, ARMS, RESTARTS]) },
+        Definition { is_rare: true, ..of("store-crash-at-write", "crash at the server's write", &[Need::Sync, ARMS_STORE, RESTARTS]) },
         of("fresh-client", "fresh client", &[Need::Sync, SERVER, CLIENTS, JOINS]),
         of("all-left", "fresh client after all have left", &[Need::Sync, Need::STORE, CLIENTS, JOINS]),
         of("all-left-and-restart", "the same, and the server has restarted",
@@ -31,7 +33,15 @@ pub fn situations() -> [Definition; 6] {
 
 /// Each as often as it was met.
 pub fn met(schedule: &Schedule, history: &History, traffic: &Traffic) -> Vec<&'static str> {
-    let mut met = vec!["crash-at-write"; traffic.crashes.len()];
+    // Each role has code of its own, so neither can answer for the other.
+    let of_role = |crash: &Crash| {
+        if Some(crash.replica) == traffic.store {
+            "store-crash-at-write"
+        } else {
+            "crash-at-write"
+        }
+    };
+    let mut met: Vec<_> = traffic.crashes.iter().map(of_role).collect();
     let mut note = |name, is_met: bool| met.extend(is_met.then_some(name));
     let hub = schedule.cluster.and_then(|cluster| cluster.hub());
     let mut clients = schedule.replicas();

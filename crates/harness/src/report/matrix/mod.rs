@@ -94,12 +94,7 @@ pub fn report(measurements: &Measurements, commands: &dyn Commands) -> Report {
         ..Report::default()
     };
     excuses::note(measurements, &mut report);
-    for subject in measurements
-        .setup
-        .subjects
-        .iter()
-        .filter(|it| !it.one_sided.is_empty())
-    {
+    for subject in &measurements.setup.subjects {
         // A test shows only warnings. The fields of a `document!` nearly always have some more.
         let is_two = matches!(subject.origin, Origin::Mixed | Origin::Pair);
         let lines = if is_two {
@@ -107,10 +102,7 @@ pub fn report(measurements: &Measurements, commands: &dyn Commands) -> Report {
         } else {
             &mut report.header
         };
-        let parts = list(&subject.one_sided);
-        lines.push(format!(
-            "not tested, as only part of the subject has it: {parts}"
-        ));
+        lines.extend(super::one_sided(&subject.one_sided));
     }
     report.explained()
 }

@@ -76,6 +76,9 @@ impl HelloLine {
         profile.initial = parse("initial", self.initial)?.unwrap_or_default();
         // By way of a `Value`, so that `10.0` rounds are 10.
         let sync = parse::<Value>("sync", self.sync)?.map(without_nulls);
+        if sync.as_ref().is_some_and(|it| it.fields().is_none()) {
+            return Err(r#"in `sync`: it must be an object, such as {"link":"connection"}"#.into());
+        }
         profile.sync = parse("sync", sync.as_ref().and_then(raw))?;
         let profile = profile.bound();
         profile.validate()?;

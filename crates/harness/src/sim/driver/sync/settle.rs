@@ -15,6 +15,7 @@ impl Driver<'_> {
     /// Returns the first of the reads that end it.
     pub(super) fn settle(&mut self) -> Result<usize, Halt> {
         self.mend()?;
+        self.tick_if_timerless()?;
         self.run_soundly(1)?;
         if self.lengthened == Some(self.network.traffic.settled.len()) {
             self.read_settled()?;

@@ -75,6 +75,15 @@ impl Driver<'_> {
         self.request(replica, Op::Signal(Signal::Tick))
     }
 
+    /// A subject may have declared `clock` only to learn the time. Its `tick` must still run.
+    pub(super) fn tick_if_timerless(&mut self) -> Result<(), Halt> {
+        if self.profile.is_timed() && self.ticks == 0 && self.exchange.outbox.wakes.is_empty() {
+            self.ticks += 1;
+            (self.cluster.members()).try_for_each(|it| self.signal(it, Signal::Tick))?;
+        }
+        Ok(())
+    }
+
     /// A timer that never fired would leave its code untested.
     pub(super) fn refuse_idle_timers(&self) -> Result<(), Halt> {
         if self.exchange.outbox.wakes.is_empty() || self.profile.is_timed() {
