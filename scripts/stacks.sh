@@ -74,8 +74,9 @@ fails "node $NODE/hocuspocus.js --loses-debounce" hocuspocus-loses-debounce memb
 passes "node $NODE/automerge-repo.js" "${text[@]}"
 fails "node $NODE/automerge-repo.js --announces-nothing" automerge-repo-stale-client storm
 fails "node $NODE/tinybase.js" tinybase-dropped-save oracle
-passes "node $NODE/rxdb.js --mended" $TRACES/rxdb-lost-answer.json
+passes "node $NODE/rxdb.js --mended" $TRACES/rxdb-{lost-answer,crash-in-pull}.json
 fails "node $NODE/rxdb.js" rxdb-lost-answer oracle
+expect 1 "$crdtkit" replay --adapter "node $NODE/rxdb.js" $TRACES/rxdb-crash-in-pull.json
 passes "node $NODE/sharedb.js" "${text[@]}"
 passes "node $NODE/pouchdb.js" $TRACES/rxdb-lost-answer.json
 passes "$PYTHON examples/stacks/python/pycrdt_websocket.py" "${text[@]}"

@@ -1,5 +1,5 @@
 // RxDB's replication over HTTP, with IndexedDB on the clients. The server compares `assumedMasterState`.
-// With --mended, it also knows that a client does not conflict with its own write, whose answer may be lost.
+// That is stale after a lost answer, or a crash within a pull. So with --mended, it also takes a write that has seen its value.
 
 import { serve, Stack } from "crdtkit/stack";
 import { createRequire } from "node:module";
@@ -8,7 +8,7 @@ import { parseArgs } from "node:util";
 /** @import { Host, Update } from "crdtkit/stack" */
 
 const { values: flags } = parseArgs({ options: { mended: { type: "boolean" } } });
-const schema = { version: 0, primaryKey: "id", type: "object", properties: { id: { type: "string", maxLength: 9 }, value: {} } };
+const schema = { version: 0, primaryKey: "id", type: "object", properties: { id: { type: "string", maxLength: 9 }, value: {}, seen: {} } };
 
 /** RxDB keeps a clock and a queue in its modules, so each client loads its own, as a real one would. */
 function loadRxDB() {
@@ -36,11 +36,11 @@ class RxDB extends Stack {
   }
   static async server(/** @type {Host} */ { serve, store }) {
     let row = (await store.get("row")) ?? { version: 0 };
-    const answer = inTurn(async ({ since, by, push }) => {
+    const answer = inTurn(async ({ since, push }) => {
       if (!push) return { documents: row.version > since ? [row.doc] : [], checkpoint: { since: row.version } };
       const [{ assumedMasterState, newDocumentState: doc }] = push;
-      if (row.doc?.value !== assumedMasterState?.value && !(flags.mended && row.by === by)) return [row.doc];
-      await store.set("row", (row = { doc, by, version: row.version + 1 }));
+      if (row.doc?.value !== assumedMasterState?.value && !(flags.mended && doc.seen.includes(row.doc?.value))) return [row.doc];
+      await store.set("row", (row = { doc, version: row.version + 1 }));
       return [];
     });
     serve(async (request) => Response.json(await answer(await request.json())));
@@ -54,13 +54,14 @@ class RxDB extends Stack {
     const replication = replicateRxCollection({
       collection: notes,
       replicationIdentifier: "http",
-      push: { handler: (/** @type {unknown} */ rows) => post({ by: replica, push: rows }) },
+      push: { handler: (/** @type {unknown} */ rows) => post({ push: rows }) },
       pull: { handler: (/** @type {unknown} */ checkpoint) => post(checkpoint ?? { since: 0 }) },
     });
     setInterval(() => replication.reSync(), 5000);
   }
   async update(/** @type {Update} */ { value }) {
-    await this.db.notes.incrementalUpsert({ id: "note", value });
+    const note = await this.db.notes.findOne("note").exec();
+    await this.db.notes.incrementalUpsert({ id: "note", value, seen: [...(note?.seen ?? []), value] });
   }
   async read() {
     return (await this.db.notes.findOne("note").exec())?.value;
