@@ -64,7 +64,7 @@ function commandLine(Type, options, milliseconds) {
     ...["run", "--adapter", "-", `--seeds=${seeds}`, `--timeout=${milliseconds}ms`],
     ...(failsFast ? ["--fail-fast"] : []),
     ...skip.map((check) => `--skip=${check}`),
-    ...((known ?? null) === null ? [] : [`--known=${known}`]),
+    ...((known ?? null) === null ? [] : [`--known=${/** @type {unknown} */ (known) instanceof URL ? fileURLToPath(String(known)) : known}`]),
     ...((mixedWith ?? null) === null ? [] : [`--mixed-with=${mixedWith}`]),
     ...(regressions === null ? [] : [`--regressions=${regressions}`, `--owner=${owner(Type)}`]),
     // A test may call `check` through a helper.

@@ -24,12 +24,26 @@ async function failTheUnawaited() {
 
 /** @type {WeakSet<Error>} */
 const failures = new WeakSet();
+/** An error for each verdict that has not come, or whose failure nothing has handled. @type {Set<Error>} */
+const outstanding = new Set();
 
-/** Mocha drops a rejection that comes after its last test, and sets the exit code as it exits. @param {any} error */
-function failAtExit(error) {
-  if (!failures.has(error)) return;
-  const fail = () => void (process.exitCode ||= (console.error(error), 1));
-  process.once("beforeExit", () => process.once("exit", fail));
+/** Mocha drops a rejection that comes outside its tests. @param {any} error */
+function noteDropped(error) {
+  if (failures.has(error)) outstanding.add(new Error("nothing has handled this failure", { cause: error }));
+  // Without this listener, Node would have thrown it.
+  if (process.listenerCount("unhandledRejection") === 1) throw error;
+}
+
+function failIfOutstanding() {
+  const [error] = outstanding;
+  if (!error || process.exitCode) return;
+  console.error(error);
+  process.exitCode = 1;
+}
+
+/** Last among the listeners, as Mocha sets the exit code in one of its own. */
+function guardExit() {
+  process.off("exit", failIfOutstanding).on("exit", failIfOutstanding);
 }
 
 /** A promise that knows whether anything waits for it. @template T @extends {Promise<T>} */
@@ -58,13 +72,17 @@ function toBeAwaited(name, run) {
   if (!(process.env.VITEST || process.env.JEST_WORKER_ID || it || TEST_FILE.test(testFile()))) return run();
   const error = new Error(`nothing awaits this \`${name}\`, so its test could pass without it`);
   failures.add(error);
-  // Without a listener, Node ends the process by itself.
-  if (it && process.listenerCount("unhandledRejection")) process.off("unhandledRejection", failAtExit).on("unhandledRejection", failAtExit);
+  outstanding.add(error);
+  guardExit();
+  process.off("beforeExit", guardExit).on("beforeExit", guardExit);
+  // vitest would take a listener for a handler.
+  if (it && !vitest) process.off("unhandledRejection", noteDropped).on("unhandledRejection", noteDropped);
   let fail = () => {};
   /** @type {Verdict<T>} */
   const verdict = new Verdict((resolve, reject) => {
     fail = () => reject(error);
-    const end = run().then(resolve, (failure) => (failures.add(failure), reject(failure)));
+    const ended = run().finally(() => outstanding.delete(error));
+    const end = ended.then(resolve, (failure) => (failures.add(Object(failure)), reject(failure)));
     // An async helper that waits for it may not be awaited itself. vitest waits for these.
     if (vitest?.current?.type === "test") (vitest.current.promises ??= []).push(end);
   });

@@ -2,6 +2,8 @@
 
 /** Only those that start a line or stand between spaces, since `//` may also stand in a string. */
 const COMMENTS = /^[ \t]*(\/\/.*|\/\*[^]*?\*\/)| \/\/ .*/gm;
+/** It calls nothing. */
+const SELF_BINDING = /this\.(\w+)\s*=\s*this\.\1\.bind\(this\)/g;
 
 /** @param {Function[]} classes */
 const namesOf = (classes) => classes.map(({ name }) => name).filter((name) => /^\w+$/.test(name));
@@ -23,7 +25,7 @@ function replicaNames(classes, source) {
 /** @param {string} code @param {string[]} owners Patterns. @param {string} name */
 function mentions(code, owners, name) {
   const use = new RegExp(`(?<![.#\\w])(${owners.join("|")})\\??\\.${name.replace(/\W/g, "\\$&")}\\b(?!\\s*=[^=])`);
-  return use.test(code.replace(COMMENTS, ""));
+  return use.test(code.replace(COMMENTS, "").replace(SELF_BINDING, ""));
 }
 
 /** @param {string} code @param {unknown} member */

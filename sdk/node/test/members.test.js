@@ -382,6 +382,7 @@ test("more that would leave a written method idle is refused", async () => {
     [class { static profile = Base.profile; static create = () => new Base(); compact() {} }, /makes a Base/],
     [class { static profile = Base.profile; static create = () => new (class extends Base { static load() {} })(); }, /load would never run/],
     [class extends Base { static features = "scalars"; }, /belongs in `profile`/],
+    [class extends Base { constructor() { super(); this.laod = this.laod.bind(this); } laod() {} }, /did you mean `static load`/],
     [Hidden, /a field of that name hides it/],
     [Loads, /must be `static`/],
     [class extends Base { merg() {} }, /did you mean `merge`/],

@@ -50,3 +50,9 @@ test("a runner that drops late rejections, as Mocha does, still exits 1", (t) =>
     assert.ok(text.includes(message), text);
   }
 });
+
+test("so does a runner that ends the process while a verdict is to come", (t) => {
+  const { status, text } = run(t, "check(Broken, options).then(() => {}); process.exit(0);", []);
+  assert.equal(status, 1);
+  assert.match(text, /nothing awaits this `check`/);
+});

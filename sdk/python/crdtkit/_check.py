@@ -73,7 +73,7 @@ def check(
     __tracebackhide__ = True  # For pytest, which then shows the test and the story alone.
     if isinstance(flags, str):
         raise TypeError("`flags` is a list of strings")
-    words = [os.fspath(flag) for flag in flags]
+    words = [str(flag) for flag in flags]
     _withdraw_reports(words)
     _require_options(seeds, timeout, skip, regressions)
     adapter = Adapter(cls)
@@ -158,6 +158,8 @@ def _verdict(done: dict[str, Any], adapter: Adapter, hint: str = "") -> str:
     if done["exit"] == 0:
         for warning in done["report"].get("warnings", ()):  # Few would look at the text.
             warnings.warn(warning, stacklevel=3)
+        for error in list(adapter.uncaught)[:UNCAUGHT_SHOWN]:
+            warnings.warn(f"in some schedules, nothing caught {error}", stacklevel=3)
         return text
     if uncaught := list(adapter.uncaught)[:UNCAUGHT_SHOWN]:
         text += "\nIn some schedules, nothing caught:\n" + "".join(f"  {it}\n" for it in uncaught)

@@ -179,6 +179,10 @@ def refuse_hidden(replica: object, called: set[str]) -> None:
         if name in METHODS and name not in called:
             if callable(value) and name not in helpers(cls, called):
                 raise Refused(f"{cls.__name__}.{name} would never run: define it in the class")
+        elif callable(value) and name not in called and not name.startswith("_"):
+            meant = next((it for it in METHODS if is_slip_for(name, it) and not has(cls, it)), None)
+            if meant and name not in helpers(cls, called):
+                raise Refused(f"self.{name} would never run: did you mean `{meant}`?")
         elif name in called:
             if has(cls, name) and (not callable(value) or _hides_override(replica, name, value)):
                 raise Refused(f"{cls.__name__}.{name} would never run: self.{name} hides it")

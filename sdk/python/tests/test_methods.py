@@ -313,6 +313,11 @@ def test_a_helper_may_be_reached_in_many_ways(members):
     check(cls, seeds="0", flags=["--ops=2", "--faults=none"])
 
 
+def assigns_a_slip(self, replica):
+    Plain.__init__(self, replica)
+    self.compcat = does_nothing
+
+
 class Delegates(Plain):
     def __init__(self, replica):
         super().__init__(replica)
@@ -326,6 +331,7 @@ class Delegates(Plain):
         (with_members(Delegates, merge=lambda self, state: None), "self.merge hides it"),
         (with_members(marge=does_nothing), "did you mean `merge`"),
         (with_members(merfe=does_nothing), "did you mean `merge`"),
+        (with_members(__init__=assigns_a_slip), "did you mean `compact`"),
         (with_members(Gossip, rounds=1), "belongs in `profile`"),
         (with_members(features=property(does_nothing)), "belongs in `profile`"),
     ],

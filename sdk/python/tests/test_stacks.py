@@ -60,3 +60,32 @@ def test_an_escape_is_exit_2_under_check_and_under_serve():
     adapter = shlex.join([sys.executable, "stack.py"])
     done = subprocess.run([_binary(), "run", "--adapter", adapter], capture_output=True, text=True)
     assert done.returncode == 2 and "a real socket" in done.stderr and "stack.py:" in done.stderr
+
+
+def test_an_error_in_a_task_is_not_passed_over():
+    def with_task(error):
+        async def fails():
+            raise error
+
+        class T(PushAndPull):
+            def update(self, update):
+                super().update(update)
+                self.side = asyncio.create_task(fails())
+
+        return T
+
+    with pytest.raises(CheckFailed, match="AssertionError: mine"):
+        check(with_task(AssertionError("mine")), seeds="0", regressions=None)
+    with pytest.warns(UserWarning, match="nothing caught KeyError"):
+        check(with_task(KeyError("seria")), seeds="0", flags=["--ops=4", "--faults=none"])
+
+
+def test_a_real_folder_is_not_removed():
+    class Removes(Idle):
+        def update(self, update):
+            Path("kept").rmdir()
+
+    Path("kept").mkdir()
+    with pytest.raises(CheckFailed, match="change a real file"):
+        check(Removes)
+    assert Path("kept").is_dir()

@@ -248,7 +248,7 @@ class StackAdapter {
     if (this.#hasBroken(false)) called.push("broken");
     const late = [...editing.METHODS, "compact", "broken"].filter((method) => !called.includes(method));
     const idle = Object.fromEntries(late.map((method) => [method, "define it in the class"]));
-    refuseIdleMethods(this.Type, client, { methods: [], statics: [], idle });
+    refuseIdleMethods(this.Type, client, { methods: late, statics: [], idle });
     this.#hasStartedClient = true;
   }
 

@@ -31,7 +31,8 @@ AUDIT_EVENTS = {
     **dict.fromkeys(("socket.gethostbyname", "socket.gethostbyaddr"), LOOKUP),
     **dict.fromkeys(("subprocess.Popen", "os.system", "os.exec", "os.spawn"), CHILD),
     **dict.fromkeys(("os.fork", "os.forkpty", "os.posix_spawn", "os.startfile"), CHILD),
-    **dict.fromkeys(("open", "os.remove", "os.rename", "os.truncate", "sqlite3.connect"), FILE),
+    **dict.fromkeys(("open", "os.truncate", "sqlite3.connect"), FILE),
+    **dict.fromkeys(("os.remove", "os.rename", "os.rmdir"), FILE),
 }
 
 

@@ -133,7 +133,7 @@ class Loop:
             self._note_if_fatal(error)
 
     def _note_if_fatal(self, error: BaseException) -> None:
-        if isinstance(error, Refused) or is_the_runners(error):
+        if isinstance(error, Refused | AssertionError) or is_the_runners(error):
             self.fatal = self.fatal or error
 
     # What asyncio calls.
