@@ -88,6 +88,7 @@ impl AdapterArgs {
         let (mut profile, mut factory) = self.start(command, log.clone())?;
         let mut selector = option("adapter", command);
         let mut origin = Origin::Adapter;
+        let first = against.or(mixed_with).map(|_| profile.clone());
         if let Some(against) = against {
             let (other, second) = self.start(against, log)?;
             (profile, origin) = (common_ground::compared(&profile, &other)?, Origin::Pair);
@@ -116,6 +117,7 @@ impl AdapterArgs {
         let selector = (!self.is_parent()).then_some(selector);
         Ok(Some(Suite {
             origin,
+            first,
             selector,
             ..Suite::sabotaged(profile, factory)
         }))

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Result, bail, ensure};
 
 use crdtkit_harness::history::Value;
-use crdtkit_harness::names::is_slip_for;
+use crdtkit_harness::names::are_alike;
 use crdtkit_harness::spec::Feature::{AnyTie, JoinDeltas, OneProcess, ReadInGap, WeakOrder};
 use crdtkit_harness::spec::{DeltaOrder, Due, Feature, Operation, Profile, SyncProfile};
 
@@ -125,6 +125,8 @@ fn common_ground(ours: &Profile, theirs: &Profile) -> Result<Profile> {
     common
         .updates
         .retain(|update| theirs.updates.contains(update));
+    let is_common = |update| common.updates.contains(update);
+    common.drops_updates = !ours.updates.iter().chain(&theirs.updates).all(is_common);
     let common = common.bound();
     for Operation { fields, .. } in Operation::all(ours) {
         let lists = |profile: &Profile| Operation::all(profile).any(|it| it.fields == fields);
@@ -143,7 +145,7 @@ fn common_ground(ours: &Profile, theirs: &Profile) -> Result<Profile> {
 /// What only one adapter names is not tested.
 fn refuse_slips(noun: &str, [ours, theirs]: [BTreeSet<String>; 2]) -> Result<()> {
     for name in ours.difference(&theirs) {
-        if let Some(other) = theirs.difference(&ours).find(|it| is_slip_for(name, it)) {
+        if let Some(other) = theirs.difference(&ours).find(|it| are_alike(name, it)) {
             bail!("one adapter has the {noun} `{name}` and the other `{other}`; spell it alike");
         }
     }

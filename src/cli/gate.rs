@@ -158,7 +158,7 @@ pub fn mutants(args: MutantsArgs) -> Result<Status> {
 
 impl GateArgs {
     fn execute(mut self, scope: Scope, names: &[String], against: Option<&str>) -> Result<Status> {
-        let (workload, seeds) = (self.workload()?, self.seeds()?);
+        let ((workload, named_faults), seeds) = (self.workload()?, self.seeds()?);
         ensure!(
             !(self.adapter.is_parent() && self.jobs.asks_for_several()),
             "a class in a test runs in one job; for more, `serve` it and give that to --adapter"
@@ -169,7 +169,7 @@ impl GateArgs {
         self.code.check()?;
         terminal::catch_interrupts()?;
         let (mut suites, order) = self.suites(against, self.all || !names.is_empty())?;
-        idle::refuse(&workload, &suites)?;
+        idle::refuse(&workload, &named_faults, &suites)?;
 
         let wanted = if scope == Scope::Diff {
             Vec::new()
@@ -282,14 +282,15 @@ impl GateArgs {
         Ok(seeds)
     }
 
-    fn workload(&self) -> Result<Workload> {
+    /// Also the faults that are named one by one.
+    fn workload(&self) -> Result<(Workload, Vec<Fault>)> {
         let kinds: Vec<_> = Fault::DEFAULT
             .into_iter()
             .chain([Fault::StaleRestart])
             .collect();
         let mut names: Vec<_> = kinds.iter().map(Fault::to_string).collect();
         names.extend(["default", "none"].map(String::from));
-        let mut faults = std::collections::BTreeSet::new();
+        let (mut faults, mut named) = (std::collections::BTreeSet::new(), Vec::new());
         for typed in &self.faults {
             let index = names::position("fault", typed, &names)?;
             match names[index].as_str() {
@@ -297,9 +298,10 @@ impl GateArgs {
                 "none" if self.faults.len() > 1 => {
                     bail!("--faults none cannot go with other faults")
                 }
-                _ => faults.extend(kinds.get(index)),
+                _ => named.extend(kinds.get(index)),
             }
         }
+        faults.extend(&named);
         let Self {
             replicas,
             ops,
@@ -319,7 +321,7 @@ impl GateArgs {
             "--mixed-with needs a replica on each side, so --replicas must be 2 or more"
         );
         workload.validate("--").map_err(|cause| anyhow!(cause))?;
-        Ok(workload)
+        Ok((workload, named))
     }
 }
 

@@ -9,8 +9,9 @@ use crdtkit_harness::spec::Profile;
 /// Not those of the run, or the command that reruns one of its seeds could be refused.
 const TRIED_SEEDS: u64 = 4;
 
-pub fn refuse(workload: &Workload, suites: &[Suite]) -> Result<()> {
-    refuse_faults(workload, suites)?;
+/// `named` has the faults that were typed one by one.
+pub fn refuse(workload: &Workload, named: &[Fault], suites: &[Suite]) -> Result<()> {
+    refuse_faults(workload, named, suites)?;
     // One command line serves all the built-in types.
     let mut adapters = suites.iter().filter(|it| it.origin != Origin::BuiltIn);
     adapters.try_for_each(|it| refuse_sizes(workload, &it.profile))
@@ -60,17 +61,21 @@ fn have_same_schedules(profile: &Profile, workloads: [&Workload; 2]) -> bool {
 
 /// A list of faults allows those kinds, and often names all but one. So it may hold some that the
 /// subject's network or spec rules out, but not those alone, nor a restart that would not be made.
-fn refuse_faults(workload: &Workload, suites: &[Suite]) -> Result<()> {
+fn refuse_faults(workload: &Workload, named: &[Fault], suites: &[Suite]) -> Result<()> {
     let lack = |fault: Fault| {
+        if fault == Fault::Join && workload.replicas < 3 {
+            return Some("3 replicas or more");
+        } else if fault == Fault::Partition && workload.replicas < 2 {
+            return Some("2 replicas or more");
+        }
         let lacks: Option<Vec<_>> = suites.iter().map(|it| fault.lack(&it.profile)).collect();
         lacks?.first().copied()
     };
-    let is_list = !workload.faults.is_superset(&Fault::DEFAULT.into());
     // One list serves all the built-in types, also when a printed command reruns one of them.
-    let is_list = is_list && suites.iter().all(|it| it.origin != Origin::BuiltIn);
+    let is_adapter = suites.iter().all(|it| it.origin != Origin::BuiltIn);
     let are_all_idle = workload.faults.iter().all(|&it| lack(it).is_some());
-    for &fault in &workload.faults {
-        let is_demand = is_list && (are_all_idle || fault == Fault::Restart);
+    for &fault in named {
+        let is_demand = is_adapter && (are_all_idle || fault == Fault::Restart);
         if let Some(need) = lack(fault).filter(|_| is_demand || fault == Fault::StaleRestart) {
             bail!("--faults {fault} needs a subject with {need}");
         }

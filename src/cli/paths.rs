@@ -113,14 +113,16 @@ impl Paths {
         Ok(())
     }
 
-    /// As in `combine --json shard-*.json`. An earlier result of real shards may be replaced.
+    /// As in `combine --json shard-*.json`. An earlier result of the same run may be replaced.
     fn may_need_report(&self, option: &str, path: &Path) -> bool {
-        let mut combined = self.inputs.iter().filter(|it| it.0 == COMBINED).peekable();
         match extent_at(path) {
             None => false,
             Some(Extent::Shard) => !(self.makes_shards && option == "json"),
-            Some(Extent::Unknown) => combined.peek().is_some(),
-            Some(Extent::Whole) => combined.any(|it| extent_at(&it.1) == Some(Extent::Whole)),
+            Some(whole @ Extent::Whole(_)) => {
+                let combined = self.inputs.iter().filter(|it| it.0 == COMBINED);
+                let mut extents = combined.filter_map(|it| extent_at(&it.1));
+                extents.any(|it| it != Extent::Shard && it != whole)
+            }
         }
     }
 }

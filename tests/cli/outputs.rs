@@ -170,8 +170,10 @@ fn an_output_replaces_only_an_earlier_one() {
     let folder = Folder::new();
     folder.write("b.json", TRACE);
     let matrix = folder.run(GREEN, 0).stdout;
-    folder.write("NOTES.md", format!("{matrix}\nSigned off.\n"));
-    folder.run(&format!("{GREEN} --out NOTES.md"), 2);
+    for more in ["Signed off.", "Notes:\n    none", &matrix] {
+        folder.write("NOTES.md", format!("{matrix}\n{more}\n"));
+        folder.run(&format!("{GREEN} --out NOTES.md"), 2);
+    }
     folder.write("README.md", format!("It prints:\n{matrix}"));
     for _ in 0..2 {
         folder.run("replay b.json --out red.txt", 1);
@@ -198,11 +200,13 @@ fn combine_keeps_a_report_that_failed_at_a_trace() {
     let folder = Folder::new();
     let red = "--type ORSet --inject ORSetNoOpMerge --seeds 0 --fail-fast";
     folder.run(&format!("diff {red} --traces kept"), 1);
+    let gate = "run --adapter 'crdtkit serve ORSetNoOpMerge' --regressions kept";
     for shard in 1..=2 {
-        folder.run(&format!("replay kept --json {shard}.json"), 1);
+        folder.run(&format!("{gate} --shard {shard}/2 --json {shard}.json"), 1);
     }
     let first = folder.read("1.json");
     folder.run("combine --json 1.json 2.json", 2);
+    folder.run("replay kept --json 1.json", 2);
     assert_eq!(folder.read("1.json"), first);
 }
 
@@ -242,6 +246,9 @@ fn combine_replaces_no_report_of_a_whole_run_with_that_of_another() {
     let first = folder.read("1.json");
     (folder.run("combine --json 1.json 2.json", 2)).complains("overwrite the report of a run");
     assert_eq!(folder.read("1.json"), first);
+    for _ in 0..2 {
+        folder.run("combine 1.json --json all.json", 0);
+    }
 }
 
 #[test]

@@ -278,3 +278,27 @@ fn combine_keeps_the_warnings_of_saved_traces() {
         assert_eq!(outcome.stdout.matches("is left to its owner").count(), 1);
     }
 }
+
+#[test]
+fn a_trace_that_fits_neither_of_two_adapters_is_refused() {
+    let folder = Folder::new();
+    std::fs::create_dir_all(folder.path("kept")).unwrap();
+    let wait = r#"{"wait":{"ms":1}}"#;
+    folder.write("kept/t.json", trace("ORSet", &[&add("a"), wait]));
+    let adapter = "'crdtkit serve ORSet'";
+    let line = format!("diff --adapter {adapter} --against {adapter} --regressions kept");
+    folder.run(&line, 2).complains("mend or delete it");
+}
+
+#[test]
+fn a_link_that_was_never_up_cannot_break() {
+    let folder = Folder::new();
+    let down = r#"{"link-down":{"replica":"r01","peer":"r02"}}"#;
+    let steps = [&add("a").replace("r01", "r02"), down, r#"{"settle":{}}"#];
+    let cluster = r#"{"cluster":{"topology":"star","replicas":3},"#;
+    folder.write(
+        "t.json",
+        trace("StoreSet", &steps).replacen('{', cluster, 1),
+    );
+    (folder.run("replay t.json --type StoreSet", 3)).prints("the link is down");
+}

@@ -39,6 +39,11 @@ fn a_misspelling_in_hello_is_refused_with_the_nearest_name() {
         ),
         (SYNC, r#""sync":{"link":"datagrams"}"#, "datagram"),
         (
+            SYNC,
+            r#""sync":{"link":"datagram","savesWithin":null}"#,
+            "saves-within",
+        ),
+        (
             CUSTOM,
             r#""features":["app"],"invariants":{"x":"allways"}"#,
             "always",
@@ -353,7 +358,11 @@ fn an_option_that_would_do_nothing_is_refused() {
     folder.write("mock.sh", script.replace(r#""load""#, ""));
     let outcome = folder.run("run --adapter 'sh mock.sh' --faults delay,restart", 2);
     outcome.complains("--faults restart needs a subject with the feature `load`");
+    folder
+        .run("run --adapter 'sh mock.sh' --faults default,restart", 2)
+        .complains("`load`");
     let small = "diff --adapter 'crdtkit serve ORSet' --seeds 0 --ops 4";
+    run(&format!("{small} --faults join --replicas 2"), 2).complains("3 replicas");
     run(&format!("{small} --faults delay,tie"), 0);
 }
 
@@ -435,11 +444,14 @@ fn a_promise_with_nothing_to_hold_is_refused() {
     refused(&format!("{SYNC},{sync}"), "{}").complains("needs the `load` feature");
     let counters = r#""features":["whole-updates"],"schema":"g-counter""#;
     refused(&format!("{DOCUMENT},{counters}"), "{}").complains("more than counters");
+    let shared = r#""features":["sync"],"schema":{"entries":"g-counter","keys":"shared"}"#;
+    let sync = r#""sync":{"link":"datagram","causal":true}"#;
+    refused(&format!("{DOCUMENT},{shared},{sync}"), "{}").complains("counters alone");
 }
 
 #[test]
 fn a_name_that_two_adapters_spell_apart_is_refused() {
-    for (name, slip) in [("vote", "votes"), ("each card", "each cards")] {
+    for (name, slip) in [("vote", "vode"), ("each card", "each cards")] {
         let script = format!(r#"line.replace("\"{name}", "\"{slip}", 1)"#);
         let line = "diff --mixed-with 'crdtkit serve Kanban'";
         edited("Kanban", &script, line, 2).complains("spell it alike");

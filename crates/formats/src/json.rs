@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crdtkit_harness::campaign::measurements::Measurements;
 use crdtkit_harness::history::wire_name;
 use crdtkit_harness::json_file::{check_format, parse};
+use crdtkit_harness::regressions;
 use crdtkit_harness::report::render::is_unprintable;
 use crdtkit_harness::report::{Report, Status, matrix};
 
@@ -55,29 +56,33 @@ pub fn is_report(text: &str) -> bool {
 }
 
 /// How much of a run a report covers.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(PartialEq)]
 pub enum Extent {
-    Whole,
+    /// With the run's setup.
+    Whole(serde_json::Value),
     Shard,
-    /// It fails with no measurements, as a shard does that ends at a saved trace.
-    Unknown,
 }
 
-/// `None` if it cannot be the report of a seeded run.
+/// `None` unless it is the report of a seeded run. One that ended at a saved trace may be a shard's.
 pub fn extent(text: &str) -> Option<Extent> {
     #[derive(Deserialize)]
     struct Document {
-        verdict: String,
+        title: String,
         measurements: Option<Share>,
     }
     #[derive(Deserialize)]
     struct Share {
+        setup: serde_json::Value,
         shard: Option<String>,
     }
     let document: Document = serde_json::from_str(text).ok()?;
     match document.measurements {
-        Some(share) => Some(share.shard.map_or(Extent::Whole, |_| Extent::Shard)),
-        None => (document.verdict == "fail").then_some(Extent::Unknown),
+        Some(share) => Some(
+            share
+                .shard
+                .map_or(Extent::Whole(share.setup), |_| Extent::Shard),
+        ),
+        None => (document.title == regressions::TITLE).then_some(Extent::Shard),
     }
 }
 

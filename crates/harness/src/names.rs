@@ -61,6 +61,12 @@ pub fn is_slip_for(written: &str, right: &str) -> bool {
     written != right && (ours == theirs || (is_near && !is_other_word))
 }
 
+/// As [`is_slip_for`], with any wrong letter too.
+pub fn are_alike(one: &str, other: &str) -> bool {
+    let letters = |name: &str| name.replace(char::is_numeric, "");
+    is_slip_for(one, other) || strsim::levenshtein(&letters(one), &letters(other)) == 1
+}
+
 fn fold(name: &str) -> String {
     name.trim().to_lowercase().replace(['-', '_'], "")
 }

@@ -13,6 +13,8 @@ pub struct Suite {
     pub is_mutant: bool,
     pub origin: Origin,
     pub profile: Profile,
+    /// Of two adapters, that of the first alone.
+    pub first: Option<Profile>,
     pub factory: Factory,
     pub variants: Vec<Variant>,
     /// How the caller names this subject. Reports keep it, so that a failure can be shown again.
@@ -28,6 +30,7 @@ impl Suite {
             origin: Origin::Adapter,
             variants: Variant::sabotage(&profile),
             profile,
+            first: None,
             factory,
             selector: None,
         }

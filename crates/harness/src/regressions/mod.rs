@@ -18,6 +18,8 @@ use crate::saved::{check_fit, fnv1a, has_other_format, read_trace, save_trace, s
 use crate::schedule::{Origin, TraceFile};
 use crate::subject::SubjectError;
 
+pub const TITLE: &str = "crdtkit regressions: a saved trace does not pass, so no seed was run";
+
 #[derive(Clone)]
 pub struct Regressions {
     /// New traces go in the first.
@@ -124,9 +126,12 @@ impl Regressions {
                     ));
                 };
                 (saved.left_out).push(format!("{file} is left to its owner, {owner}: {cause}"));
-            } else if has_one_side && first_name(&suite.name, suite.origin) == subject {
-                if trace.spec != suite.profile.kind && self.other_owner(&trace).is_none() {
-                    return Err(format!("{file}: {cause}; mend or delete it"));
+            } else if let Some(first) =
+                (suite.first.as_ref()).filter(|it| has_one_side && it.name == *subject)
+            {
+                if self.other_owner(&trace).is_none() {
+                    check_fit(&trace, subject, first)
+                        .map_err(|cause| format!("{file}: {cause}; mend or delete it"))?;
                 }
                 (saved.left_out).push(format!("{file} does not fit both adapters: {cause}"));
             } else if trace.owner.is_none() && !self.is_in_its_folder(&path, &trace) {
@@ -226,8 +231,7 @@ impl Saved {
             },
             proposed: replay.proposed.clone(),
             report: Report {
-                title: "crdtkit regressions: a saved trace does not pass, so no seed was run"
-                    .into(),
+                title: TITLE.into(),
                 title_is_news: true,
                 warnings,
                 ..replay.report(&[])

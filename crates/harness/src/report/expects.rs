@@ -9,22 +9,30 @@ use crate::spec::Profile;
 /// Each costs a pass over the whole value.
 const MOST_KEYS_TRIED: usize = 64;
 
-/// The first step that was skipped, by its number, and why. Not one that a mend may account for: a
-/// cluster may send other messages, and an app may decline an update that later steps need.
+/// The first step that was skipped, by its number, and why. Not one that a mend may account for.
 pub fn dead_step(schedule: &Schedule, history: &History) -> Option<(usize, &'static str)> {
-    let happenings = history
-        .happenings
-        .iter()
-        .take_while(|it| **it != Happening::Declined);
-    let mut skipped = happenings.enumerate().filter_map(|(index, happening)| {
+    // Whether the subject may have taken away what a step needs.
+    let mut has_strayed = false;
+    for (index, (step, happening)) in schedule.steps.iter().zip(&history.happenings).enumerate() {
         let why = if let Happening::Skipped(why) = happening {
-            why
+            Some(why)
         } else {
-            history.skipped_in_bulks.get(&index)?
+            history.skipped_in_bulks.get(&index)
         };
-        Some((index + 1, *why))
-    });
-    skipped.next().filter(|_| schedule.cluster.is_none())
+        // After a mend a cluster may send other messages, and so its writers show other things.
+        let needs_mail = matches!(
+            step,
+            Step::Receive(_) | Step::Lose(_) | Step::Repeat(_) | Step::Update { .. }
+        );
+        let is_excused = (schedule.cluster.is_some() && needs_mail)
+            || (has_strayed && !matches!(step, Step::Deliver { .. } | Step::Merge { .. }));
+        if let Some(why) = why.filter(|_| !is_excused) {
+            return Some((index + 1, why));
+        }
+        has_strayed |=
+            why.is_some() || *happening == Happening::Declined || matches!(step, Step::Arm { .. });
+    }
+    None
 }
 
 /// How the first `expect` that was not judged in full fared, to follow its name in a sentence.

@@ -63,6 +63,9 @@ pub struct Profile {
     /// What only one of two adapters declares, or only some fields of a `document!`, and so is not tested.
     #[doc(hidden)]
     pub one_sided: Vec<String>,
+    /// Whether one of two adapters lists an update that the other lacks.
+    #[doc(hidden)]
+    pub drops_updates: bool,
     /// Whether the harness can start more processes of the subject.
     #[doc(hidden)]
     pub can_start_processes: bool,
@@ -95,6 +98,7 @@ impl Profile {
             is_mixed: false,
             is_pair: false,
             one_sided: Vec::new(),
+            drops_updates: false,
             can_start_processes: false,
             left_out: BTreeSet::new(),
             objection: None,
@@ -125,7 +129,7 @@ impl Profile {
     ) -> BTreeSet<String> {
         let document = self
             .as_document()
-            .filter(|_| self.is_app() && self.one_sided.is_empty());
+            .filter(|_| self.is_app() && !self.drops_updates);
         document.map_or_else(BTreeSet::new, |it| it.leaves_missed_by(effects))
     }
 

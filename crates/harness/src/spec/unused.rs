@@ -1,6 +1,6 @@
 //! Refuses the parts of a profile that nothing would test.
 
-use super::document::Document;
+use super::document::{Document, Node};
 use super::{Feature, Kind, Profile};
 
 impl Profile {
@@ -161,7 +161,8 @@ impl Profile {
 
     pub(super) fn is_all_counters(&self) -> bool {
         !self.any_leaf(|leaf| !leaf.kind.has_field("amount"))
-            && !self.as_document().is_some_and(Document::has_collection)
+            // The creation of an entry shows its place in the order, but a shared key has none.
+            && !self.as_document().is_some_and(|it| it.root().all().into_iter().any(Node::has_unique_keys))
     }
 
     /// Whether a feature widens the values that are drawn.

@@ -75,11 +75,16 @@ pub fn painted(report: &Report, paint: Paint) -> String {
 pub fn is_matrix(text: &str) -> bool {
     let lines: Vec<_> = text.trim().lines().collect();
     let starts = |at: usize, start| lines.get(at).is_some_and(|it| it.starts_with(start));
+    let mut verdicts = lines.iter().filter(|it| it.starts_with("FAILURES: "));
+    let (Some(verdict), None) = (verdicts.next(), verdicts.next()) else {
+        return false;
+    };
+    let last = lines.len() - 1;
     // Releases up to 0.1.1 end with the stories.
-    let ends = ["FAILURES: ", "INCONCLUSIVE: ", "    "];
+    let ends_with_story =
+        !verdict.contains("none") && starts(0, "crdtkit ") && starts(last, "    ");
     (starts(0, "crdtkit ") || starts(1, "["))
-        && (0..lines.len()).any(|at| starts(at, ends[0]))
-        && ends.into_iter().any(|end| starts(lines.len() - 1, end))
+        && (starts(last, "FAILURES: ") || starts(last, "INCONCLUSIVE: ") || ends_with_story)
 }
 
 /// For a test runner: the failures alone, if there are any and no more was asked for.

@@ -105,13 +105,13 @@ impl Document {
         node.is_some_and(|node| node.leaf().is_some()) || self.leaves().next().is_none()
     }
 
-    /// The leaves that none of these effects is on, nor an initial one, as messages name them.
+    /// The leaves that none of these effects is on, as messages name them.
     pub fn leaves_missed_by<'a>(
         &'a self,
         effects: impl Iterator<Item = &'a Update>,
     ) -> BTreeSet<String> {
         let mut missed = self.root.leaf_paths();
-        for (path, _) in effects.chain(&self.initial).filter_map(split) {
+        for (path, _) in effects.filter_map(split) {
             let is_step = |(name, step): (&&str, &String)| *name == "*" || name == step;
             missed.retain(|leaf| leaf.len() != path.len() || !leaf.iter().zip(path).all(is_step));
         }

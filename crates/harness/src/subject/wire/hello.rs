@@ -90,12 +90,13 @@ impl HelloLine {
     }
 }
 
-/// They count as left out, but for the one that says that there is no disk.
+/// They count as left out, but for the one that says that there is no disk, or a slip for it.
 fn without_nulls(sync: Value) -> Value {
     let Some(fields) = sync.fields() else {
         return sync;
     };
-    let stated = (fields.iter()).filter(|(name, it)| *it != Value::NULL || name == "saves-within");
+    let is_of_disk = |name: &str| name == "saves-within" || names::are_alike(name, "saves-within");
+    let stated = (fields.iter()).filter(|(name, it)| *it != Value::NULL || is_of_disk(name));
     Value::object(stated.cloned())
 }
 
