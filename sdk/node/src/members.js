@@ -187,6 +187,12 @@ function refuseIdleMethods(Type, replica, { methods, statics, idle }) {
       else if (right) refuse(name, method, `did you mean \`${statics.includes(right) ? "static " : ""}${right}\`?`);
     }
   }
+  // As from `static load = lib.laod`. A field that is only declared is `undefined` too.
+  const isAssigned = (/** @type {string} */ name) => classes.some((it) => new RegExp(`^\\s*(static\\s+)?${name}\\s*=\\s*\\w+\\.\\w+;`, "m").test(String(it)));
+  for (const [owner, names] of [[replica, methods], [Type, statics]]) {
+    const name = names.find((/** @type {string} */ it) => Object.hasOwn(owner, it) && owner[it] === undefined && isAssigned(it));
+    if (name) throw new Refusal(`${Type.name}.${name} is undefined, and so would be passed over: write \`null\` to leave it out`);
+  }
   for (const name of ["broken", "mirror", "compact"]) {
     const getter = levels.map((level) => Object.getOwnPropertyDescriptor(level, name)?.get).find(Boolean);
     if (getter) refuse(name, getter, "it must be a method, not a getter");
@@ -256,7 +262,7 @@ function* idleMethods(Type, profile) {
 }
 
 /** An optional one too. @param {Function} method */
-const hasParameter = (method) => method.length > 0 || /^[^(]*\(\s*[^\s)/]/.test(String(method));
+const hasParameter = (method) => method.length > 0 || /^[^(]*\(\s*[^\s)]/.test(String(method).replace(/\/\*[^]*?\*\/|\/\/.*/g, ""));
 
 /** An optional argument may be the marks, or anything else. @param {any} Type @param {any} replica */
 function refuseUnclearCompact(Type, replica) {

@@ -13,6 +13,9 @@ const isOutcomeField = (/** @type {string} */ key) => Object.hasOwn(OUTCOME, key
 /** Fields of the protocol's replies that do not come from `update`. */
 const OTHER_FIELDS = ["error", "broken", "mirror", "told", "send"];
 
+/** What a user may write for `declined`. */
+const REFUSALS = ["skipped", "rejected", "refused", "ignored", "noop"];
+
 /** A generator's body runs only when something iterates it. @template T @param {string} method @param {T} result */
 function refuseGenerator(method, result) {
   if (types.isGeneratorObject(result)) {
@@ -40,8 +43,9 @@ function outcomeFields(outcome, method = "update", isApp = false) {
 
 /** For an app, in which these look meant for the harness. @param {any} outcome */
 function refuseBareOutcome(outcome) {
-  if (outcome === false) {
-    throw new Refusal("`update` returned false, which would be passed over: did you mean `{ declined: true }`?");
+  const isOwnFlag = outcome?.constructor?.name === "Object" && REFUSALS.some((word) => outcome[word] === true);
+  if (outcome === false || outcome === "declined" || isOwnFlag) {
+    throw new Refusal(`\`update\` returned ${JSON.stringify(outcome)}, which would be passed over: did you mean \`{ declined: true }\`?`);
   } else if (Array.isArray((Array.isArray(outcome) ? outcome[0] : outcome)?.path)) {
     throw new Refusal("`update` returned a bare effect, which would be passed over: did you mean `{ effects: [...] }`?");
   }

@@ -366,6 +366,11 @@ test("more that would leave a written method idle is refused", async () => {
     update = this.inner.update.bind(this.inner);
   }
   class Hidden extends Wraps {}
+  /** @type {any} */
+  const [lib, APP] = [{}, { spec: "custom", features: ["app"], updates: [{ action: "add" }] }];
+  class Lost extends Base {
+    static load = lib.laod;
+  }
   Object.defineProperty(Hidden.prototype, "update", { value() {} });
   class Loads extends Base {
     static profile = { spec: "g-set", features: ["load"] };
@@ -383,6 +388,9 @@ test("more that would leave a written method idle is refused", async () => {
     [class { static profile = Base.profile; static create = () => new (class extends Base { static load() {} })(); }, /load would never run/],
     [class extends Base { static features = "scalars"; }, /belongs in `profile`/],
     [class extends Base { constructor() { super(); this.laod = this.laod.bind(this); } laod() {} }, /did you mean `static load`/],
+    [class extends Base { compact(/* marks */ stable = {}) { return stable; } }, /optional argument/],
+    [Lost, /load is undefined/],
+    [class extends Base { static profile = APP; update = () => ({ skipped: true }); }, /did you mean `{ declined: true }`/],
     [Hidden, /a field of that name hides it/],
     [Loads, /must be `static`/],
     [class extends Base { merg() {} }, /did you mean `merge`/],

@@ -250,4 +250,5 @@ test("a close that throws fails the run, and a compact that needs marks is refus
     }
   }
   await assert.rejects(check(/** @type {any} */ (Marks), OPTIONS), /gets no stable marks/);
+  await assert.rejects(check(serving({ stableCompact() {} }), OPTIONS), /name it `compact`/);
 });

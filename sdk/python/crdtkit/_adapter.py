@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable
 from io import BufferedIOBase
+from types import CodeType
 from typing import TYPE_CHECKING, Any, cast
 
 from . import _profile
@@ -159,8 +160,13 @@ def _program_that_serves() -> str | None:
     while frame.f_back and not (is_imported and frame.f_globals.get("__name__") == "__main__"):
         is_imported |= "importlib._bootstrap" in frame.f_code.co_filename
         frame = frame.f_back
-    has_call = is_imported and "serve" in frame.f_code.co_names
+    has_call = is_imported and _names_serve(frame.f_code)
     return f"a class of {os.path.basename(frame.f_code.co_filename)}" if has_call else None
+
+
+def _names_serve(code: CodeType) -> bool:
+    inner = (it for it in code.co_consts if isinstance(it, CodeType) and it.co_name == "main")
+    return "serve" in code.co_names or any(map(_names_serve, inner))
 
 
 def serve(cls: type[Crdt] | type[Stack]) -> None:

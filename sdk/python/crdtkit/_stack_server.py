@@ -97,6 +97,8 @@ def _idle_methods(profile: Mapping[str, Any]) -> dict[str, str]:
         idle["read"] = idle["broken"] = f"under the hub `{hub}` the server is not read"
     if "compact" not in profile["features"]:
         idle["compact"] = "give the class one too, even an empty one"
+    for name in ("stable_compact", "compact_stable"):
+        idle[name] = "name it `compact`, as a stack gets no stable marks"
     for name in OF_EDITORS:
         if hub != "peer" or name not in _editing.needs(profile["features"]):
             idle[name] = "it needs the hub `peer`, and one in the class too"

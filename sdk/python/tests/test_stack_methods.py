@@ -102,3 +102,7 @@ def test_an_authority_is_read_and_alone_has_invariants():
         assert cluster.ask(CLIENT, "read") == {"value": None}
         told = [{"serial": 7, "outcome": "rejected"}]
         assert cluster.ask(CLIENT, "update", serial=7) == {"guarded": True, "told": told}
+
+
+def test_a_server_gets_no_stable_marks():
+    assert "name it `compact`" in refusal(stack(SimpleNamespace(stable_compact=print)))

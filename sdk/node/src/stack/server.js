@@ -22,6 +22,7 @@ function idleMethods(profile) {
     for (const name of ["read", "broken"]) idle.set(name, `under the hub \`${hub}\` the server is not read`);
   }
   if (!profile.features?.includes("compact")) idle.set("compact", "give the class one too, even an empty one");
+  for (const name of ["stableCompact", "compactStable"]) idle.set(name, "name it `compact`, as a stack gets no stable marks");
   const ofEditors = [...editing.needs(profile.features ?? [])].map(([name]) => name);
   for (const name of editing.METHODS) {
     if (hub !== "peer" || !ofEditors.includes(name)) idle.set(name, "it needs the hub `peer`, and one in the class too");
