@@ -1,12 +1,13 @@
 //! `combine`: the matrix of a whole run, from the JSON reports of its shards.
 
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 use clap::Args;
 
 use super::files::read_text;
-use super::output::OutputArgs;
+use super::output::{OutputArgs, stale};
 use super::traces::TracesArg;
 use crdtkit_formats::json;
 use crdtkit_harness::campaign::measurements::Measurements;
@@ -28,23 +29,18 @@ pub struct CombineArgs {
 pub fn combine(args: CombineArgs) -> Result<Status> {
     let output = args.output.open()?;
     args.traces.check()?;
-    let shards = args
-        .reports
-        .iter()
-        .map(|path| read(path))
-        .collect::<Result<_>>()?;
+    let (mut shards, mut stale_files) = (Vec::new(), BTreeSet::new());
+    for path in &args.reports {
+        let (name, text) = (
+            path.display().to_string(),
+            read_text(path, LARGEST_REPORT_MIB)?,
+        );
+        let measurements = json::measurements(&text).map_err(|cause| anyhow!("{name}: {cause}"))?;
+        shards.push((name, measurements));
+        stale_files.extend(json::stale_files(&text));
+    }
     let measurements = Measurements::combine(shards).map_err(|cause| anyhow!(cause))?;
-    output.deliver_with(
-        &matrix::report(&measurements, &args.traces),
-        Some(&measurements),
-    )
-}
-
-fn read(path: &Path) -> Result<(String, Measurements)> {
-    let name = path.display().to_string();
-    let measurements = json::measurements(&read_text(path, LARGEST_REPORT_MIB)?);
-    Ok((
-        name.clone(),
-        measurements.map_err(|cause| anyhow!("{name}: {cause}"))?,
-    ))
+    let mut report = matrix::report(&measurements, &args.traces);
+    report.failures.extend(stale_files.into_iter().map(stale));
+    output.deliver_with(&report, Some(&measurements))
 }

@@ -125,16 +125,7 @@ impl Output {
             && !is_partial
             && is_stale(path, committed, &matrix)
         {
-            let (claim, subject) = (
-                "the committed evidence is current".into(),
-                path.display().to_string(),
-            );
-            judged.failures.push(Failure {
-                block: '-',
-                claim,
-                subject,
-                ..Failure::default()
-            });
+            judged.failures.push(stale(path.display().to_string()));
         }
         if is_partial && judged.verdict() == Status::Pass {
             judged.doubts.push("the run was interrupted".into());
@@ -171,6 +162,16 @@ impl Output {
             parent::finish(&done_line(&judged, &text, &render(Format::Json)));
         }
         Ok(judged.verdict())
+    }
+}
+
+/// The failure of `--check`.
+pub fn stale(file: String) -> Failure {
+    Failure {
+        block: '-',
+        claim: "the committed evidence is current".into(),
+        subject: file,
+        ..Failure::default()
     }
 }
 

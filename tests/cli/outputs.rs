@@ -377,7 +377,7 @@ fn a_stale_matrix_says_why_it_may_be_and_how_to_renew_it() {
         .run(&format!("{GREEN} --check e.txt --json r.json"), 1)
         .complains("may change between releases")
         .complains("`--out e.txt`");
-    folder.run("combine r.json", 0);
+    folder.run("combine r.json", 1).prints("e.txt");
 }
 
 /// As junit-10.xsd, the schema of Jenkins' xunit plugin, has them.

@@ -143,6 +143,9 @@ fn a_trace_that_may_be_for_nobody_is_refused() {
     folder.run(&format!("{line} kept"), 0);
     folder.write("kept/t.json", trace("Tags", &[&add("a")]));
     (folder.run(&format!("{line} kept"), 2)).complains("a folder named Tags");
+    let owned = trace("Tags", &[&add("a")]).replacen('{', r#"{"owner":"us","#, 1);
+    folder.write("kept/t.json", owned);
+    folder.run(&format!("{line} kept --owner us"), 2);
 }
 
 #[test]
@@ -294,7 +297,12 @@ fn a_trace_that_fits_neither_of_two_adapters_is_refused() {
 fn a_link_that_was_never_up_cannot_break() {
     let folder = Folder::new();
     let down = r#"{"link-down":{"replica":"r01","peer":"r02"}}"#;
-    let steps = [&add("a").replace("r01", "r02"), down, r#"{"settle":{}}"#];
+    let steps = [
+        &add("a").replace("r01", "r02"),
+        r#"{"receive":{}}"#,
+        down,
+        r#"{"settle":{}}"#,
+    ];
     let cluster = r#"{"cluster":{"topology":"star","replicas":3},"#;
     folder.write(
         "t.json",

@@ -120,6 +120,15 @@ pub fn measurements(json: &str) -> Result<Measurements, String> {
     Ok(measurements)
 }
 
+/// The files that `--check` found stale in that run, which its measurements do not show.
+pub fn stale_files(json: &str) -> Vec<String> {
+    let stated = serde_json::from_str::<Stated>(json).into_iter();
+    let stale = stated
+        .flat_map(|it| it.failures)
+        .filter(|it| it.block == '-');
+    stale.map(|it| it.subject).collect()
+}
+
 /// What a report says that its measurements come to.
 #[derive(Deserialize)]
 struct Stated {
@@ -130,6 +139,7 @@ struct Stated {
 #[derive(Deserialize)]
 struct StatedFailure {
     block: char,
+    subject: String,
 }
 
 impl Stated {

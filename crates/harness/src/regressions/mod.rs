@@ -134,7 +134,9 @@ impl Regressions {
                         .map_err(|cause| format!("{file}: {cause}; mend or delete it"))?;
                 }
                 (saved.left_out).push(format!("{file} does not fit both adapters: {cause}"));
-            } else if trace.owner.is_none() && !self.is_in_its_folder(&path, &trace) {
+            } else if (trace.owner.is_none() || trace.owner == self.owner)
+                && !self.is_in_its_folder(&path, &trace)
+            {
                 // Nothing shows that its subject exists, so it might never run.
                 return Err(format!(
                     "{file}: {cause}; mend it, or if it is for {subject}, move it to a folder named {}{}",

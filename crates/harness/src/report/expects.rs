@@ -11,26 +11,26 @@ const MOST_KEYS_TRIED: usize = 64;
 
 /// The first step that was skipped, by its number, and why. Not one that a mend may account for.
 pub fn dead_step(schedule: &Schedule, history: &History) -> Option<(usize, &'static str)> {
-    // Whether the subject may have taken away what a step needs.
-    let mut has_strayed = false;
+    // What the subject may have done otherwise since the trace was written.
+    let (mut has_declined, mut may_have_crashed, mut lacks_mail) = (false, false, false);
     for (index, (step, happening)) in schedule.steps.iter().zip(&history.happenings).enumerate() {
         let why = if let Happening::Skipped(why) = happening {
             Some(why)
         } else {
             history.skipped_in_bulks.get(&index)
         };
-        // After a mend a cluster may send other messages, and so its writers show other things.
-        let needs_mail = matches!(
-            step,
-            Step::Receive(_) | Step::Lose(_) | Step::Repeat(_) | Step::Update { .. }
-        );
-        let is_excused = (schedule.cluster.is_some() && needs_mail)
-            || (has_strayed && !matches!(step, Step::Deliver { .. } | Step::Merge { .. }));
+        let is_mail = matches!(step, Step::Receive(_) | Step::Lose(_) | Step::Repeat(_));
+        let needs_updates = step.update().is_some()
+            || (schedule.cluster.is_none()
+                && !matches!(step, Step::Deliver { .. } | Step::Merge { .. }));
+        let is_excused =
+            is_mail || may_have_crashed || (needs_updates && (has_declined || lacks_mail));
         if let Some(why) = why.filter(|_| !is_excused) {
             return Some((index + 1, why));
         }
-        has_strayed |=
-            why.is_some() || *happening == Happening::Declined || matches!(step, Step::Arm { .. });
+        has_declined |= *happening == Happening::Declined;
+        may_have_crashed |= matches!(step, Step::Arm { .. });
+        lacks_mail |= is_mail && why.is_some();
     }
     None
 }
