@@ -131,7 +131,11 @@ fn parse_and_execute() -> Result<Status> {
     let matches = Cli::command().get_matches();
     let command = Cli::from_arg_matches(&matches)?.command;
     let arguments = matches.subcommand().map_or(&matches, |(_, it)| it);
-    let paths = Paths::of(arguments);
+    let makes_shards = matches!(
+        command,
+        Command::Run(_) | Command::Mutants(_) | Command::Diff(_)
+    );
+    let paths = Paths::of(arguments, makes_shards);
     let checked = refuse_lone_options(arguments).and_then(|()| paths.check());
     // Now, since a run that is killed could not do it later.
     withdraw::earlier_reports(&paths, "it has not finished, or was killed");

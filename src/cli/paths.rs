@@ -26,8 +26,9 @@ const CHECKED: &str = "the file that --check reads";
 const COMBINED: &str = "a report to combine";
 
 impl Paths {
-    /// From the arguments of any subcommand.
-    pub fn of(arguments: &ArgMatches) -> Self {
+    /// From the arguments of any subcommand. They cannot say whether it has `--shard`, since only a
+    /// debug build of clap tells an unknown option from one that is not given.
+    pub fn of(arguments: &ArgMatches, makes_shards: bool) -> Self {
         let given = |id: &str| {
             let values = arguments.try_get_raw(id).ok().flatten();
             values.into_iter().flatten().map(PathBuf::from)
@@ -37,7 +38,7 @@ impl Paths {
         let mut paths = Self {
             outputs: OUTPUTS.into_iter().filter_map(output).collect(),
             inputs: Vec::new(),
-            makes_shards: arguments.try_get_raw("shard").is_ok(),
+            makes_shards,
         };
         paths.read(CHECKED, given("check"));
         paths.read("the file of known failures", given("known"));
