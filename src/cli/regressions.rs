@@ -9,12 +9,18 @@ use clap::Args;
 
 use crdtkit_harness::campaign::suite::Suite;
 use crdtkit_harness::known::Known;
-use crdtkit_harness::regressions::{Regressions, Replayed};
+use crdtkit_harness::regressions::{Owner, Regressions, Replayed};
 
 const USUAL_ROOT: &str = "crdtkit-regressions";
 
-/// What marks the top of a project, the surest first.
-const PROJECT_FILES: [&str; 4] = [".git", ".hg", "pyproject.toml", "package.json"];
+const REPOSITORIES: [&str; 2] = [".git", ".hg"];
+
+/// What marks a project outside a repository, as in a container.
+#[rustfmt::skip]
+const PROJECT_FILES: [&str; 9] = [
+    "pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "requirements.txt",
+    "package.json", "Cargo.toml", "go.mod",
+];
 
 /// The folders of a test runner's own code.
 const INSTALLED: [&str; 2] = ["site-packages", "node_modules"];
@@ -30,7 +36,8 @@ pub struct RegressionArgs {
         conflicts_with = "traces"
     )]
     regressions: Option<PathBuf>,
-    /// Tells this subject's saved traces from those of another subject of the same name
+    /// Tells this subject's saved traces from those of another subject of the same name: any text,
+    /// or FILE:NAME with the absolute path of its source
     #[arg(long, value_name = "ID", requires = "regressions")]
     owner: Option<String>,
     /// Also replay what a test in this file saved when it was run from another folder
@@ -49,8 +56,10 @@ impl RegressionArgs {
         let (Some(root), [suite]) = (&self.regressions, suites) else {
             return Ok(Default::default());
         };
-        let (root, others) = roots(root, &self.test_file)?;
-        let folder = Regressions::below(&root, suite, self.owner.clone()).and_roots(others);
+        let here = Path::new(".").canonicalize()?;
+        let (root, others) = roots(root, &self.test_file, &here)?;
+        let owner = self.owner.as_deref().map(|id| owner(id, &here));
+        let folder = Regressions::below(&root, suite, owner).and_roots(others);
         let saved = folder.load(suite).map_err(Error::msg)?;
         // Otherwise a slip in its path would replay nothing. A test's root is often a fresh one.
         ensure!(
@@ -68,8 +77,7 @@ impl RegressionArgs {
 /// A relative root follows the working directory. An editor runs a test from the test's own folder,
 /// and CI from one above, so each must find what the other has saved. So traces are looked for in
 /// every folder above the test, and a run from elsewhere in the project saves in one of those.
-fn roots(root: &Path, tests: &[PathBuf]) -> Result<(PathBuf, BTreeSet<PathBuf>)> {
-    let here = Path::new(".").canonicalize()?;
+fn roots(root: &Path, tests: &[PathBuf], here: &Path) -> Result<(PathBuf, BTreeSet<PathBuf>)> {
     let is_installed = |file: &PathBuf| {
         file.iter()
             .any(|it| INSTALLED.iter().any(|name| it == *name))
@@ -78,10 +86,10 @@ fn roots(root: &Path, tests: &[PathBuf]) -> Result<(PathBuf, BTreeSet<PathBuf>)>
         |it: &PathBuf| (it.canonicalize()).with_context(|| format!("--test-file {}", it.display()));
     let files = tests.iter().map(find).collect::<Result<Vec<_>>>()?;
     let files = files.into_iter().filter(|file| !is_installed(file));
-    let mut folders: BTreeSet<_> = files.flat_map(|it| up_to_top(&it, &here)).collect();
+    let mut folders: BTreeSet<_> = files.flat_map(|it| up_to_top(&it, here)).collect();
     let levels = here.ancestors().position(|it| folders.contains(it));
     let own = PathBuf::from_iter(repeat_n("..", levels.unwrap_or(0))).join(root);
-    folders.extend(up_to_top(&here, &here));
+    folders.extend(up_to_top(here, here));
     let existing = |root: &Path| root.canonicalize().ok();
     let others = folders.iter().filter_map(|it| existing(&it.join(root)));
     let others = others
@@ -90,10 +98,38 @@ fn roots(root: &Path, tests: &[PathBuf]) -> Result<(PathBuf, BTreeSet<PathBuf>)>
     Ok((own, others))
 }
 
+/// A file is named from the top of the project, so that it is alike from any folder and machine.
+fn owner(id: &str, here: &Path) -> Owner {
+    let source = id
+        .rsplit_once(':')
+        .filter(|it| Path::new(it.0).is_absolute());
+    let Some((Ok(file), name)) = source.map(|(file, name)| (Path::new(file).canonicalize(), name))
+    else {
+        return Owner::named(id);
+    };
+    let project = top(here).unwrap_or(here);
+    let Ok(within) = file.strip_prefix(project) else {
+        let file = file.file_name().unwrap_or_default().display();
+        return Owner::named(&format!("{name} of {file}"));
+    };
+    let parts: Vec<_> = within.iter().map(|it| it.to_string_lossy()).collect();
+    Owner {
+        id: format!("{}:{name}", parts.join("/")),
+        project: Some(project.into()),
+    }
+}
+
 /// It and the folders above it in its project. Without a project, that is the working directory.
 fn up_to_top(start: &Path, here: &Path) -> Vec<PathBuf> {
-    let top_with = |name| start.ancestors().find(|it| it.join(name).exists());
-    let top = PROJECT_FILES.into_iter().find_map(top_with).unwrap_or(here);
+    let top = top(start).unwrap_or(here);
     let folders = start.ancestors().filter(|it| it.starts_with(top));
     folders.map(PathBuf::from).collect()
+}
+
+/// The nearest repository, or else the outermost project, as one may hold several packages.
+fn top(start: &Path) -> Option<&Path> {
+    let having = |names: &'static [&str]| {
+        (start.ancestors()).filter(move |it| names.iter().any(|name| it.join(name).exists()))
+    };
+    (having(&REPOSITORIES).next()).or_else(|| having(&PROJECT_FILES).last())
 }

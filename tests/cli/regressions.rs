@@ -225,17 +225,44 @@ fn a_slip_anywhere_in_the_root_is_refused() {
 
 #[test]
 fn a_root_in_a_subfolder_does_not_hide_that_of_the_project() {
-    let folder = Folder::new();
-    for made in [".git", "kept", "sub/kept"] {
-        std::fs::create_dir_all(folder.path(made)).unwrap();
+    for mark in [".git", "setup.py", "Cargo.toml"] {
+        let folder = Folder::new();
+        std::fs::create_dir_all(folder.path("kept")).unwrap();
+        std::fs::create_dir_all(folder.path("sub/kept")).unwrap();
+        folder.write(mark, "");
+        folder.write("sub/package.json", "");
+        folder.write("kept/t.json", trace("ORSet", &[EXPECT]));
+        let line = "diff --adapter 'crdtkit serve ORSet' --seeds 0 --ops 4 --regressions kept";
+        let output = folder
+            .command(line)
+            .current_dir(folder.path("sub"))
+            .output();
+        assert_eq!(output.unwrap().status.code(), Some(1), "{mark}");
     }
-    folder.write("kept/t.json", trace("ORSet", &[EXPECT]));
-    let line = "diff --adapter 'crdtkit serve ORSet' --seeds 0 --ops 4 --regressions kept";
-    let output = folder
-        .command(line)
-        .current_dir(folder.path("sub"))
-        .output();
-    assert_eq!(output.unwrap().status.code(), Some(1));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_trace_is_left_to_an_owner_only_while_its_file_exists() {
+    let folder = Folder::new();
+    std::fs::create_dir_all(folder.path("kept/PNCounter")).unwrap();
+    std::fs::create_dir_all(folder.path("test")).unwrap();
+    for file in [".git", "test/a.js", "test/b.js"] {
+        folder.write(file, "");
+    }
+    let owned = trace("PNCounter", &[&add("a")]).replacen('{', r#"{"owner":"test/a.js:T","#, 1);
+    folder.write("kept/PNCounter/t.json", owned);
+    let gate = |file: &str, code| {
+        let line = "diff --adapter 'crdtkit serve PNCounter' --seeds 0 --ops 4 --regressions kept";
+        folder.run(
+            &format!("{line} --owner '{}:T'", folder.path(file).display()),
+            code,
+        )
+    };
+    gate("test/a.js", 2).complains("mend or delete it");
+    gate("test/b.js", 0).prints("left to its owner, test/a.js:T");
+    std::fs::remove_file(folder.path("test/a.js")).unwrap();
+    gate("test/b.js", 2).complains("mend or delete it");
 }
 
 #[test]

@@ -12,7 +12,7 @@ use crate::campaign::Campaign;
 use crate::campaign::measurements::{Measurements, Scope};
 use crate::campaign::suite::{Body, Role, Suite, Variant};
 use crate::known::{Entry, Known};
-use crate::regressions::{Regressions, Replayed};
+use crate::regressions::{Owner, Regressions, Replayed};
 use crate::report::render::{printable, text};
 use crate::report::{Commands, Report, Status, matrix};
 use crate::schedule::{Seeds, Workload};
@@ -75,7 +75,8 @@ impl Gate {
         let root = std::env::var_os("CARGO_MANIFEST_DIR")
             .map(|folder| PathBuf::from(folder).join("crdtkit-regressions"));
         Self {
-            regressions: root.map(|root| Regressions::below(&root, &suite, Some(owner.into()))),
+            regressions: root
+                .map(|root| Regressions::below(&root, &suite, Some(Owner::named(owner)))),
             owner,
             known: None,
             skipped: Vec::new(),
@@ -138,7 +139,7 @@ impl Gate {
     pub fn regressions(mut self, folder: impl Into<PathBuf>) -> Self {
         self.regressions = Some(Regressions::in_folder(
             folder.into(),
-            Some(self.owner.into()),
+            Some(Owner::named(self.owner)),
         ));
         self
     }

@@ -4,7 +4,7 @@ const { spawn, spawnSync } = require("node:child_process");
 const { once } = require("node:events");
 const { existsSync, mkdtempSync, rmSync, writeFileSync } = require("node:fs");
 const { tmpdir } = require("node:os");
-const { dirname, join, relative, sep } = require("node:path");
+const { dirname, join, relative } = require("node:path");
 const { fileURLToPath } = require("node:url");
 const { binary } = require("./binary.js");
 const { Conversation } = require("./conversation.js");
@@ -43,17 +43,15 @@ function requireOptions(options, rest) {
   }
   const { seeds = "", skip = [], flags = [], timeout = 1 } = options;
   if (typeof seeds !== "string") throw new TypeError('`seeds` is text: "0..7" for seven seeds, or "7" for that one');
-  if (!Array.isArray(skip) || !Array.isArray(flags)) throw new TypeError("`skip` and `flags` are arrays of strings");
+  if (![skip, flags].every((words) => Array.isArray(words) && words.every((word) => typeof word === "string"))) {
+    throw new TypeError("`skip` and `flags` are arrays of strings");
+  }
+  if (flags.includes("--help") || flags.includes("-h")) throw new TypeError("for the list of flags, run `crdtkit run --help`");
   // Anything else would become the name of a folder, in which no saved trace is found.
   if (typeof (options.regressions ?? "") !== "string") {
     throw new TypeError("`regressions` is a path as a string, or null to switch it off");
   }
   if (!(timeout > 0 && timeout < 2e6)) throw new TypeError("`timeout` is a positive number of seconds");
-}
-
-/** What tells two classes of one name apart, alike on every machine. @param {{ name: string }} Type */
-function owner(Type) {
-  return `${relative(".", testFile()).replaceAll(sep, "/")}:${Type.name}`;
 }
 
 /** @param {{ name: string }} Type @param {CheckOptions} options @param {number} milliseconds */
@@ -66,7 +64,7 @@ function commandLine(Type, options, milliseconds) {
     ...skip.map((check) => `--skip=${check}`),
     ...((known ?? null) === null ? [] : [`--known=${/** @type {unknown} */ (known) instanceof URL ? fileURLToPath(String(known)) : known}`]),
     ...((mixedWith ?? null) === null ? [] : [`--mixed-with=${mixedWith}`]),
-    ...(regressions === null ? [] : [`--regressions=${regressions}`, `--owner=${owner(Type)}`]),
+    ...(regressions === null ? [] : [`--regressions=${regressions}`, `--owner=${testFile()}:${Type.name}`]),
     // A test may call `check` through a helper.
     ...(regressions === null ? [] : [...new Set(callers())].filter((file) => existsSync(file)).map((file) => `--test-file=${file}`)),
     ...flags,
@@ -99,7 +97,7 @@ async function runGate(Type, options, rest) {
 function withdrawReports(flags) {
   const isReport = (/** @type {string} */ word, /** @type {number} */ at, /** @type {string[]} */ all) =>
     REPORTS.includes(String(word).split("=")[0]) || REPORTS.includes(all[at - 1]);
-  const words = Array.isArray(flags) ? flags.filter(isReport) : [];
+  const words = (Array.isArray(flags) ? flags.flat() : String(flags).split(" ")).filter(isReport);
   if (words.length) spawnSync(binary(), ["run", "--adapter=-", ...words]);
 }
 

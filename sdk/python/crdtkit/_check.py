@@ -7,8 +7,8 @@ import os
 import subprocess
 import sys
 import warnings
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NoReturn
 
 from . import _host
 from ._adapter import Adapter
@@ -54,6 +54,7 @@ def check(
     mixed_with: str | None = None,
     regressions: str | os.PathLike[str] | None = "crdtkit-regressions",
     flags: Sequence[str | os.PathLike[str]] = (),
+    **unknown: NoReturn,
 ) -> str:
     """Runs the gate on a class, in this thread. Returns the matrix, or raises `CheckFailed`.
 
@@ -71,10 +72,13 @@ def check(
         flags: More flags of `crdtkit run`.
     """
     __tracebackhide__ = True  # For pytest, which then shows the test and the story alone.
+    words = flags.split() if isinstance(flags, str) else [str(flag) for flag in flags]
+    _withdraw_reports(words)
     if isinstance(flags, str):
         raise TypeError("`flags` is a list of strings")
-    words = [str(flag) for flag in flags]
-    _withdraw_reports(words)
+    if {"--help", "-h"} & {*words}:
+        raise TypeError("for the list of flags, run `crdtkit run --help`")
+    _refuse_unknown(unknown)
     _require_options(seeds, timeout, skip, regressions)
     adapter = Adapter(cls)
     command = [_binary(), "run", "--color=never", f"--seeds={seeds}"]
@@ -100,6 +104,15 @@ def _withdraw_reports(flags: list[str]) -> None:
     pairs = zip(["", *flags], flags, strict=False)
     if words := [it for before, it in pairs if before in REPORTS or it.split("=")[0] in REPORTS]:
         subprocess.run([_binary(), "run", "--adapter=-", *words], input=b"", capture_output=True)
+
+
+def _refuse_unknown(options: Iterable[str]) -> None:
+    """Python would refuse them before the call, and so leave an earlier report in place."""
+    for name in options:
+        import difflib
+
+        [nearest] = difflib.get_close_matches(name, check.__kwdefaults__ or (), 1, cutoff=0)
+        raise TypeError(f"unknown option `{name}`; did you mean `{nearest}`?")
 
 
 def _require_options(seeds: object, timeout: object, skip: object, regressions: object) -> None:
@@ -173,9 +186,8 @@ def _verdict(done: dict[str, Any], adapter: Adapter, hint: str = "") -> str:
 
 
 def _owner(cls: type) -> str:
-    """Tells two classes of one name apart, alike on every machine."""
-    module = cls.__module__
-    if module == "__main__":
-        file = getattr(sys.modules[module], "__file__", module)
-        module, _ = os.path.splitext(os.path.basename(file))
-    return f"{module}.{cls.__qualname__}"
+    """Tells two classes of one name apart."""
+    file = getattr(sys.modules.get(cls.__module__), "__file__", None)
+    if file and os.path.isfile(file):
+        return f"{os.path.abspath(file)}:{cls.__qualname__}"
+    return f"{cls.__module__}.{cls.__qualname__}"

@@ -4,6 +4,9 @@
 //! subject is renamed. One in the subject's own folder must fit, unless it has another owner.
 
 mod missing;
+mod owner;
+
+pub use owner::Owner;
 
 use std::collections::BTreeSet;
 use std::mem::take;
@@ -26,7 +29,7 @@ pub struct Regressions {
     folders: Vec<PathBuf>,
     /// Searched for more, since users sort traces into folders of their own, and rename subjects.
     roots: Vec<PathBuf>,
-    owner: Option<String>,
+    owner: Option<Owner>,
 }
 
 /// The traces in a subject's folders.
@@ -51,7 +54,7 @@ pub struct Replayed {
 }
 
 impl Regressions {
-    pub fn in_folder(folder: PathBuf, owner: Option<String>) -> Self {
+    pub fn in_folder(folder: PathBuf, owner: Option<Owner>) -> Self {
         Self {
             folders: vec![folder],
             roots: Vec::new(),
@@ -60,7 +63,7 @@ impl Regressions {
     }
 
     /// The subject's own folder below `root`, which need not exist.
-    pub fn below(root: &Path, suite: &Suite, owner: Option<String>) -> Self {
+    pub fn below(root: &Path, suite: &Suite, owner: Option<Owner>) -> Self {
         // The traces of two adapters cannot run on one, and are kept under the name of the first.
         let (name, suffix) = (first_name(&suite.name, suite.origin), suffix(suite.origin));
         let is_its_folder = |folder: &PathBuf| {
@@ -134,7 +137,8 @@ impl Regressions {
                         .map_err(|cause| format!("{file}: {cause}; mend or delete it"))?;
                 }
                 (saved.left_out).push(format!("{file} does not fit both adapters: {cause}"));
-            } else if (trace.owner.is_none() || trace.owner == self.owner)
+            } else if (trace.owner.is_none()
+                || (self.owner.is_some() && self.other_owner(&trace).is_none()))
                 && !self.is_in_its_folder(&path, &trace)
             {
                 // Nothing shows that its subject exists, so it might never run.
@@ -182,7 +186,7 @@ impl Regressions {
     /// A run that names no owner takes every trace of its name for its own.
     fn other_owner<'a>(&self, trace: &'a TraceFile) -> Option<&'a String> {
         let own = self.owner.as_ref()?;
-        trace.owner.as_ref().filter(|&owner| owner != own)
+        trace.owner.as_ref().filter(|id| own.is_other_than(id))
     }
 }
 
@@ -275,7 +279,7 @@ impl Replayed {
 impl Commands for Regressions {
     fn replay(&self, _: &Setup, found: &Counterexample) -> Option<String> {
         let mut trace = found.trace.clone();
-        trace.owner.clone_from(&self.owner);
+        trace.owner = self.owner.as_ref().map(|it| it.id.clone());
         Some(match save_trace(&self.folders[0], &trace, found.check) {
             Ok(path) => format!("saved as {}, which runs first from now on", path.display()),
             Err(cause) => cause,
