@@ -18,6 +18,8 @@ const METHODS = [
   ...editing.METHODS,
 ];
 
+const DELTA_SYNONYMS = /^(apply|receive|handle|on|integrate)_?deltas?$/i;
+
 /** The method that each feature needs, and that switches it on. */
 const METHOD_OF_FEATURE = { "live-merge": "mergeLive", "join-deltas": "joinDeltas", compact: "compact" };
 
@@ -117,6 +119,37 @@ function refuseHiddenMethods(Type, replica, methods) {
 }
 
 /**
+ * As from `static load = lib.laod`. A field that is only declared is `undefined` too, and so is one
+ * that a constructor takes from an option of its name.
+ * @param {any} Type @param {any} owner @param {string[]} names
+ */
+function refuseUndefined(Type, owner, names) {
+  const source = lineage(Type).join("\n");
+  for (const name of names.filter((it) => Object.hasOwn(owner, it) && owner[it] === undefined)) {
+    const assignments = source.matchAll(new RegExp(`(this\\.|[\\s;{}])${name}\\s*=\\s*[\\w.#?]+\\.(\\w+)`, "g"));
+    if ([...assignments].some(([, target, from]) => target !== "this." || from !== name)) {
+      throw new Refusal(`${Type.name}.${name} is undefined, and so would be passed over: write \`null\` to leave it out`);
+    }
+  }
+}
+
+/**
+ * Without `mergeDelta`, deltas go to `merge`. So a method that is named for them must be on that
+ * way, though a local update may well call it too.
+ * @param {any} Type @param {any} replica
+ */
+function refuseBypassedDeltaMethod(Type, replica) {
+  if (has(replica, "mergeDelta") || has(replica, "receive")) return;
+  const [classes, functions] = [lineage(Type), functionsOf(lineage(replica))];
+  for (const [name, method] of functions.filter(([name]) => has(replica, name))) {
+    const callers = isSlipFor(name, "mergeDelta") ? ["merge"] : DELTA_SYNONYMS.test(name) && METHODS;
+    if (callers && !new Usage(classes, functions, callers).reaches(name, method)) {
+      throw new Refusal(`${Type.name}.${name} would never run on a delta that arrives: did you mean \`mergeDelta\`? If not, name it \`_${name}\``);
+    }
+  }
+}
+
+/**
  * Refuses a method that looks meant for the harness, and that would never run. One that the class
  * calls itself is a helper.
  * @param {any} Type
@@ -187,12 +220,8 @@ function refuseIdleMethods(Type, replica, { methods, statics, idle }) {
       else if (right) refuse(name, method, `did you mean \`${statics.includes(right) ? "static " : ""}${right}\`?`);
     }
   }
-  // As from `static load = lib.laod`. A field that is only declared is `undefined` too.
-  const isAssigned = (/** @type {string} */ name) => classes.some((it) => new RegExp(`^\\s*(static\\s+)?${name}\\s*=\\s*\\w+\\.\\w+;`, "m").test(String(it)));
-  for (const [owner, names] of [[replica, methods], [Type, statics]]) {
-    const name = names.find((/** @type {string} */ it) => Object.hasOwn(owner, it) && owner[it] === undefined && isAssigned(it));
-    if (name) throw new Refusal(`${Type.name}.${name} is undefined, and so would be passed over: write \`null\` to leave it out`);
-  }
+  refuseUndefined(Type, replica, methods);
+  refuseUndefined(Type, Type, statics);
   for (const name of ["broken", "mirror", "compact"]) {
     const getter = levels.map((level) => Object.getOwnPropertyDescriptor(level, name)?.get).find(Boolean);
     if (getter) refuse(name, getter, "it must be a method, not a getter");
@@ -208,8 +237,10 @@ function refuseOtherObject(Type, replica, isHub) {
   if (replica instanceof Type) return;
   const [made, other] = [Object.getPrototypeOf(replica), replica.constructor?.name];
   const isOfBase = lineage(Type.prototype).slice(1).includes(made);
-  const hasIdleMethods = !isHub && has(made, "update") && METHODS.some((name) => has(Type.prototype, name));
-  if (isOfBase || hasIdleMethods) {
+  const isWritten = (/** @type {string} */ name) => has(Type.prototype, name) || new RegExp(`(?<!const|let|var)[\\s;{}]${name}\\s*=\\s*(async\\s*)?(\\(.*\\)|\\w+)\\s*=>`).test(String(Type));
+  // A literal may pass its calls on to an object of the class.
+  const isBypassed = (/** @type {string} */ name) => other !== "Object" || !has(replica, name);
+  if (isOfBase || (!isHub && METHODS.filter(isWritten).some(isBypassed))) {
     throw new Refusal(`${Type.name} would not be tested, as its \`create\` or \`load\` makes a ${other}: write \`new this\` there`);
   } else if (has(replica.constructor, "load") && !has(Type, "load")) {
     throw new Refusal(`${other}.load would never run: give ${Type.name} a \`static load\` that calls it`);
@@ -287,6 +318,7 @@ function holdToProfile(Type, replica, profile) {
   const idle = Object.fromEntries(idleMethods(Type, profile));
   const statics = profile.features?.includes("sync") ? [...STATICS, "describe"] : STATICS;
   if (replica) refuseIdleMethods(Type, replica, { methods: METHODS, statics, idle });
+  if (replica && !Object.hasOwn(idle, "mergeDelta")) refuseBypassedDeltaMethod(Type, replica);
   refuseUnclearCompact(Type, replica);
   requireMethods(Type.name, replica, needs(Type, profile));
   // The features were taken from one sample, and a hub may have more methods.

@@ -390,6 +390,10 @@ test("more that would leave a written method idle is refused", async () => {
     [class extends Base { constructor() { super(); this.laod = this.laod.bind(this); } laod() {} }, /did you mean `static load`/],
     [class extends Base { compact(/* marks */ stable = {}) { return stable; } }, /optional argument/],
     [Lost, /load is undefined/],
+    [class extends Base { compact = lib.compcat }, /compact is undefined/],
+    [class extends Base { constructor() { super(); this.compact = lib.compcat; } }, /compact is undefined/],
+    [class { static profile = Base.profile; static create = () => new Base(); merge = () => {}; }, /makes a Base/],
+    [class { static profile = Base.profile; static create = () => ({ update() {} }); compact() {} }, /makes a Object/],
     [class extends Base { static profile = APP; update = () => ({ skipped: true }); }, /did you mean `{ declined: true }`/],
     [Hidden, /a field of that name hides it/],
     [Loads, /must be `static`/],
@@ -426,4 +430,23 @@ test("a read that JSON would show only in part is refused", async () => {
     }
     assert.match((await failure(Reads, OPTIONS)).message, message);
   }
+});
+
+test("a method that is named for deltas must be on their way", async () => {
+  class Slip extends Deltas {
+    /** @param {any} update */
+    update({ element }) {
+      this.mergeDeltas([element]);
+      return { delta: [element] };
+    }
+    /** @param {string[]} delta */
+    mergeDeltas(delta) {
+      for (const element of delta) this.elements.add(element);
+    }
+  }
+  const Synonym = class extends Deltas { applyDelta() {} };
+  for (const Type of [Slip, Synonym]) {
+    await assert.rejects(check(Type, OPTIONS), { exitCode: 2, message: /did you mean `mergeDelta`/ });
+  }
+  await check(class extends Slip { merge(/** @type {any} */ state) { this.mergeDeltas(state); } }, OPTIONS);
 });

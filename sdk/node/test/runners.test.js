@@ -21,11 +21,11 @@ const options = { seeds: "0", regressions: null };
 `;
 
 /** @param {import("node:test").TestContext} t @param {string} source @param {string[]} runner */
-function run(t, source, runner) {
+function run(t, source, runner, file = "a.spec.js") {
   const folder = mkdtempSync(join(HERE, "forgetful-"));
   t.after(() => rmSync(folder, { recursive: true }));
-  writeFileSync(join(folder, "a.spec.js"), BROKEN + source);
-  const { status, stdout, stderr } = spawnSync(process.execPath, [...runner, "a.spec.js"], { cwd: folder, encoding: "utf8" });
+  writeFileSync(join(folder, file), BROKEN + source);
+  const { status, stdout, stderr } = spawnSync(process.execPath, [...runner, file], { cwd: folder, encoding: "utf8" });
   return { status, text: stdout + stderr };
 }
 
@@ -53,6 +53,13 @@ test("a runner that drops late rejections, as Mocha does, still exits 1", (t) =>
 
 test("so does a runner that ends the process while a verdict is to come", (t) => {
   const { status, text } = run(t, "check(Broken, options).then(() => {}); process.exit(0);", []);
+  assert.equal(status, 1);
+  assert.match(text, /nothing awaits this `check`/);
+});
+
+test("under node:test, the file may have any name", (t) => {
+  // It inherits this runner's environment.
+  const { status, text } = run(t, "check(Broken, options); process.exit(0);", [], "tags.js");
   assert.equal(status, 1);
   assert.match(text, /nothing awaits this `check`/);
 });

@@ -191,6 +191,8 @@ test("a stack that cannot be simulated as written is refused", async () => {
     [serving(new (class { compact() {} daily() { this.compact(); } })()), /`compact` that .* give the class one too/],
     [serving([{ compact() {} }]), /return the object that has it/],
     [class extends SocketSet { static server(/** @type {any} */ host) { host.serve(() => {}); host.serve(() => {}); } }, /`host.serve` is called twice/],
+    [serving({ compact: undefined }), /`compact` that .* is undefined/],
+    [withProfile({ sync: { rounds: 3 } }), /takes `settle`, not `rounds`/],
     [serving({ tick() {} }), /`tick` that .* would never run/],
     [serving({ get broken() { return []; } }), /`broken` that .* not a getter/],
     [serving({ update() {}, read: () => [], broken() {} }, withProfile({ sync: { hub: "peer" } })), /`broken` that .* no `invariants`/],

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from ._stack_replica import StackReplica
 
 SPOILT = '{"error":"an earlier call failed"}'
+FUNCTION = 0x1  # A flag of its code.
 served: list[str] = []
 """The name of the class that this process has served."""
 
@@ -165,7 +166,8 @@ def _program_that_serves() -> str | None:
 
 
 def _names_serve(code: CodeType) -> bool:
-    inner = (it for it in code.co_consts if isinstance(it, CodeType) and it.co_name == "main")
+    # The body of a class is left out, as a stack's has `host.serve`.
+    inner = (it for it in code.co_consts if isinstance(it, CodeType) and it.co_flags & FUNCTION)
     return "serve" in code.co_names or any(map(_names_serve, inner))
 
 

@@ -15,6 +15,7 @@ from ._helpers import helpers, used
 from ._spelling import is_slip_for, plain
 
 DELTAS = ("delta", "causal-delta", "ordered-delta")
+DELTA_SYNONYMS = [f"{verb}delta" for verb in ("apply", "receive", "handle", "on", "integrate")]
 DEFAULT_ROUNDS = 10
 ONLY_STACKS = "leave it out, or extend `Stack`"
 # Flags of a function's code. `inspect` names them, but takes long to import.
@@ -95,6 +96,8 @@ def require_methods(cls: type, profile: Mapping[str, Any]) -> set[str]:
     elif has(cls, "load") and "load" in profile["features"]:
         raise TypeError(f"{cls.__name__}.load needs {METHODS['load']}")
     refuse_unused(cls, called, METHODS)
+    if "merge_delta" in called and not has(cls, "merge_delta"):
+        _refuse_bypassed_delta_method(cls, called)
     if "sync" in profile["features"]:
         require_static_describe(cls, called)
     elif is_static(cls, "describe"):
@@ -117,6 +120,19 @@ def refuse_unused(cls: type, called: set[str], methods: Mapping[str, str]) -> No
     for name in sorted(set(dir(cls)) - called):
         if (advice := _advice(cls, name, methods)) and not _is_helper(cls, name, called):
             raise TypeError(f"{cls.__name__}.{name} would never run: {advice}")
+
+
+def _refuse_bypassed_delta_method(cls: type, called: set[str]) -> None:
+    """Deltas then go to `merge`, so a method that is named for them must be on that way."""
+    for name in dir(cls):
+        is_slip = is_slip_for(name, "merge_delta")
+        is_meant = is_slip or plain(name).removesuffix("s") in DELTA_SYNONYMS
+        is_public = is_meant and not name.startswith("_") and has(cls, name)
+        if is_public and name not in helpers(cls, {"merge"} if is_slip else called):
+            raise TypeError(
+                f"{cls.__name__}.{name} would never run on a delta that arrives: "
+                f"did you mean `merge_delta`? If not, name it `_{name}`"
+            )
 
 
 def _advice(cls: type, name: str, methods: Mapping[str, str]) -> str | None:

@@ -269,6 +269,46 @@ def test_a_refused_class_leaves_no_earlier_pass_behind():
     assert json.loads(Path("report.json").read_text())["verdict"] == "inconclusive"
 
 
+@pytest.mark.parametrize(
+    ("slip", "message"),
+    [
+        ({"keepgoing": True}, "did you mean `keep_going`"),
+        ({"flags": "--json=report.json"}, "a list of strings"),
+        ({"flags": ["--json=report.json", "--help"]}, "crdtkit run --help"),
+    ],
+)
+def test_a_refused_call_leaves_no_earlier_pass_behind(slip, message):
+    options = {"seeds": "0", "flags": ["--ops=5", "--faults=none", "--json=report.json"]}
+    check(Plain, **options)
+    with pytest.raises(TypeError, match=message):
+        check(Plain, **{**options, **slip})
+    assert json.loads(Path("report.json").read_text())["verdict"] == "inconclusive"
+
+
+class Slip(Counter):
+    merge_delta = None
+
+    def update(self, update):
+        outcome = super().update(update)
+        self.merge_deltas(outcome["delta"])
+        return outcome
+
+    def merge_deltas(self, delta):
+        Counter.merge_delta(self, delta)
+
+
+def test_a_method_that_is_named_for_deltas_must_be_on_their_way():
+    for cls in (Slip, with_members(Counter, merge_delta=None, apply_delta=lambda *_: None)):
+        with pytest.raises(TypeError, match="did you mean `merge_delta`"):
+            check(cls, **SMALL)
+
+    def merge(self, data):
+        self.merge_deltas(data) if isinstance(data, list) else Counter.merge(self, data)
+
+    cls = with_members(Slip, merge=merge)
+    check(cls, seeds="0", flags=["--ops=5", "--faults=none"])
+
+
 def test_helpers_and_a_decorator_that_awaits_are_left_alone():
     class Lamport(Plain):
         def tick(self):

@@ -79,6 +79,7 @@ class StackAdapter {
     if (profile.sync?.link !== SYNC.link || String(profile.sync.topologies) !== "star") {
       throw new Refusal(`the stack ${Type.name} runs only on connections, in a star`);
     }
+    if (profile.sync.rounds) throw new Refusal(`the stack ${Type.name} has timers, so it takes \`settle\`, not \`rounds\``);
     if (profile.features?.includes("stable-compact")) {
       throw new Refusal(`the stack ${Type.name} gets no stable marks, so it cannot have the feature \`stable-compact\``);
     }

@@ -48,6 +48,11 @@ function holdServerToProfile(Type, server, profile) {
       `the \`${name}\` that ${Type.name}.server returns would never run: ${reason} If it is a library's, do not return that object`,
     );
   }
+  for (const name of METHODS) {
+    if (Object.hasOwn(Object(server), name) && server.constructor?.name === "Object" && server[name] === undefined) {
+      throw new Refusal(`the \`${name}\` that ${Type.name}.server returns is undefined, and so would be passed over: write \`null\` to leave it out`);
+    }
+  }
   for (const name of METHODS.filter((name) => name !== "close")) {
     if (lineage(Object(server)).some((level) => Object.getOwnPropertyDescriptor(level, name)?.get)) {
       throw new Refusal(`the \`${name}\` that ${Type.name}.server returns would never run: it must be a method, not a getter`);
