@@ -53,6 +53,10 @@ pub fn mixed(new: &Profile, old: &Profile) -> Result<(Profile, BTreeSet<String>)
     let unshared = declared.filter(|&name| !common.invariants.contains_key(name));
     let unshared = unshared.cloned().collect();
     common.one_sided = one_sided([new, old], &common);
+    let weakened =
+        (common.invariants.keys()).filter(|&it| new.invariants[it] != old.invariants[it]);
+    let weakened = weakened.map(|name| format!("the invariant {name:?} before settling"));
+    common.one_sided.extend(weakened);
     Ok((common, unshared))
 }
 

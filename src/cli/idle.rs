@@ -1,9 +1,9 @@
 //! Refusing the sizes and faults that would change nothing in a run.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use crdtkit_harness::campaign::suite::Suite;
-use crdtkit_harness::schedule::{Fault, Origin, Workload, generate};
+use crdtkit_harness::schedule::{Fault, Origin, Step, Workload, generate};
 use crdtkit_harness::spec::Profile;
 
 /// Not those of the run, or the command that reruns one of its seeds could be refused.
@@ -14,7 +14,22 @@ pub fn refuse(workload: &Workload, named: &[Fault], suites: &[Suite]) -> Result<
     refuse_faults(workload, named, suites)?;
     // One command line serves all the built-in types.
     let mut adapters = suites.iter().filter(|it| it.origin != Origin::BuiltIn);
-    adapters.try_for_each(|it| refuse_sizes(workload, &it.profile))
+    adapters.try_for_each(|it| {
+        refuse_sizes(workload, &it.profile)?;
+        refuse_absent_stale_restart(workload, &it.profile)
+    })
+}
+
+/// Block [E] has no row for it, since it is off by default.
+fn refuse_absent_stale_restart(workload: &Workload, profile: &Profile) -> Result<()> {
+    let schedules = (0..TRIED_SEEDS).flat_map(|seed| generate(seed, profile, workload, |_| true));
+    let mut steps = schedules.flat_map(|(_, schedule)| schedule.steps);
+    ensure!(
+        !workload.faults.contains(&Fault::StaleRestart)
+            || steps.any(|step| matches!(step, Step::StaleRestart { .. })),
+        "--faults stale-restart needs longer schedules; raise --ops"
+    );
+    Ok(())
 }
 
 fn refuse_sizes(workload: &Workload, profile: &Profile) -> Result<()> {
@@ -63,12 +78,10 @@ fn have_same_schedules(profile: &Profile, workloads: [&Workload; 2]) -> bool {
 /// subject's network or spec rules out, but not those alone, nor a restart that would not be made.
 fn refuse_faults(workload: &Workload, named: &[Fault], suites: &[Suite]) -> Result<()> {
     let lack = |fault: Fault| {
-        if fault == Fault::Join && workload.replicas < 3 {
-            return Some("3 replicas or more");
-        } else if fault == Fault::Partition && workload.replicas < 2 {
-            return Some("2 replicas or more");
-        }
-        let lacks: Option<Vec<_>> = suites.iter().map(|it| fault.lack(&it.profile)).collect();
+        let lacks = suites
+            .iter()
+            .map(|it| fault.lack(&it.profile, workload.replicas));
+        let lacks: Option<Vec<_>> = lacks.collect();
         lacks?.first().copied()
     };
     // One list serves all the built-in types, also when a printed command reruns one of them.

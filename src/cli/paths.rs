@@ -63,7 +63,19 @@ impl Paths {
 
     /// Those that can be written with no loss.
     pub fn harmless_outputs(&self) -> impl Iterator<Item = (&'static str, &Path)> {
-        (self.outputs()).filter(|(option, path)| self.refuse_loss(option, path).is_ok())
+        self.outputs().filter(|&(option, path)| {
+            self.refuse_loss(option, path).is_ok()
+                || (option == "json" && self.is_among_its_shards(path))
+        })
+    }
+
+    /// As in `combine *.json --json all.json`, the second time.
+    fn is_among_its_shards(&self, path: &Path) -> bool {
+        let others = self.inputs.iter().filter(|it| !is_same_file(path, &it.1));
+        let mut others = others.filter(|it| it.0 == COMBINED).peekable();
+        matches!(extent_at(path), Some(Extent::Whole(_)))
+            && others.peek().is_some()
+            && others.all(|it| extent_at(&it.1) == Some(Extent::Shard))
     }
 
     /// Fails if writing the outputs would lose anything.
@@ -101,15 +113,15 @@ impl Paths {
         if !path.is_file() || redirected_stream(path).is_some() {
             return Ok(());
         }
+        ensure!(
+            !self.may_need_report(option, path),
+            "--{option} {name} would overwrite the report of a run or a shard; give --{option} a file of its own"
+        );
         // As in `replay --json traces/*.json`, where the option takes the first of them. `--code`
         // has a message of its own, as it replaces nothing.
         ensure!(
             option == "code" || is_replaceable(option, path),
-            "--{option} {name} would overwrite a file that is no report; give --{option} a file of its own"
-        );
-        ensure!(
-            !self.may_need_report(option, path),
-            "--{option} {name} would overwrite the report of a run or a shard; give --{option} a file of its own"
+            "--{option} {name} would overwrite a file that is no report of that kind; give --{option} a file of its own"
         );
         Ok(())
     }
@@ -130,7 +142,8 @@ impl Paths {
 
 /// As in `explore --json Orswot`, which would search every type but say nothing of the slip.
 pub fn refuse_name(option: &str, path: &Path) -> Result<()> {
-    let Some(name) = path.to_str().filter(|_| path.extension().is_none()) else {
+    let Some(name) = (path.to_str()).filter(|_| path.extension().is_none() && !path.exists())
+    else {
         return Ok(());
     };
     let instances = crdtkit_advance::catalogue::all()
@@ -142,7 +155,7 @@ pub fn refuse_name(option: &str, path: &Path) -> Result<()> {
         .chain(instances)
         .collect();
     ensure!(
-        names::position("", name, &all).is_err() || path.exists(),
+        names::position("", name, &all).is_err(),
         "--{option} needs a path, and {name} is a built-in name; if it is the path, write ./{name}"
     );
     Ok(())

@@ -36,7 +36,9 @@ impl TracesArg {
 
     /// Fails before any work if the folder could never be made.
     pub fn check(&self) -> Result<()> {
-        super::paths::refuse_name("traces", self.folder())?;
+        if let Some(folder) = &self.traces {
+            super::paths::refuse_name("traces", folder)?;
+        }
         let obstacle = self
             .folder()
             .ancestors()

@@ -26,7 +26,7 @@ pub fn earlier_reports(paths: &Paths, cause: &str) {
             "html" => html::render(&report),
             _ => continue,
         };
-        if report_at(path).is_some()
+        if text_at(path).is_some_and(|earlier| is_output_of(option, &earlier))
             && let Err(error) = Destination::new(path).and_then(|file| file.write(&text))
         {
             terminal::warn(&format!("warning: an earlier report remains: {error:#}"));
@@ -36,28 +36,29 @@ pub fn earlier_reports(paths: &Paths, cause: &str) {
 
 /// How much of a seeded run the file covers, if it is the JSON report of one.
 pub fn extent_at(path: &Path) -> Option<Extent> {
-    json::extent(&report_at(path)?)
+    json::extent(&text_at(path).filter(|it| json::is_report(it))?)
 }
 
-/// Whether the file is empty, a report, or what this option writes.
+/// Whether the file is empty, or what this option writes.
 pub fn is_replaceable(option: &str, path: &Path) -> bool {
-    let is_ours = |text: String| match option {
-        _ if text.trim().is_empty() => true,
-        "out" => is_matrix(&text),
-        "log-protocol" => text
-            .lines()
-            .take(1)
-            .any(|it| it.contains(r#" > {"op":"hello""#)),
-        _ => false,
-    };
-    report_at(path).is_some() || read_text(path, LARGEST_REPORT_MIB).is_ok_and(is_ours)
+    text_at(path).is_some_and(|text| text.trim().is_empty() || is_output_of(option, &text))
 }
 
-/// The text of the file, if it is a report.
-fn report_at(path: &Path) -> Option<String> {
-    if !path.is_file() || redirected_stream(path).is_some() {
-        return None;
+fn is_output_of(option: &str, text: &str) -> bool {
+    match option {
+        "json" => json::is_report(text),
+        "junit" => junit::is_report(text),
+        "html" => html::is_report(text),
+        "out" => is_matrix(text),
+        "log-protocol" => {
+            (text.lines().next()).is_some_and(|it| it.contains(r#" > {"op":"hello""#))
+        }
+        _ => false,
     }
-    let text = read_text(path, LARGEST_REPORT_MIB).ok()?;
-    (json::is_report(&text) || junit::is_report(&text) || html::is_report(&text)).then_some(text)
+}
+
+/// Only that of a plain file, since a pipe would block.
+fn text_at(path: &Path) -> Option<String> {
+    let is_plain = path.is_file() && redirected_stream(path).is_none();
+    is_plain.then(|| read_text(path, LARGEST_REPORT_MIB).ok())?
 }

@@ -195,6 +195,8 @@ fn each_leaf_of_an_app_must_be_reached() {
     let widened = r#"s/"fields":{/"fields":{"idle":"text",/"#;
     folder.write("a.sh", format!("crdtkit serve Kanban | sed -u '{widened}'"));
     (folder.run("diff --adapter 'sh a.sh' --seeds 0", 3)).prints("reached */idle, so");
+    let line = "explore --adapter 'sh a.sh' --picks 12 --replicas 2 --updates 2 --merges 1";
+    folder.run(line, 3).prints("reached */idle");
     folder.write("b.sh", r#"sh a.sh | sed -u 's/"live-merge",//'"#);
     let line = "diff --adapter 'sh a.sh' --against 'sh b.sh' --seeds 0";
     folder.run(line, 3).prints("reached */idle, so");

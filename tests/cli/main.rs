@@ -8,6 +8,7 @@ mod apps;
 #[cfg(target_os = "linux")]
 mod authority;
 mod bounds;
+mod common_ground;
 #[cfg(unix)]
 mod deltas;
 mod edited_reports;
@@ -20,6 +21,7 @@ mod known;
 mod matrix;
 mod mixed;
 mod mutants;
+mod options;
 #[cfg(unix)]
 mod outputs;
 mod parent;

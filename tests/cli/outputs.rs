@@ -412,3 +412,27 @@ fn the_help_uses_the_words_of_the_manual() {
         assert!(!help.contains(word), "{word}");
     }
 }
+
+#[test]
+fn an_output_replaces_no_report_of_another_kind() {
+    let folder = Folder::new();
+    folder.run(&format!("{GREEN} --junit r.xml"), 0);
+    let first = folder.read("r.xml");
+    for option in ["json", "html", "out", "adapter cat --log-protocol"] {
+        folder.run(&format!("run --{option} r.xml"), 2);
+        assert_eq!(folder.read("r.xml"), first);
+    }
+}
+
+#[test]
+fn a_combined_pass_is_withdrawn_when_a_glob_names_it_among_its_shards() {
+    let folder = Folder::new();
+    for shard in 1..=2 {
+        let line =
+            format!("diff --type ORSet --seeds 0..2 --ops 4 --shard {shard}/2 --json {shard}.json");
+        folder.run(&line, 0);
+    }
+    folder.run("combine 1.json 2.json --json all.json", 0);
+    folder.run("combine 1.json 2.json all.json --json all.json", 2);
+    assert!(folder.read("all.json").contains("run without a result"));
+}

@@ -1,6 +1,6 @@
 //! What an adapter says is tested, or refused with exit code 2.
 
-use crate::support::{Folder, Outcome, TRACE, constant_replies, run};
+use crate::support::{Folder, Outcome, constant_replies};
 
 /// Runs a script that says `hello` with these fields, and answers all else with `reply`.
 #[track_caller]
@@ -60,6 +60,7 @@ fn a_misspelling_in_hello_is_refused_with_the_nearest_name() {
             "repair",
         ),
         (APP, r#""updates":[{"action":"a","Weight":3}]"#, "weight"),
+        (APP, r#""updates":[{"action":"a","isWeight":3}]"#, "weight"),
         (APP, r#""updates":[{"action":"a","waight":3}]"#, "weight"),
         (APP, r#""updates":[{"action":"a","weighr":3}]"#, "weight"),
         (APP, r#""updates":[{"action":"a","numPicks":3}]"#, "picks"),
@@ -105,6 +106,11 @@ fn a_part_of_hello_that_nothing_would_test_is_refused() {
         (SET, r#""sync":{"link":"datagram"}"#, "`sync`"),
         (SET, r#""updates":[{"action":"poke"}]"#, "`updates`"),
         (SET, r#""features":["app"]"#, "`app`"),
+        (
+            r#""spec":"custom""#,
+            r#""updates":[{"action":"a","picks":2}]"#,
+            "`picks` in an update",
+        ),
         (CUSTOM, r#""features":["whole-updates"]"#, "`whole-updates`"),
         (
             CUSTOM,
@@ -180,7 +186,7 @@ fn a_feature_that_the_spec_cannot_use_is_refused() {
 
 /// Runs a built-in subject, with each `line` of its replies changed by an expression in Python.
 #[track_caller]
-fn edited(subject: &str, script: &str, arguments: &str, code: i32) -> Outcome {
+pub fn edited(subject: &str, script: &str, arguments: &str, code: i32) -> Outcome {
     let folder = Folder::new();
     folder.write("mock.sh", format!("crdtkit serve {subject} | python3 -u -c 'import re, sys\nfor line in sys.stdin: print({script}, end=\"\")'"));
     folder.run(
@@ -252,7 +258,7 @@ fn an_app_that_states_no_effect_does_not_pass() {
 }
 
 /// It keeps its data outside its schema, and states no effect. Its argument is a `weight`.
-const UNJUDGED_APP: &str = r#"
+pub const UNJUDGED_APP: &str = r#"
 import json, sys
 objects = {}
 for line in sys.stdin:
@@ -290,16 +296,6 @@ fn an_app_that_states_no_effect_passes_neither_diff_nor_explore() {
 }
 
 #[test]
-fn an_update_that_two_adapters_weigh_apart_is_not_dropped() {
-    let folder = Folder::new();
-    folder.write("app.py", UNJUDGED_APP);
-    for option in ["mixed-with", "against"] {
-        let line = format!("diff --adapter 'python3 app.py 3' --{option} 'python3 app.py 1'");
-        folder.run(&line, 2).complains("differ in its `weight`");
-    }
-}
-
-#[test]
 fn a_fatal_error_ends_the_run_with_its_text() {
     refused(SET, r#"{"error":"no \u001b[31mcodec","fatal":true}"#).complains(r"no \u{1b}[31mcodec");
 }
@@ -321,89 +317,6 @@ fn a_field_of_an_effect_that_its_leaf_has_no_use_for_is_refused() {
     let hello = r#""spec":"document","features":["app"],"schema":{"fields":{"a":"register"}},"updates":[{"action":"poke"}]"#;
     let initial = r#""initial":[{"path":["a"],"action":"write","value":1,"timestamp":2}]"#;
     refused(&format!("{hello},{initial}"), "{}").complains("`write` has no `timestamp` there");
-}
-
-#[test]
-fn an_option_that_would_do_nothing_is_refused() {
-    for (line, cause) in [
-        ("diff --type ORSet --against x", "only with --adapter"),
-        ("run --all --mixed-with x", "only with --adapter"),
-        ("run --type ORSet --regressions x", "only with --adapter"),
-        ("replay t --type ORSet --against x", "only with --adapter"),
-        ("explore ORSet --log-protocol x", "only with --adapter"),
-        ("run --owner x --traces y", "--regressions"),
-        ("advance --max-pushers 1 --head 3", "--store"),
-        ("mutants --list --check x", "cannot be used with"),
-        ("mutants --list --json -", "cannot be used with"),
-        ("mutants --list --junit x", "cannot be used with"),
-        ("mutants --list --html x", "cannot be used with"),
-        ("explore ORSet --picks 3", "--picks needs"),
-        (
-            "run --adapter 'crdtkit serve ORSet' --faults tie",
-            "timestamps",
-        ),
-        ("run --seeds 3,900 --duration 1s", "that one alone"),
-        (
-            "diff --type RelaySet --faults stale-restart",
-            "without `sync`",
-        ),
-    ] {
-        run(line, 2).complains(cause);
-    }
-    let folder = Folder::new();
-    let script = r#"read line; echo '{"name":"mock","spec":"g-set","features":["load"]}'; cat"#;
-    folder.write("mock.sh", script);
-    let outcome = folder.run("explore --adapter 'sh mock.sh' --deltas 1", 2);
-    outcome.complains("--deltas needs a feature");
-    folder.write("mock.sh", script.replace(r#""load""#, ""));
-    let outcome = folder.run("run --adapter 'sh mock.sh' --faults delay,restart", 2);
-    outcome.complains("--faults restart needs a subject with the feature `load`");
-    folder
-        .run("run --adapter 'sh mock.sh' --faults default,restart", 2)
-        .complains("`load`");
-    let small = "diff --adapter 'crdtkit serve ORSet' --seeds 0 --ops 4";
-    run(&format!("{small} --faults join --replicas 2"), 2).complains("3 replicas");
-    run(&format!("{small} --faults delay,tie"), 0);
-}
-
-#[test]
-fn what_only_one_of_two_adapters_has_is_named() {
-    let script = r#"line.replace("\"compact\",", "")"#;
-    edited("ORSet", script, "diff --against 'crdtkit serve ORSet'", 0)
-        .prints("not tested, as only part of the subject has it: compact\n");
-    let script = r#"line.replace("\"load\",", "\"load\",\"any-tie\",")"#;
-    edited(
-        "LWWRegister",
-        script,
-        "diff --against 'crdtkit serve LWWRegister'",
-        0,
-    )
-    .prints("the rule that any-tie loosens");
-}
-
-#[test]
-fn an_option_that_the_run_would_not_use_is_refused() {
-    let run = crate::support::run;
-    run("run --adapter 'crdtkit serve GossipSet' --rounds 9", 2).complains("`sync` of its profile");
-    run("run --adapter x --traces t --test-file t.py", 2).complains("--regressions");
-    for subject in ["PNCounter", "MVRegister", "Kanban"] {
-        let line = format!("run --adapter 'crdtkit serve {subject}' --elements 9");
-        run(&line, 2).complains("does nothing");
-    }
-    for size in ["--replicas 8", "--ops 1000"] {
-        let line = format!("run --adapter 'crdtkit serve GossipSet' {size}");
-        run(&line, 2).complains(&format!("{size} does nothing"));
-    }
-    run(
-        "explore --adapter 'crdtkit serve MVRegister' --elements 9",
-        2,
-    )
-    .complains("does nothing");
-    run("run --seeds 0..1000 --duration 1s", 2).complains("that one alone");
-    run("run --adapter x --log-protocol -", 2).complains("takes a file");
-    let mutants = "mutants ORSetNoOpMerge ORSetDropsForeignTombstones --type PNCounter";
-    run(mutants, 2).complains("rules out");
-    run("mutants --list --skip oracle", 2).complains("cannot be used with");
 }
 
 #[test]
@@ -433,12 +346,6 @@ fn a_fatal_error_after_the_last_request_counts() {
 }
 
 #[test]
-fn seeds_and_types_that_would_not_run_are_refused() {
-    run("run --seeds 0..16 --duration 1s", 2).complains("that one alone");
-    run("mutants --type ORSet,Orswot ORSetNoOpMerge", 2).complains("none of these mutants");
-}
-
-#[test]
 fn a_promise_with_nothing_to_hold_is_refused() {
     let sync = r#""sync":{"link":"datagram","saves-within":0}"#;
     refused(&format!("{SYNC},{sync}"), "{}").complains("needs the `load` feature");
@@ -447,24 +354,6 @@ fn a_promise_with_nothing_to_hold_is_refused() {
     let shared = r#""features":["sync"],"schema":{"entries":"g-counter","keys":"shared"}"#;
     let sync = r#""sync":{"link":"datagram","causal":true}"#;
     refused(&format!("{DOCUMENT},{shared},{sync}"), "{}").complains("counters alone");
-}
-
-#[test]
-fn a_name_that_two_adapters_spell_apart_is_refused() {
-    for (name, slip) in [("vote", "vode"), ("each card", "each cards")] {
-        let script = format!(r#"line.replace("\"{name}", "\"{slip}", 1)"#);
-        let line = "diff --mixed-with 'crdtkit serve Kanban'";
-        edited("Kanban", &script, line, 2).complains("spell it alike");
-    }
-}
-
-#[test]
-fn a_replay_names_what_only_one_adapter_has() {
-    let folder = Folder::new();
-    folder.write("t.json", TRACE);
-    folder.write("a.sh", r#"crdtkit serve ORSet | sed -u 's/"compact",//'"#);
-    let line = "replay t.json --adapter 'crdtkit serve ORSet' --mixed-with 'sh a.sh'";
-    folder.run(line, 0).prints("has it: compact");
 }
 
 #[test]
@@ -477,4 +366,10 @@ fn a_layer_with_a_clock_and_no_timer_still_gets_a_tick() {
     );
     folder.write("a.sh", format!("read line; echo '{hello}'; {rest}"));
     (folder.run("diff --adapter 'sh a.sh' --seeds 0 --fail-fast", 1)).prints("it ticks");
+}
+
+#[test]
+fn an_invariant_is_stated_once() {
+    let more = r#""features":["app"],"invariants":{"x":"always","x":"settled"}"#;
+    refused(&format!("{CUSTOM},{more}"), "{}").complains(r#"has "x" twice"#);
 }

@@ -31,6 +31,7 @@ use memo::Memo;
 
 use crdtkit_checker::{Checker, Coverage};
 use crdtkit_harness::interrupt::Watch;
+use crdtkit_harness::report::{always_declined, missed_leaves, no_judged_effect};
 use crdtkit_harness::schedule::{Schedule, Step};
 use crdtkit_harness::sim::{Case, Run, Standing, shrink};
 use crdtkit_harness::spec::{Kind, Operation, Profile};
@@ -87,14 +88,10 @@ pub enum Conclusion {
     Holds {
         states: u64,
     },
-    /// Nothing failed, but an app always declined these updates.
-    Declined {
+    /// Nothing failed, but some of an app was never reached.
+    Untested {
         states: u64,
-        updates: Vec<String>,
-    },
-    /// Nothing failed, but no effect of a document app reached a leaf.
-    Unjudged {
-        states: u64,
+        doubt: String,
     },
     /// Nothing failed, but every state has one read.
     Constant,
@@ -114,11 +111,7 @@ impl Conclusion {
     fn holds(&self) -> bool {
         matches!(
             self,
-            Self::Holds { .. }
-                | Self::Constant
-                | Self::Isolated
-                | Self::Declined { .. }
-                | Self::Unjudged { .. }
+            Self::Holds { .. } | Self::Constant | Self::Isolated | Self::Untested { .. }
         )
     }
 
@@ -139,10 +132,7 @@ impl Search<'_> {
         };
         let mut second = self.widening(running, watch)?;
         // The first search has made every update, though the second may be too small for that.
-        if let Conclusion::Holds { states }
-        | Conclusion::Declined { states, .. }
-        | Conclusion::Unjudged { states } = second
-        {
+        if let Conclusion::Holds { states } | Conclusion::Untested { states, .. } = second {
             second = Conclusion::Holds {
                 states: earlier + states,
             };
@@ -209,6 +199,11 @@ impl Search<'_> {
             states: outcome.states,
             why,
         };
+        let untested = |doubt| Conclusion::Untested {
+            states: outcome.states,
+            doubt,
+        };
+        let name = &self.profile.name;
         Ok(if watch.is_raised() {
             cut_short(Coverage::Cancelled)
         } else if let Some((_, trace)) = outcome.violations().next() {
@@ -225,19 +220,24 @@ impl Search<'_> {
         } else if let updates = self.always_declined(&model)
             && !updates.is_empty()
         {
-            Conclusion::Declined {
-                states: outcome.states,
-                updates,
-            }
+            untested(format!(
+                "{}; raise the bounds",
+                always_declined(name, &updates)
+            ))
         } else if model.memo.is_constant() {
             Conclusion::Constant
         } else if self.profile.is_app()
             && self.profile.kind == Kind::Document
             && !model.memo.has_judged_effect()
         {
-            Conclusion::Unjudged {
-                states: outcome.states,
-            }
+            untested(no_judged_effect(name))
+        } else if let leaves = model.memo.missed_leaves()
+            && !leaves.is_empty()
+        {
+            untested(format!(
+                "{}, or raise the bounds",
+                missed_leaves(name, &leaves)
+            ))
         } else {
             Conclusion::Holds {
                 states: outcome.states,

@@ -1,5 +1,6 @@
 //! Asks the subject for each transition once, and remembers the answer.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
@@ -162,6 +163,11 @@ impl<'a> Memo<'a> {
         let source = self.source();
         let mut effects = source.effects.iter().flatten();
         effects.any(|effect| self.profile.is_judged_effect(effect))
+    }
+
+    pub fn missed_leaves(&self) -> BTreeSet<String> {
+        let source = self.source();
+        (self.profile).leaves_missed_by(source.effects.iter().flatten())
     }
 
     /// The updates of the alphabet that were ever made.

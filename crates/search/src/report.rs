@@ -6,9 +6,7 @@ use crdtkit_harness::campaign::suite::Suite;
 use crdtkit_harness::check::{Check, Need};
 use crdtkit_harness::known::Known;
 use crdtkit_harness::report::words::{counted, list};
-use crdtkit_harness::report::{
-    Block, Failure, Report, Row, Status, always_declined, constant_read, excuses, no_judged_effect,
-};
+use crdtkit_harness::report::{Block, Failure, Report, Row, Status, constant_read, excuses};
 use crdtkit_harness::schedule::{TraceFile, Workload};
 use crdtkit_harness::spec::{Due, Feature, Kind, Profile};
 use crdtkit_harness::story;
@@ -155,18 +153,8 @@ impl Exploration {
                     ),
                 )
             }
-            Conclusion::Declined { states, updates } => {
-                report.doubts.push(format!(
-                    "{}; raise the bounds",
-                    always_declined(name, &updates)
-                ));
-                (
-                    Status::Inconclusive,
-                    format!("inconclusive after {}", counted(states, "state")),
-                )
-            }
-            Conclusion::Unjudged { states } => {
-                report.doubts.push(no_judged_effect(name));
+            Conclusion::Untested { states, doubt } => {
+                report.doubts.push(doubt);
                 (
                     Status::Inconclusive,
                     format!("inconclusive after {}", counted(states, "state")),

@@ -51,7 +51,7 @@ fn the_reductions_change_no_verdict() {
                     progress: &|_| {},
                 };
                 let conclusion = search.pass(bounds, None, Watch::start()).unwrap();
-                let (Conclusion::Holds { states } | Conclusion::Declined { states, .. }) =
+                let (Conclusion::Holds { states } | Conclusion::Untested { states, .. }) =
                     conclusion
                 else {
                     assert!(conclusion.story_length().is_some(), "{}", entry.name);

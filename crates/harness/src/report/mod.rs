@@ -8,6 +8,8 @@ pub mod render;
 pub mod replay;
 pub mod words;
 
+use std::collections::BTreeSet;
+
 use crate::schedule::Schedule;
 use crate::spec::Settling;
 pub use failures::Commands;
@@ -121,6 +123,15 @@ fn one_sided(parts: &[String]) -> Option<String> {
         )
     };
     (!parts.is_empty()).then(line)
+}
+
+/// The doubt about a document app with leaves that were only ever read as empty.
+pub fn missed_leaves(subject: &str, leaves: &BTreeSet<String>) -> String {
+    format!(
+        "no effect of {subject} reached {}, so that was not tested; list an operation that changes \
+         it, or take it out of the schema",
+        words::list(leaves)
+    )
 }
 
 /// The doubt about a document app whose reads were held to nothing.

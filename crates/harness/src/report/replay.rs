@@ -28,8 +28,6 @@ pub struct Replay {
     pub slips: Vec<String>,
     /// Whether a trace has an `expect` that was not judged, or a step that could not run.
     pub is_unfinished: bool,
-    /// Of the trace that runs now. One that was not shrunk to the end may be saved with dead steps.
-    is_edited: bool,
 }
 
 impl Replay {
@@ -54,7 +52,6 @@ impl Replay {
             partly_run,
             slips: Vec::new(),
             is_unfinished: false,
-            is_edited: false,
         }
     }
 
@@ -67,18 +64,18 @@ impl Replay {
         suite: &Suite,
         subject: &mut (dyn Subject + 'static),
     ) -> Result<(), SubjectError> {
-        let (schedule, Suite { name, profile, .. }) = (trace.schedule(), suite);
+        let (schedule, profile) = (trace.schedule(), &suite.profile);
         let one_sided =
             super::one_sided(&profile.one_sided).filter(|_| profile.is_mixed || profile.is_pair);
         self.report.warnings = Vec::from_iter(one_sided);
-        self.is_edited = !is_as_saved(file, trace);
+        let is_edited = !is_as_saved(file, trace);
         if suite.origin != Origin::Mixed || !schedule.sides.is_empty() {
-            return self.run_schedule(file, name, schedule, profile, subject);
+            return self.run_schedule(file, schedule, is_edited, suite, subject);
         }
         for turns in [[Side::New; 2], Side::RELEASES, [Side::Old, Side::New]] {
             let label = format!("{file} ({}, {}, …)", turns[0], turns[1]);
             let schedule = schedule.with_sides(|place| turns[place % 2]);
-            self.run_schedule(&label, name, schedule, profile, subject)?;
+            self.run_schedule(&label, schedule, is_edited, suite, subject)?;
         }
         Ok(())
     }
@@ -86,9 +83,9 @@ impl Replay {
     fn run_schedule(
         &mut self,
         file: &str,
-        name: &str,
         schedule: Schedule,
-        profile: &Profile,
+        is_edited: bool,
+        Suite { name, profile, .. }: &Suite,
         subject: &mut (dyn Subject + 'static),
     ) -> Result<(), SubjectError> {
         let run = Run::new(&schedule, profile, subject)?;
@@ -105,7 +102,7 @@ impl Replay {
         let mut sifter = Sifter::new(&self.known, name, profile, Watch::start());
         let sifted = sifter.sift(&schedule, &run, subject, |_| true)?;
         for (index, entry) in self.known.entries.iter().enumerate() {
-            if entry.subject == name && !profile.skips(entry.check) {
+            if entry.subject == *name && !profile.skips(entry.check) {
                 self.due.insert(index);
             }
         }
@@ -120,7 +117,8 @@ impl Replay {
         Entry::tidy(&mut self.proposed);
         let first = (sifted.new.iter()).min_by_key(|case| case.finding.plainest_first());
         let unjudged = super::expects::unjudged(&schedule, &run.history, profile);
-        let dead = super::expects::dead_step(&schedule, &run.history).filter(|_| self.is_edited);
+        // One that was not shrunk to the end may be saved with dead steps.
+        let dead = super::expects::dead_step(&schedule, &run.history).filter(|_| is_edited);
         self.is_unfinished |= unjudged.is_some() || dead.is_some();
         let row = if let Some(case) = first {
             let (finding, story) = (

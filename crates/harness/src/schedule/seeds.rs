@@ -63,6 +63,12 @@ impl FromStr for Seeds {
     type Err = String;
 
     fn from_str(list: &str) -> Result<Self, String> {
+        // As in `0..1,000`, which would be seed 0 alone.
+        if (list.split(',').skip(1))
+            .any(|part| part.len() > 1 && part.starts_with('0') && !part.starts_with("0.."))
+        {
+            return Err("a comma separates seeds, so write a large number without one".into());
+        }
         let mut ranges = list
             .split(',')
             .map(parse_range)
@@ -139,6 +145,7 @@ mod tests {
             ("0..16", "0..16", 16),
             ("0..=15", "0..16", 16),
             (" 7 ", "7", 1),
+            ("7,0,0..2", "0..2,7", 3),
             ("9, 1..4,2,4,9", "1..5,9", 5),
             (
                 "18446744073709551614..=18446744073709551615",
@@ -175,6 +182,7 @@ mod tests {
             ("9..=3", "reversed"),
             ("", "not a seed"),
             ("1,,2", "not a seed"),
+            ("0..1,000", "without one"),
             ("-1", "not a seed"),
             ("0..18446744073709551616", "not a seed"),
         ] {

@@ -39,10 +39,12 @@ impl Fault {
     ];
 
     /// What a subject must have for this fault to befall it, if it lacks that.
-    pub fn lack(self, profile: &Profile) -> Option<&'static str> {
-        let has_timestamps = profile.kind.has_field("timestamp");
+    pub fn lack(self, profile: &Profile, replicas: usize) -> Option<&'static str> {
+        let has_timestamps = profile.has_drawn_timestamps();
         let (is_met, need) = match self {
-            Self::Delay | Self::Partition | Self::Join => return None,
+            Self::Delay => return None,
+            Self::Partition => (replicas >= 2, "2 replicas or more"),
+            Self::Join => (replicas >= 3, "3 replicas or more"),
             Self::Reorder | Self::Duplicate | Self::Loss => (
                 !profile.has_link(Link::Connection),
                 "messages that are not on a connection",
@@ -53,10 +55,10 @@ impl Fault {
                 "the feature `load`, and without `sync`",
             ),
             Self::Skew => (
-                has_timestamps || profile.has(Feature::Clock) || profile.schema.is_some(),
+                has_timestamps || profile.has(Feature::Clock),
                 "timestamps or the feature `clock`",
             ),
-            Self::Tie => (has_timestamps || profile.schema.is_some(), "timestamps"),
+            Self::Tie => (has_timestamps, "timestamps"),
         };
         (!is_met).then_some(need)
     }

@@ -7,7 +7,7 @@ use super::{
     Turn, custom,
 };
 use crate::history::{Replica, Update, Value};
-use crate::names::is_slip_for;
+use crate::names::are_alike;
 
 const MOST_PICKS: usize = 4;
 
@@ -88,8 +88,8 @@ fn refuse_misspelt_settings(listed: &Value) -> Result<(), String> {
         }
         let is_meant = |&right: &&str| {
             let lower = name.to_lowercase();
-            let is_near =
-                strsim::levenshtein(&lower, right) == 1 && !OTHER_WORDS.contains(&&*lower);
+            let stem = lower.strip_prefix("is").unwrap_or(&lower);
+            let is_near = (stem == right || are_alike(stem, right)) && !OTHER_WORDS.contains(&stem);
             // An app has little other use for these words, as it may for a `weightKg`.
             let is_about = match right {
                 "repair" => {
@@ -98,7 +98,7 @@ fn refuse_misspelt_settings(listed: &Value) -> Result<(), String> {
                 "picks" => value.as_f64().is_some() && lower.contains("pick"),
                 _ => false,
             };
-            name != right && (is_near || is_about || is_slip_for(name, right))
+            name != right && (is_near || is_about)
         };
         if let Some(meant) = SETTINGS.into_iter().find(is_meant) {
             return Err(format!(

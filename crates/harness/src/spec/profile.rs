@@ -123,7 +123,8 @@ impl Profile {
 
     /// The leaves of an app's document that these effects leave untested. Of two apps, only the
     /// operations that both list are run, so those may well miss one.
-    pub(crate) fn leaves_missed_by<'a>(
+    #[doc(hidden)]
+    pub fn leaves_missed_by<'a>(
         &'a self,
         effects: impl Iterator<Item = &'a Update>,
     ) -> BTreeSet<String> {
@@ -150,6 +151,11 @@ impl Profile {
             Some(document) => document.leaves().any(holds),
             None => holds(self),
         }
+    }
+
+    /// An app makes its own.
+    pub(crate) fn has_drawn_timestamps(&self) -> bool {
+        !self.is_app() && self.any_leaf(|leaf| leaf.kind.has_field("timestamp"))
     }
 
     /// Lists an operation of an app, and so declares [`Feature::App`]. It is drawn as often as its

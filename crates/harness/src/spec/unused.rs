@@ -2,6 +2,7 @@
 
 use super::document::{Document, Node};
 use super::{Feature, Kind, Profile};
+use crate::history::Value;
 
 impl Profile {
     pub(super) fn refuse_unused(&self) -> Result<(), String> {
@@ -57,6 +58,13 @@ impl Profile {
                 self.updates
                     .iter()
                     .any(|it| it.get("repair") == Some(&true.into())),
+                self.is_app(),
+                "the feature `app`",
+            ),
+            (
+                "a number of `picks` in an update",
+                (self.updates.iter())
+                    .any(|it| it.get("picks").and_then(Value::as_integer).is_some()),
                 self.is_app(),
                 "the feature `app`",
             ),

@@ -13,7 +13,7 @@ pub use summary::summary;
 use super::words::list;
 use super::{
     Block, Commands, Failure, Report, Row, Status, always_declined, constant_read, excuses,
-    failures, no_judged_effect, no_order, settles_late,
+    failures, missed_leaves, no_judged_effect, no_order, settles_late,
 };
 use crate::campaign::measurements::{
     Culprit, Measurements, Scope, Setup, Stop, SubjectSetup, SubjectTally,
@@ -292,12 +292,7 @@ impl<'a> Matrix<'a> {
                 .iter()
                 .find(|it| is_whole && !it.is_empty())
             {
-                self.doubts.push(format!(
-                    "no effect of {} reached {}, so that was not tested; list an operation that \
-                     changes it, or take it out of the schema",
-                    subject.label,
-                    list(missed)
-                ));
+                self.doubts.push(missed_leaves(&subject.label, missed));
             }
         }
         // An injected mutant is known to be broken, so missing it must never look like a pass.

@@ -114,6 +114,9 @@ impl Document {
         for (path, _) in effects.filter_map(split) {
             let is_step = |(name, step): (&&str, &String)| *name == "*" || name == step;
             missed.retain(|leaf| leaf.len() != path.len() || !leaf.iter().zip(path).all(is_step));
+            if missed.is_empty() {
+                break;
+            }
         }
         missed.iter().map(|path| path_text(path)).collect()
     }

@@ -72,7 +72,12 @@ impl HelloLine {
             profile = profile.feature(feature);
         }
         profile.schema = parse("schema", self.schema)?;
-        profile.invariants = parse("invariants", self.invariants)?.unwrap_or_default();
+        let invariants = parse::<Value>("invariants", self.invariants)?;
+        if let Some(name) = invariants.as_ref().and_then(Value::repeated_key) {
+            return Err(format!("`invariants` has {name:?} twice"));
+        }
+        let invariants = invariants.as_ref().and_then(raw);
+        profile.invariants = parse("invariants", invariants)?.unwrap_or_default();
         profile.initial = parse("initial", self.initial)?.unwrap_or_default();
         // By way of a `Value`, so that `10.0` rounds are 10.
         let sync = parse::<Value>("sync", self.sync)?.map(without_nulls);
