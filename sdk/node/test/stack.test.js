@@ -8,6 +8,7 @@ import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import fs, { closeSync, mkdtempSync, openSync, readdirSync, readFileSync, rmSync, writeFileSync, writeSync, writevSync } from "node:fs";
 import { open, readFile, rename, rm, writeFile } from "node:fs/promises";
+import http from "node:http";
 import { connect, createServer } from "node:net";
 import { devNull, tmpdir } from "node:os";
 import { join } from "node:path";
@@ -125,6 +126,30 @@ test("a real file outlives a stack that would change it later, by a promise, a c
   }
 });
 
+test("so does one that is reached through a handle, or a function from before the import", async (t) => {
+  const folder = mkdtempSync(join(tmpdir(), "crdtkit-"));
+  const path = join(folder, "data");
+  writeFileSync(path, "kept");
+  const handle = await open(path, "r+");
+  t.after(() => handle.close().then(() => rmSync(folder, { recursive: true })));
+  for (const deed of [() => handle.appendFile("more"), () => handle.truncate()]) {
+    const { exitCode } = await failure(startingWith(deed), OPTIONS);
+    assert.deepEqual([exitCode, readFileSync(path, "utf8")], [2, "kept"], String(deed));
+  }
+  const source = `
+    const { unlinkSync } = require("node:fs");
+    const { check, Stack } = require("crdtkit/stack");
+    class Wipes extends Stack {
+      static profile = { spec: "g-set" };
+      static server() { unlinkSync(process.argv[1]); }
+      client() {} update() {} read() { return []; }
+    }
+    check(Wipes, { seeds: "0", regressions: null });`;
+  const { stderr } = spawnSync(process.execPath, ["--eval", source, path], { cwd: new URL(".", import.meta.url), encoding: "utf8" });
+  assert.match(stderr, /it writes a real file/);
+  assert.equal(readFileSync(path, "utf8"), "kept");
+});
+
 const sqlite = /** @type {any} */ (process.getBuiltinModule?.("node:sqlite"));
 
 test("of `node:sqlite`, a process may use only its own database in memory", { skip: !sqlite }, async (t) => {
@@ -193,6 +218,7 @@ test("a stack that cannot be simulated as written is refused", async () => {
     [class extends SocketSet { static server(/** @type {any} */ host) { host.serve(() => {}); host.serve(() => {}); } }, /`host.serve` is called twice/],
     [serving({ compact: undefined }), /`compact` that .* is undefined/],
     [withProfile({ sync: { rounds: 3 } }), /takes `settle`, not `rounds`/],
+    [class extends SocketSet { static server() { http.createServer().listen(80); http.createServer().listen(80); } }, /listens twice/],
     [serving({ tick() {} }), /`tick` that .* would never run/],
     [serving({ get broken() { return []; } }), /`broken` that .* not a getter/],
     [serving({ update() {}, read: () => [], broken() {} }, withProfile({ sync: { hub: "peer" } })), /`broken` that .* no `invariants`/],

@@ -1,11 +1,15 @@
 """Whole stacks under the binary."""
 
 import asyncio
+import contextlib
+import logging
 import runpy
 import shlex
 import socket
+import sqlite3
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -78,6 +82,44 @@ def test_an_error_in_a_task_is_not_passed_over():
         check(with_task(AssertionError("mine")), seeds="0", regressions=None)
     with pytest.warns(UserWarning, match="nothing caught KeyError"):
         check(with_task(KeyError("seria")), seeds="0", flags=["--ops=4", "--faults=none"])
+
+
+def test_a_failed_assert_counts_even_if_a_library_only_logs_it():
+    class T(PushAndPull):
+        def update(self, update):
+            super().update(update)
+            try:
+                raise AssertionError("mine")
+            except Exception:
+                logging.getLogger("library").exception("a handler failed")
+
+    with pytest.raises(CheckFailed, match="AssertionError: mine"):
+        check(T, seeds="0", regressions=None)
+
+
+def test_a_failed_assert_counts_even_in_a_job_that_nothing_awaits():
+    def fails():
+        raise AssertionError("mine")
+
+    class T(PushAndPull):
+        def update(self, update):
+            super().update(update)
+            self.job = ThreadPoolExecutor().submit(fails)
+
+    with pytest.raises(CheckFailed, match="AssertionError: mine"):
+        check(T, seeds="0", regressions=None)
+
+
+def test_a_real_database_is_not_replaced_by_a_backup():
+    class T(Idle):
+        def update(self, update):
+            sqlite3.connect("own.db").backup(real)
+
+    with contextlib.closing(sqlite3.connect("real.db")) as real:
+        real.execute("create table kept(x)")
+        with pytest.raises(CheckFailed, match="has not opened"):
+            check(T, seeds="0", regressions=None)
+        assert real.execute("select * from kept").fetchall() == []
 
 
 def test_a_real_folder_is_not_removed():

@@ -31,6 +31,13 @@ for (const owner of [fs, fs.promises]) {
 }
 guard(fs, ["createWriteStream"], WRITES, () => false);
 
+// A function that a module has taken earlier gets past those, and so does a `FileHandle`. All end here.
+const binding = /** @type {any} */ (process).binding("fs");
+const NATIVE_CHANGES = ["writeBuffer", "writeBuffers", "writeString", "writeFileUtf8"];
+const nativeChanges = Object.keys(binding).filter((name) => CHANGES.test(name) || NATIVE_CHANGES.includes(name));
+guard(binding, nativeChanges, WRITES, ([file]) => file === 1 || file === 2);
+guard(binding, ["open", "openFileHandle"], WRITES, opensToRead);
+
 /** Loads it, where Node has it, without the warning that is meant for those who use it. @returns {any} */
 function loadSqlite() {
   const { emitWarning } = process;

@@ -37,6 +37,7 @@ routeInStack(net.Server.prototype, "listen", (stack, values, { self: server }) =
   const { isServer, listeners } = stack.network;
   if (!isServer || !(server instanceof http.Server)) throw escape(stack, "listens on a real socket; only the server may, for HTTP");
   const port = Number(values[0]?.port ?? values[0]) || 49152 + listeners.size;
+  if (listeners.has(port)) throw stack.refuse(`${stack.replica} listens twice on the port ${port}, and only one server would be reached`);
   listeners.set(port, server);
 
   // Node's own listener starts a real timer, to drop clients that are slow to send their headers.

@@ -16,7 +16,7 @@ const TAKES_FUNCTIONS = /\}\s*=\s*require|\)\.$/;
 
 /** The packages that a file imports, with those of its own files, in order. @param {string} path @returns {Generator<string>} */
 function* packages(path, seen = new Set()) {
-  const candidates = [path, `${path}.js`, `${path}.ts`, path.replace(/js$/, "ts")];
+  const candidates = [path, `${path}.js`, `${path}.ts`, path.replace(/js$/, "ts"), `${path}/index.js`, `${path}/index.ts`];
   const file = candidates.find((file) => statSync(file, { throwIfNoEntry: false })?.isFile());
   if (!file || seen.has(file)) return;
   seen.add(file);

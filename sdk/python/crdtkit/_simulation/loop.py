@@ -130,9 +130,9 @@ class Loop:
         self.tasks.pop(task, None)
         if (error := task._exception) is not None:  # `exception()` would count as handling it.
             self.failed_tasks.append(task)
-            self._note_if_fatal(error)
+            self.note_if_fatal(error)
 
-    def _note_if_fatal(self, error: BaseException) -> None:
+    def note_if_fatal(self, error: BaseException) -> None:
         if isinstance(error, Refused | AssertionError) or is_the_runners(error):
             self.fatal = self.fatal or error
 
@@ -183,7 +183,7 @@ class Loop:
 
     def call_exception_handler(self, context: dict[str, Any]) -> None:
         if "exception" in context:
-            self._note_if_fatal(context["exception"])
+            self.note_if_fatal(context["exception"])
         if self.exception_handler:
             self.exception_handler(self, context)
         else:

@@ -156,6 +156,12 @@ def install(patches: Patches) -> None:
         _require_own_connection(patches, sqlite3.Connection, name)
         _require_own_connection(patches, sqlite3.Cursor, name)
 
+    def backup(stack: "StackProcess", source: Any, target: Any, **options: Any) -> None:
+        _refuse_other_connection(stack, target)
+        real_backup(source, target, **options)
+
+    real_backup = patches.route(sqlite3.Connection, "backup", backup, to="stack")
+
 
 def _refuse_other_files(stack: "StackProcess", action: int, file: str | None, *_: object) -> int:
     """SQLite opens the file of an `attach` or a `vacuum into` itself, on the real disk."""
@@ -168,12 +174,15 @@ def _require_own_connection(patches: Patches, cls: type, method: str) -> None:
     """A connection that a module keeps would be shared by replicas, and outlive their crashes."""
 
     def run(stack: "StackProcess", target: Any, *args: Any) -> Any:
-        connection = target.connection if cls is sqlite3.Cursor else target
-        if getattr(connection, "databases", None) is not stack.disk.databases:
-            stack.refuse("used a database that it has not opened", "Open it at each start")
+        _refuse_other_connection(stack, target.connection if cls is sqlite3.Cursor else target)
         return real(target, *args)
 
     real = patches.route(cls, method, run, to="stack")
+
+
+def _refuse_other_connection(stack: "StackProcess", connection: object) -> None:
+    if getattr(connection, "databases", None) is not stack.disk.databases:
+        stack.refuse("used a database that it has not opened", "Open it at each start")
 
 
 def _name(path: str) -> str:

@@ -5,6 +5,7 @@ import contextlib
 import contextvars
 import gc
 import logging
+import sys
 import warnings
 from collections.abc import Callable, Coroutine, Iterator
 from functools import cached_property
@@ -30,8 +31,22 @@ def _allow_leaks(patches: Patches) -> None:
     patches.callback(gc.collect)
 
 
+def _hear_logged_errors(patches: Patches) -> None:
+    """A library such as `websockets` catches what a handler raises, and only logs it."""
+
+    def is_enabled_for(stack: "StackProcess", logger: logging.Logger, level: int) -> Any:
+        if level >= logging.ERROR and (error := sys.exc_info()[1]):
+            stack.loop.note_if_fatal(error)
+        return real(logger, level)
+
+    # Unlike a handler, this is asked even where logging is switched off.
+    real = patches.route(logging.Logger, "isEnabledFor", is_enabled_for, to="stack")
+
+
 installed = shared(
-    _allow_leaks, *(part.install for part in (guard, threads, streams, http, sqlite, ordering))
+    _allow_leaks,
+    _hear_logged_errors,
+    *(part.install for part in (guard, threads, streams, http, sqlite, ordering)),
 )
 
 

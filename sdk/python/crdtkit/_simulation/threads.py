@@ -44,7 +44,7 @@ class Jobs:
             return False
         timer, job, future = self.waiting.popleft()
         timer.cancel()
-        _complete(concurrent.futures.Future() if future.done() else future, job)
+        self.complete(concurrent.futures.Future() if future.done() else future, job)
         return True
 
     async def statement(self, function: Callable[[], Any]) -> Any:
@@ -60,20 +60,20 @@ class Jobs:
                 await asyncio.sleep(0.01)
         return await self.add(function)
 
-
-def _complete(future: Any, job: Callable[[], Any]) -> Any:
-    try:
-        future.set_result(job())
-    except Exception as error:
-        if is_the_runners(error):
-            raise
-        future.set_exception(error)
-    return future
+    def complete(self, future: Any, job: Callable[[], Any]) -> Any:
+        try:
+            future.set_result(job())
+        except Exception as error:
+            if is_the_runners(error):
+                raise
+            self.stack.loop.note_if_fatal(error)  # Nobody may ever ask the future.
+            future.set_exception(error)
+        return future
 
 
 def install(patches: Patches) -> None:
-    def submit(_: object, __: object, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-        return _complete(concurrent.futures.Future(), lambda: function(*args, **kwargs))
+    def submit(stack: "StackProcess", _: object, job: Any, /, *args: Any, **kwargs: Any) -> Any:
+        return stack.jobs.complete(concurrent.futures.Future(), lambda: job(*args, **kwargs))
 
     patches.route(concurrent.futures.ThreadPoolExecutor, "submit", submit, to="stack")
     for install_for in (_install_for_anyio, _install_for_aiosqlite):
