@@ -201,7 +201,8 @@ class Adapter {
         return { delta: opaque(yield* replica.call("joinDeltas", request.deltas)) };
       case "compact": {
         const result = yield* replica.call("compact", request.stable ?? {});
-        if (result instanceof this.Type && result !== replica.object) {
+        const isAkin = typeof result?.compact === "function" && (result instanceof this.Type || replica.object instanceof result.constructor);
+        if (isAkin && result !== replica.object) {
           throw new Refusal("`compact` returns a new replica: it must change its own");
         }
         return {};

@@ -6,7 +6,7 @@ const { isSlipFor } = require("./spelling.js");
 
 /** @typedef {(field: string, value: unknown) => boolean} IsUsed Whether a method of the class reads the field. */
 
-const OF_SYNC = ["link", "hub", "topologies", "causal", "rounds", "settle"];
+const OF_SYNC = ["link", "hub", "topologies", "causal", "rounds", "settle", "saves-within"];
 
 const isList = (/** @type {unknown} */ value) => Array.isArray(value) && value.length > 0;
 const isObject = (/** @type {unknown} */ value) => typeof value === "object" && value !== null;
@@ -24,6 +24,7 @@ const SHAPES = {
   causal: (it) => it === true,
   rounds: Number.isInteger,
   settle: Number.isInteger,
+  "saves-within": Number.isInteger,
 };
 
 /** A class may build its profile from its fields, and add to them. @param {any} value @param {any} stated */
@@ -36,7 +37,7 @@ function isWithin(value, stated) {
 
 /** Whether this static field belongs in the profile. @param {any[]} classes @param {string} name @param {IsUsed} isUsed */
 function isStray(classes, name, isUsed) {
-  const field = ["features", "invariants"].find((it) => isSlipFor(name, it)) ?? name;
+  const field = ["features", "invariants", "saves-within"].find((it) => isSlipFor(name, it)) ?? name;
   if (!Object.hasOwn(SHAPES, field)) return false;
   const value = classes[0][name];
   if (!SHAPES[field](value) || (typeof value === "function" && name !== field)) return false;
@@ -46,8 +47,9 @@ function isStray(classes, name, isUsed) {
   const stated = profiles.map((profile) => (OF_SYNC.includes(field) ? profile?.sync : profile)?.[field]);
   if (stated.some((it) => isWithin(value, it))) return false;
   if (["features", "invariants", "sync"].includes(name) && isObject(value)) return true;
-  // The profile may have been built from it, unless it came later.
-  const isBuiltFrom = stated[0] !== undefined && depth("profile") <= depth(name);
+  // The profile may have been built from it, unless it came later, or only adds to it.
+  const isWider = Array.isArray(value) && Array.isArray(stated[0]) && isWithin(stated[0], value);
+  const isBuiltFrom = stated[0] !== undefined && depth("profile") <= depth(name) && !isWider;
   return !(isBuiltFrom && name === field && typeof value !== "string") && !isUsed(name, value);
 }
 

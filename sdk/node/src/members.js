@@ -149,6 +149,9 @@ function refuseBypassedDeltaMethod(Type, replica) {
   }
 }
 
+/** Whether it lacks only `static`, even if the class calls it too. @param {any} Type @param {any} replica */
+const isMeantLoad = (Type, replica) => Type.profile.features?.includes("load") || /^[^(]*\(\s*_?(replica|id)\w*\s*,/.test(String(replica.load));
+
 /**
  * Refuses a method that looks meant for the harness, and that would never run. One that the class
  * calls itself is a helper.
@@ -201,7 +204,7 @@ function refuseIdleMethods(Type, replica, { methods, statics, idle }) {
     }
   }
 
-  if (statics.includes("load") && Type.profile.features?.includes("load") && has(replica, "load") && !has(Type, "load")) {
+  if (statics.includes("load") && has(replica, "load") && !has(Type, "load") && isMeantLoad(Type, replica)) {
     throw refusal("load", "it must be `static`");
   }
 
@@ -299,9 +302,11 @@ const hasParameter = (method) => method.length > 0 || /^[^(]*\(\s*[^\s)]/.test(S
 function refuseUnclearCompact(Type, replica) {
   if (!has(replica, "compact") || Type.profile.features?.includes("stable-compact")) return;
   const isPlain = Type.profile.features?.includes("compact");
+  // A bound function has no source.
+  const unbound = (replica.compact.name.startsWith("bound ") && Type.prototype.compact) || replica.compact;
   if (isPlain && replica.compact.length) {
     throw new Refusal(`${Type.name}.compact takes an argument, which would always be empty: did you mean the feature \`stable-compact\`?`);
-  } else if (!isPlain && !replica.compact.length && hasParameter(replica.compact)) {
+  } else if (!isPlain && !replica.compact.length && hasParameter(unbound)) {
     throw new Refusal(
       `${Type.name}.compact has an optional argument: declare the feature \`stable-compact\` if it takes the stable marks, or else \`compact\``,
     );

@@ -13,7 +13,7 @@ function programThatServes() {
   const files = callers();
   const program = statSync(process.argv[1] ?? ".", { throwIfNoEntry: false })?.isFile() && realpathSync(process.argv[1]);
   const isImported = program && files.length > 0 && !files.includes(program);
-  return isImported && /^\s*(await )?(crdtkit\.)?serve\(/m.test(readFileSync(program, "utf8")) ? `a class of ${basename(program)}` : undefined;
+  return isImported && /^\s*(if \(.*\) )?(await )?(crdtkit\.)?serve\(/m.test(readFileSync(program, "utf8")) ? `a class of ${basename(program)}` : undefined;
 }
 
 /** @param {any} Type @param {unknown[]} rest */

@@ -8,7 +8,7 @@ const KEYS = "qwertyuiopasdfghjkl zxcvbnm";
 const areNear = (a, b) => /[aeiou]{2}/.test(a + b) || [1, 9, 10].includes(Math.abs(KEYS.indexOf(a) - KEYS.indexOf(b)));
 
 /**
- * Whether `written` is a slip for `right`: another case or separator, two letters swapped, or one
+ * Whether `written` is a slip for `right`: another case or separator, letters swapped, or one
  * letter more, less or wrong. In a short name the wrong one must be near, so that `clone` is no slip.
  * @param {string} written
  * @param {string} right
@@ -16,7 +16,7 @@ const areNear = (a, b) => /[aeiou]{2}/.test(a + b) || [1, 9, 10].includes(Math.a
 function isSlipFor(written, right) {
   if (written === right || written.startsWith("_")) return false;
   const [a, b] = [letters(written), letters(right)];
-  if (a === b) return true;
+  if (a === b || (b.length > 5 && String([...a].sort()) === String([...b].sort()))) return true;
   let at = 0;
   while (a[at] === b[at]) at++;
   const agree = (/** @type {number} */ i, /** @type {number} */ j) => a.slice(at + i) === b.slice(at + j);

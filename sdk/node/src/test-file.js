@@ -69,8 +69,8 @@ class Verdict extends Promise {
  */
 function toBeAwaited(name, run) {
   const { it, __vitest_worker__: vitest } = /** @type {any} */ (globalThis);
-  const { VITEST, JEST_WORKER_ID, NODE_TEST_CONTEXT } = process.env;
-  if (!(VITEST || JEST_WORKER_ID || NODE_TEST_CONTEXT || it || TEST_FILE.test(testFile()))) return run();
+  const isCutShort = process.env.VITEST || process.env.JEST_WORKER_ID || process.execArgv.includes("--test-force-exit");
+  if (!(isCutShort || it || TEST_FILE.test(testFile()))) return run();
   const error = new Error(`nothing awaits this \`${name}\`, so its test could pass without it`);
   failures.add(error);
   outstanding.add(error);

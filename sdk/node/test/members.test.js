@@ -368,6 +368,20 @@ test("more that would leave a written method idle is refused", async () => {
   class Hidden extends Wraps {}
   /** @type {any} */
   const [lib, APP] = [{}, { spec: "custom", features: ["app"], updates: [{ action: "add" }] }];
+  class Compacts extends Base {
+    compact = () => new Compacts();
+  }
+  class Restores extends Base {
+    /** @param {string} replica */
+    constructor(replica) {
+      super();
+      this.load(replica, []);
+    }
+    /** @param {string} replica @param {string[]} state */
+    load(replica, state) {
+      return [replica, state];
+    }
+  }
   class Lost extends Base {
     static load = lib.laod;
   }
@@ -390,6 +404,12 @@ test("more that would leave a written method idle is refused", async () => {
     [class extends Base { constructor() { super(); this.laod = this.laod.bind(this); } laod() {} }, /did you mean `static load`/],
     [class extends Base { compact(/* marks */ stable = {}) { return stable; } }, /optional argument/],
     [Lost, /load is undefined/],
+    [Restores, /must be `static`/],
+    [class extends Base { cmopcat() {} }, /did you mean `compact`/],
+    [class extends Base { static profile = { spec: "or-set", actions: ["add"] }; static actions = ["add", "remove"]; }, /belongs in `profile`/],
+    [class extends Gossip { static savesWithin = 500; }, /belongs in `profile`/],
+    [class extends Compacts {}, /returns a new replica/],
+    [class extends Base { constructor() { super(); this.compact = this.compact.bind(this); } compact(stable = {}) { return stable; } }, /optional argument/],
     [class extends Base { compact = lib.compcat }, /compact is undefined/],
     [class extends Base { constructor() { super(); this.compact = lib.compcat; } }, /compact is undefined/],
     [class { static profile = Base.profile; static create = () => new Base(); merge = () => {}; }, /makes a Base/],

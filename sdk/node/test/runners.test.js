@@ -58,8 +58,8 @@ test("so does a runner that ends the process while a verdict is to come", (t) =>
 });
 
 test("under node:test, the file may have any name", (t) => {
-  // It inherits this runner's environment.
-  const { status, text } = run(t, "check(Broken, options); process.exit(0);", [], "tags.js");
+  const source = 'import { test } from "node:test"; test("forgets", () => void check(Broken, options));';
+  const { status, text } = run(t, source, ["--test-force-exit"], "tags.js");
   assert.equal(status, 1);
   assert.match(text, /nothing awaits this `check`/);
 });

@@ -6,7 +6,7 @@ from typing import Any
 from ._helpers import used
 from ._spelling import is_slip_for
 
-OF_SYNC = ("link", "hub", "topologies", "causal", "rounds", "settle")
+OF_SYNC = ("link", "hub", "topologies", "causal", "rounds", "settle", "saves-within")
 
 
 def _is_list(value: object) -> bool:
@@ -28,7 +28,7 @@ SHAPES: dict[str, Callable[[Any], bool]] = {
     "link": lambda it: isinstance(it, str) and it in ("connection", "datagram"),
     "hub": lambda it: isinstance(it, str) and it in ("peer", "relay", "store", "authority"),
     "causal": lambda it: it is True,
-    **dict.fromkeys(("rounds", "settle"), lambda it: type(it) is int),
+    **dict.fromkeys(("rounds", "settle", "saves-within"), lambda it: type(it) is int),
 }
 
 
@@ -51,7 +51,8 @@ def depth(cls: type, name: str) -> int:
 
 
 def _is_stray(cls: type, name: str, profile: Mapping[str, Any]) -> bool:
-    field = next((it for it in ("features", "invariants") if is_slip_for(name, it)), name)
+    slips = (it for it in ("features", "invariants") if is_slip_for(name, it))
+    field = next(slips, name.replace("_", "-"))
     if field not in SHAPES:
         return False
     if isinstance(value := getattr(cls, name, None), property):
@@ -71,7 +72,18 @@ def _is_stray(cls: type, name: str, profile: Mapping[str, Any]) -> bool:
     # The profile may have been built from it, unless it came later.
     is_built_from = stated[0] is not None and depth(cls, "profile") <= depth(cls, name)
     is_transformed = is_built_from and name == field and not isinstance(value, str)
-    return not is_transformed and name not in used(cls)
+    is_wider = _is_list(value) and _is_list(stated[0]) and _is_within(stated[0], value)
+    return (is_wider or not is_transformed) and name not in used(cls)
+
+
+def is_stray_on_object(cls: Any, name: str, value: object) -> bool:
+    """Whether the constructor has set what belongs in the profile."""
+    if name not in SHAPES and name != "profile":
+        return False
+    is_literal = type(value) in (dict, list, tuple, str) and bool(value)
+    stated = cls.profile if name == "profile" else _stated(cls.profile, name)
+    has_shape = is_literal and SHAPES.get(name, _is_collection)(value)
+    return has_shape and not _is_within(value, stated) and name not in used(cls)
 
 
 def _stated(profile: Mapping[str, Any], field: str) -> object:

@@ -28,7 +28,7 @@ def helpers(cls: type, called: Collection[str]) -> set[str]:
 
 
 def _uses(cls: type) -> dict[str, set[str]]:
-    """For each method, the other names that it takes from a replica, and any `getattr`."""
+    """For each method, the other names that it takes from a replica, or `getattr` for any."""
     uses: dict[str, set[str]] = {}
     classes = {"__class__", "super", *(base.__name__ for base in cls.__mro__)}
     for base in cls.__mro__:
@@ -36,7 +36,6 @@ def _uses(cls: type) -> dict[str, set[str]]:
             own = 0 if isinstance(member, staticmethod) else 1 + (name == "merge_live")
             for code in _codes(member, set()):
                 names = {*_attributes(code, {*classes, *code.co_varnames[:own]})}
-                names |= {"getattr"} & {*code.co_names}
                 uses.setdefault(name, set()).update(names - {name})
     return uses
 
@@ -67,7 +66,11 @@ def _attributes(code: CodeType, replicas: set[str]) -> Iterator[str]:
     """
     replicas = set(replicas)
     is_named = is_made = is_called = False
+    recent = ("", "")
     for kind, value in _steps(code):
+        if is_named and recent[0] == "getattr" and kind not in ATTRIBUTES:
+            yield "getattr"
+        recent = recent[1], value
         follows_call, is_called = is_called, kind.startswith("CALL")
         if kind in ATTRIBUTES:
             is_of_result = follows_call or kind == "LOAD_SUPER_ATTR"

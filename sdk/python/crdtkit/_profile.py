@@ -5,13 +5,13 @@ The binary judges the profile's fields and features.
 
 import functools
 from collections.abc import Iterator, Mapping
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, MemberDescriptorType
 from typing import Any
 
 from . import _editing
 from ._errors import Refused
-from ._fields import depth, refuse_stray_fields
-from ._helpers import helpers, used
+from ._fields import depth, is_stray_on_object, refuse_stray_fields
+from ._helpers import helpers
 from ._spelling import is_slip_for, plain
 
 DELTAS = ("delta", "causal-delta", "ordered-delta")
@@ -141,7 +141,8 @@ def _advice(cls: type, name: str, methods: Mapping[str, str]) -> str | None:
         return "it needs to be a method, not a property"
     if name.startswith("_") or not has(cls, name):
         return None
-    if name == "create" and is_static(cls, name) and "replica" in _parameters(cls, name):
+    takes_id = name == "create" and {"replica", "replica_id", "id"} & {*_parameters(cls, name)}
+    if takes_id and is_static(cls, name):
         return "only Node has it. Make a replica in `__init__`, or name this `_create`"
     if "compact" in methods and plain(name) in ("stablecompact", "compactstable"):
         return f"did you mean `compact`, with an argument? If not, set `{name} = None` in the class"
@@ -191,7 +192,7 @@ def require_static_describe(cls: type, called: set[str]) -> None:
 def refuse_hidden(replica: object, called: set[str]) -> None:
     """Refuses what the constructor has set, if it switched no feature on, or hides a method."""
     cls = type(replica)
-    for name, value in getattr(replica, "__dict__", {}).items():
+    for name, value in fields_of(replica).items():
         if name in METHODS and name not in called:
             if callable(value) and name not in helpers(cls, called):
                 raise Refused(f"{cls.__name__}.{name} would never run: define it in the class")
@@ -202,12 +203,18 @@ def refuse_hidden(replica: object, called: set[str]) -> None:
         elif name in called:
             if has(cls, name) and (not callable(value) or _hides_override(replica, name, value)):
                 raise Refused(f"{cls.__name__}.{name} would never run: self.{name} hides it")
-        elif name in ("profile", "features", "invariants", "sync"):
-            is_data = type(value) in (dict, list) and value
-            if is_data and name not in used(cls):
-                raise Refused(
-                    f"self.{name} would be passed over: only the class's `profile` is read"
-                )
+        elif is_stray_on_object(cls, name, value):
+            raise Refused(f"self.{name} would be passed over: only the class's `profile` is read")
+
+
+def fields_of(it: object) -> Mapping[str, Any]:
+    """Those in its `__dict__`, its slots, or its named tuple."""
+    cls, fields = type(it), getattr(it, "__dict__", {})
+    if not hasattr(cls, "__slots__"):
+        return fields
+    slots = [name for name in dir(cls) if type(getattr(cls, name, 0)) is MemberDescriptorType]
+    names = [*slots, *(getattr(cls, "_fields", ()) if isinstance(it, tuple) else ())]
+    return {**fields, **{name: getattr(it, name) for name in names if hasattr(it, name)}}
 
 
 def _hides_override(replica: object, name: str, value: object) -> bool:

@@ -84,7 +84,8 @@ class Replica:
             case "compact":
                 marks = [request.get("stable", {})] if "stable-compact" in self.features else []
                 result = self._call("compact", *marks)
-                if isinstance(result, self.cls) and result is not self.target:
+                is_akin = isinstance(result, self.cls) or type(result) in self.cls.__mro__
+                if is_akin and hasattr(result, "compact") and result is not self.target:
                     raise Refused("`compact` returns a new replica: it must change its own")
             case "connect" | "disconnect":
                 self._call(op, request["peer"])

@@ -73,6 +73,7 @@ def _methods_of(server: object) -> set[str]:
         return set()
     # Without running a property, which in a library may do anything.
     members = {name: inspect.getattr_static(server, name, None) for name in dir(server)}
+    members.update(_profile.fields_of(server))
     return {
         name
         for name, member in members.items()

@@ -7,6 +7,7 @@ import functools
 import json
 from pathlib import Path
 from types import SimpleNamespace
+from typing import NamedTuple
 
 import pytest
 from cluster import Idle
@@ -364,9 +365,56 @@ class Delegates(Plain):
         self.merge = Plain(replica).merge
 
 
+class Copies(Plain):
+    def compact(self):
+        return Copies(self.replica)
+
+
+class Slotted(Plain):
+    __slots__ = ("compact",)
+
+    def __init__(self, replica):
+        super().__init__(replica)
+        self.compact = self.totals.clear
+
+
+class SetsSpec(Plain):
+    def __init__(self, replica):
+        super().__init__(replica)
+        self.spec = "pn-counter"
+
+
+class Widens(Plain):
+    profile = Profile(spec="pn-counter", actions=["increment"])
+    actions = ("increment", "decrement")
+
+
+class Served(NamedTuple):
+    read: object
+
+
+class LooksUp(Plain):
+    def read(self):
+        return getattr(Plain.read(self), "real", None)
+
+    def laod(self):
+        pass
+
+    def copy(self):
+        self.laod()
+
+
 @pytest.mark.parametrize(
     ("cls", "message"),
     [
+        (with_members(Copies), "returns a new replica"),
+        (SetsSpec, "self.spec would be passed over"),
+        (Widens, "belongs in `profile`"),
+        (with_members(Gossip, saves_within=500), "belongs in `profile`"),
+        (with_members(create=classmethod(lambda cls, replica_id: None)), "only Node has it"),
+        (Slotted, "compact would never run"),
+        (with_members(Idle, server=staticmethod(lambda _: Served(list))), "`read` of what"),
+        (LooksUp, "did you mean `load`"),
         (with_members(load=staticmethod(lambda replica, state: Likes(replica))), "returns a Likes"),
         (with_members(Delegates, merge=lambda self, state: None), "self.merge hides it"),
         (with_members(marge=does_nothing), "did you mean `merge`"),
