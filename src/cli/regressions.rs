@@ -9,7 +9,7 @@ use clap::Args;
 
 use crdtkit_harness::campaign::suite::Suite;
 use crdtkit_harness::known::Known;
-use crdtkit_harness::regressions::{Owner, Regressions, Replayed};
+use crdtkit_harness::regressions::{Regressions, Replayed};
 
 const USUAL_ROOT: &str = "crdtkit-regressions";
 
@@ -58,8 +58,9 @@ impl RegressionArgs {
         };
         let here = Path::new(".").canonicalize()?;
         let (root, others) = roots(root, &self.test_file, &here)?;
-        let owner = self.owner.as_deref().map(|id| owner(id, &here));
-        let folder = Regressions::below(&root, suite, owner).and_roots(others);
+        let project = top(&here).unwrap_or(&here);
+        let owner = self.owner.as_deref().map(|id| owner(id, project));
+        let folder = Regressions::below(&root, suite, owner).in_project(project, others);
         let saved = folder.load(suite).map_err(Error::msg)?;
         // Otherwise a slip in its path would replay nothing. A test's root is often a fresh one.
         ensure!(
@@ -99,24 +100,22 @@ fn roots(root: &Path, tests: &[PathBuf], here: &Path) -> Result<(PathBuf, BTreeS
 }
 
 /// A file is named from the top of the project, so that it is alike from any folder and machine.
-fn owner(id: &str, here: &Path) -> Owner {
+fn owner(id: &str, project: &Path) -> String {
     let source = id
         .rsplit_once(':')
         .filter(|it| Path::new(it.0).is_absolute());
     let Some((Ok(file), name)) = source.map(|(file, name)| (Path::new(file).canonicalize(), name))
     else {
-        return Owner::named(id);
+        return id.into();
     };
-    let project = top(here).unwrap_or(here);
     let Ok(within) = file.strip_prefix(project) else {
-        let file = file.file_name().unwrap_or_default().display();
-        return Owner::named(&format!("{name} of {file}"));
+        return format!(
+            "{name} of {}",
+            file.file_name().unwrap_or_default().display()
+        );
     };
     let parts: Vec<_> = within.iter().map(|it| it.to_string_lossy()).collect();
-    Owner {
-        id: format!("{}:{name}", parts.join("/")),
-        project: Some(project.into()),
-    }
+    format!("{}:{name}", parts.join("/"))
 }
 
 /// It and the folders above it in its project. Without a project, that is the working directory.

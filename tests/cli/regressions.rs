@@ -325,8 +325,9 @@ fn a_link_that_was_never_up_cannot_break() {
     let folder = Folder::new();
     let down = r#"{"link-down":{"replica":"r01","peer":"r02"}}"#;
     let steps = [
+        r#"{"link-up":{"replica":"r01","peer":"r03"}}"#,
         &add("a").replace("r01", "r02"),
-        r#"{"receive":{}}"#,
+        r#"{"receive":{"from":"r02","to":"r01"}}"#,
         down,
         r#"{"settle":{}}"#,
     ];
@@ -336,4 +337,51 @@ fn a_link_that_was_never_up_cannot_break() {
         trace("StoreSet", &steps).replacen('{', cluster, 1),
     );
     (folder.run("replay t.json --type StoreSet", 3)).prints("the link is down");
+    let unlinked = trace("StoreSet", &[steps[1], steps[2], steps[4]]);
+    folder.write("t.json", unlinked.replacen('{', cluster, 1));
+    (folder.run("replay t.json --type StoreSet", 3)).prints("step 2 of t.json cannot run");
+}
+
+#[test]
+fn a_jumbled_replica_is_no_pass() {
+    let folder = Folder::new();
+    for (source, code) in [("r20", 3), ("r03", 0), ("r30", 0)] {
+        let merge = format!(r#"{{"merge":{{"replica":"r01","from":"{source}"}}}}"#);
+        folder.write(
+            "t.json",
+            trace("ORSet", &[&add("a").replace("r01", "r02"), &merge]),
+        );
+        folder.run("replay t.json --type ORSet", code);
+        let renamed = "diff --adapter 'crdtkit serve Orswot' --seeds 0 --ops 4 --regressions .";
+        folder.run(renamed, code);
+    }
+}
+
+#[test]
+fn the_subjects_traces_are_looked_for_all_over_the_project() {
+    const USUAL: &str = "crdtkit-regressions";
+    for (place, root) in [
+        ("packages/tags/crdtkit-regressions/ORSet", USUAL),
+        ("tests/crdtkit-regressions", USUAL),
+        ("tests/crdtkit-regression/ORSet", USUAL),
+        ("tests/regressions/ORSet", "regresions"),
+        ("tests/kept/ORSet", "tests/kept/**/*.json"),
+    ] {
+        let folder = Folder::new();
+        std::fs::create_dir_all(folder.path(place)).unwrap();
+        folder.write(".git", "");
+        folder.write(&format!("{place}/t.json"), trace("ORSet", &[EXPECT]));
+        let gate = |root: &str, subject, code| {
+            let line = format!("diff --seeds 0 --ops 4 --regressions '{root}'");
+            folder.run(&format!("{line} --adapter 'crdtkit serve {subject}'"), code)
+        };
+        assert!(!gate(root, "ORSet", 2).stderr.contains("mend the path"));
+        if place.contains(USUAL) {
+            gate(root, "Orswot", 0);
+            std::fs::create_dir_all(folder.path(root).join("ORSet")).unwrap();
+            let absolute = folder.path(root).canonicalize().unwrap();
+            gate(root, "ORSet", 1);
+            gate(absolute.to_str().unwrap(), "ORSet", 1);
+        }
+    }
 }

@@ -12,7 +12,7 @@ use crate::campaign::Campaign;
 use crate::campaign::measurements::{Measurements, Scope};
 use crate::campaign::suite::{Body, Role, Suite, Variant};
 use crate::known::{Entry, Known};
-use crate::regressions::{Owner, Regressions, Replayed};
+use crate::regressions::{Regressions, Replayed};
 use crate::report::render::{printable, text};
 use crate::report::{Commands, Report, Status, matrix};
 use crate::schedule::{Seeds, Workload};
@@ -71,12 +71,12 @@ impl Gate {
     fn new<T>(profile: Profile, factory: Factory) -> Self {
         let suite = Suite::sabotaged(profile, factory);
         let owner = std::any::type_name::<T>();
-        // Cargo sets this while it tests a crate.
-        let root = std::env::var_os("CARGO_MANIFEST_DIR")
-            .map(|folder| PathBuf::from(folder).join("crdtkit-regressions"));
+        // Cargo sets this while it tests a crate. A test that was built earlier may be run without.
+        let folder = std::env::var_os("CARGO_MANIFEST_DIR");
+        let root = PathBuf::from(folder.clone().unwrap_or_default()).join("crdtkit-regressions");
+        let root = Some(root).filter(|it| folder.is_some() || it.is_dir());
         Self {
-            regressions: root
-                .map(|root| Regressions::below(&root, &suite, Some(Owner::named(owner)))),
+            regressions: root.map(|root| Regressions::below(&root, &suite, Some(owner.into()))),
             owner,
             known: None,
             skipped: Vec::new(),
@@ -124,6 +124,7 @@ impl Gate {
     /// Accepts the failures that this file lists: they are printed as known, and do not panic. The
     /// panic for any other failure ends with the entries that would accept it, so an empty file
     /// is a start. With [`Self::keep_going`], one run proposes the entries for all failures.
+    /// There is one such file, so a second call replaces the first.
     pub fn known(mut self, file: impl Into<PathBuf>) -> Self {
         self.known = Some(file.into());
         self
@@ -135,12 +136,12 @@ impl Gate {
         self
     }
 
-    /// Saves and replays this type's traces in this folder, not in `crdtkit-regressions/NAME/`.
+    /// Saves and replays this type's traces in this folder, not in `crdtkit-regressions/NAME/`
+    /// or that of an earlier call.
     pub fn regressions(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.regressions = Some(Regressions::in_folder(
-            folder.into(),
-            Some(Owner::named(self.owner)),
-        ));
+        // Cargo runs a test in the folder of its crate.
+        let regressions = Regressions::in_folder(folder.into(), Some(self.owner.into()));
+        self.regressions = Some(regressions.in_project(".".as_ref(), []));
         self
     }
 

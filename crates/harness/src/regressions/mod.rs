@@ -3,10 +3,7 @@
 //! A trace runs on every subject that it fits, whatever their names, so none is orphaned when its
 //! subject is renamed. One in the subject's own folder must fit, unless it has another owner.
 
-mod missing;
-mod owner;
-
-pub use owner::Owner;
+mod elsewhere;
 
 use std::collections::BTreeSet;
 use std::mem::take;
@@ -29,7 +26,9 @@ pub struct Regressions {
     folders: Vec<PathBuf>,
     /// Searched for more, since users sort traces into folders of their own, and rename subjects.
     roots: Vec<PathBuf>,
-    owner: Option<Owner>,
+    owner: Option<String>,
+    /// The top of the project, from which an owner of the form `FILE:NAME` names its file.
+    project: Option<PathBuf>,
 }
 
 /// The traces in a subject's folders.
@@ -54,16 +53,17 @@ pub struct Replayed {
 }
 
 impl Regressions {
-    pub fn in_folder(folder: PathBuf, owner: Option<Owner>) -> Self {
+    pub fn in_folder(folder: PathBuf, owner: Option<String>) -> Self {
         Self {
             folders: vec![folder],
             roots: Vec::new(),
             owner,
+            project: None,
         }
     }
 
     /// The subject's own folder below `root`, which need not exist.
-    pub fn below(root: &Path, suite: &Suite, owner: Option<Owner>) -> Self {
+    pub fn below(root: &Path, suite: &Suite, owner: Option<String>) -> Self {
         // The traces of two adapters cannot run on one, and are kept under the name of the first.
         let (name, suffix) = (first_name(&suite.name, suite.origin), suffix(suite.origin));
         let is_its_folder = |folder: &PathBuf| {
@@ -81,18 +81,20 @@ impl Regressions {
             folders,
             roots: vec![root.into()],
             owner,
+            project: None,
         }
     }
 
-    /// Also replays the traces below these.
-    pub fn and_roots(mut self, roots: impl IntoIterator<Item = PathBuf>) -> Self {
+    /// Also replays the traces below these other roots.
+    pub fn in_project(mut self, top: &Path, roots: impl IntoIterator<Item = PathBuf>) -> Self {
+        self.project = Some(top.into());
         self.roots.extend(roots);
         self
     }
 
     pub fn load(&self, suite: &Suite) -> Result<Saved, String> {
         let (mut saved, mut foreign) = (Saved::default(), Vec::new());
-        for path in self.files(suite)? {
+        for path in self.files()?.into_iter().chain(self.strays(suite)) {
             // A broken trace may be of any subject, so it is an error wherever it lies.
             let mut trace = match read_trace(&path) {
                 Ok(trace) => trace,
@@ -137,8 +139,7 @@ impl Regressions {
                         .map_err(|cause| format!("{file}: {cause}; mend or delete it"))?;
                 }
                 (saved.left_out).push(format!("{file} does not fit both adapters: {cause}"));
-            } else if (trace.owner.is_none()
-                || (self.owner.is_some() && self.other_owner(&trace).is_none()))
+            } else if !(trace.owner.as_ref()).is_some_and(|id| self.is_other(id))
                 && !self.is_in_its_folder(&path, &trace)
             {
                 // Nothing shows that its subject exists, so it might never run.
@@ -157,14 +158,16 @@ impl Regressions {
             let form = trace.schedule().validate_form(trace.spec);
             form.map_err(|cause| format!("{file}: {cause}; mend or delete it"))?;
         }
+        if saved.traces.is_empty() {
+            self.refuse_slip_in_path(suite)?;
+        }
         saved.own = saved.traces.len();
         saved.traces.extend(foreign);
         Ok(saved)
     }
 
     /// Those in the subject's folders, and below the roots.
-    fn files(&self, suite: &Suite) -> Result<BTreeSet<PathBuf>, String> {
-        self.refuse_slip_in_path(suite)?;
+    fn files(&self) -> Result<BTreeSet<PathBuf>, String> {
         let mut files = BTreeSet::new();
         for folder in self.folders.iter().chain(&self.roots) {
             let exists = folder.try_exists();
@@ -185,8 +188,16 @@ impl Regressions {
 
     /// A run that names no owner takes every trace of its name for its own.
     fn other_owner<'a>(&self, trace: &'a TraceFile) -> Option<&'a String> {
-        let own = self.owner.as_ref()?;
-        trace.owner.as_ref().filter(|id| own.is_other_than(id))
+        (trace.owner.as_ref()).filter(|id| self.owner.is_some() && self.is_other(id))
+    }
+
+    /// An owner whose file is gone may be this one, before the file was renamed.
+    fn is_other(&self, owner: &str) -> bool {
+        // The path of a Rust type names no file.
+        let source = owner.rsplit_once(':').filter(|_| !owner.contains("::"));
+        let source = self.project.as_ref().zip(source);
+        self.owner.as_deref() != Some(owner)
+            && source.is_none_or(|(project, (file, _))| project.join(file).exists())
     }
 }
 
@@ -279,7 +290,7 @@ impl Replayed {
 impl Commands for Regressions {
     fn replay(&self, _: &Setup, found: &Counterexample) -> Option<String> {
         let mut trace = found.trace.clone();
-        trace.owner = self.owner.as_ref().map(|it| it.id.clone());
+        trace.owner.clone_from(&self.owner);
         Some(match save_trace(&self.folders[0], &trace, found.check) {
             Ok(path) => format!("saved as {}, which runs first from now on", path.display()),
             Err(cause) => cause,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::history::{Happening, History, Value};
+use crate::history::{Happening, History, Replica, Value};
 use crate::schedule::{Schedule, Step};
 use crate::spec::Profile;
 
@@ -13,6 +13,7 @@ const MOST_KEYS_TRIED: usize = 64;
 pub fn dead_step(schedule: &Schedule, history: &History) -> Option<(usize, &'static str)> {
     // What the subject may have done otherwise since the trace was written.
     let (mut has_declined, mut may_have_crashed, mut lacks_mail) = (false, false, false);
+    let mut has_had_link = false;
     for (index, (step, happening)) in schedule.steps.iter().zip(&history.happenings).enumerate() {
         let why = if let Happening::Skipped(why) = happening {
             Some(why)
@@ -23,16 +24,34 @@ pub fn dead_step(schedule: &Schedule, history: &History) -> Option<(usize, &'sta
         let needs_updates = step.update().is_some()
             || (schedule.cluster.is_none()
                 && !matches!(step, Step::Deliver { .. } | Step::Merge { .. }));
-        let is_excused =
-            is_mail || may_have_crashed || (needs_updates && (has_declined || lacks_mail));
+        let is_excused = (is_mail && has_had_link)
+            || may_have_crashed
+            || (needs_updates && (has_declined || lacks_mail));
         if let Some(why) = why.filter(|_| !is_excused) {
             return Some((index + 1, why));
         }
         has_declined |= *happening == Happening::Declined;
         may_have_crashed |= matches!(step, Step::Arm { .. });
         lacks_mail |= is_mail && why.is_some();
+        let mut parts = step.first_round().into_iter();
+        has_had_link |=
+            parts.any(|it| matches!(it, Step::LinkUp { .. } | Step::Heal {} | Step::Settle {}));
     }
     None
+}
+
+/// Any step creates the replica that it names, so `r20` for `r02` is a fresh one.
+pub fn jumbled_replica(schedule: &Schedule) -> Option<(Replica, Replica)> {
+    let named: Vec<_> = schedule.steps.iter().flat_map(Step::replicas).collect();
+    let all = schedule.replicas();
+    let reversed = |replica: &Replica| Replica(replica.0 % 10 * 10 + replica.0 / 10);
+    let is_lone = |replica: &&Replica| named.iter().filter(|it| it == replica).count() == 1;
+    // It stands apart from the others, which are numbered from the start.
+    let apart = all
+        .iter()
+        .filter(|it| (all.len() + 1..100).contains(&(it.0 as usize)));
+    let mut pairs = apart.filter(is_lone).map(|it| (*it, reversed(it)));
+    pairs.find(|(written, meant)| meant < written && all.contains(meant))
 }
 
 /// How the first `expect` that was not judged in full fared, to follow its name in a sentence.

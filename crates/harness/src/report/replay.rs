@@ -119,7 +119,8 @@ impl Replay {
         let unjudged = super::expects::unjudged(&schedule, &run.history, profile);
         // One that was not shrunk to the end may be saved with dead steps.
         let dead = super::expects::dead_step(&schedule, &run.history).filter(|_| is_edited);
-        self.is_unfinished |= unjudged.is_some() || dead.is_some();
+        let jumbled = super::expects::jumbled_replica(&schedule).filter(|_| is_edited);
+        self.is_unfinished |= unjudged.is_some() || dead.is_some() || jumbled.is_some();
         let row = if let Some(case) = first {
             let (finding, story) = (
                 &case.finding,
@@ -158,6 +159,11 @@ impl Replay {
             self.report.doubts.push(doubt);
             let text = format!("not all was run{skipped}");
             Row::new(file, Status::Inconclusive, text)
+        } else if let Some((written, meant)) = jumbled {
+            self.report.doubts.push(format!(
+                "{file} names {written} only once; did you mean {meant}? If not, let it `join` first"
+            ));
+            Row::new(file, Status::Inconclusive, "a replica may be misnamed")
         } else if !sifted.excused.is_empty() {
             let checks = super::words::list(sifted.excused);
             Row::new(
