@@ -64,6 +64,10 @@ pub struct Output {
 }
 
 impl OutputArgs {
+    pub fn json(&self) -> Option<&Path> {
+        self.json.as_deref()
+    }
+
     /// Call this before the work, so that a bad path is refused at once.
     pub fn open(&self) -> Result<Output> {
         let committed = match &self.check {

@@ -23,6 +23,7 @@ pub struct Paths {
 }
 
 const CHECKED: &str = "the file that --check reads";
+const REPLAYED: &str = "a trace to replay";
 const COMBINED: &str = "a report to combine";
 
 impl Paths {
@@ -45,7 +46,7 @@ impl Paths {
         paths.read(COMBINED, given("reports"));
         for path in given("paths") {
             // `replay` itself complains of a folder that it cannot search.
-            paths.read("a trace to replay", files_in(&path).unwrap_or_default());
+            paths.read(REPLAYED, files_in(&path).unwrap_or_default());
         }
         paths
     }
@@ -63,19 +64,7 @@ impl Paths {
 
     /// Those that can be written with no loss.
     pub fn harmless_outputs(&self) -> impl Iterator<Item = (&'static str, &Path)> {
-        self.outputs().filter(|&(option, path)| {
-            self.refuse_loss(option, path).is_ok()
-                || (option == "json" && self.is_among_its_shards(path))
-        })
-    }
-
-    /// As in `combine *.json --json all.json`, the second time.
-    fn is_among_its_shards(&self, path: &Path) -> bool {
-        let others = self.inputs.iter().filter(|it| !is_same_file(path, &it.1));
-        let mut others = others.filter(|it| it.0 == COMBINED).peekable();
-        matches!(extent_at(path), Some(Extent::Whole(_)))
-            && others.peek().is_some()
-            && others.all(|it| extent_at(&it.1) == Some(Extent::Shard))
+        (self.outputs()).filter(|(option, path)| self.refuse_loss(option, path).is_ok())
     }
 
     /// Fails if writing the outputs would lose anything.
@@ -102,10 +91,8 @@ impl Paths {
     fn refuse_loss(&self, option: &str, path: &Path) -> Result<()> {
         let name = path.display();
         for (role, input) in &self.inputs {
-            // The committed matrix is read first, so it may be checked and renewed in one run.
-            let renews = option == "out" && *role == CHECKED;
             ensure!(
-                renews || !is_same_file(path, input),
+                !is_same_file(path, input) || self.renews(option, path, role),
                 "--{option} {name} would overwrite {}, which is {role}",
                 input.display()
             );
@@ -126,16 +113,35 @@ impl Paths {
         Ok(())
     }
 
-    /// As in `combine --json shard-*.json`. An earlier result of the same run may be replaced.
+    /// Whether an output that is also named as an input may be written.
+    fn renews(&self, option: &str, path: &Path, role: &str) -> bool {
+        match (option, role) {
+            // The committed matrix is read first.
+            ("out", CHECKED) => true,
+            // The second time, a folder or a glob holds the earlier result too.
+            ("json", REPLAYED) => is_replaceable(option, path) && extent_at(path).is_none(),
+            ("json", COMBINED) => {
+                let shard = self.combined_beside(path).next().filter(|it| it.is_shard);
+                shard.is_some_and(|shard| {
+                    extent_at(path)
+                        .is_none_or(|own| own.setup == shard.setup || shard.setup.is_null())
+                })
+            }
+            _ => false,
+        }
+    }
+
+    fn combined_beside(&self, path: &Path) -> impl Iterator<Item = Extent> {
+        let reports = self.inputs.iter().filter(|it| it.0 == COMBINED);
+        (reports.filter(|it| !is_same_file(path, &it.1))).filter_map(|it| extent_at(&it.1))
+    }
+
+    /// As in `combine --json shard-*.json`. Only shards have an earlier result to replace.
     fn may_need_report(&self, option: &str, path: &Path) -> bool {
         match extent_at(path) {
             None => false,
-            Some(Extent::Shard) => !(self.makes_shards && option == "json"),
-            Some(whole @ Extent::Whole(_)) => {
-                let combined = self.inputs.iter().filter(|it| it.0 == COMBINED);
-                let mut extents = combined.filter_map(|it| extent_at(&it.1));
-                extents.any(|it| it != Extent::Shard && it != whole)
-            }
+            Some(own) if own.is_shard => !(self.makes_shards && option == "json"),
+            Some(_) => self.combined_beside(path).any(|it| !it.is_shard),
         }
     }
 }

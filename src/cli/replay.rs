@@ -14,7 +14,7 @@ use crdtkit_harness::campaign::suite::Suite;
 use crdtkit_harness::interrupt::Watch;
 use crdtkit_harness::report::Status;
 use crdtkit_harness::report::replay::Replay;
-use crdtkit_harness::saved::{check_fit, read_trace, trace_files};
+use crdtkit_harness::saved::{check_fit, has_other_format, read_trace, trace_files};
 use crdtkit_harness::schedule::{Origin, TraceFile};
 use crdtkit_harness::subject::SubjectError;
 
@@ -51,10 +51,19 @@ pub fn replay(args: ReplayArgs) -> Result<Status> {
     args.code.check()?;
     let mut traces = Vec::new();
     for path in &args.paths {
+        let earlier = traces.len();
         for file in files_in(path)? {
             let name = file.display().to_string();
-            traces.push((read_trace(&file).map_err(Error::msg)?, name));
+            match read_trace(&file) {
+                Err(_) if path.is_dir() && has_other_format(&file) => {}
+                trace => traces.push((trace.map_err(Error::msg)?, name)),
+            }
         }
+        ensure!(
+            traces.len() > earlier,
+            "{} holds no .json traces",
+            path.display()
+        );
     }
 
     terminal::catch_interrupts()?;
@@ -115,11 +124,5 @@ pub fn files_in(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.into()]);
     }
-    let files = trace_files(path).map_err(Error::msg)?;
-    ensure!(
-        !files.is_empty(),
-        "{} holds no .json traces",
-        path.display()
-    );
-    Ok(files)
+    trace_files(path).map_err(Error::msg)
 }

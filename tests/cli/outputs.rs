@@ -246,8 +246,14 @@ fn combine_replaces_no_report_of_a_whole_run_with_that_of_another() {
     let first = folder.read("1.json");
     (folder.run("combine --json 1.json 2.json", 2)).complains("overwrite the report of a run");
     assert_eq!(folder.read("1.json"), first);
-    for _ in 0..2 {
-        folder.run("combine 1.json --json all.json", 0);
+    folder.run("combine 1.json --json all.json", 0);
+    // The same command, as on two systems.
+    for line in [
+        "combine --json 1.json all.json",
+        "replay 1.json --json 1.json",
+    ] {
+        folder.run(line, 2).complains("would overwrite");
+        assert_eq!(folder.read("1.json"), first);
     }
 }
 
@@ -425,14 +431,37 @@ fn an_output_replaces_no_report_of_another_kind() {
 }
 
 #[test]
-fn a_combined_pass_is_withdrawn_when_a_glob_names_it_among_its_shards() {
+fn a_glob_may_name_the_earlier_result_among_its_shards() {
     let folder = Folder::new();
+    let line = "diff --type ORSet --ops 4";
     for shard in 1..=2 {
-        let line =
-            format!("diff --type ORSet --seeds 0..2 --ops 4 --shard {shard}/2 --json {shard}.json");
-        folder.run(&line, 0);
+        folder.run(
+            &format!("{line} --seeds 0..2 --shard {shard}/2 --json {shard}.json"),
+            0,
+        );
     }
     folder.run("combine 1.json 2.json --json all.json", 0);
-    folder.run("combine 1.json 2.json all.json --json all.json", 2);
-    assert!(folder.read("all.json").contains("run without a result"));
+    let again = "combine 1.json 2.json all.json --json all.json";
+    folder.run(again, 0);
+    folder.run("combine 1.json all.json --json all.json", 2);
+    assert!(
+        folder
+            .read("all.json")
+            .contains(r#""verdict": "inconclusive""#)
+    );
+
+    folder.run(&format!("{line} --seeds 7 --json all.json"), 0);
+    let other = folder.read("all.json");
+    folder.run(again, 2).complains("a report to combine");
+    assert_eq!(folder.read("all.json"), other);
+}
+
+#[test]
+fn a_replayed_folder_may_hold_the_earlier_report() {
+    let folder = Folder::new();
+    std::fs::create_dir(folder.path("kept")).unwrap();
+    folder.write("kept/t.json", TRACE);
+    folder.run("replay kept --type ORSet --json kept/r.json", 0);
+    folder.run("replay kept --json kept/r.json", 1);
+    assert!(folder.read("kept/r.json").contains(r#""verdict": "fail""#));
 }

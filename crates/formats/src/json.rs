@@ -57,10 +57,10 @@ pub fn is_report(text: &str) -> bool {
 
 /// How much of a run a report covers.
 #[derive(PartialEq)]
-pub enum Extent {
-    /// With the run's setup.
-    Whole(serde_json::Value),
-    Shard,
+pub struct Extent {
+    pub is_shard: bool,
+    /// Alike in a run and its shards. Null if the run ended at a saved trace.
+    pub setup: serde_json::Value,
 }
 
 /// `None` unless it is the report of a seeded run. One that ended at a saved trace may be a shard's.
@@ -77,12 +77,14 @@ pub fn extent(text: &str) -> Option<Extent> {
     }
     let document: Document = serde_json::from_str(text).ok()?;
     match document.measurements {
-        Some(share) => Some(
-            share
-                .shard
-                .map_or(Extent::Whole(share.setup), |_| Extent::Shard),
-        ),
-        None => (document.title == regressions::TITLE).then_some(Extent::Shard),
+        Some(Share { setup, shard }) => Some(Extent {
+            is_shard: shard.is_some(),
+            setup,
+        }),
+        None => (document.title == regressions::TITLE).then_some(Extent {
+            is_shard: true,
+            setup: serde_json::Value::Null,
+        }),
     }
 }
 
@@ -114,6 +116,12 @@ pub fn measurements(json: &str) -> Result<Measurements, String> {
         return Err(cause);
     };
     let stated: Stated = parse(json)?;
+    if stated.failures.iter().any(|it| it.block == 'R') {
+        return Err(
+            "it tells of a saved trace that fails; if that is accepted now, run the shard again"
+                .into(),
+        );
+    }
     (measurements.validate())
         .and_then(|()| stated.check(matrix::report(&measurements, &()).verdict()))
         .map_err(|cause| format!("the report contradicts itself: {cause}"))?;
