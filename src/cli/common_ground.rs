@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 
 use crdtkit_harness::history::Value;
 use crdtkit_harness::names::are_alike;
@@ -140,9 +140,11 @@ fn common_ground(ours: &Profile, theirs: &Profile) -> Result<Profile> {
         );
     }
     ensure!(
-        common.validate().is_ok(),
+        !common.updates.is_empty() || ours.updates.is_empty(),
         "the adapters have no update in common"
     );
+    (common.validate())
+        .map_err(|cause| anyhow!("the adapters have too little in common: {cause}"))?;
     Ok(common)
 }
 
@@ -165,6 +167,7 @@ fn sync(ours: &Profile, theirs: &Profile) -> Result<Option<SyncProfile>> {
         ours.is_timed() == theirs.is_timed(),
         "only one of the adapters has timers"
     );
+    let restarts = ours.has(Feature::Load) && theirs.has(Feature::Load);
     let Some((ours, theirs)) = ours.sync.as_ref().zip(theirs.sync.as_ref()) else {
         return Ok(None);
     };
@@ -185,7 +188,11 @@ fn sync(ours: &Profile, theirs: &Profile) -> Result<Option<SyncProfile>> {
         ours.hub,
         theirs.hub
     );
-    let saves_within = ours.saves_within.zip(theirs.saves_within);
+    let saves_within = if restarts {
+        ours.saves_within.zip(theirs.saves_within)
+    } else {
+        Some((0, 0))
+    };
     Ok(Some(SyncProfile {
         link: ours.link,
         topologies,

@@ -52,3 +52,15 @@ fn an_invariant_that_one_side_weakens_is_named() {
     let line = "diff --mixed-with 'crdtkit serve Kanban'";
     edited("Kanban", script, line, 0).prints("\" before settling");
 }
+
+#[test]
+fn the_state_of_the_second_adapter_must_not_grow() {
+    let folder = Folder::new();
+    folder.run(
+        "diff --type PNCounter --inject PNCounterAppendsOnMerge --seeds 0",
+        1,
+    );
+    let pair =
+        "--adapter 'crdtkit serve PNCounter' --against 'crdtkit serve PNCounterAppendsOnMerge'";
+    (folder.run(&format!("replay crdtkit-traces {pair}"), 1)).prints("growth");
+}

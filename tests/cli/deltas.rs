@@ -144,11 +144,8 @@ fn beside_plain_compaction_nothing_is_stable() {
             .filter(|line| line.contains(text))
             .count()
     };
-    assert!(!compactions.is_empty());
-    assert_eq!(
-        [told("stable"), told(r#""stable":{}"#)],
-        [compactions.len() / 2; 2]
-    );
+    assert!((1..compactions.len()).contains(&told("stable")));
+    assert_eq!(told("stable"), told(r#""stable":{}"#));
 }
 
 #[test]

@@ -190,3 +190,43 @@ fn a_client_that_dies_at_a_write_does_not_answer_for_the_server() {
         assert_eq!(met["store-crash-at-write"].is_u64(), is_met);
     }
 }
+
+#[test]
+fn a_timer_that_never_comes_due_is_no_pass() {
+    let at_once = "if op == 'connect' or len(me['set']) > size: \
+        reply['send'] = [{'to': to, 'message': sorted(me['set'])} for to in me['peers']]";
+    // It is set late, so some schedules have none.
+    let far = "reply['wake'] = me['now'] * 1000 if me['set'] else None";
+    let change = format!("if op != 'hello':\n me['wake'] = None\n {far}\n {at_once}");
+    let (folder, command) = mock(STACK, &["{}", &change]);
+    let line = format!("run --seeds 0 --ops 8 --adapter {command}");
+    folder
+        .run(&line, 3)
+        .prints("timer that comes due met at 0/1");
+    let (_, sound) = mock(STACK, &["{}", ""]);
+    for (adapters, who) in [
+        (command.clone(), "mock"),
+        (
+            format!("{command} --mixed-with {sound}"),
+            "the first adapter",
+        ),
+        (format!("{sound} --against {command}"), "the second adapter"),
+    ] {
+        let line = format!("diff --seeds 0 --ops 8 --adapter {adapters}");
+        (folder.run(&line, 3)).prints(&format!("{who} had no timer that comes due"));
+    }
+    let (_, timerless) = mock(STACK, &["{}", &change.replace(far, "reply['wake'] = None")]);
+    let line = format!("diff --seeds 0 --ops 8 --adapter {timerless}");
+    folder.run(&line, 0);
+    folder.run(&format!("{line} --mixed-with {sound}"), 0);
+}
+
+#[test]
+fn crash_points_that_never_fire_are_no_pass() {
+    let declares = "if op == 'hello': reply['features'].append('crash-points')";
+    let (folder, command) = mock(STACK, &["{}", declares]);
+    let line = format!("diff --seeds 0..4 --faults restart --adapter {command}");
+    folder
+        .run(&line, 3)
+        .prints("had no crash at a durable write");
+}

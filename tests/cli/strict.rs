@@ -286,12 +286,18 @@ for line in sys.stdin:
 fn an_app_that_states_no_effect_passes_neither_diff_nor_explore() {
     let folder = Folder::new();
     folder.write("app.py", UNJUDGED_APP);
-    for line in [
-        "diff --seeds 0 --ops 4 --faults none",
-        "explore --replicas 2 --updates 1 --merges 1",
+    for (line, doubt) in [
+        (
+            "diff --seeds 0 --ops 4 --faults none",
+            "mock had no update whose `effects` are judged",
+        ),
+        (
+            "explore --replicas 2 --updates 1 --merges 1",
+            "none of the `effects` of mock",
+        ),
     ] {
         let outcome = folder.run(&format!("{line} --adapter 'python3 app.py 1'"), 3);
-        outcome.prints("none of the `effects` of mock");
+        outcome.prints(doubt);
     }
 }
 

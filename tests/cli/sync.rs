@@ -163,6 +163,12 @@ fn two_protocols_are_compared_once_they_have_settled() {
     folder()
         .run(&against("if op == 'tick': reply = {}"), 1)
         .prints("of: the second adapter");
+    // Each is sound by itself.
+    let custom = "if op == 'hello': reply.update(spec='custom', updates=[{'action': 'add', 'element': 'a'}])";
+    let wraps =
+        format!("{custom}\nif op == 'read' and reply['value']: reply['value'] = [reply['value']]");
+    let line = format!("{} --against {}", diff(MESH, custom), gossip(MESH, &wraps));
+    folder().run(&line, 1).prints("[C] difference");
 }
 
 #[test]

@@ -15,6 +15,7 @@ pub struct Coverage {
     is_inconclusive: bool,
     comparisons: Vec<(Check, u64)>,
     reach: Vec<(Situation, u64)>,
+    met_by_adapter: BTreeSet<(Situation, usize)>,
     accepted: BTreeSet<String>,
     missed_leaves: BTreeSet<String>,
 }
@@ -27,6 +28,11 @@ impl Coverage {
             is_inconclusive: run.findings.is_inconclusive,
             comparisons: run.findings.comparisons.clone(),
             reach: reach(schedule, &run.history, profile),
+            met_by_adapter: if profile.is_mixed || profile.is_pair {
+                run.met_by_adapter()
+            } else {
+                BTreeSet::new()
+            },
             accepted: if profile.is_mixed {
                 accepted_on_sides(schedule, run)
             } else {
@@ -46,6 +52,7 @@ impl Coverage {
         tally.inconclusive_schedules += u64::from(self.is_inconclusive);
         tally.note_inconclusive(self.is_inconclusive.then_some(seed));
         tally.accepted.extend(self.accepted.iter().cloned());
+        tally.met_by_adapter.extend(&self.met_by_adapter);
         tally.note_missed(&self.missed_leaves);
         for &(situation, times) in &self.reach {
             tally.times_met.add(situation, times);

@@ -214,6 +214,9 @@ pub struct SubjectTally {
     pub comparisons: Counter<Check>,
     pub seeds_that_met: Counter<Situation>,
     pub times_met: Counter<Situation>,
+    /// Under two adapters, the situations that each must meet, with 0 or 1 for the one that has.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub met_by_adapter: BTreeSet<(Situation, usize)>,
     /// Seeds in which no step changed a read.
     #[serde(default)]
     pub constant_seeds: u64,
@@ -311,6 +314,7 @@ impl Tally {
             ours.seeds_that_met.absorb(theirs.seeds_that_met);
             ours.times_met.absorb(theirs.times_met);
             ours.note_inconclusive(theirs.inconclusive_seed);
+            ours.met_by_adapter.extend(theirs.met_by_adapter);
             ours.accepted.extend(theirs.accepted);
             (theirs.missed_leaves.iter()).for_each(|it| ours.note_missed(it));
             add(&mut ours.constant_seeds, theirs.constant_seeds);

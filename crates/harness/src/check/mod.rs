@@ -33,7 +33,7 @@ pub use findings::{Evidence, Finding, Findings};
 pub use growth::{Trend, trend};
 pub use need::Need;
 pub use oracle::is_allowed;
-pub use reach::{Situation, reach};
+pub use reach::{Situation, met_by_release, reach};
 
 use crate::history::{History, Probe};
 use crate::spec::Profile;

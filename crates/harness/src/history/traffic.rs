@@ -20,6 +20,10 @@ pub struct Traffic {
     pub passages: Vec<Passage>,
     pub switches: Vec<Switch>,
     pub crashes: Vec<Crash>,
+    /// By release, how many ticks its timers have asked for.
+    pub ticks: [u64; 2],
+    /// By release, whether one has ever been set.
+    pub has_timers: [bool; 2],
     /// In order, without repeats.
     pub told: Vec<Telling>,
     /// The hub, if it promises to keep what clients leave with it.
@@ -55,6 +59,7 @@ pub struct Crash {
     /// The place of the first read that comes after it.
     pub read: usize,
     pub replica: Replica,
+    pub release: usize,
     pub point: CrashPoint,
 }
 

@@ -12,7 +12,7 @@ pub use shrink::{Depth, Standing, shrink, shrink_on, shrink_warm};
 
 use std::collections::BTreeSet;
 
-use crate::check::{self, Finding, Findings, Topic};
+use crate::check::{self, Finding, Findings, Situation, Topic, met_by_release};
 use crate::history::History;
 use crate::schedule::Schedule;
 use crate::spec::{Operation, Profile};
@@ -26,7 +26,7 @@ pub struct Run {
     /// Whether a cluster settled only after more rounds or time than it promises. The history ends there.
     pub is_slow: bool,
     /// Of two subjects that have run the schedule in turn.
-    accepted_by_second: Option<BTreeSet<String>>,
+    second: Option<Box<Self>>,
 }
 
 /// A schedule, and one way in which it failed.
@@ -66,18 +66,31 @@ impl Run {
             history,
             findings,
             is_slow: false,
-            accepted_by_second: None,
+            second: None,
         }
     }
 
     /// The operations that an app has accepted, or that both of two have.
     pub fn accepted(&self) -> BTreeSet<String> {
         let updates = self.history.events.iter().map(|event| event.update());
-        let by_second = |name: &String| self.accepted_by_second.iter().all(|it| it.contains(name));
+        let theirs = self.second.as_ref().map(|it| it.accepted());
+        let by_second = |name: &String| theirs.iter().all(|it| it.contains(name));
         updates
             .filter_map(Operation::name_of)
             .filter(by_second)
             .collect()
+    }
+
+    /// The situations that each of two adapters must meet, with 0 for the first or 1 for the other.
+    pub fn met_by_adapter(&self) -> BTreeSet<(Situation, usize)> {
+        let runs = [Some(self), self.second.as_deref()].into_iter().zip(0..);
+        let traffics =
+            runs.filter_map(|(run, place)| Some((run?.history.traffic.as_ref()?, place)));
+        let met = traffics.flat_map(|(traffic, place)| {
+            met_by_release(traffic)
+                .map(move |(name, release)| (Situation::named(name), place + release))
+        });
+        met.collect()
     }
 
     pub fn breakdown(&self) -> Option<&Finding> {

@@ -2,7 +2,7 @@
 
 use super::Run;
 use crate::check::{self, Check};
-use crate::history::{History, Moment};
+use crate::history::{Clock, History, Moment, Reader};
 use crate::schedule::Schedule;
 use crate::spec::{Feature, Profile};
 use crate::subject::{Subject, SubjectError};
@@ -19,6 +19,7 @@ impl Run {
             || profile.has(Feature::ReadInGap)
             || profile.is_app()
             || profile.skips(Check::Difference)
+            || !self.history.idles.is_empty()
             || !self.history.locations.is_empty();
         if !has_more || self.findings.iter().next().is_some() {
             return Ok(self);
@@ -42,7 +43,10 @@ impl Run {
         for ((read, events), (rival, theirs)) in
             certain_reads(&self.history).into_iter().zip(rivals)
         {
-            if self.history.events[..events] == second.history.events[..theirs] {
+            let seen = known_past(&self.history, read);
+            if self.history.events[..events] == second.history.events[..theirs]
+                && seen.is_some_and(|it| Some(it) == known_past(&second.history, rival))
+            {
                 let value = second.history.value(rival).into_owned();
                 self.history.reads[read].rival =
                     Some(self.history.values.keep(value, None, |_| {}));
@@ -50,9 +54,18 @@ impl Run {
         }
         self.findings = check::judge(&self.history, profile);
         self.findings.is_inconclusive |= second.findings.is_inconclusive;
-        self.accepted_by_second = Some(second.accepted());
+        self.second = Some(Box::new(second));
         self
     }
+}
+
+/// `None` if an update may have been lost, as one of a client that has left may in one protocol only.
+fn known_past(history: &History, read: usize) -> Option<&Clock> {
+    let Reader::Between { sure, may, .. } = history.reads[read].reader else {
+        return None;
+    };
+    let sure = &history.views[sure];
+    sure.covers(&history.views[may]).then_some(sure)
 }
 
 /// The settled reads before the first update whose past is in doubt, each with the number of

@@ -12,6 +12,7 @@ mod subject;
 mod sync;
 
 pub use situation::Situation;
+pub use stacks::met_by_release;
 
 use self::gossip::Reach;
 use super::Need;
@@ -27,8 +28,12 @@ pub struct Definition {
     pub needs: &'static [Need],
     /// Why a subject may never meet it, through no fault of the schedules.
     pub excuse: Option<&'static str>,
-    /// Whether it takes such luck that only a run of the default size must meet it.
+    /// Whether it takes such luck that a small run need not meet it.
     pub is_rare: bool,
+    /// Whether it shows that the subject does what it declares. `diff` then demands it too.
+    pub is_declared: bool,
+    /// Only a subject that has met that one must meet this.
+    pub follows: Option<&'static str>,
 }
 
 impl Definition {
@@ -39,6 +44,8 @@ impl Definition {
             needs,
             excuse: None,
             is_rare: false,
+            is_declared: false,
+            follows: None,
         }
     }
 }
@@ -60,11 +67,6 @@ fn definitions() -> Vec<Definition> {
 }
 
 impl Situation {
-    /// An update of an app has an effect that reads are judged by.
-    pub fn effect() -> Self {
-        Self::named(subject::EFFECT)
-    }
-
     /// A cluster has none of the situations of gossip.
     pub fn exists_for(self, profile: &Profile) -> bool {
         let is_of_cluster =

@@ -9,7 +9,7 @@ use crate::schedule::{Fault, Schedule, Step};
 use crate::spec::{Feature, Hub};
 
 #[rustfmt::skip]
-pub fn situations() -> [Definition; 7] {
+pub fn situations() -> [Definition; 9] {
     const SERVER: Need = Need::Subject(|profile| profile.hub_kind() != Hub::Peer);
     const ARMS: Need = Need::Subject(|it| it.has(Feature::CrashPoints) && it.clients_have_a_disk());
     const ARMS_STORE: Need = Need::Subject(|it| it.has(Feature::CrashPoints) && it.hub_kind().keeps());
@@ -18,12 +18,16 @@ pub fn situations() -> [Definition; 7] {
     const CLIENTS: Need = Need::Replicas(3);
     let of = Definition::new;
     let excused = |excuse, definition| Definition { excuse: Some(excuse), ..definition };
+    let declared = |is_rare, definition| Definition { is_rare, is_declared: true, ..definition };
     [
+        excused("the subject set none", of("timer-set", "timer that is set", &[Need::Sync, Need::TIMERS])),
+        Definition { follows: Some("timer-set"),
+            ..declared(false, of("timer", "timer that comes due", &[Need::Sync, Need::TIMERS])) },
         of("slow-clock", "write under a slow clock", &[Need::Sync, Need::TIMERS, Faults(&[Fault::Skew])]),
         excused("the subject had no message in flight at such a time",
             of("late-message", "message held for a second or more", &[Need::Sync, Need::TIMERS])),
-        Definition { is_rare: true, ..of("crash-at-write", "crash at a durable write", &[Need::Sync, ARMS, RESTARTS]) },
-        Definition { is_rare: true, ..of("store-crash-at-write", "crash at the server's write", &[Need::Sync, ARMS_STORE, RESTARTS]) },
+        declared(true, of("crash-at-write", "crash at a durable write", &[Need::Sync, ARMS, RESTARTS])),
+        declared(true, of("store-crash-at-write", "crash at the server's write", &[Need::Sync, ARMS_STORE, RESTARTS])),
         of("fresh-client", "fresh client", &[Need::Sync, SERVER, CLIENTS, JOINS]),
         of("all-left", "fresh client after all have left", &[Need::Sync, Need::STORE, CLIENTS, JOINS]),
         of("all-left-and-restart", "the same, and the server has restarted",
@@ -31,17 +35,28 @@ pub fn situations() -> [Definition; 7] {
     ]
 }
 
-/// Each as often as it was met.
-pub fn met(schedule: &Schedule, history: &History, traffic: &Traffic) -> Vec<&'static str> {
-    // Each role has code of its own, so neither can answer for the other.
+/// Those in which one release cannot answer for the other, each with the release that met it.
+pub fn met_by_release(traffic: &Traffic) -> impl Iterator<Item = (&'static str, usize)> {
+    // Nor can one role, as each has code of its own.
     let of_role = |crash: &Crash| {
         if Some(crash.replica) == traffic.store {
-            "store-crash-at-write"
+            ("store-crash-at-write", crash.release)
         } else {
-            "crash-at-write"
+            ("crash-at-write", crash.release)
         }
     };
-    let mut met: Vec<_> = traffic.crashes.iter().map(of_role).collect();
+    let ticked = (0..2)
+        .filter(|&it| traffic.ticks[it] > 0)
+        .map(|it| ("timer", it));
+    let set = (0..2)
+        .filter(|&it| traffic.has_timers[it])
+        .map(|it| ("timer-set", it));
+    traffic.crashes.iter().map(of_role).chain(ticked).chain(set)
+}
+
+/// Each as often as it was met.
+pub fn met(schedule: &Schedule, history: &History, traffic: &Traffic) -> Vec<&'static str> {
+    let mut met: Vec<_> = met_by_release(traffic).map(|(name, _)| name).collect();
     let mut note = |name, is_met: bool| met.extend(is_met.then_some(name));
     let hub = schedule.cluster.and_then(|cluster| cluster.hub());
     let mut clients = schedule.replicas();

@@ -7,7 +7,7 @@ use crate::schedule::Schedule;
 use crate::spec::{Kind, Profile};
 
 const TWO_PROCESSES: &str = "two-processes";
-pub const EFFECT: &str = "effect";
+const EFFECT: &str = "effect";
 
 pub fn situations() -> [Definition; 2] {
     const STARTED: Need = Need::Subject(|it| it.can_start_processes && !it.is_mixed);
@@ -19,7 +19,10 @@ pub fn situations() -> [Definition; 2] {
             &[STARTED, Need::TwoProcesses, Need::PEERS],
         ),
         // Reads are judged by effects, so an app that states none has nothing judged.
-        Definition::new(EFFECT, "update whose `effects` are judged", &[DOCUMENT_APP]),
+        Definition {
+            is_declared: true,
+            ..Definition::new(EFFECT, "update whose `effects` are judged", &[DOCUMENT_APP])
+        },
     ]
 }
 

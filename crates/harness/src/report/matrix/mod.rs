@@ -13,12 +13,12 @@ pub use summary::summary;
 use super::words::list;
 use super::{
     Block, Commands, Failure, Report, Row, Status, always_declined, constant_read, excuses,
-    failures, missed_leaves, no_judged_effect, no_order, settles_late,
+    failures, missed_leaves, no_order, settles_late,
 };
 use crate::campaign::measurements::{
     Culprit, Measurements, Scope, Setup, Stop, SubjectSetup, SubjectTally,
 };
-use crate::check::{Check, Situation, Topic};
+use crate::check::{Check, Topic};
 use crate::schedule::{Origin, Seeds};
 use crate::story::Fact;
 
@@ -278,15 +278,10 @@ impl<'a> Matrix<'a> {
             let mut declined = subject.operations.clone();
             declined.retain(|operation| !tally.accepted.contains(operation));
             let is_whole = nothing_failed && shard.is_none() && stop.is_none();
-            let effect = Situation::effect();
-            // In the scope of `run`, block [E] has a row for it.
-            let lacks_effects = setup.scope == Scope::Diff
-                && matches!(subject.situations.get(&effect), Some(None))
-                && tally.seeds_that_met.get(effect) == 0;
             if is_whole && !declined.is_empty() {
                 self.doubts.push(always_declined(&subject.label, &declined));
-            } else if is_whole && lacks_effects {
-                self.doubts.push(no_judged_effect(&subject.label));
+            } else if let Some(doubt) = self.undone(subject, &tally).filter(|_| is_whole) {
+                self.doubts.push(doubt);
             } else if let Some(missed) = tally
                 .missed_leaves
                 .iter()

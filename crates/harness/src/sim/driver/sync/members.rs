@@ -1,7 +1,7 @@
 //! Members that crash, restart, leave and join.
 
 use super::Driver;
-use crate::history::{Crash, CrashPoint, Moment, Replica};
+use crate::history::{Crash, CrashPoint, Moment, Replica, Side};
 use crate::schedule::{Cluster, Schedule, Step};
 use crate::spec::Link;
 use crate::subject::post::Signal;
@@ -70,6 +70,11 @@ impl Driver<'_> {
         self.request(replica, Op::Signal(Signal::Arm(point)))
     }
 
+    /// 1 for the old side of a mixed cluster, and otherwise 0.
+    pub(super) fn release_of(&self, replica: Replica) -> usize {
+        usize::from(self.exchange.placement.of(replica.index()) == Side::Old)
+    }
+
     pub(super) fn take_crashes(&mut self) -> Result<(), Halt> {
         for replica in std::mem::take(&mut self.exchange.outbox.crashed) {
             let member = &mut self.members[replica.index()];
@@ -80,11 +85,12 @@ impl Driver<'_> {
             member.presence = Presence::Crashed;
             self.sure.crash(replica, self.exchange.clocks.elapsed);
             self.outdate_read(replica);
-            let step = self.exchange.step;
+            let (step, release) = (self.exchange.step, self.release_of(replica));
             self.network.traffic.crashes.push(Crash {
                 step,
                 read: self.exchange.next_read(),
                 replica,
+                release,
                 point,
             });
             self.network.set_deaf(step, replica, true);

@@ -47,9 +47,9 @@ pub fn drive(
         sure: SureSets::new(cluster, sync),
         unaware: BTreeSet::new(),
         serials: BTreeMap::new(),
-        ticks: 0,
         hub_read: None,
         lengthened,
+        has_ticked_unasked: false,
     };
     driver.network.traffic.store = cluster.hub().filter(|_| sync.hub.keeps());
     let outcome = driver.run();
@@ -74,12 +74,11 @@ struct Driver<'a> {
     unaware: BTreeSet<[Replica; 2]>,
     /// By writer and `serial`, the event of each update. One that an app declined has none.
     serials: BTreeMap<(Replica, u32), Option<usize>>,
-    /// How many ticks the timers have asked for.
-    ticks: u64,
     /// The hub's last read, unless it has been asked anything since.
     hub_read: Option<usize>,
     /// The settling, counted from 0, that takes four times as long and ends the run.
     lengthened: Option<usize>,
+    has_ticked_unasked: bool,
 }
 
 impl Driver<'_> {
@@ -249,7 +248,7 @@ impl Driver<'_> {
         self.take_crashes()?;
         self.exchange.outbox.in_flight = self.network.weight;
         self.take_told()?;
-        self.refuse_idle_timers()
+        self.note_timers()
     }
 
     /// Asks a member, unless it is gone. One that may crash gets one request at a time.

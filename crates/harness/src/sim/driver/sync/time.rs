@@ -66,8 +66,9 @@ impl Driver<'_> {
     }
 
     fn tick(&mut self, replica: Replica) -> Result<(), Halt> {
-        self.ticks += 1;
-        if self.ticks > SyncProfile::MOST_TICKS {
+        let release = self.release_of(replica);
+        self.network.traffic.ticks[release] += 1;
+        if self.network.traffic.ticks.iter().sum::<u64>() > SyncProfile::MOST_TICKS {
             let cause = format!("timers past the limit of {} ticks", SyncProfile::MOST_TICKS);
             return Err(self.exchange.breakdown("tick", Cause::Flood, cause));
         }
@@ -77,15 +78,27 @@ impl Driver<'_> {
 
     /// A subject may have declared `clock` only to learn the time. Its `tick` must still run.
     pub(super) fn tick_if_timerless(&mut self) -> Result<(), Halt> {
-        if self.profile.is_timed() && self.ticks == 0 && self.exchange.outbox.wakes.is_empty() {
-            self.ticks += 1;
-            (self.cluster.members()).try_for_each(|it| self.signal(it, Signal::Tick))?;
+        let is_timerless = |it: &Replica| {
+            let (release, mut set) = (self.release_of(*it), self.exchange.outbox.wakes.keys());
+            self.network.traffic.ticks[release] == 0
+                && !set.any(|&it| self.release_of(it) == release)
+        };
+        // Only once, or it would stand in for a timer that the subject forgets to set.
+        let is_due = self.profile.is_timed() && !self.has_ticked_unasked;
+        let members = self.cluster.members().filter(|_| is_due);
+        for member in members.filter(is_timerless).collect::<Vec<_>>() {
+            self.has_ticked_unasked = true;
+            self.signal(member, Signal::Tick)?;
         }
         Ok(())
     }
 
     /// A timer that never fired would leave its code untested.
-    pub(super) fn refuse_idle_timers(&self) -> Result<(), Halt> {
+    pub(super) fn note_timers(&mut self) -> Result<(), Halt> {
+        for &replica in self.exchange.outbox.wakes.keys() {
+            let release = self.release_of(replica);
+            self.network.traffic.has_timers[release] = true;
+        }
         if self.exchange.outbox.wakes.is_empty() || self.profile.is_timed() {
             return Ok(());
         }
