@@ -19,7 +19,8 @@ const { judged } = require("./wire.js");
 /** @import { CheckOptions } from "./index.js" */
 
 const OPTIONS = ["seeds", "timeout", "keepGoing", "known", "skip", "mixedWith", "regressions", "flags", "signal"];
-const REPORTS = ["--json", "--junit", "--html"];
+/** With `--check`, whose file must not be withdrawn. */
+const REPORTS = ["--json", "--junit", "--html", "--check"];
 /** The harness must be the first to give up on a call. */
 const GRACE_MS = 1000;
 /** Over eleven days, and less than the longest that a timer can wait. */

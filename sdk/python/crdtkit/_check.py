@@ -15,7 +15,8 @@ from ._adapter import Adapter
 from ._stack import Stack
 from ._types import Crdt
 
-REPORTS = ("--json", "--junit", "--html")
+# With `--check`, whose file must not be withdrawn.
+REPORTS = ("--json", "--junit", "--html", "--check")
 UNCAUGHT_SHOWN = 5
 NO_LIMIT_SECONDS = 1_000_000
 

@@ -21,6 +21,7 @@ ONLY_STACKS = "leave it out, or extend `Stack`"
 # Flags of a function's code. `inspect` names them, but takes long to import.
 GENERATOR, ASYNC = 0x20, 0x80 | 0x200
 PROPERTIES = (property, functools.cached_property)
+ALSO_NOUNS = {"tick", "load", "cursor"}  # A property of such a name may well be data.
 METHODS_OF_FEATURES = {
     "load": "save",
     "live-merge": "merge_live",
@@ -117,6 +118,11 @@ def require_methods(cls: type, profile: Mapping[str, Any]) -> set[str]:
 
 def refuse_unused(cls: type, called: set[str], methods: Mapping[str, str]) -> None:
     """Refuses a method that is named like one of `methods`, and that nothing would call."""
+    for name in methods:
+        member = getattr(cls, name, None)
+        is_data = not (member is None or callable(member) or isinstance(member, PROPERTIES))
+        if is_data and any(type(vars(it).get(name)) is FunctionType for it in cls.__mro__):
+            raise TypeError(f"{cls.__name__}.{name} would never run: a field of that name hides it")
     for name in sorted(set(dir(cls)) - called):
         if (advice := _advice(cls, name, methods)) and not _is_helper(cls, name, called):
             raise TypeError(f"{cls.__name__}.{name} would never run: {advice}")
@@ -137,7 +143,7 @@ def _refuse_bypassed_delta_method(cls: type, called: set[str]) -> None:
 
 def _advice(cls: type, name: str, methods: Mapping[str, str]) -> str | None:
     """What to do about a member that is not called, if it looks like one of `methods`."""
-    if name in ("broken", "mirror", "compact") and isinstance(getattr(cls, name), PROPERTIES):
+    if name in METHODS.keys() - ALSO_NOUNS and isinstance(getattr(cls, name), PROPERTIES):
         return "it needs to be a method, not a property"
     if name.startswith("_") or not has(cls, name):
         return None

@@ -286,6 +286,14 @@ def test_a_refused_call_leaves_no_earlier_pass_behind(slip, message):
     assert json.loads(Path("report.json").read_text())["verdict"] == "inconclusive"
 
 
+def test_a_file_that_is_also_checked_is_not_withdrawn():
+    flags = ["--ops=5", "--faults=none", "--json=report.json"]
+    check(Plain, seeds="0", flags=flags)
+    with pytest.raises(CheckFailed, match="would overwrite"):
+        check(Plain, seeds="0", flags=[*flags, "--check=report.json"])
+    assert json.loads(Path("report.json").read_text())["verdict"] == "pass"
+
+
 class Slip(Counter):
     merge_delta = None
 
@@ -412,6 +420,8 @@ class LooksUp(Plain):
         (Widens, "belongs in `profile`"),
         (with_members(Gossip, saves_within=500), "belongs in `profile`"),
         (with_members(create=classmethod(lambda cls, replica_id: None)), "only Node has it"),
+        (with_members(Copies, compact=True), "a field of that name hides it"),
+        (with_members(undo=property(does_nothing)), "not a property"),
         (Slotted, "compact would never run"),
         (with_members(Idle, server=staticmethod(lambda _: Served(list))), "`read` of what"),
         (LooksUp, "did you mean `load`"),
