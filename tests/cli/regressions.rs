@@ -383,5 +383,10 @@ fn the_subjects_traces_are_looked_for_all_over_the_project() {
             gate(root, "ORSet", 1);
             gate(absolute.to_str().unwrap(), "ORSet", 1);
         }
+        if place.ends_with("crdtkit-regressions/ORSet") {
+            let misspelt = trace("ORSet", &[EXPECT]).replace("expect", "expcet");
+            folder.write(&format!("{place}/t.json"), misspelt);
+            gate(root, "ORSet", 2).complains("did you mean `expect`");
+        }
     }
 }

@@ -230,3 +230,10 @@ fn crash_points_that_never_fire_are_no_pass() {
         .run(&line, 3)
         .prints("had no crash at a durable write");
 }
+
+#[test]
+fn a_declined_update_cannot_be_told_as_saved() {
+    let change = "if op == 'hello': reply.update(spec='custom', updates=[{'action': 'a', 'element': 'a'}], features=['sync', 'clock', 'app'])
+if op == 'update': reply.update(declined=True, told=[{'serial': request['serial'], 'outcome': 'accepted'}])";
+    gate(STACK, &["{}", change], 2).complains("declined");
+}

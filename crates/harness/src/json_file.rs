@@ -5,13 +5,17 @@ use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
 use crate::history::Value;
+use crate::names;
 
 /// How many bytes on each side of an error are quoted.
 const QUOTED_BYTES: usize = 40;
 
 /// The error quotes its place in the file.
 pub fn parse<T: DeserializeOwned>(json: &str) -> Result<T, String> {
-    serde_json::from_str(&plain_integers(json)).map_err(|error| with_place(&error, json))
+    serde_json::from_str(&plain_integers(json)).map_err(|error| {
+        let hint = names::meant_in(&error).map(|name| format!(" (did you mean `{name}`?)"));
+        with_place(&error, json) + &hint.unwrap_or_default()
+    })
 }
 
 #[derive(Deserialize)]

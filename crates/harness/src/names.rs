@@ -12,14 +12,14 @@ pub fn position<S: AsRef<str>>(noun: &str, wanted: &str, names: &[S]) -> Result<
 
 /// Says that `wanted` is none of `names`, and suggests the nearest.
 pub fn unknown<S: AsRef<str>>(noun: &str, wanted: &str, names: &[S]) -> String {
+    let hint = nearest(wanted, names).map(|name| format!("; did you mean `{name}`?"));
+    format!("unknown {noun} `{wanted}`{}", hint.unwrap_or_default())
+}
+
+fn nearest<'a, S: AsRef<str>>(wanted: &str, names: &'a [S]) -> Option<&'a str> {
     let folded = fold(wanted);
     let likeness = |name: &&str| strsim::jaro_winkler(&fold(name), &folded);
-    let nearest =
-        (names.iter().map(AsRef::as_ref).rev()).max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-    let hint = nearest
-        .map(|name| format!("; did you mean `{name}`?"))
-        .unwrap_or_default();
-    format!("unknown {noun} `{wanted}`{hint}")
+    (names.iter().map(AsRef::as_ref).rev()).max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }
 
 /// The text of an error in reading JSON, with the nearest name if a field or a choice is unknown.
@@ -29,21 +29,32 @@ pub fn explain(error: &serde_json::Error) -> String {
 
 /// As [`explain`], where the variants of an enum are called `noun`.
 pub fn explain_variant(noun: &str, error: &serde_json::Error) -> String {
-    // serde gives the names that it expected only in its text.
     let text = error.to_string();
-    let explained = |prefix: &str, noun: &str| {
-        let (wanted, expected) = text.strip_prefix(prefix)?.rsplit_once("`, expected ")?;
-        let names: Vec<_> = expected.split('`').skip(1).step_by(2).collect();
-        let wanted: String = wanted.chars().take(LONGEST_NAME).collect();
-        let mut message = unknown(noun, &wanted, &names);
-        if names.contains(&"extra") {
-            message += " (fields of your own go under `extra`)";
-        }
-        Some(message)
+    let Some((wanted, names)) = choices(&text) else {
+        return text;
     };
-    let explained =
-        explained("unknown field `", "field").or_else(|| explained("unknown variant `", noun));
-    explained.unwrap_or(text)
+    let is_field = text.starts_with("unknown field");
+    let mut message = unknown(if is_field { "field" } else { noun }, &wanted, &names);
+    if names.contains(&"extra") {
+        message += " (fields of your own go under `extra`)";
+    }
+    message
+}
+
+/// The nearest name, if the error is about an unknown field or choice.
+pub fn meant_in(error: &serde_json::Error) -> Option<String> {
+    let text = error.to_string();
+    let (wanted, names) = choices(&text)?;
+    nearest(&wanted, &names).map(String::from)
+}
+
+/// What was written, and the names that serde expected. It gives those only in its text.
+fn choices(error: &str) -> Option<(String, Vec<&str>)> {
+    let prefixes = ["unknown field `", "unknown variant `"];
+    let rest = prefixes.into_iter().find_map(|it| error.strip_prefix(it))?;
+    let (wanted, expected) = rest.rsplit_once("`, expected ")?;
+    let names = expected.split('`').skip(1).step_by(2).collect();
+    Some((wanted.chars().take(LONGEST_NAME).collect(), names))
 }
 
 /// Whether it has another case, separator or vowel, or a letter more, less or out of place. A wrong

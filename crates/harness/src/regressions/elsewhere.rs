@@ -14,7 +14,7 @@ use crate::schedule::TraceFile;
 
 /// Every run searches its project, so that must be cheap.
 const DEEPEST: usize = 4;
-const MOST_FOLDERS: usize = 1000;
+const MOST_FOLDERS: usize = 10_000;
 const NO_SOURCES: [&str; 6] = [
     "node_modules",
     "site-packages",
@@ -30,19 +30,22 @@ impl Regressions {
     }
 
     /// The subject's own traces that a run with this root has saved from another folder of the project.
-    pub(super) fn strays(&self, suite: &Suite) -> Vec<PathBuf> {
+    pub(super) fn strays(&self, suite: &Suite) -> Result<Vec<PathBuf>, String> {
         let root = self.roots.first().filter(|it| it.exists());
         let Some(root) = root.and_then(|it| as_relative(it)) else {
-            return Vec::new();
+            return Ok(Vec::new());
         };
-        let twins = self
-            .namesakes()
-            .filter(|it| it.ends_with(&root) && !self.is_root(it));
-        let files = twins.flat_map(|it| trace_files(&it).unwrap_or_default());
-        let is_to_run = |it: TraceFile| self.is_of(&it, suite) && fit(&it, suite).is_ok();
-        files
-            .filter(|it| read_trace(it).is_ok_and(is_to_run))
-            .collect()
+        let mut strays = Vec::new();
+        for twin in (self.namesakes()).filter(|it| it.ends_with(&root) && !self.is_root(it)) {
+            let folders = Self::below(&twin, suite, None).folders;
+            let is_own = |file: &PathBuf| {
+                folders.iter().any(|it| file.starts_with(it))
+                    || read_trace(file)
+                        .is_ok_and(|it| self.is_of(&it, suite) && fit(&it, suite).is_ok())
+            };
+            strays.extend(trace_files(&twin)?.into_iter().filter(is_own));
+        }
+        Ok(strays)
     }
 
     fn is_of(&self, trace: &TraceFile, suite: &Suite) -> bool {

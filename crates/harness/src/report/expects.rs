@@ -33,7 +33,7 @@ pub fn dead_step(schedule: &Schedule, history: &History) -> Option<(usize, &'sta
         has_declined |= *happening == Happening::Declined;
         may_have_crashed |= matches!(step, Step::Arm { .. });
         lacks_mail |= is_mail && why.is_some();
-        let mut parts = step.first_round().into_iter();
+        let mut parts = step.first_round().iter();
         has_had_link |=
             parts.any(|it| matches!(it, Step::LinkUp { .. } | Step::Heal {} | Step::Settle {}));
     }

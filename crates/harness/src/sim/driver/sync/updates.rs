@@ -110,6 +110,10 @@ impl Driver<'_> {
                     format!("`told` has the serial {serial}, which is no update of {replica}");
                 return Err(self.exchange.unusable(&cause));
             };
+            if made.is_none() && outcome == Decision::Accepted {
+                let cause = format!("`told` has `accepted` for an update that {replica} declined");
+                return Err(self.exchange.unusable(&cause));
+            }
             let known = &mut self.network.traffic.told;
             let is_new = |&event: &usize| {
                 !known
