@@ -120,14 +120,14 @@ function refuseHiddenMethods(Type, replica, methods) {
 
 /**
  * As from `static load = lib.laod`. A field that is only declared is `undefined` too, and so is one
- * that a constructor takes from an option of its name.
+ * that a method sets to data.
  * @param {any} Type @param {any} owner @param {string[]} names
  */
 function refuseUndefined(Type, owner, names) {
   const source = lineage(Type).join("\n");
   for (const name of names.filter((it) => Object.hasOwn(owner, it) && owner[it] === undefined)) {
     const assignments = source.matchAll(new RegExp(`(this\\.|[\\s;{}])${name}\\s*=\\s*[\\w.#?]+\\.(\\w+)`, "g"));
-    if ([...assignments].some(([, target, from]) => target !== "this." || from !== name)) {
+    if ([...assignments].some(([, target, from]) => target !== "this." || isSlipFor(from, name))) {
       throw new Refusal(`${Type.name}.${name} is undefined, and so would be passed over: write \`null\` to leave it out`);
     }
   }
@@ -141,7 +141,7 @@ function refuseUndefined(Type, owner, names) {
 function refuseBypassedDeltaMethod(Type, replica) {
   if (has(replica, "mergeDelta") || has(replica, "receive")) return;
   const [classes, functions] = [lineage(Type), functionsOf(lineage(replica))];
-  for (const [name, method] of functions.filter(([name]) => has(replica, name))) {
+  for (const [name, method] of functions.filter(([name]) => has(replica, name) && replica[name] !== replica.merge)) {
     const callers = isSlipFor(name, "mergeDelta") ? ["merge"] : DELTA_SYNONYMS.test(name) && METHODS;
     if (callers && !new Usage(classes, functions, callers).reaches(name, method)) {
       throw new Refusal(`${Type.name}.${name} would never run on a delta that arrives: did you mean \`mergeDelta\`? If not, name it \`_${name}\``);
@@ -150,7 +150,7 @@ function refuseBypassedDeltaMethod(Type, replica) {
 }
 
 /** Whether it lacks only `static`, even if the class calls it too. @param {any} Type @param {any} replica */
-const isMeantLoad = (Type, replica) => Type.profile.features?.includes("load") || /^[^(]*\(\s*_?(replica|id)\w*\s*,/.test(String(replica.load));
+const isMeantLoad = (Type, replica) => Type.profile.features?.includes("load") || /^[^(]*\(\s*(replica|id)\w*\s*,\s*state\b/.test(String(replica.load));
 
 /**
  * Refuses a method that looks meant for the harness, and that would never run. One that the class

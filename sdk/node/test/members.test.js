@@ -470,3 +470,20 @@ test("a method that is named for deltas must be on their way", async () => {
   }
   await check(class extends Slip { merge(/** @type {any} */ state) { this.mergeDeltas(state); } }, OPTIONS);
 });
+
+test("data and helpers of the class's own are left alone", async () => {
+  class Own extends Base {
+    /** @type {any} */
+    cursor;
+    /** @param {any} state */
+    merge(state) {
+      this.cursor = state.length;
+      for (const entry of state) this.load("r", entry);
+    }
+    /** @param {string} id @param {string} entry */
+    load(id, entry) {
+      if (id) this.elements.add(entry);
+    }
+  }
+  await check(Own, OPTIONS);
+});

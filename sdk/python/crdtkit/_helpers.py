@@ -66,11 +66,11 @@ def _attributes(code: CodeType, replicas: set[str]) -> Iterator[str]:
     """
     replicas = set(replicas)
     is_named = is_made = is_called = False
-    recent = ("", "")
+    recent = ("", "", "")  # Enough for `getattr(type(self), …)`.
     for kind, value in _steps(code):
-        if is_named and recent[0] == "getattr" and kind not in ATTRIBUTES:
+        if is_named and "getattr" in recent and kind not in ATTRIBUTES:
             yield "getattr"
-        recent = recent[1], value
+        recent = (*recent[1:], value)
         follows_call, is_called = is_called, kind.startswith("CALL")
         if kind in ATTRIBUTES:
             is_of_result = follows_call or kind == "LOAD_SUPER_ATTR"

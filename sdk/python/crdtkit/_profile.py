@@ -134,7 +134,9 @@ def _refuse_bypassed_delta_method(cls: type, called: set[str]) -> None:
         is_slip = is_slip_for(name, "merge_delta")
         is_meant = is_slip or plain(name).removesuffix("s") in DELTA_SYNONYMS
         is_public = is_meant and not name.startswith("_") and has(cls, name)
-        if is_public and name not in helpers(cls, {"merge"} if is_slip else called):
+        if not is_public or getattr(cls, name) is getattr(cls, "merge", None):
+            continue
+        if name not in helpers(cls, {"merge"} if is_slip else called):
             raise TypeError(
                 f"{cls.__name__}.{name} would never run on a delta that arrives: "
                 f"did you mean `merge_delta`? If not, name it `_{name}`"

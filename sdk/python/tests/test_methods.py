@@ -442,3 +442,15 @@ def test_more_that_would_leave_a_written_member_idle_is_refused(cls, message):
 def test_a_flag_may_be_a_path():
     check(Plain, seeds="0", flags=["--ops=5", "--faults=none", "--json", Path("report.json")])
     assert json.loads(Path("report.json").read_text())["verdict"] == "pass"
+
+
+def test_a_delta_method_may_be_an_alias_or_be_looked_up():
+    def apply_delta(self, data):
+        (Counter.merge_delta if isinstance(data, list) else Counter.merge)(self, data)
+
+    def merge(self, data):
+        getattr(type(self), "_".join(["apply", "delta"]))(self, data)
+
+    for way in (apply_delta, merge):
+        cls = with_members(Counter, merge_delta=None, apply_delta=apply_delta, merge=way)
+        check(cls, seeds="0", flags=["--ops=5", "--faults=none"])
