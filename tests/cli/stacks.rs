@@ -215,8 +215,9 @@ fn a_timer_that_never_comes_due_is_no_pass() {
         let line = format!("diff --seeds 0 --ops 8 --adapter {adapters}");
         (folder.run(&line, 3)).prints(&format!("{who} had no timer that comes due"));
     }
-    let (_, timerless) = mock(STACK, &["{}", &change.replace(far, "reply['wake'] = None")]);
-    let line = format!("diff --seeds 0 --ops 8 --adapter {timerless}");
+    let cancelled = "reply['wake'] = me['now'] + 60_000 if op == 'update' else None";
+    let (_, cancels) = mock(STACK, &["{}", &change.replace(far, cancelled)]);
+    let line = format!("diff --seeds 0 --ops 8 --adapter {cancels}");
     folder.run(&line, 0);
     folder.run(&format!("{line} --mixed-with {sound}"), 0);
 }

@@ -22,7 +22,7 @@ pub struct Traffic {
     pub crashes: Vec<Crash>,
     /// By release, how many ticks its timers have asked for.
     pub ticks: [u64; 2],
-    /// By release, whether one has ever been set.
+    /// By release, whether one has outlasted a settling.
     pub has_timers: [bool; 2],
     /// In order, without repeats.
     pub told: Vec<Telling>,

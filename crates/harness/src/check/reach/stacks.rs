@@ -20,8 +20,8 @@ pub fn situations() -> [Definition; 9] {
     let excused = |excuse, definition| Definition { excuse: Some(excuse), ..definition };
     let declared = |is_rare, definition| Definition { is_rare, is_declared: true, ..definition };
     [
-        excused("the subject set none", of("timer-set", "timer that is set", &[Need::Sync, Need::TIMERS])),
-        Definition { follows: Some("timer-set"),
+        excused("the subject had none", of("lasting-timer", "timer that outlasts a settling", &[Need::Sync, Need::TIMERS])),
+        Definition { follows: Some("lasting-timer"),
             ..declared(false, of("timer", "timer that comes due", &[Need::Sync, Need::TIMERS])) },
         of("slow-clock", "write under a slow clock", &[Need::Sync, Need::TIMERS, Faults(&[Fault::Skew])]),
         excused("the subject had no message in flight at such a time",
@@ -50,7 +50,7 @@ pub fn met_by_release(traffic: &Traffic) -> impl Iterator<Item = (&'static str, 
         .map(|it| ("timer", it));
     let set = (0..2)
         .filter(|&it| traffic.has_timers[it])
-        .map(|it| ("timer-set", it));
+        .map(|it| ("lasting-timer", it));
     traffic.crashes.iter().map(of_role).chain(ticked).chain(set)
 }
 

@@ -248,7 +248,7 @@ impl Driver<'_> {
         self.take_crashes()?;
         self.exchange.outbox.in_flight = self.network.weight;
         self.take_told()?;
-        self.note_timers()
+        self.refuse_idle_timers()
     }
 
     /// Asks a member, unless it is gone. One that may crash gets one request at a time.

@@ -21,6 +21,7 @@ impl Driver<'_> {
             self.read_settled()?;
             self.run_soundly(3)?;
         }
+        self.note_lasting_timers();
         self.share();
         self.note(Moment::Settled);
         let first = self.read_settled()?;

@@ -93,12 +93,16 @@ impl Driver<'_> {
         Ok(())
     }
 
-    /// A timer that never fired would leave its code untested.
-    pub(super) fn note_timers(&mut self) -> Result<(), Halt> {
-        for &replica in self.exchange.outbox.wakes.keys() {
+    /// After a settling. A timeout that is cancelled by then need never come due.
+    pub(super) fn note_lasting_timers(&mut self) {
+        for replica in self.cluster.members() {
             let release = self.release_of(replica);
-            self.network.traffic.has_timers[release] = true;
+            self.network.traffic.has_timers[release] |= self.until_wake(replica).is_some();
         }
+    }
+
+    /// A timer that never fired would leave its code untested.
+    pub(super) fn refuse_idle_timers(&self) -> Result<(), Halt> {
         if self.exchange.outbox.wakes.is_empty() || self.profile.is_timed() {
             return Ok(());
         }
