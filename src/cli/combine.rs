@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow};
 use clap::Args;
 
-use super::files::{is_same_file, read_text};
+use super::files::read_text;
 use super::output::{OutputArgs, stale};
 use super::traces::TracesArg;
 use crdtkit_formats::json;
@@ -30,9 +30,7 @@ pub fn combine(args: CombineArgs) -> Result<Status> {
     let output = args.output.open()?;
     args.traces.check()?;
     let (mut shards, mut stale_files) = (Vec::new(), BTreeSet::new());
-    // A glob may name the earlier result. Any other report in that place has been refused.
-    let is_result = |path: &PathBuf| args.output.json().is_some_and(|it| is_same_file(it, path));
-    for path in args.reports.iter().filter(|it| !is_result(it)) {
+    for path in args.reports.iter().filter(|it| !args.output.is_json(it)) {
         let (name, text) = (
             path.display().to_string(),
             read_text(path, LARGEST_REPORT_MIB)?,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use clap::Args;
 
-use super::files::{Destination, read_text};
+use super::files::{Destination, is_same_file, read_text};
 use super::terminal::{self, Color};
 use super::words::option;
 use crdtkit_adapter::{last_words, parent};
@@ -64,8 +64,9 @@ pub struct Output {
 }
 
 impl OutputArgs {
-    pub fn json(&self) -> Option<&Path> {
-        self.json.as_deref()
+    /// A glob may name the earlier result among the inputs. Any other file there has been refused.
+    pub fn is_json(&self, path: &Path) -> bool {
+        self.json.as_ref().is_some_and(|it| is_same_file(it, path))
     }
 
     /// Call this before the work, so that a bad path is refused at once.

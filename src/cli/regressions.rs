@@ -17,9 +17,9 @@ const REPOSITORIES: [&str; 2] = [".git", ".hg"];
 
 /// What marks a project outside a repository, as in a container.
 #[rustfmt::skip]
-const PROJECT_FILES: [&str; 9] = [
+const PROJECT_FILES: [&str; 13] = [
     "pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "requirements.txt",
-    "package.json", "Cargo.toml", "go.mod",
+    "package.json", "Cargo.toml", "go.mod", "CMakeLists.txt", "pom.xml", "build.gradle", "mix.exs",
 ];
 
 /// The folders of a test runner's own code.
@@ -64,7 +64,9 @@ impl RegressionArgs {
         let saved = folder.load(suite).map_err(Error::msg)?;
         // Otherwise a slip in its path would replay nothing. A test's root is often a fresh one.
         ensure!(
-            is_in_a_test || root.is_dir() || root.as_os_str() == USUAL_ROOT,
+            is_in_a_test
+                || root.is_dir()
+                || root.strip_prefix(".").unwrap_or(&root).as_os_str() == USUAL_ROOT,
             "there is no folder {}; mend the path, or create it",
             root.display()
         );

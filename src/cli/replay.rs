@@ -50,7 +50,7 @@ pub fn replay(args: ReplayArgs) -> Result<Status> {
     let output = args.output.open()?;
     args.code.check()?;
     let mut traces = Vec::new();
-    for path in &args.paths {
+    for path in args.paths.iter().filter(|it| !args.output.is_json(it)) {
         let earlier = traces.len();
         for file in files_in(path)? {
             let name = file.display().to_string();
@@ -66,6 +66,7 @@ pub fn replay(args: ReplayArgs) -> Result<Status> {
         );
     }
 
+    ensure!(!traces.is_empty(), "no trace is named");
     terminal::catch_interrupts()?;
     let watch = Watch::start();
     let chosen = match &args.subject {

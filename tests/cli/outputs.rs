@@ -463,5 +463,6 @@ fn a_replayed_folder_may_hold_the_earlier_report() {
     folder.write("kept/t.json", TRACE);
     folder.run("replay kept --type ORSet --json kept/r.json", 0);
     folder.run("replay kept --json kept/r.json", 1);
+    folder.run("replay --json kept/r.json kept/r.json kept/t.json", 1);
     assert!(folder.read("kept/r.json").contains(r#""verdict": "fail""#));
 }

@@ -382,11 +382,30 @@ fn the_subjects_traces_are_looked_for_all_over_the_project() {
             let absolute = folder.path(root).canonicalize().unwrap();
             gate(root, "ORSet", 1);
             gate(absolute.to_str().unwrap(), "ORSet", 1);
-        }
-        if place.ends_with("crdtkit-regressions/ORSet") {
             let misspelt = trace("ORSet", &[EXPECT]).replace("expect", "expcet");
             folder.write(&format!("{place}/t.json"), misspelt);
             gate(root, "ORSet", 2).complains("did you mean `expect`");
         }
     }
+}
+
+#[test]
+fn another_packages_subject_of_one_name_is_no_obstacle() {
+    let folder = Folder::new();
+    for made in [
+        ".git",
+        "kept/PNCounter",
+        "a/kept/PNCounter",
+        "b/kept",
+        "checkout/kept",
+        "checkout/.git",
+    ] {
+        std::fs::create_dir_all(folder.path(made)).unwrap();
+    }
+    folder.write("a/kept/PNCounter/t.json", trace("PNCounter", &[&add("a")]));
+    folder.write("checkout/kept/t.json", trace("PNCounter", &["broken"]));
+    let line = "diff --adapter 'crdtkit serve PNCounter' --seeds 0 --ops 4 --regressions kept";
+    (folder.run(line, 0)).prints("t.json is not run");
+    let beside = folder.command(line).current_dir(folder.path("b")).output();
+    assert_eq!(beside.unwrap().status.code(), Some(0));
 }

@@ -139,9 +139,10 @@ impl Gate {
     /// Saves and replays this type's traces in this folder, not in `crdtkit-regressions/NAME/`
     /// or that of an earlier call.
     pub fn regressions(mut self, folder: impl Into<PathBuf>) -> Self {
-        // Cargo runs a test in the folder of its crate.
-        let regressions = Regressions::in_folder(folder.into(), Some(self.owner.into()));
-        self.regressions = Some(regressions.in_project(".".as_ref(), []));
+        self.regressions = Some(Regressions::in_folder(
+            folder.into(),
+            Some(self.owner.into()),
+        ));
         self
     }
 

@@ -9,10 +9,10 @@ use walkdir::{DirEntry, WalkDir};
 use super::{Regressions, first_name, fit, folder_name, suffix};
 use crate::campaign::suite::Suite;
 use crate::names::is_slip_for;
-use crate::saved::{read_trace, trace_files};
+use crate::saved::{read_text, read_trace, trace_files};
 use crate::schedule::TraceFile;
 
-/// Every run searches its project, so that must be cheap.
+/// Every run searches for them, so that must be cheap.
 const DEEPEST: usize = 4;
 const MOST_FOLDERS: usize = 10_000;
 const NO_SOURCES: [&str; 6] = [
@@ -29,23 +29,37 @@ impl Regressions {
         self.roots.first().unwrap_or(&self.folders[0])
     }
 
-    /// The subject's own traces that a run with this root has saved from another folder of the project.
-    pub(super) fn strays(&self, suite: &Suite) -> Result<Vec<PathBuf>, String> {
+    /// The subject's own traces that a run with this root has saved from a folder further down, and
+    /// a warning for each that does not fit. That may be for another package's subject of this name.
+    pub(super) fn strays(&self, suite: &Suite) -> Result<(Vec<PathBuf>, Vec<String>), String> {
+        let (mut strays, mut warnings) = (Vec::new(), Vec::new());
         let root = self.roots.first().filter(|it| it.exists());
-        let Some(root) = root.and_then(|it| as_relative(it)) else {
-            return Ok(Vec::new());
-        };
-        let mut strays = Vec::new();
-        for twin in (self.namesakes()).filter(|it| it.ends_with(&root) && !self.is_root(it)) {
+        let root = root.and_then(|it| as_relative(it));
+        let is_twin =
+            |it: &PathBuf| root.iter().any(|root| it.ends_with(root)) && !self.is_root(it);
+        for twin in self.namesakes().filter(is_twin) {
             let folders = Self::below(&twin, suite, None).folders;
-            let is_own = |file: &PathBuf| {
-                folders.iter().any(|it| file.starts_with(it))
-                    || read_trace(file)
-                        .is_ok_and(|it| self.is_of(&it, suite) && fit(&it, suite).is_ok())
-            };
-            strays.extend(trace_files(&twin)?.into_iter().filter(is_own));
+            for file in trace_files(&twin)? {
+                let is_in_its_folder = folders.iter().any(|it| file.starts_with(it));
+                let text = read_text(&file, TraceFile::LARGEST_MIB).unwrap_or_default();
+                match read_trace(&file) {
+                    Ok(trace) if is_in_its_folder || self.is_of(&trace, suite) => {
+                        match fit(&trace, suite) {
+                            Ok(()) => strays.push(file),
+                            Err(cause) => {
+                                warnings.push(format!("{} is not run: {cause}", file.display()))
+                            }
+                        }
+                    }
+                    // Loading it gives the error. Other tools have folders of such names too.
+                    Err(_) if is_in_its_folder || text.contains("crdtkit-trace") => {
+                        strays.push(file)
+                    }
+                    _ => {}
+                }
+            }
         }
-        Ok(strays)
+        Ok((strays, warnings))
     }
 
     fn is_of(&self, trace: &TraceFile, suite: &Suite) -> bool {
@@ -109,27 +123,26 @@ impl Regressions {
         })
     }
 
-    /// The folders of the project that are named as the root is, or nearly.
+    /// The folders below the working directory, in its repository, that are named as the root is, or nearly.
     fn namesakes(&self) -> impl Iterator<Item = PathBuf> {
         let name = |entry: &DirEntry| entry.file_name().to_string_lossy().into_owned();
         let is_searched = move |entry: &DirEntry| {
             let is_source = !name(entry).starts_with('.') && !NO_SOURCES.contains(&&*name(entry));
-            entry.depth() == 0 || (entry.file_type().is_dir() && is_source)
+            entry.depth() == 0
+                || (entry.file_type().is_dir() && is_source && !entry.path().join(".git").exists())
         };
         let last = self
             .named()
             .file_name()
             .unwrap_or_default()
             .to_string_lossy();
-        let projects = self
-            .project
-            .iter()
-            .filter(|_| as_relative(self.named()).is_some());
-        let walks = projects.map(|it| WalkDir::new(it).max_depth(DEEPEST).sort_by_file_name());
+        let start = as_relative(self.named()).map(|_| ".");
+        let walks =
+            (start.into_iter()).map(|it| WalkDir::new(it).max_depth(DEEPEST).sort_by_file_name());
         let folders = walks.flat_map(move |it| it.into_iter().filter_entry(is_searched).flatten());
         (folders.skip(1).take(MOST_FOLDERS))
             .filter(move |it| name(it) == last || is_slip_for(&last, &name(it)))
-            .map(DirEntry::into_path)
+            .map(|it| it.path().iter().skip(1).collect())
     }
 }
 

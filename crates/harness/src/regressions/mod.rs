@@ -94,7 +94,9 @@ impl Regressions {
 
     pub fn load(&self, suite: &Suite) -> Result<Saved, String> {
         let (mut saved, mut foreign) = (Saved::default(), Vec::new());
-        for path in self.files()?.into_iter().chain(self.strays(suite)?) {
+        let strays;
+        (strays, saved.left_out) = self.strays(suite)?;
+        for path in self.files()?.into_iter().chain(strays) {
             // A broken trace may be of any subject, so it is an error wherever it lies.
             let mut trace = match read_trace(&path) {
                 Ok(trace) => trace,
