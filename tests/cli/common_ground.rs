@@ -53,14 +53,37 @@ fn an_invariant_that_one_side_weakens_is_named() {
     edited("Kanban", script, line, 0).prints("\" before settling");
 }
 
+/// A counter that reads right. Each merge adds so many bytes to its state as its argument says.
+const PADDED: &str = r#"
+import json, sys
+objects = {}
+for line in sys.stdin:
+    request, reply = json.loads(line), {}
+    op, me = request["op"], objects.setdefault(request.get("handle"), {})
+    if op == "hello":
+        reply = {"name": "mock", "spec": "pn-counter"}
+    elif op == "new":
+        me.update(total=0, padding="")
+    elif op == "update":
+        me["total"] += request["amount"]
+    elif op == "merge":
+        me["total"] = max(me["total"], request["state"]["total"])
+        me["padding"] += "x" * int(sys.argv[1])
+    else:
+        reply = {"save": {"state": me}, "read": {"value": me["total"]}}[op]
+    print(json.dumps(reply), flush=True)
+"#;
+
 #[test]
 fn the_state_of_the_second_adapter_must_not_grow() {
     let folder = Folder::new();
-    folder.run(
-        "diff --type PNCounter --inject PNCounterAppendsOnMerge --seeds 0",
-        1,
-    );
-    let pair =
-        "--adapter 'crdtkit serve PNCounter' --against 'crdtkit serve PNCounterAppendsOnMerge'";
-    (folder.run(&format!("replay crdtkit-traces {pair}"), 1)).prints("growth");
+    folder.write("a.py", PADDED);
+    let trace = r#"{"format":"crdtkit-trace","version":1,"subject":"mock","origin":"adapter",
+        "spec":"pn-counter","steps":[
+        {"update":{"replica":"r01","does":{"action":"increment","amount":1}}},
+        {"idle":{"replica":"r02","by":{"merge":"r01"},"rounds":1280}}]}"#;
+    folder.write("t.json", trace);
+    let line = "replay t.json --adapter 'python3 a.py 0' --against";
+    folder.run(&format!("{line} 'python3 a.py 0'"), 0);
+    (folder.run(&format!("{line} 'python3 a.py 5'"), 1)).prints("fails the growth check");
 }
