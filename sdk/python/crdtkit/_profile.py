@@ -217,12 +217,20 @@ def refuse_hidden(replica: object, called: set[str]) -> None:
 
 def fields_of(it: object) -> Mapping[str, Any]:
     """Those in its `__dict__`, its slots, or its named tuple."""
-    cls, fields = type(it), getattr(it, "__dict__", {})
-    if not hasattr(cls, "__slots__"):
+    cls: type = type(it)
+    fields: Mapping[str, Any] = getattr(it, "__dict__", {})
+    if not (names := _slots(cls)):
         return fields
-    slots = [name for name in dir(cls) if type(getattr(cls, name, 0)) is MemberDescriptorType]
-    names = [*slots, *(getattr(cls, "_fields", ()) if isinstance(it, tuple) else ())]
     return {**fields, **{name: getattr(it, name) for name in names if hasattr(it, name)}}
+
+
+@functools.lru_cache(64)
+def _slots(cls: type) -> tuple[str, ...]:
+    """Asked for each new replica. A base such as `ABC` has `__slots__` too, though empty."""
+    if not hasattr(cls, "__slots__"):
+        return ()
+    slots = (name for name in dir(cls) if type(getattr(cls, name, 0)) is MemberDescriptorType)
+    return (*slots, *(getattr(cls, "_fields", ()) if issubclass(cls, tuple) else ()))
 
 
 def _hides_override(replica: object, name: str, value: object) -> bool:
