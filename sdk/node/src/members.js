@@ -4,7 +4,7 @@ const { types } = require("node:util");
 const editing = require("./editing.js");
 const { Refusal } = require("./errors.js");
 const { refuseStrayFields } = require("./fields.js");
-const { isSlipFor, letters } = require("./spelling.js");
+const { haveSameLetters, isSlipFor, letters } = require("./spelling.js");
 const { Usage } = require("./usage.js");
 
 /** @import { Profile } from "./index.js" */
@@ -208,13 +208,12 @@ function refuseIdleMethods(Type, replica, { methods, statics, idle }) {
     throw refusal("load", "it must be `static`");
   }
 
-  const sorted = (/** @type {string} */ name) => [...letters(name)].sort().join("");
   const missing = [...methods.filter((name) => !has(replica, name)), ...statics.filter((name) => !has(Type, name))];
   for (const [isStatic, functions, owners] of /** @type {const} */ ([[false, own, levels], [true, ownStatics, classes]])) {
     for (const [name, method] of functions) {
       if (Object.hasOwn(idle, name) && (isStatic || name !== "describe")) refuse(name, method, idle[name]);
       // Beside the right name, only the same letters are a slip, or what looks like an override.
-      const isClear = (/** @type {string} */ right) => sorted(name) === sorted(right) || depth(owners, name) < depth(owners, right);
+      const isClear = (/** @type {string} */ right) => haveSameLetters(name, right) || depth(owners, name) < depth(owners, right);
       const right =
         missing.find((right) => right === name || isSlipFor(name, right)) ??
         (name.startsWith("_") ? undefined : methods.find((right) => right === NAMED_FOR_FEATURE.get(letters(name)))) ??

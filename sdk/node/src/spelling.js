@@ -1,6 +1,9 @@
 /** @param {string} name */
 const letters = (name) => name.toLowerCase().replace(/(?<=.)[-_]/g, "");
 
+/** @param {string} a @param {string} b */
+const haveSameLetters = (a, b) => String([...letters(a)].sort()) === String([...letters(b)].sort());
+
 /** Ten to a row. */
 const KEYS = "qwertyuiopasdfghjkl zxcvbnm";
 
@@ -16,7 +19,7 @@ const areNear = (a, b) => /[aeiou]{2}/.test(a + b) || [1, 9, 10].includes(Math.a
 function isSlipFor(written, right) {
   if (written === right || written.startsWith("_")) return false;
   const [a, b] = [letters(written), letters(right)];
-  if (a === b || (b.length > 5 && String([...a].sort()) === String([...b].sort()))) return true;
+  if (a === b || (b.length > 5 && haveSameLetters(written, right))) return true;
   let at = 0;
   while (a[at] === b[at]) at++;
   const agree = (/** @type {number} */ i, /** @type {number} */ j) => a.slice(at + i) === b.slice(at + j);
@@ -24,5 +27,6 @@ function isSlipFor(written, right) {
   return agree(1, 0) || agree(0, 1) || (agree(1, 1) && (b.length > 5 || areNear(a[at], b[at])));
 }
 
+exports.haveSameLetters = haveSameLetters;
 exports.isSlipFor = isSlipFor;
 exports.letters = letters;
