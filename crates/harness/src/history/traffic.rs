@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Replica, View, wire_name};
+use super::{Replica, Side, View, wire_name};
 
 /// Here an event follows only what its writer had surely seen.
 #[derive(Clone, Debug, Default)]
@@ -59,7 +59,7 @@ pub struct Crash {
     /// The place of the first read that comes after it.
     pub read: usize,
     pub replica: Replica,
-    pub release: usize,
+    pub release: Side,
     pub point: CrashPoint,
 }
 

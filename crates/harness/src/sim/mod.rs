@@ -26,7 +26,14 @@ pub struct Run {
     /// Whether a cluster settled only after more rounds or time than it promises. The history ends there.
     pub is_slow: bool,
     /// Of two subjects that have run the schedule in turn.
-    second: Option<Box<Self>>,
+    second: Option<Second>,
+}
+
+/// What counts of the second subject's run, once its reads are compared.
+#[derive(Debug)]
+struct Second {
+    accepted: BTreeSet<String>,
+    met: Vec<Situation>,
 }
 
 /// A schedule, and one way in which it failed.
@@ -73,8 +80,7 @@ impl Run {
     /// The operations that an app has accepted, or that both of two have.
     pub fn accepted(&self) -> BTreeSet<String> {
         let updates = self.history.events.iter().map(|event| event.update());
-        let theirs = self.second.as_ref().map(|it| it.accepted());
-        let by_second = |name: &String| theirs.iter().all(|it| it.contains(name));
+        let by_second = |name: &String| self.second.iter().all(|it| it.accepted.contains(name));
         updates
             .filter_map(Operation::name_of)
             .filter(by_second)
@@ -83,14 +89,10 @@ impl Run {
 
     /// The situations that each of two adapters must meet, with 0 for the first or 1 for the other.
     pub fn met_by_adapter(&self) -> BTreeSet<(Situation, usize)> {
-        let runs = [Some(self), self.second.as_deref()].into_iter().zip(0..);
-        let traffics =
-            runs.filter_map(|(run, place)| Some((run?.history.traffic.as_ref()?, place)));
-        let met = traffics.flat_map(|(traffic, place)| {
-            met_by_release(traffic)
-                .map(move |(name, release)| (Situation::named(name), place + release))
-        });
-        met.collect()
+        let own = self.history.traffic.iter().flat_map(met_by_release);
+        let own = own.map(|(name, release)| (Situation::named(name), release.index()));
+        let theirs = self.second.iter().flat_map(|it| &it.met);
+        own.chain(theirs.map(|&it| (it, 1))).collect()
     }
 
     pub fn breakdown(&self) -> Option<&Finding> {

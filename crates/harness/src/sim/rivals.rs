@@ -1,6 +1,6 @@
 //! What two subjects that are compared cannot show side by side, so that each runs a schedule in turn.
 
-use super::Run;
+use super::{Run, Second};
 use crate::check::{self, Check};
 use crate::history::{Clock, History, Moment, Reader};
 use crate::schedule::Schedule;
@@ -54,7 +54,10 @@ impl Run {
         }
         self.findings = check::judge(&self.history, profile);
         self.findings.is_inconclusive |= second.findings.is_inconclusive;
-        self.second = Some(Box::new(second));
+        self.second = Some(Second {
+            accepted: second.accepted(),
+            met: Vec::from_iter(second.met_by_adapter().into_iter().map(|it| it.0)),
+        });
         self
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Definition;
 use crate::check::Need::{self, Faults, Feature as Has};
-use crate::history::{Crash, Happening, History, Traffic};
+use crate::history::{Crash, Happening, History, Side, Traffic};
 use crate::schedule::{Fault, Schedule, Step};
 use crate::spec::{Feature, Hub};
 
@@ -36,7 +36,7 @@ pub fn situations() -> [Definition; 9] {
 }
 
 /// Those in which one release cannot answer for the other, each with the release that met it.
-pub fn met_by_release(traffic: &Traffic) -> impl Iterator<Item = (&'static str, usize)> {
+pub fn met_by_release(traffic: &Traffic) -> impl Iterator<Item = (&'static str, Side)> {
     // Nor can one role, as each has code of its own.
     let of_role = |crash: &Crash| {
         if Some(crash.replica) == traffic.store {
@@ -45,13 +45,11 @@ pub fn met_by_release(traffic: &Traffic) -> impl Iterator<Item = (&'static str, 
             ("crash-at-write", crash.release)
         }
     };
-    let ticked = (0..2)
-        .filter(|&it| traffic.ticks[it] > 0)
-        .map(|it| ("timer", it));
-    let set = (0..2)
-        .filter(|&it| traffic.has_timers[it])
-        .map(|it| ("lasting-timer", it));
-    traffic.crashes.iter().map(of_role).chain(ticked).chain(set)
+    let releases = || Side::RELEASES.into_iter();
+    let ticked = releases().filter(|it| traffic.ticks[it.index()] > 0);
+    let set = releases().filter(|it| traffic.has_timers[it.index()]);
+    let timers = (ticked.map(|it| ("timer", it))).chain(set.map(|it| ("lasting-timer", it)));
+    traffic.crashes.iter().map(of_role).chain(timers)
 }
 
 /// Each as often as it was met.

@@ -70,9 +70,10 @@ impl Driver<'_> {
         self.request(replica, Op::Signal(Signal::Arm(point)))
     }
 
-    /// 1 for the old side of a mixed cluster, and otherwise 0.
-    pub(super) fn release_of(&self, replica: Replica) -> usize {
-        usize::from(self.exchange.placement.of(replica.index()) == Side::Old)
+    /// Two processes of one adapter are of one release.
+    pub(super) fn release_of(&self, replica: Replica) -> Side {
+        let side = self.exchange.placement.of(replica.index());
+        if side.is_release() { side } else { Side::New }
     }
 
     pub(super) fn take_crashes(&mut self) -> Result<(), Halt> {

@@ -67,7 +67,7 @@ impl Driver<'_> {
 
     fn tick(&mut self, replica: Replica) -> Result<(), Halt> {
         let release = self.release_of(replica);
-        self.network.traffic.ticks[release] += 1;
+        self.network.traffic.ticks[release.index()] += 1;
         if self.network.traffic.ticks.iter().sum::<u64>() > SyncProfile::MOST_TICKS {
             let cause = format!("timers past the limit of {} ticks", SyncProfile::MOST_TICKS);
             return Err(self.exchange.breakdown("tick", Cause::Flood, cause));
@@ -80,7 +80,7 @@ impl Driver<'_> {
     pub(super) fn tick_if_timerless(&mut self) -> Result<(), Halt> {
         let is_timerless = |it: &Replica| {
             let (release, mut set) = (self.release_of(*it), self.exchange.outbox.wakes.keys());
-            self.network.traffic.ticks[release] == 0
+            self.network.traffic.ticks[release.index()] == 0
                 && !set.any(|&it| self.release_of(it) == release)
         };
         // Only once, or it would stand in for a timer that the subject forgets to set.
@@ -97,7 +97,7 @@ impl Driver<'_> {
     pub(super) fn note_lasting_timers(&mut self) {
         for replica in self.cluster.members() {
             let release = self.release_of(replica);
-            self.network.traffic.has_timers[release] |= self.until_wake(replica).is_some();
+            self.network.traffic.has_timers[release.index()] |= self.until_wake(replica).is_some();
         }
     }
 
