@@ -2,29 +2,38 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::ArgMatches;
 
 use super::files::{is_same_file, redirected_stream};
 use super::names;
 use super::replay::files_in;
-use super::withdraw::{extent_at, is_replaceable};
+use super::withdraw::Earlier;
 use crdtkit_formats::json::Extent;
 use crdtkit_specimens::catalogue;
 
 /// The options that name an output, without their dashes.
 const OUTPUTS: [&str; 6] = ["out", "json", "junit", "html", "code", "log-protocol"];
 
-/// Each path comes with the option that names it, or with the role of an input.
-pub struct Paths {
-    outputs: Vec<(&'static str, PathBuf)>,
-    inputs: Vec<(&'static str, PathBuf)>,
-    makes_shards: bool,
-}
-
 const CHECKED: &str = "the file that --check reads";
 const REPLAYED: &str = "a trace to replay";
 const COMBINED: &str = "a report to combine";
+
+/// The outputs that are files, or will be.
+pub struct Paths(Vec<Output>);
+
+struct Output {
+    option: &'static str,
+    path: PathBuf,
+    /// What writing it would lose, as the files were at the start.
+    loss: Option<String>,
+}
+
+struct Inputs {
+    /// Each with its role.
+    files: Vec<(&'static str, PathBuf)>,
+    makes_shards: bool,
+}
 
 impl Paths {
     /// From the arguments of any subcommand. They cannot say whether it has `--shard`, since only a
@@ -34,96 +43,89 @@ impl Paths {
             let values = arguments.try_get_raw(id).ok().flatten();
             values.into_iter().flatten().map(PathBuf::from)
         };
-        let output =
-            |option: &'static str| Some((option, given(&option.replace('-', "_")).next()?));
-        let mut paths = Self {
-            outputs: OUTPUTS.into_iter().filter_map(output).collect(),
-            inputs: Vec::new(),
+        // `replay` itself complains of a folder that it cannot search.
+        let traces = given("paths").flat_map(|it| files_in(&it).unwrap_or_default());
+        let files = (given("check").map(|it| (CHECKED, it)))
+            .chain(given("known").map(|it| ("the file of known failures", it)))
+            .chain(given("reports").map(|it| (COMBINED, it)))
+            .chain(traces.map(|it| (REPLAYED, it)))
+            .collect();
+        let inputs = Inputs {
+            files,
             makes_shards,
         };
-        paths.read(CHECKED, given("check"));
-        paths.read("the file of known failures", given("known"));
-        paths.read(COMBINED, given("reports"));
-        for path in given("paths") {
-            // `replay` itself complains of a folder that it cannot search.
-            paths.read(REPLAYED, files_in(&path).unwrap_or_default());
-        }
-        paths
-    }
-
-    fn read(&mut self, role: &'static str, files: impl IntoIterator<Item = PathBuf>) {
-        self.inputs
-            .extend(files.into_iter().map(|file| (role, file)));
-    }
-
-    /// The outputs that are files, or will be.
-    fn outputs(&self) -> impl Iterator<Item = (&'static str, &Path)> {
-        let outputs = self.outputs.iter().map(|(option, path)| (*option, &**path));
-        outputs.filter(|&(_, path)| path != Path::new("-"))
+        let output = |option: &'static str| {
+            let path = given(&option.replace('-', "_")).find(|it| it != Path::new("-"))?;
+            let loss = inputs.loss(option, &path);
+            Some(Output { option, path, loss })
+        };
+        Self(OUTPUTS.into_iter().filter_map(output).collect())
     }
 
     /// Those that can be written with no loss.
     pub fn harmless_outputs(&self) -> impl Iterator<Item = (&'static str, &Path)> {
-        (self.outputs()).filter(|(option, path)| self.refuse_loss(option, path).is_ok())
+        let harmless = self.0.iter().filter(|it| it.loss.is_none());
+        harmless.map(|it| (it.option, &*it.path))
     }
 
     /// Fails if writing the outputs would lose anything.
     pub fn check(&self) -> Result<()> {
         // Outputs are appended to a stream that the command prints to, so they may share it.
-        for (option, path) in self
-            .outputs()
-            .filter(|it| redirected_stream(it.1).is_none())
-        {
-            for (other, other_path) in self.outputs() {
+        let files = (self.0.iter()).filter(|it| redirected_stream(&it.path).is_none());
+        for Output { option, path, .. } in files {
+            for other in self.0.iter().filter(|it| it.option != *option) {
                 ensure!(
-                    other == option || !is_same_file(path, other_path),
-                    "{} is named for two outputs: --{option} and --{other}",
-                    path.display()
+                    !is_same_file(path, &other.path),
+                    "{} is named for two outputs: --{option} and --{}",
+                    path.display(),
+                    other.option
                 );
             }
         }
-        self.outputs().try_for_each(|(option, path)| {
+        for Output { option, path, loss } in &self.0 {
             refuse_name(option, path)?;
-            self.refuse_loss(option, path)
-        })
-    }
-
-    fn refuse_loss(&self, option: &str, path: &Path) -> Result<()> {
-        let name = path.display();
-        for (role, input) in &self.inputs {
-            ensure!(
-                !is_same_file(path, input) || self.renews(option, path, role),
-                "--{option} {name} would overwrite {}, which is {role}",
-                input.display()
-            );
+            if let Some(loss) = loss {
+                bail!("--{option} {} would overwrite {loss}", path.display());
+            }
         }
-        if !path.is_file() || redirected_stream(path).is_some() {
-            return Ok(());
-        }
-        ensure!(
-            !self.may_need_report(option, path),
-            "--{option} {name} would overwrite the report of a run or a shard; give --{option} a file of its own"
-        );
-        // As in `replay --json traces/*.json`, where the option takes the first of them. `--code`
-        // has a message of its own, as it replaces nothing.
-        ensure!(
-            option == "code" || is_replaceable(option, path),
-            "--{option} {name} would overwrite a file that is no report of that kind; give --{option} a file of its own"
-        );
         Ok(())
+    }
+}
+
+impl Inputs {
+    fn loss(&self, option: &str, path: &Path) -> Option<String> {
+        let earlier = Earlier::at(option, path);
+        let is_lost = |(role, input): &&(&str, PathBuf)| {
+            is_same_file(path, input) && !self.renews(option, path, role, &earlier)
+        };
+        if let Some((role, input)) = self.files.iter().find(is_lost) {
+            return Some(format!("{}, which is {role}", input.display()));
+        }
+        let what = if !path.is_file() || redirected_stream(path).is_some() {
+            return None;
+        } else if self.may_need_report(option, path, &earlier) {
+            "the report of a run or a shard"
+        } else if option != "code" && !earlier.is_replaceable {
+            // As in `replay --json traces/*.json`, where the option takes the first of them.
+            // `--code` has a message of its own, as it replaces nothing.
+            "a file that is no report of that kind"
+        } else {
+            return None;
+        };
+        Some(format!("{what}; give --{option} a file of its own"))
     }
 
     /// Whether an output that is also named as an input may be written.
-    fn renews(&self, option: &str, path: &Path, role: &str) -> bool {
+    fn renews(&self, option: &str, path: &Path, role: &str, earlier: &Earlier) -> bool {
         match (option, role) {
             // The committed matrix is read first.
             ("out", CHECKED) => true,
             // The second time, a folder or a glob holds the earlier result too.
-            ("json", REPLAYED) => is_replaceable(option, path) && extent_at(path).is_none(),
+            ("json", REPLAYED) => earlier.is_replaceable && earlier.extent.is_none(),
             ("json", COMBINED) => {
                 let shard = self.combined_beside(path).next().filter(|it| it.is_shard);
                 shard.is_some_and(|shard| {
-                    extent_at(path)
+                    (earlier.extent.as_ref())
                         .is_none_or(|own| own.setup == shard.setup || shard.setup.is_null())
                 })
             }
@@ -132,13 +134,14 @@ impl Paths {
     }
 
     fn combined_beside(&self, path: &Path) -> impl Iterator<Item = Extent> {
-        let reports = self.inputs.iter().filter(|it| it.0 == COMBINED);
-        (reports.filter(|it| !is_same_file(path, &it.1))).filter_map(|it| extent_at(&it.1))
+        let reports = self.files.iter().filter(|it| it.0 == COMBINED);
+        let others = reports.filter(|it| !is_same_file(path, &it.1));
+        others.filter_map(|it| Earlier::at("json", &it.1).extent)
     }
 
     /// As in `combine --json shard-*.json`. Only shards have an earlier result to replace.
-    fn may_need_report(&self, option: &str, path: &Path) -> bool {
-        match extent_at(path) {
+    fn may_need_report(&self, option: &str, path: &Path, earlier: &Earlier) -> bool {
+        match &earlier.extent {
             None => false,
             Some(own) if own.is_shard => !(self.makes_shards && option == "json"),
             Some(_) => self.combined_beside(path).any(|it| !it.is_shard),

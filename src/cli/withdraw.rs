@@ -34,14 +34,23 @@ pub fn earlier_reports(paths: &Paths, cause: &str) {
     }
 }
 
-/// How much of a seeded run the file covers, if it is the JSON report of one.
-pub fn extent_at(path: &Path) -> Option<Extent> {
-    json::extent(&text_at(path).filter(|it| json::is_report(it))?)
+/// What an output finds at its path.
+pub struct Earlier {
+    /// Whether it is an empty file, or what this option writes.
+    pub is_replaceable: bool,
+    /// How much of a seeded run it covers, if it is the JSON report of one.
+    pub extent: Option<Extent>,
 }
 
-/// Whether the file is empty, or what this option writes.
-pub fn is_replaceable(option: &str, path: &Path) -> bool {
-    text_at(path).is_some_and(|text| text.trim().is_empty() || is_output_of(option, &text))
+impl Earlier {
+    pub fn at(option: &str, path: &Path) -> Self {
+        let text = text_at(path);
+        let is_replaceable = |text: &str| text.trim().is_empty() || is_output_of(option, text);
+        Self {
+            is_replaceable: text.as_deref().is_some_and(is_replaceable),
+            extent: (text.filter(|it| json::is_report(it))).and_then(|it| json::extent(&it)),
+        }
+    }
 }
 
 fn is_output_of(option: &str, text: &str) -> bool {

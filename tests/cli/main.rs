@@ -19,6 +19,8 @@ mod gate;
 mod known;
 #[cfg(unix)]
 mod matrix;
+#[cfg(unix)]
+mod messages;
 mod mixed;
 mod mutants;
 mod options;
