@@ -15,6 +15,7 @@ use crdtkit_harness::interrupt::Watch;
 use crdtkit_harness::report::matrix::summary;
 use crdtkit_harness::report::render::{printable, text};
 use crdtkit_harness::report::{Failure, Report, Status};
+use crdtkit_harness::subject::SubjectError;
 
 const LARGEST_EVIDENCE_MIB: u64 = 16;
 
@@ -114,6 +115,10 @@ impl Output {
     pub fn deliver_with(&self, report: &Report, counts: Option<&Measurements>) -> Result<Status> {
         if let Some(cause) = last_words::refusal() {
             bail!("at its end, the adapter says: {cause}");
+        }
+        // Any other verdict says more.
+        if let Some(cause) = last_words::failure().filter(|_| report.verdict() == Status::Pass) {
+            bail!(SubjectError::Unusable(cause.into()));
         }
         // A partial matrix must not replace committed evidence, nor be compared with it.
         let is_partial = self.watch.is_raised();

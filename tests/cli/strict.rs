@@ -351,6 +351,18 @@ fn a_fatal_error_after_the_last_request_counts() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn an_adapter_that_fails_at_its_end_is_no_pass() {
+    let folder = Folder::new();
+    folder.write("mock.sh", "crdtkit serve $1; echo leaked >&2; exit $2");
+    let line = |words| format!("diff --seeds 0 --ops 4 --adapter 'sh mock.sh {words}'");
+    let refusal = folder.run(&line("ORSet 66"), 2);
+    refusal.complains("66").complains("\n  stderr:  leaked");
+    folder.run(&line("ORSet 0"), 0);
+    folder.run(&line("ORSetNoOpMerge 66"), 1);
+}
+
 #[test]
 fn a_promise_with_nothing_to_hold_is_refused() {
     let sync = r#""sync":{"link":"datagram","saves-within":0}"#;

@@ -9,11 +9,12 @@ mod system;
 
 use std::collections::VecDeque;
 use std::io;
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use process_wrap::std::ChildWrapper;
 
+use crate::last_words;
 use crate::transport::{NoLine, POLL_INTERVAL, Transport, is_too_long, let_replies_gather};
 use crdtkit_harness::history::find_error_line;
 use crdtkit_harness::interrupt::Watch;
@@ -75,6 +76,16 @@ impl Process {
     /// Its children may still be running.
     fn has_exited(&mut self) -> bool {
         !matches!(self.child.inner_mut().try_wait(), Ok(None))
+    }
+
+    /// Closes its input, gives it time to exit, and kills what is left. Returns how it exited, if
+    /// it did so by itself.
+    fn stop(&mut self) -> Option<ExitStatus> {
+        self.pipes.stdin = None;
+        self.read_stderr_until(TIME_TO_EXIT, Self::has_exited);
+        let status = self.child.inner_mut().try_wait().ok().flatten();
+        self.kill();
+        status
     }
 
     fn read_stderr_until(&mut self, limit: Duration, is_done: fn(&mut Self) -> bool) {
@@ -202,11 +213,8 @@ impl Transport for Process {
         lines
     }
 
-    /// Closes its input, gives it time to exit, and kills what is left.
     fn end(&mut self) -> String {
-        self.pipes.stdin = None;
-        self.read_stderr_until(TIME_TO_EXIT, Self::has_exited);
-        self.kill();
+        self.stop();
         let status = self.child.wait();
         status.map_or_else(|error| error.to_string(), |status| status.to_string())
     }
@@ -226,7 +234,11 @@ impl Transport for Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.end();
-        crate::last_words::hear(&self.unasked);
+        // Half a request would make any adapter fail.
+        let is_sound = self.is_running && self.unsent.is_empty();
+        if let Some(status) = self.stop().filter(|it| is_sound && !it.success()) {
+            last_words::note_failure(status, &self.stderr_tail());
+        }
+        last_words::hear(&self.unasked);
     }
 }
