@@ -233,6 +233,26 @@ fn crash_points_that_never_fire_are_no_pass() {
 }
 
 #[test]
+fn only_a_crash_that_came_or_a_link_that_was_up_accounts_for_a_skipped_step() {
+    let arguments = [
+        "{}",
+        "if op == 'hello': reply['features'].append('crash-points')",
+    ];
+    let link = r#"{"link-up":{"replica":"r01","peer":"r02"}}"#;
+    let arm = r#"{"arm":{"replica":"r03","writes":9}}"#;
+    for (step, replica, code) in [
+        (r#"{"link-down":{"replica":"r01","peer":"@"}}"#, "r03", 3),
+        (r#"{"link-down":{"replica":"r01","peer":"@"}}"#, "r02", 0),
+        (r#"{"receive":{"from":"@","to":"r01"}}"#, "r03", 3),
+        (r#"{"receive":{"from":"@","to":"r01"}}"#, "r02", 0),
+    ] {
+        let step = step.replace('@', replica);
+        let steps = format!(r#"{link},{arm},{step},{{"settle":{{}}}}"#);
+        replay(&steps, &arguments, code);
+    }
+}
+
+#[test]
 fn a_declined_update_cannot_be_told_as_saved() {
     let change = "if op == 'hello': reply.update(spec='custom', updates=[{'action': 'a', 'element': 'a'}], features=['sync', 'clock', 'app'])
 if op == 'update': reply.update(declined=True, told=[{'serial': request['serial'], 'outcome': 'accepted'}])";

@@ -12,8 +12,9 @@ const MOST_KEYS_TRIED: usize = 64;
 /// The first step that was skipped, by its number, and why. Not one that a mend may account for.
 pub fn dead_step(schedule: &Schedule, history: &History) -> Option<(usize, &'static str)> {
     // What the subject may have done otherwise since the trace was written.
-    let (mut has_declined, mut may_have_crashed, mut lacks_mail) = (false, false, false);
-    let mut has_had_link = false;
+    let (mut has_declined, mut is_armed, mut lacks_mail) = (false, false, false);
+    let (mut links, mut has_had_all_links) = (BTreeSet::new(), false);
+    let first_crash = history.traffic.iter().flat_map(|it| &it.crashes).next();
     for (index, (step, happening)) in schedule.steps.iter().zip(&history.happenings).enumerate() {
         let why = if let Happening::Skipped(why) = happening {
             Some(why)
@@ -24,18 +25,26 @@ pub fn dead_step(schedule: &Schedule, history: &History) -> Option<(usize, &'sta
         let needs_updates = step.update().is_some()
             || (schedule.cluster.is_none()
                 && !matches!(step, Step::Deliver { .. } | Step::Merge { .. }));
+        let ends: BTreeSet<_> = step.replicas().collect();
+        let has_had_link = has_had_all_links || links.iter().any(|it| ends.is_subset(it));
+        let needs_crash =
+            step.update().is_some() || matches!(step, Step::Cursor { .. } | Step::Locate { .. });
         let is_excused = (is_mail && has_had_link)
-            || may_have_crashed
+            || first_crash.is_some_and(|it| it.step <= index)
+            || (needs_crash && is_armed)
             || (needs_updates && (has_declined || lacks_mail));
         if let Some(why) = why.filter(|_| !is_excused) {
             return Some((index + 1, why));
         }
         has_declined |= *happening == Happening::Declined;
-        may_have_crashed |= matches!(step, Step::Arm { .. });
+        is_armed |= matches!(step, Step::Arm { .. });
         lacks_mail |= is_mail && why.is_some();
-        let mut parts = step.first_round().iter();
-        has_had_link |=
-            parts.any(|it| matches!(it, Step::LinkUp { .. } | Step::Heal {} | Step::Settle {}));
+        for part in step.first_round() {
+            has_had_all_links |= matches!(part, Step::Heal {} | Step::Settle {});
+            if let Step::LinkUp { replica, peer } = *part {
+                links.insert(BTreeSet::from([replica, peer]));
+            }
+        }
     }
     None
 }
