@@ -9,9 +9,7 @@ use clap::Args;
 
 use crdtkit_harness::campaign::suite::Suite;
 use crdtkit_harness::known::Known;
-use crdtkit_harness::regressions::{Regressions, Replayed};
-
-const USUAL_ROOT: &str = "crdtkit-regressions";
+use crdtkit_harness::regressions::{Regressions, Replayed, USUAL_ROOT};
 
 const REPOSITORIES: [&str; 2] = [".git", ".hg"];
 

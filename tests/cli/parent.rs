@@ -207,6 +207,19 @@ fn a_trace_that_no_subject_could_run_is_not_taken_for_that_of_another() {
 }
 
 #[test]
+fn a_missing_root_is_refused_if_the_traces_lie_anywhere_else() {
+    let folder = Folder::new();
+    folder.write(".git", "");
+    gate(&folder, "PNCounter", "--regressions tests/fresh", 0);
+    gate(&folder, BROKEN, "--regressions old/bugs", 1);
+    for root in ["tests/fresh", "/absent/bugs"] {
+        let refusal = gate(&folder, "PNCounter", &format!("--regressions {root}"), 2);
+        assert!(refusal.contains("did you mean `old"), "{refusal}");
+    }
+    gate(&folder, "PNCounter", "--regressions crdtkit-regressions", 0);
+}
+
+#[test]
 fn a_test_finds_the_traces_that_it_saved_from_another_folder() {
     let folder = Folder::new();
     fs::create_dir(folder.path("tests")).unwrap();

@@ -409,3 +409,33 @@ fn another_packages_subject_of_one_name_is_no_obstacle() {
     let beside = folder.command(line).current_dir(folder.path("b")).output();
     assert_eq!(beside.unwrap().status.code(), Some(0));
 }
+
+#[test]
+fn a_misspelt_root_counts_beside_the_right_one() {
+    let folder = Folder::new();
+    for root in ["crdtkit-regressions", "crdtkit_regressions"] {
+        std::fs::create_dir_all(folder.path(&format!("{root}/ORSet"))).unwrap();
+    }
+    folder.write(
+        "crdtkit_regressions/ORSet/t.json",
+        trace("ORSet", &[EXPECT]),
+    );
+    let line = "diff --adapter 'crdtkit serve ORSet' --seeds 0 --ops 4";
+    folder.run(&format!("{line} --regressions crdtkit-regressions"), 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_trace_is_left_to_a_class_of_the_same_file_only_while_that_is_there() {
+    let folder = Folder::new();
+    std::fs::create_dir_all(folder.path("kept/Tags")).unwrap();
+    folder.write(".git", "");
+    let owned = trace("Tags", &[&add("a")]).replacen('{', r#"{"owner":"a.py:Tags","#, 1);
+    folder.write("kept/Tags/t.json", owned);
+    let line = "diff --adapter 'crdtkit serve PNCounter' --seeds 0 --ops 4 --regressions kept";
+    let line = format!("{line} --owner '{}:Likes'", folder.path("a.py").display());
+    folder.write("a.py", "class Tags: ...\nclass Likes: ...");
+    folder.run(&line, 0);
+    folder.write("a.py", "class Likes: ...");
+    folder.run(&line, 2).complains("mend or delete it");
+}

@@ -12,7 +12,7 @@ use crate::campaign::Campaign;
 use crate::campaign::measurements::{Measurements, Scope};
 use crate::campaign::suite::{Body, Role, Suite, Variant};
 use crate::known::{Entry, Known};
-use crate::regressions::{Regressions, Replayed};
+use crate::regressions::{Regressions, Replayed, USUAL_ROOT};
 use crate::report::render::{printable, text};
 use crate::report::{Commands, Report, Status, matrix};
 use crate::schedule::{Seeds, Workload};
@@ -73,7 +73,7 @@ impl Gate {
         let owner = std::any::type_name::<T>();
         // Cargo sets this while it tests a crate. A test that was built earlier may be run without.
         let folder = std::env::var_os("CARGO_MANIFEST_DIR");
-        let root = PathBuf::from(folder.clone().unwrap_or_default()).join("crdtkit-regressions");
+        let root = PathBuf::from(folder.clone().unwrap_or_default()).join(USUAL_ROOT);
         let root = Some(root).filter(|it| folder.is_some() || it.is_dir());
         Self {
             regressions: root.map(|root| Regressions::below(&root, &suite, Some(owner.into()))),

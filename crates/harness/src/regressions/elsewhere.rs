@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Regressions, first_name, fit, folder_name, suffix};
+use super::{Found, Regressions, USUAL_ROOT, first_name, fit, folder_name, found, suffix};
 use crate::campaign::suite::Suite;
 use crate::names::is_slip_for;
 use crate::saved::{read_text, read_trace, trace_files};
@@ -31,31 +31,34 @@ impl Regressions {
 
     /// The subject's own traces that a run with this root has saved from a folder further down, and
     /// a warning for each that does not fit. That may be for another package's subject of this name.
-    pub(super) fn strays(&self, suite: &Suite) -> Result<(Vec<PathBuf>, Vec<String>), String> {
+    pub(super) fn strays(
+        &self,
+        suite: &Suite,
+        namesakes: &[PathBuf],
+    ) -> Result<(Vec<Found>, Vec<String>), String> {
         let (mut strays, mut warnings) = (Vec::new(), Vec::new());
         let root = self.roots.first().filter(|it| it.exists());
         let root = root.and_then(|it| as_relative(it));
-        let is_twin =
-            |it: &PathBuf| root.iter().any(|root| it.ends_with(root)) && !self.is_root(it);
-        for twin in self.namesakes().filter(is_twin) {
-            let folders = Self::below(&twin, suite, None).folders;
-            for file in trace_files(&twin)? {
-                let is_in_its_folder = folders.iter().any(|it| file.starts_with(it));
-                let text = read_text(&file, TraceFile::LARGEST_MIB).unwrap_or_default();
-                match read_trace(&file) {
-                    Ok(trace) if is_in_its_folder || self.is_of(&trace, suite) => {
-                        match fit(&trace, suite) {
-                            Ok(()) => strays.push(file),
-                            Err(cause) => {
-                                warnings.push(format!("{} is not run: {cause}", file.display()))
-                            }
-                        }
-                    }
-                    // Loading it gives the error. Other tools have folders of such names too.
-                    Err(_) if is_in_its_folder || text.contains("crdtkit-trace") => {
-                        strays.push(file)
-                    }
-                    _ => {}
+        // One of this very name counts only in a like place.
+        let is_twin = |it: &&PathBuf| {
+            (root.iter()).any(|root| it.ends_with(root) || it.file_name() != root.file_name())
+        };
+        for twin in namesakes.iter().filter(is_twin) {
+            let folders = Self::below(twin, suite, None).folders;
+            for (file, trace) in trace_files(twin)?.into_iter().map(found) {
+                let is_own = folders.iter().any(|it| file.starts_with(it))
+                    || match &trace {
+                        Ok(trace) => self.is_of(trace, suite),
+                        // Other tools have folders of such names too.
+                        Err(_) => read_text(&file, TraceFile::LARGEST_MIB)
+                            .is_ok_and(|text| text.contains("crdtkit-trace")),
+                    };
+                if !is_own {
+                    continue;
+                }
+                match trace.as_ref().ok().and_then(|it| fit(it, suite).err()) {
+                    Some(cause) => warnings.push(format!("{} is not run: {cause}", file.display())),
+                    None => strays.push((file, trace)),
                 }
             }
         }
@@ -73,7 +76,11 @@ impl Regressions {
     }
 
     /// For a run that has found no trace of the subject's own.
-    pub(super) fn refuse_slip_in_path(&self, suite: &Suite) -> Result<(), String> {
+    pub(super) fn refuse_slip_in_path(
+        &self,
+        suite: &Suite,
+        namesakes: &[PathBuf],
+    ) -> Result<(), String> {
         if self.folders.iter().any(|it| it.exists()) {
             return Ok(());
         }
@@ -81,7 +88,7 @@ impl Regressions {
         let is_pattern = |path: &Path| path.to_string_lossy().contains('*') && !path.exists();
         let base = named.ancestors().find(|it| !is_pattern(it));
         let base = base.filter(|&it| it != named).map(PathBuf::from);
-        (base.or_else(|| self.meant_by(named, suite))).map_or(Ok(()), |meant| {
+        (base.or_else(|| self.meant_by(suite, namesakes))).map_or(Ok(()), |meant| {
             let missing = if named.exists() {
                 &self.folders[0]
             } else {
@@ -95,7 +102,8 @@ impl Regressions {
     }
 
     /// A folder nearby that has traces for the subject, and that this run does not replay.
-    fn meant_by(&self, named: &Path, suite: &Suite) -> Option<PathBuf> {
+    fn meant_by(&self, suite: &Suite, namesakes: &[PathBuf]) -> Option<PathBuf> {
+        let named = self.named();
         let holds = |folder: &Path, is_sign: &dyn Fn(&TraceFile) -> bool| {
             let files = folder.is_dir().then(|| trace_files(folder).ok()).flatten();
             (files.iter().flatten()).any(|file| read_trace(file).is_ok_and(|it| is_sign(&it)))
@@ -117,33 +125,72 @@ impl Regressions {
             let has_own = own_folders.iter().any(|it| holds(&other.join(it), &is_own));
             (has_own || (is_slip && holds(other, &would_run))) && !self.is_root(other)
         });
-        nearby.or_else(|| {
-            self.namesakes()
-                .find(|it| holds(it, &is_own) && !self.is_root(it))
+        let is_meant = |it: &&PathBuf| {
+            holds(it, &is_own) || (it.file_name() != named.file_name() && holds(it, &would_run))
+        };
+        (nearby.or_else(|| namesakes.iter().find(is_meant).cloned())).or_else(|| {
+            let folder = self.with_own_trace(suite)?;
+            let is_below_root = own_folders.iter().any(|it| folder.ends_with(it));
+            let root = folder
+                .parent()
+                .filter(|_| is_below_root && !self.roots.is_empty());
+            Some(root.unwrap_or(&folder).into())
         })
     }
 
-    /// The folders below the working directory, in its repository, that are named as the root is, or nearly.
-    fn namesakes(&self) -> impl Iterator<Item = PathBuf> {
-        let name = |entry: &DirEntry| entry.file_name().to_string_lossy().into_owned();
-        let is_searched = move |entry: &DirEntry| {
-            let is_source = !name(entry).starts_with('.') && !NO_SOURCES.contains(&&*name(entry));
-            entry.depth() == 0
-                || (entry.file_type().is_dir() && is_source && !entry.path().join(".git").exists())
+    /// Any folder of the project with a trace of the subject's, if the user has named a missing root.
+    fn with_own_trace(&self, suite: &Suite) -> Option<PathBuf> {
+        let (named, here) = (self.named(), std::env::current_dir().ok()?);
+        let top = self.project.as_deref().unwrap_or(&here);
+        let is_temporary = named.is_absolute()
+            && !named.starts_with(top)
+            && (named.ancestors()).any(|it| it.exists() && it.parent().is_some());
+        if named.exists() || is_temporary || as_relative(named) == Some(USUAL_ROOT.into()) {
+            return None;
+        }
+        // Those in `crdtkit-traces` are never replayed unasked.
+        let folders = source_folders(top).filter(|it| !it.ends_with("crdtkit-traces"));
+        let has_own = |folder: &PathBuf| {
+            let files = folder.read_dir().into_iter().flatten().flatten();
+            let mut files = files.map(|it| it.path()).filter(|it| is_json_file(it));
+            files.any(|file| read_trace(&file).is_ok_and(|it| self.is_of(&it, suite)))
         };
-        let last = self
-            .named()
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy();
-        let start = as_relative(self.named()).map(|_| ".");
-        let walks =
-            (start.into_iter()).map(|it| WalkDir::new(it).max_depth(DEEPEST).sort_by_file_name());
-        let folders = walks.flat_map(move |it| it.into_iter().filter_entry(is_searched).flatten());
-        (folders.skip(1).take(MOST_FOLDERS))
-            .filter(move |it| name(it) == last || is_slip_for(&last, &name(it)))
-            .map(|it| it.path().iter().skip(1).collect())
+        let folder =
+            (folders.filter(has_own)).find(|it| !it.ancestors().any(|it| self.is_root(it)))?;
+        Some(folder.strip_prefix(here).unwrap_or(&folder).into())
     }
+
+    /// The other folders below the working directory, in its repository, that are named as the root
+    /// is, or nearly.
+    pub(super) fn namesakes(&self) -> Vec<PathBuf> {
+        let Some(last) = as_relative(self.named()).and(self.named().file_name()) else {
+            return Vec::new();
+        };
+        let is_alike = |folder: &PathBuf| {
+            let name = folder.file_name().unwrap_or_default();
+            name == last || is_slip_for(&last.to_string_lossy(), &name.to_string_lossy())
+        };
+        let folders = source_folders(".".as_ref()).filter(is_alike);
+        let folders = folders.map(|it| it.iter().skip(1).collect::<PathBuf>());
+        folders.filter(|it| !self.is_root(it)).collect()
+    }
+}
+
+/// Those below `top` that belong to its repository, and hold no build products.
+fn source_folders(top: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let is_searched = |entry: &DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        let is_source = !name.starts_with('.') && !NO_SOURCES.contains(&&*name);
+        entry.depth() == 0
+            || (entry.file_type().is_dir() && is_source && !entry.path().join(".git").exists())
+    };
+    let walk = WalkDir::new(top).max_depth(DEEPEST).sort_by_file_name();
+    let folders = walk.into_iter().filter_entry(is_searched).flatten();
+    folders.skip(1).take(MOST_FOLDERS).map(DirEntry::into_path)
+}
+
+fn is_json_file(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it == "json") && path.is_file()
 }
 
 /// What a run from another folder would be given. `None` for a root elsewhere, such as a temporary one.

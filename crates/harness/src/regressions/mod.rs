@@ -6,6 +6,7 @@
 mod elsewhere;
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::mem::take;
 use std::path::{Path, PathBuf};
 
@@ -18,6 +19,7 @@ use crate::saved::{check_fit, fnv1a, has_other_format, read_trace, save_trace, s
 use crate::schedule::{Origin, TraceFile};
 use crate::subject::SubjectError;
 
+pub const USUAL_ROOT: &str = "crdtkit-regressions";
 pub const TITLE: &str = "crdtkit regressions: a saved trace does not pass, so no seed was run";
 
 #[derive(Clone)]
@@ -94,17 +96,19 @@ impl Regressions {
 
     pub fn load(&self, suite: &Suite) -> Result<Saved, String> {
         let (mut saved, mut foreign) = (Saved::default(), Vec::new());
-        let strays;
-        (strays, saved.left_out) = self.strays(suite)?;
-        for path in self.files()?.into_iter().chain(strays) {
+        let namesakes = self.namesakes();
+        let (strays, misfits) = self.strays(suite, &namesakes)?;
+        saved.left_out = misfits;
+        for (path, trace) in self.files()?.into_iter().map(found).chain(strays) {
             // A broken trace may be of any subject, so it is an error wherever it lies.
-            let mut trace = match read_trace(&path) {
+            let mut trace = match trace {
                 Ok(trace) => trace,
                 Err(_) if has_other_format(&path) => continue,
                 Err(cause) => return Err(format!("{cause}; mend it, or move it elsewhere")),
             };
-            let is_own =
-                trace.subject == suite.name || self.folders.iter().any(|it| path.starts_with(it));
+            let is_own = trace.subject == suite.name
+                || self.folders.iter().any(|it| path.starts_with(it))
+                || trace.owner.as_ref().is_some_and(|it| self.was_named(it));
             if trace.schedule().sides.are_processes()
                 && (suite.profile.is_mixed || !suite.profile.can_start_processes)
             {
@@ -161,7 +165,7 @@ impl Regressions {
             form.map_err(|cause| format!("{file}: {cause}; mend or delete it"))?;
         }
         if saved.traces.is_empty() {
-            self.refuse_slip_in_path(suite)?;
+            self.refuse_slip_in_path(suite, &namesakes)?;
         }
         saved.own = saved.traces.len();
         saved.traces.extend(foreign);
@@ -195,11 +199,29 @@ impl Regressions {
 
     /// An owner whose file is gone may be this one, before the file was renamed.
     fn is_other(&self, owner: &str) -> bool {
-        // The path of a Rust type names no file.
-        let source = owner.rsplit_once(':').filter(|_| !owner.contains("::"));
-        let source = self.project.as_ref().zip(source);
         self.owner.as_deref() != Some(owner)
-            && source.is_none_or(|(project, (file, _))| project.join(file).exists())
+            && self.source(owner).is_none_or(|(file, _)| file.exists())
+            && !self.was_named(owner)
+    }
+
+    /// Whether the file of both owners defines this one's class, and no longer mentions the other.
+    fn was_named(&self, owner: &str) -> bool {
+        let ours = self.owner.as_deref().and_then(|it| self.source(it));
+        let Some(((file, name), (other_file, other))) = ours.zip(self.source(owner)) else {
+            return false;
+        };
+        let text = (file == other_file && name != other).then(|| fs::read_to_string(file));
+        text.and_then(Result::ok).is_some_and(|text| {
+            let words = || text.split(|it: char| !it.is_alphanumeric() && it != '_');
+            words().zip(words().skip(1)).any(|it| it == ("class", name))
+                && words().all(|it| it != other)
+        })
+    }
+
+    /// The file and the class of an owner of the form `FILE:NAME`. The path of a Rust type has none.
+    fn source<'a>(&self, owner: &'a str) -> Option<(PathBuf, &'a str)> {
+        let (file, name) = owner.rsplit_once(':').filter(|_| !owner.contains("::"))?;
+        Some((self.project.as_ref()?.join(file), name.rsplit('.').next()?))
     }
 }
 
@@ -273,8 +295,6 @@ impl Replayed {
             report.failures.extend(self.report.failures);
             report.doubts.extend(self.report.doubts);
         }
-        let news = self.report.warnings.into_iter();
-        (report.warnings).extend(news.filter(|it| !self.tally.warnings.contains(it)));
         for known in self.report.known {
             // The first fact names the entry.
             if report
@@ -298,6 +318,14 @@ impl Commands for Regressions {
             Err(cause) => cause,
         })
     }
+}
+
+/// A file, and what came of reading it.
+type Found = (PathBuf, Result<TraceFile, String>);
+
+fn found(file: PathBuf) -> Found {
+    let trace = read_trace(&file);
+    (file, trace)
 }
 
 fn fit(trace: &TraceFile, suite: &Suite) -> Result<(), String> {
