@@ -80,8 +80,39 @@ def test_an_error_in_a_task_is_not_passed_over():
 
     with pytest.raises(CheckFailed, match="AssertionError: mine"):
         check(with_task(AssertionError("mine")), seeds="0", regressions=None)
-    with pytest.warns(UserWarning, match="nothing caught KeyError"):
-        check(with_task(KeyError("seria")), seeds="0", flags=["--ops=4", "--faults=none"])
+    with pytest.raises(CheckFailed, match="KeyError: 'seria'"):
+        check(with_task(KeyError("seria")), seeds="0", regressions=None)
+    with pytest.warns(UserWarning, match="nothing caught BrokenPipeError"):
+        check(with_task(BrokenPipeError()), seeds="0", flags=["--ops=4", "--faults=none"])
+
+
+def test_a_mistake_counts_in_a_callback_but_not_in_a_task_whose_error_is_handled():
+    async def fails():
+        raise KeyError("absent")
+
+    class Careless(PushAndPull):
+        def update(self, update):
+            super().update(update)
+            asyncio.get_running_loop().call_soon(lambda: self.flsuh())
+
+    class Careful(PushAndPull):
+        async def update(self, update):
+            super().update(update)
+            await asyncio.gather(fails(), return_exceptions=True)
+
+    with pytest.raises(CheckFailed, match=r"AttributeError: .*flsuh"):
+        check(Careless, seeds="0", regressions=None)
+    check(Careful, seeds="0", regressions=None, flags=["--ops=4", "--faults=none"])
+
+
+def test_a_server_may_give_its_task():
+    class T(PushAndPull):
+        @staticmethod
+        async def server(host):
+            await PushAndPull.server(host)
+            return asyncio.create_task(asyncio.Event().wait())
+
+    check(T, seeds="0", regressions=None, flags=["--ops=4", "--faults=none"])
 
 
 def test_a_failed_assert_counts_even_if_a_library_only_logs_it():

@@ -170,6 +170,8 @@ class _Handling:
         try:
             await self.stack.jitter()
             await app(scope, self._receive, self._send)
+        except Exception as error:  # A real server only logs it, and the client may try again.
+            self.stack.loop.call_exception_handler({"exception": error})
         finally:
             if not self.has_sent:
                 await self._send({"type": "http.response.start", "status": 500})

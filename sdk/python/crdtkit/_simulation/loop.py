@@ -18,13 +18,17 @@ if TYPE_CHECKING:
 
 ROUNDS_OF_CANCELLING = 8
 PASSES_OF_A_ROUND = 50
+# A lost connection may end a task of a sound stack, but not with one of these.
+MISTAKES = (NameError, AttributeError, TypeError, LookupError, ImportError, NotImplementedError)
 
 
 class _Numbered:
     """Hashed by number, so that a set of them iterates alike in every run."""
 
+    __slots__ = ()  # Its `__dict__` would hide that of a native future, and break `dir`.
+
     def __init__(self, *args: Any, loop: "Loop", **kwargs: Any) -> None:
-        self.number = next(loop.numbers)
+        self.number = next(loop.numbers)  # type: ignore[misc]
         super().__init__(*args, loop=loop, **kwargs)  # type: ignore[call-arg]
 
     def __hash__(self) -> int:
@@ -78,6 +82,9 @@ class Loop:
         while self._run_pass():
             if self.fatal:
                 break
+        for task in self.failed_tasks:
+            if task._log_traceback and isinstance(task._exception, MISTAKES):  # Nobody has asked.
+                self.fatal = self.fatal or task._exception
         if self.fatal:
             raise self.fatal
 
@@ -190,7 +197,11 @@ class Loop:
             self.default_exception_handler(context)
 
     def default_exception_handler(self, context: dict[str, Any]) -> None:
-        self.stack.on_uncaught(context.get("exception") or RuntimeError(context["message"]))
+        error = context.get("exception") or RuntimeError(context["message"])
+        # Only a callback's, as that of a future comes when the garbage collector pleases.
+        if "handle" in context and isinstance(error, MISTAKES):
+            self.fatal = self.fatal or error
+        self.stack.on_uncaught(error)
 
     def get_exception_handler(self) -> Any:
         return self.exception_handler
