@@ -142,7 +142,7 @@ function refuseBypassedDeltaMethod(Type, replica) {
   if (has(replica, "mergeDelta") || has(replica, "receive")) return;
   const [classes, functions] = [lineage(Type), functionsOf(lineage(replica))];
   for (const [name, method] of functions.filter(([name]) => has(replica, name) && replica[name] !== replica.merge)) {
-    const callers = isSlipFor(name, "mergeDelta") ? ["merge"] : DELTA_SYNONYMS.test(name) && METHODS;
+    const callers = isSlipFor(name, "mergeDelta") ? ["merge", "joinDeltas"] : DELTA_SYNONYMS.test(name) && METHODS;
     if (callers && !new Usage(classes, functions, callers).reaches(name, method)) {
       throw new Refusal(`${Type.name}.${name} would never run on a delta that arrives: did you mean \`mergeDelta\`? If not, name it \`_${name}\``);
     }

@@ -469,6 +469,11 @@ test("a method that is named for deltas must be on their way", async () => {
     await assert.rejects(check(Type, OPTIONS), { exitCode: 2, message: /did you mean `mergeDelta`/ });
   }
   await check(class extends Slip { merge(/** @type {any} */ state) { this.mergeDeltas(state); } }, OPTIONS);
+  class Joining extends Deltas {
+    joinDeltas(/** @type {string[][]} */ deltas) { return this.mergeDeltas(deltas); }
+    mergeDeltas(/** @type {string[][]} */ deltas) { return deltas.flat(); }
+  }
+  await check(Joining, OPTIONS);
 });
 
 test("data and helpers of the class's own are left alone", async () => {

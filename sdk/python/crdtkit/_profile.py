@@ -136,7 +136,8 @@ def _refuse_bypassed_delta_method(cls: type, called: set[str]) -> None:
         is_public = is_meant and not name.startswith("_") and has(cls, name)
         if not is_public or getattr(cls, name) is getattr(cls, "merge", None):
             continue
-        if not {name, "getattr"} & helpers(cls, {"merge"} if is_slip else called):
+        callers = {"merge", "join_deltas"} if is_slip else called
+        if name not in helpers(cls, callers) and "getattr" not in helpers(cls, {"merge"}):
             raise TypeError(
                 f"{cls.__name__}.{name} would never run on a delta that arrives: "
                 f"did you mean `merge_delta`? If not, name it `_{name}`"

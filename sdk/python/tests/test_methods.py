@@ -307,7 +307,9 @@ class Slip(Counter):
 
 
 def test_a_method_that_is_named_for_deltas_must_be_on_their_way():
-    for cls in (Slip, with_members(Counter, merge_delta=None, apply_delta=lambda *_: None)):
+    synonym = with_members(Counter, merge_delta=None, apply_delta=lambda *_: None)
+    by_name = with_members(synonym, update=lambda self, it: getattr(self, it["action"])(it))
+    for cls in (Slip, synonym, by_name):
         with pytest.raises(TypeError, match="did you mean `merge_delta`"):
             check(cls, **SMALL)
 
@@ -316,6 +318,26 @@ def test_a_method_that_is_named_for_deltas_must_be_on_their_way():
 
     cls = with_members(Slip, merge=merge)
     check(cls, seeds="0", flags=["--ops=5", "--faults=none"])
+
+
+def test_a_helper_that_joins_deltas_may_be_named_so():
+    class Joining(Plain):
+        profile = Profile(spec="g-counter", features=["delta"])
+
+        def update(self, update):
+            super().update(update)
+            return {"delta": self.save()}
+
+        def join_deltas(self, deltas):
+            return self.merge_deltas(deltas)
+
+        def merge_deltas(self, deltas):
+            joined = Plain("r99")
+            for delta in deltas:
+                joined.merge(delta)
+            return joined.save()
+
+    check(Joining, seeds="0", flags=["--ops=5", "--faults=none"])
 
 
 def test_helpers_and_a_decorator_that_awaits_are_left_alone():
