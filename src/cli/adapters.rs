@@ -4,14 +4,14 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 
 use super::common_ground;
 use super::files::redirected_stream;
 use super::terminal;
 use super::units::duration;
-use super::words::{Syntax, option, quote};
+use super::words::{Syntax, is_shell_operator, option, quote};
 use crdtkit_adapter::{Adapter, Launcher, Log, Program};
 use crdtkit_harness::campaign::suite::Suite;
 use crdtkit_harness::schedule::Origin;
@@ -133,6 +133,10 @@ impl AdapterArgs {
             !sets_variable,
             "no shell runs the adapter; to set a variable, write `env {command}`"
         );
+        if let Some(operator) = words.iter().find(|it| is_shell_operator(it)) {
+            let script = quote(command);
+            bail!("no shell runs the adapter; for `{operator}`, write `sh -c {script}`");
+        }
         let launcher = Arc::new(Launcher {
             program: if command == "-" {
                 Program::Parent

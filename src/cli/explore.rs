@@ -106,12 +106,14 @@ pub fn explore(args: ExploreArgs) -> Result<Status> {
     let stated = bounds_of(&suites[0]);
     let mut exploration = Exploration::new(stated, args.running(stated), advice);
     let (mut proposed, mut near_misses) = (Vec::new(), Vec::new());
+    // One command line serves all the built-in types.
+    let is_one_of_many = suites.len() > 1;
     for mut suite in suites {
         suite.profile.skip(&excuses.skipped);
         let mut bounds = bounds_of(&suite);
         if !suite.profile.has_deltas() {
             ensure!(
-                args.deltas == 0 || suite.origin == Origin::BuiltIn,
+                args.deltas == 0 || is_one_of_many,
                 "--deltas needs a feature for deltas, which {} does not declare",
                 suite.name
             );
@@ -140,7 +142,7 @@ pub fn explore(args: ExploreArgs) -> Result<Status> {
         };
         ensure!(
             args.elements <= ELEMENTS
-                || suite.origin == Origin::BuiltIn
+                || is_one_of_many
                 || !bounds.give_same_updates(usual, profile),
             "--elements {elements} does nothing for {name}"
         );

@@ -22,6 +22,11 @@ pub fn file_argument(path: &Path) -> String {
     quote(&folder.join(path).to_string_lossy())
 }
 
+/// With no shell, the program would get it as an argument, and most likely pass over it.
+pub fn is_shell_operator(word: &str) -> bool {
+    ["&&", "||", "|", ";", ">", ">>", "<"].contains(&word) || word.starts_with("2>")
+}
+
 #[derive(Clone, Copy)]
 pub enum Syntax {
     Posix,

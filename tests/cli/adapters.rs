@@ -186,6 +186,7 @@ fn what_is_not_the_protocol_is_quoted() {
     let bare = folder.run("run --adapter adapter.js", 2);
     bare.complains("put its interpreter first");
     run("run --adapter 'X=1 mock'", 2).complains("write `env X=1 mock`");
+    run("run --adapter 'crdtkit serve ORSet && mock'", 2).complains("for `&&`, write `sh -c ");
     run("run --adapter \"a 'b\"", 2).complains("unclosed quote");
     let forever = |line: &str| format!("{HELLO}; while read line; do echo '{line}'; done");
     for (script, said, expected) in [

@@ -62,6 +62,7 @@ fn an_option_that_the_run_would_not_use_is_refused() {
         2,
     )
     .complains("does nothing");
+    run("explore LWWRegister --elements 9", 2).complains("does nothing");
     run("run --seeds 0..1000 --duration 1s", 2).complains("that one alone");
     run("run --adapter x --log-protocol -", 2).complains("takes a file");
     let mutants = "mutants ORSetNoOpMerge ORSetDropsForeignTombstones --type PNCounter";
