@@ -151,6 +151,28 @@ impl Instance {
         }
     }
 
+    /// A variant that changes a path which this store and these pushers never take, and what it needs.
+    pub fn idle_variant(&self) -> Option<(Variant, &'static str)> {
+        use Variant::{GateNoAny, HeadFirst, LeaseCheck, NoGate, NoHeadGuard, Unguarded};
+        let is_forced = |push: &Push| push.condition == Condition::Any;
+        let (is_atomic, has_forced) = (self.store.is_atomic(), self.pushes.iter().any(is_forced));
+        let is_unguarded = has_forced && (self.has(Unguarded) || self.has(GateNoAny));
+        let has_ordered_path = !is_atomic || (self.store == Store::Http && is_unguarded);
+        let may_reset = is_atomic || self.has(NoGate);
+        const GUARD: &str = "a force push, on a store that is atomic";
+        #[rustfmt::skip]
+        let needs = [
+            (HeadFirst, has_ordered_path, "an ordered advance"),
+            (NoGate, !is_atomic, "a store that is not atomic"),
+            (Unguarded, has_forced && is_atomic, GUARD),
+            (NoHeadGuard, has_forced && is_atomic, GUARD),
+            (GateNoAny, has_forced && may_reset, GUARD),
+            (LeaseCheck, !self.pushes.iter().all(is_forced), "a push that names a head"),
+        ];
+        let mut unmet = needs.into_iter().filter(|it| self.has(it.0) && !it.1);
+        unmet.next().map(|(variant, _, need)| (variant, need))
+    }
+
     fn bounds(&self) -> [(&'static str, u8); 3] {
         [
             ("attempts", self.attempts),

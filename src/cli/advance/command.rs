@@ -1,6 +1,6 @@
 //! `crdtkit advance`: model-check the push protocol.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::{ArgGroup, Args, value_parser};
 use regex_lite::Regex;
 
@@ -168,6 +168,12 @@ impl CaseArgs {
             instance = instance.with([VARIANTS[index].0]);
         }
         instance.validate()?;
+        if let Some((variant, need)) = instance.idle_variant() {
+            bail!(
+                "--variant {} does nothing for {name}: it needs {need}",
+                variant.name()
+            );
+        }
         Ok(Some((name, instance)))
     }
 }
