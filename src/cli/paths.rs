@@ -142,7 +142,7 @@ impl Inputs {
     /// As in `combine --json shard-*.json`. Only shards have an earlier result to replace.
     fn may_need_report(&self, option: &str, path: &Path, earlier: &Earlier) -> bool {
         match &earlier.extent {
-            None => false,
+            None => earlier.is_result && self.files.iter().any(|it| it.0 == COMBINED),
             Some(own) if own.is_shard => !(self.makes_shards && option == "json"),
             Some(_) => self.combined_beside(path).any(|it| !it.is_shard),
         }

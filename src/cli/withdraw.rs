@@ -10,12 +10,13 @@ use crdtkit_formats::{html, junit};
 use crdtkit_harness::report::Report;
 use crdtkit_harness::report::render::text::is_matrix;
 
+const TITLE: &str = "crdtkit run without a result";
 const LARGEST_REPORT_MIB: u64 = 256;
 
 /// Replaces each earlier report among the outputs with one that has no results, and says why.
 pub fn earlier_reports(paths: &Paths, cause: &str) {
     let report = Report {
-        title: "crdtkit run without a result".into(),
+        title: TITLE.into(),
         doubts: vec![format!("the run could not be made: {cause}")],
         ..Report::default()
     };
@@ -40,15 +41,19 @@ pub struct Earlier {
     pub is_replaceable: bool,
     /// How much of a seeded run it covers, if it is the JSON report of one.
     pub extent: Option<Extent>,
+    /// Whether it is a JSON report that has not been withdrawn.
+    pub is_result: bool,
 }
 
 impl Earlier {
     pub fn at(option: &str, path: &Path) -> Self {
         let text = text_at(path);
         let is_replaceable = |text: &str| text.trim().is_empty() || is_output_of(option, text);
+        let report = text.as_deref().filter(|it| json::is_report(it));
         Self {
             is_replaceable: text.as_deref().is_some_and(is_replaceable),
-            extent: (text.filter(|it| json::is_report(it))).and_then(|it| json::extent(&it)),
+            extent: report.and_then(json::extent),
+            is_result: report.is_some_and(|it| !it.contains(TITLE)),
         }
     }
 }

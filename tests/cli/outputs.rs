@@ -224,6 +224,10 @@ fn combine_replaces_no_shard() {
         folder.run(&format!("combine --{option} 1.json"), 2);
         assert_eq!(folder.read("1.json"), first);
     }
+    folder.run("explore ORSetNoOpMerge --json 0.json", 1);
+    let searched = folder.read("0.json");
+    folder.run("combine --json 0.json 1.json 2.json", 2);
+    assert_eq!(folder.read("0.json"), searched);
     folder.run("replay --json 1.json 2.json", 2);
     folder.run(&format!("{red} --html 1.json"), 2);
     assert_eq!(folder.read("1.json"), first);
