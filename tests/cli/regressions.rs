@@ -61,6 +61,8 @@ fn a_slip_in_a_saved_trace_does_not_switch_it_off() {
         (SUBJECT, "t.trace", misspelt.clone()),
         ("Former", "t.json", misspelt.replace(SUBJECT, "Former")),
         ("bugs", "t.json", format!("// a note\n{TRACE}")),
+        ("bugs", "t.trace", format!("# a note\n{TRACE}")),
+        ("bugs", "t.trace", TRACE.replace('"', "'")),
         (
             "bugs",
             "t.json",
@@ -438,4 +440,19 @@ fn a_trace_is_left_to_a_class_of_the_same_file_only_while_that_is_there() {
     folder.run(&line, 0);
     folder.write("a.py", "class Likes: ...");
     folder.run(&line, 2).complains("mend or delete it");
+}
+
+#[test]
+fn a_root_above_does_not_hide_one_below() {
+    let folder = Folder::new();
+    folder.write(".git", "");
+    for (root, steps) in [("", add("a")), ("package/tests/", EXPECT.into())] {
+        let own = format!("{root}crdtkit-regressions/ORSet");
+        std::fs::create_dir_all(folder.path(&own)).unwrap();
+        folder.write(&format!("{own}/t.json"), trace("ORSet", &[&steps]));
+    }
+    let line = "diff --adapter 'crdtkit serve ORSet' --seeds 0 --regressions crdtkit-regressions";
+    let mut command = folder.command(line);
+    let output = command.current_dir(folder.path("package")).output();
+    assert_eq!(output.unwrap().status.code(), Some(1));
 }

@@ -175,13 +175,13 @@ fn two_protocols_are_compared_once_they_have_settled() {
 fn a_trace_keeps_to_its_cluster() {
     const STAR: &str = r#""cluster":{"topology":"star","replicas":3},"#;
     let folder = Folder::new();
-    let steps = r#"{"link-up":{"replica":"r01","peer":"r02"}},{"receive":{"to":"r02","position":9}},
+    let steps = r#"{"link-up":{"replica":"r01","peer":"r02"}},{"drain":{}},{"receive":{"to":"r02"}},
         {"update":{"replica":"r02","does":{"action":"add","element":"a"}}},{"drain":{}},
         {"expect":{"replica":"r01","value":["a"]}},{"expect":{"replica":"r03","value":[]}},{"settle":{}}"#;
     folder.write("t.json", trace(STAR, steps));
     folder
         .run("replay t.json", 0)
-        .prints("step 2 skipped: there is no such message");
+        .prints("step 3 skipped: there is no such message");
     for (cluster, steps, complaint) in [
         ("", r#"{"drain":{}}"#, "needs a `cluster`"),
         (

@@ -17,7 +17,7 @@ fn looks_like_trace(path: &Path) -> bool {
     let Ok(bytes) = read_start(path, TraceFile::LARGEST_MIB << 20) else {
         return false;
     };
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let text = encoding_rs::UTF_8.decode(&bytes).0.replace('\'', "\"");
     let first = |words: &[&'static str]| {
         let place = |&word| Some((text.find(&format!("\"{word}\""))?, word));
         words.iter().filter_map(place).min().map(|it| it.1)
@@ -32,7 +32,8 @@ fn looks_like_trace(path: &Path) -> bool {
 fn is_object(mut text: &str) -> bool {
     loop {
         text = text.trim_start();
-        let line = text.strip_prefix("//").and_then(|it| it.split_once('\n'));
+        let line =
+            (text.strip_prefix("//").or(text.strip_prefix('#'))).and_then(|it| it.split_once('\n'));
         let block = text.strip_prefix("/*").and_then(|it| it.split_once("*/"));
         match line.or(block) {
             Some((_, rest)) => text = rest,

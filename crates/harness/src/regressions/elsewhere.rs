@@ -37,8 +37,9 @@ impl Regressions {
         namesakes: &[PathBuf],
     ) -> Result<(Vec<Found>, Vec<String>), String> {
         let (mut strays, mut warnings) = (Vec::new(), Vec::new());
-        let root = self.roots.first().filter(|it| it.exists());
-        let root = root.and_then(|it| as_relative(it));
+        // With no root at all, the path is more likely wrong.
+        let has_root = self.roots.iter().any(|it| it.exists());
+        let root = as_relative(self.named()).filter(|_| has_root);
         // One of this very name counts only in a like place.
         let is_twin = |it: &&PathBuf| {
             (root.iter()).any(|root| it.ends_with(root) || it.file_name() != root.file_name())
