@@ -7,7 +7,7 @@ const { setImmediate } = require("node:timers/promises");
 const { CURSOR_REQUESTS, isUndoOrRedo, undoOutcome } = require("./editing.js");
 const { isRunners, Refusal } = require("./errors.js");
 const { DELTAS, featuresOf, hasInvariants, holdToProfile, refuseOtherObject } = require("./members.js");
-const { outcomeFields, refuseGenerator } = require("./results.js");
+const { outcomeFields, refuseUnrun } = require("./results.js");
 const { Process } = require("./simulated/process.js");
 const { judged, opaque } = require("./wire.js");
 require("./simulated/clock.js");
@@ -46,9 +46,9 @@ class Replica {
   /** @param {any} owner @param {string} method @param {unknown[]} values @returns {Work<any>} */
   *callOn(owner, method, ...values) {
     const result = this.process.run(() => owner[method](...values));
-    if (typeof result?.then !== "function") return refuseGenerator(method, result);
+    if (typeof result?.then !== "function") return refuseUnrun(method, result);
     this.awaited.add(method);
-    return refuseGenerator(method, yield result);
+    return refuseUnrun(method, yield result);
   }
 
   /** @param {string} method @param {unknown[]} values */

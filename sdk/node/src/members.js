@@ -212,6 +212,7 @@ function refuseIdleMethods(Type, replica, { methods, statics, idle }) {
   for (const [isStatic, functions, owners] of /** @type {const} */ ([[false, own, levels], [true, ownStatics, classes]])) {
     for (const [name, method] of functions) {
       if (Object.hasOwn(idle, name) && (isStatic || name !== "describe")) refuse(name, method, idle[name]);
+      if (!isStatic && isSlipFor(name, "constructor")) refuse(name, method, "did you mean `constructor`?");
       // Beside the right name, only the same letters are a slip, or what looks like an override.
       const isClear = (/** @type {string} */ right) => haveSameLetters(name, right) || depth(owners, name) < depth(owners, right);
       const right =

@@ -16,10 +16,12 @@ const OTHER_FIELDS = ["error", "broken", "mirror", "told", "send"];
 /** What a user may write for `declined`. */
 const REFUSALS = ["skipped", "rejected", "refused", "ignored", "noop"];
 
-/** A generator's body runs only when something iterates it. @template T @param {string} method @param {T} result */
-function refuseGenerator(method, result) {
+/** A result whose body has not run. That of a generator runs only when something iterates it. @template T @param {string} method @param {T} result */
+function refuseUnrun(method, result) {
   if (types.isGeneratorObject(result)) {
     throw new Refusal(`\`${method}\` is a generator, so its body would never run: make it a plain or an async method`);
+  } else if (method === "compact" && typeof result === "function" && result.name) {
+    throw new Refusal(`\`compact\` returns the function \`${result.name}\`, which would never run: call it`);
   }
   return result;
 }
@@ -65,4 +67,4 @@ function refuseStrayFields(outcome, method) {
 }
 
 exports.outcomeFields = outcomeFields;
-exports.refuseGenerator = refuseGenerator;
+exports.refuseUnrun = refuseUnrun;

@@ -417,6 +417,8 @@ test("more that would leave a written method idle is refused", async () => {
     [class extends Base { static profile = APP; update = () => ({ skipped: true }); }, /did you mean `{ declined: true }`/],
     [Hidden, /a field of that name hides it/],
     [Loads, /must be `static`/],
+    [class extends Base { contructor() {} }, /did you mean `constructor`/],
+    [class extends Base { compact = () => this.read; }, /`compact` returns the function `read`/],
     [class extends Base { merg() {} }, /did you mean `merge`/],
     [class extends Base { marge() {} }, /did you mean `merge`/],
     [class extends Base { merfe() {} }, /did you mean `merge`/],

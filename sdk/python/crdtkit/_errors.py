@@ -50,13 +50,17 @@ def current_line() -> str:
         if frame.f_code.co_name == "answer" and file.startswith(PACKAGE):
             break
         if not _is_plumbing(file):
-            is_own = "site-packages" not in file
+            is_own = is_own_code(file)
             if is_own or not lines:
                 lines.append(f"{file}:{frame.f_lineno}")
             if is_own:
                 break
         frame = frame.f_back
     return ", called from ".join(lines) or "a line that is not known"
+
+
+def is_own_code(file: str) -> bool:
+    return not _is_plumbing(file) and "site-packages" not in file
 
 
 def _is_plumbing(file: str) -> bool:

@@ -148,6 +148,8 @@ def _advice(cls: type, name: str, methods: Mapping[str, str]) -> str | None:
     """What to do about a member that is not called, if it looks like one of `methods`."""
     if name in METHODS.keys() - ALSO_NOUNS and isinstance(getattr(cls, name), PROPERTIES):
         return "it needs to be a method, not a property"
+    if _is_meant_constructor(cls, name):
+        return "did you mean `__init__`?"
     if name.startswith("_") or not has(cls, name):
         return None
     takes_id = name == "create" and {"replica", "replica_id", "id"} & {*_parameters(cls, name)}
@@ -166,6 +168,14 @@ def _advice(cls: type, name: str, methods: Mapping[str, str]) -> str | None:
         if is_jumbled or not has(cls, meant) or depth(cls, name) < depth(cls, meant):
             return f"did you mean `{meant}`? If not, name it `_{name}`, or set `{name} = None`"
     return None
+
+
+def _is_meant_constructor(cls: type, name: str) -> bool:
+    if not (name.endswith("_") and name != "__init__" and is_slip_for(name, "__init__")):
+        return False
+    code = getattr(getattr(cls, name), "__code__", None)
+    # A real `__int__` takes nothing, and calls no constructor.
+    return bool(code and (name != "__int__" or code.co_argcount > 1 or "__init__" in code.co_names))
 
 
 def _parameters(cls: type, method: str) -> tuple[str, ...]:

@@ -40,6 +40,8 @@ class Replica:
             fields = self._run(op, request)
         finally:
             running.process = None
+        if self.process.refusal:
+            raise self.process.refusal
         if self.outbox:
             fields["send"] = f"[{','.join(self.outbox)}]"
             self.outbox.clear()

@@ -131,6 +131,8 @@ class StackReplica:
                     if process.loop.fatal:  # The stack may have wrapped a refusal.
                         raise process.loop.fatal from None
                     raise
+        if process.refusal:
+            raise process.refusal
         if process.disk.has_crashed():
             if op != "save":
                 fields["crashed"] = "true"
@@ -217,6 +219,8 @@ class StackReplica:
             result = self._hold(result)
         if inspect.isawaitable(result):
             result = await result
+        if inspect.iscoroutine(result):
+            require_finished(f"what `{'server' if self.is_hub else 'client'}` gives", result)
         if self.is_hub:
             self.target = result
             _stack_server.refuse_wrapped(given, result)

@@ -216,6 +216,14 @@ class Daily:
         self.compact()
 
 
+def forgets_to_await(self):
+    waits(self)
+
+
+async def gives_a_coroutine(host):
+    return waits(host)
+
+
 def serving(method):
     return with_members(Idle, server=staticmethod(lambda _: SimpleNamespace(**{method: list})))
 
@@ -224,6 +232,9 @@ def serving(method):
     ("cls", "message"),
     [
         (with_members(compact=decorated(waits)), "T.compact is async"),
+        (with_members(compact=forgets_to_await), "waits is async, and nothing awaits it"),
+        (with_members(Idle, client=lambda self, _: forgets_to_await(self)), "waits is async, and nothing awaits it"),
+        (with_members(Idle, server=staticmethod(gives_a_coroutine)), "`server` gives is async"),
         (with_members(compact=decorated(yields)), "T.compact is a generator"),
         (with_members(compact=lambda self: copy.copy(self)), "`compact` returns a new replica"),
         (with_members(load=staticmethod(lambda replica, _: Plain(replica))), "returns a Plain"),
@@ -317,6 +328,14 @@ def test_a_method_that_is_named_for_deltas_must_be_on_their_way():
         self.merge_deltas(data) if isinstance(data, list) else Counter.merge(self, data)
 
     cls = with_members(Slip, merge=merge)
+    check(cls, seeds="0", flags=["--ops=5", "--faults=none"])
+
+
+def test_a_misspelt_constructor_is_refused():
+    for name in ("__int__", "_init_"):
+        with pytest.raises(TypeError, match="did you mean `__init__`"):
+            check(with_members(**{name: lambda self, replica: None}), **SMALL)
+    cls = with_members(__int__=lambda self: self.read())
     check(cls, seeds="0", flags=["--ops=5", "--faults=none"])
 
 

@@ -40,6 +40,7 @@ def compacting(compact, **more):
         (stack(members={"client": lambda self, host: {"close": print}}), "what `client` gives"),
         (stack(having("read")), "the server is not read"),
         (stack(having("compact")), "give the class one too"),
+        (stack({"store": having("compact")}), "the object that has it"),
         (stack(having("compcat")), "did you mean `compact`"),
         (stack(SimpleNamespace(clsoe=print)), "did you mean `close`"),
         (stack(having("tick")), "`tick` of what `server` gives would never run"),

@@ -3,7 +3,7 @@
 const editing = require("../editing.js");
 const { callers, Refusal } = require("../errors.js");
 const { hasInvariants, hasParameter, refuseIdleMethods, requireMethods } = require("../members.js");
-const { outcomeFields, refuseGenerator } = require("../results.js");
+const { outcomeFields, refuseUnrun } = require("../results.js");
 const { serveRequests } = require("../simulated/fetch.js");
 const { restoreDatabases } = require("../simulated/indexeddb.js");
 const { Network } = require("../simulated/network.js");
@@ -139,7 +139,7 @@ class StackAdapter {
     const { process, object } = replica;
     /** @param {string} method @param {unknown[]} values */
     const call = async (method, ...values) =>
-      refuseGenerator(method, await process.call(`\`${method}\``, () => object[method](...values)));
+      refuseUnrun(method, await process.call(`\`${method}\``, () => object[method](...values)));
     switch (op) {
       case "new":
       case "load":
@@ -154,7 +154,7 @@ class StackAdapter {
         // What is read is copied at once, before any pending work can change it.
         const copy = (/** @type {any} */ value) => (value?.then ? value.then(judged) : judged(value));
         const take = async (/** @type {string} */ method) =>
-          (await process.call(`\`${method}\``, () => copy(refuseGenerator(method, object[method]())))) ?? "null";
+          (await process.call(`\`${method}\``, () => copy(refuseUnrun(method, object[method]())))) ?? "null";
         /** @type {Fields} */
         const fields = { value: await take("read") };
         const isEditor = !process.network.isServer || this.profile.sync?.hub === "peer";
@@ -198,7 +198,7 @@ class StackAdapter {
     await process.call("the restoring of IndexedDB", () => restoreDatabases(process));
     if (process.network.isServer) {
       if (typeof Type.server !== "function") this.#holdToProfile(Type.prototype);
-      const server = refuseGenerator("server", await process.start("`server`", () => Type.server(host)));
+      const server = refuseUnrun("server", await process.start("`server`", () => Type.server(host)));
       if (!this.#isServerHeldToProfile) {
         holdServerToProfile(Type, server, this.profile);
         this.#refuseMarks(`the \`compact\` that ${Type.name}.server returns`, server);
@@ -214,7 +214,7 @@ class StackAdapter {
         this.#holdToProfile(replica.object);
         return replica.object.client(host);
       });
-      refuseClientResult(Type, replica.object, refuseGenerator("client", started));
+      refuseClientResult(Type, replica.object, refuseUnrun("client", started));
       this.#refuseLateMethods(replica.object);
     }
   }

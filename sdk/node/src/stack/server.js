@@ -48,18 +48,20 @@ function holdServerToProfile(Type, server, profile) {
       `the \`${name}\` that ${Type.name}.server returns would never run: ${reason} If it is a library's, do not return that object`,
     );
   }
-  for (const name of METHODS) {
-    if (Object.hasOwn(Object(server), name) && server.constructor?.name === "Object" && server[name] === undefined) {
-      throw new Refusal(`the \`${name}\` that ${Type.name}.server returns is undefined, and so would be passed over: write \`null\` to leave it out`);
-    }
-  }
   for (const name of METHODS.filter((name) => name !== "close")) {
     if (lineage(Object(server)).some((level) => Object.getOwnPropertyDescriptor(level, name)?.get)) {
       throw new Refusal(`the \`${name}\` that ${Type.name}.server returns would never run: it must be a method, not a getter`);
     }
   }
-  if (Array.isArray(server) && server.some((it) => typeof it?.compact === "function")) {
-    throw new Refusal(`a \`compact\` would never run: have ${Type.name}.server return the object that has it, and no array`);
+  for (const name of METHODS) {
+    if (Object.hasOwn(Object(server), name) && server.constructor?.name === "Object" && server[name] !== null && typeof server[name] !== "function") {
+      throw new Refusal(`the \`${name}\` that ${Type.name}.server returns is ${server[name] === undefined ? "undefined" : "no function"}, and so would be passed over: write \`null\` to leave it out`);
+    }
+  }
+  const isCollection = Array.isArray(server) || server?.constructor?.name === "Object";
+  const isWrapped = isCollection && !("compact" in server) && Object.values(server).some((it) => typeof it?.compact === "function");
+  if (isWrapped || (typeof server === "function" && server.name === "compact")) {
+    throw new Refusal(`a \`compact\` would never run: have ${Type.name}.server return the object that has it, or one with \`compact: null\``);
   }
   const needed = ["read", "update", "broken", ...editing.METHODS].filter((name) => !idle.has(name));
   requireMethods(`What ${Type.name}.server returns`, server, needed.map((name) => [name, `the hub \`${profile.sync?.hub}\``]));

@@ -3,12 +3,12 @@
 from functools import cached_property
 from random import Random
 
-from . import clock, randomness
+from . import clock, randomness, unawaited
 from .patches import shared
 
 DAY = 86_400_000
 
-installed = shared(clock.install, randomness.install)
+installed = shared(clock.install, randomness.install, unawaited.install)
 
 
 class Process:
@@ -18,6 +18,8 @@ class Process:
         self.seed = seed
         self.clock = clock.Clock(now, uptime=seed % DAY)
         self.uuid_globals: dict[str, object] = {}
+        self.refusal: BaseException | None = None
+        """What could not be raised where it was seen, and ends the request."""
 
     @cached_property
     def random(self) -> Random:
