@@ -82,6 +82,8 @@ fn parts(profile: &Profile) -> BTreeSet<String> {
     if let Some(sync) = &profile.sync {
         parts.extend(sync.topologies.iter().map(ToString::to_string));
         parts.extend(sync.causal.then(|| "causal".into()));
+        parts.extend(sync.rounds.map(|rounds| format!("rounds {rounds}")));
+        parts.extend(sync.settle.map(|ms| format!("settle {ms}")));
         parts.extend(sync.saves_within.map(|ms| format!("saves-within {ms}")));
     }
     parts.extend((!profile.has(OneProcess)).then(|| "replicas in two processes".into()));

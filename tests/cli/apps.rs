@@ -170,7 +170,7 @@ fn a_comparison_holds_the_second_app_to_what_it_says() {
     let sync = r#""spec":"custom","features":["app","sync"],"sync":{"link":"datagram"}"#;
     compare(sync, ["{}", r#"{"declined":true}"#], 3).prints("always declined");
     let app = r#""spec":"custom","features":["app"]"#;
-    run("--mixed-with", app, [r#"{"declined":true}"#, "{}"], 3).prints("} on the new side, so");
+    run("--mixed-with", app, [r#"{"declined":true}"#, "{}"], 3).prints("} on the new side");
 }
 
 #[cfg(unix)]
@@ -200,4 +200,68 @@ fn each_leaf_of_an_app_must_be_reached() {
     folder.write("b.sh", r#"sh a.sh | sed -u 's/"live-merge",//'"#);
     let line = "diff --adapter 'sh a.sh' --against 'sh b.sh' --seeds 0";
     folder.run(line, 3).prints("reached */idle, so");
+}
+
+/// A set of serials. Its arguments are more fields of `hello`, and the actions that it knows.
+#[cfg(unix)]
+const LISTED: &str = r#"
+import json, sys
+more, known, sets = json.loads(sys.argv[1]), sys.argv[2].split(), {}
+for line in sys.stdin:
+    request, reply = json.loads(line), {}
+    op, handle = request["op"], request.get("handle")
+    if op == "hello":
+        reply = {"name": "mock", "spec": "custom", "features": ["load"], **more}
+    elif op in ("new", "load"):
+        sets[handle] = set()
+    elif op == "update":
+        added = [request["serial"]] * (request["action"] in known)
+        sets[handle].update(map(str, added))
+        if "schema" in more:
+            reply["effects"] = [{"path": ["all"], "action": "add", "element": str(it)} for it in added]
+    elif op == "read":
+        reply["value"] = {"all": sorted(sets[handle])}
+    elif op == "save":
+        reply["state"] = sorted(sets[handle])
+    if op in ("merge", "load"):
+        sets[handle].update(request["state"])
+    print(json.dumps(reply), flush=True)
+"#;
+
+#[cfg(unix)]
+#[test]
+fn a_listed_update_that_never_does_anything_is_no_pass() {
+    let folder = Folder::new();
+    folder.write("mock.py", LISTED);
+    let adapter = |hello: &str, known| {
+        let command = shlex::try_join(["python3", "mock.py", hello, known]).unwrap();
+        shlex::try_quote(&command).unwrap().into_owned()
+    };
+    let document =
+        r#""spec":"document","features":["app","load"],"schema":{"fields":{"all":"g-set"}},"#;
+    for head in ["", document] {
+        let hello = format!(r#"{{{head}"updates":[{{"action":"push"}},{{"action":"dorp"}}]}}"#);
+        let (sound, partial) = (adapter(&hello, "push dorp"), adapter(&hello, "push"));
+        let marked = hello.replace(r#""dorp""#, r#""dorp","no-effect":true"#);
+        let diff = "diff --seeds 0 --ops 8 --faults none";
+        for command in [diff, "explore --replicas 2 --updates 2 --merges 1"] {
+            folder.run(&format!("{command} --adapter {sound}"), 0);
+            (folder.run(&format!("{command} --adapter {partial}"), 3)).prints("dorp");
+            folder.run(
+                &format!("{command} --adapter {}", adapter(&marked, "push")),
+                0,
+            );
+        }
+        (folder.run(
+            &format!("{diff} --adapter {sound} --mixed-with {partial}"),
+            3,
+        ))
+        .prints("on the old side");
+    }
+    let ids = document.replace(r#""all":"#, r#""ids":{"entries":{"fields":{}}},"all":"#);
+    let command = adapter(
+        &format!(r#"{{{ids}"updates":[{{"action":"push"}}]}}"#),
+        "push",
+    );
+    (folder.run(&format!("diff --seeds 0 --ops 8 --adapter {command}"), 3)).prints("reached ids");
 }

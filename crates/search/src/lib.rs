@@ -217,15 +217,15 @@ impl Search<'_> {
             cut_short(outcome.coverage)
         } else if bounds.replicas < 2 || bounds.merges == 0 {
             Conclusion::Isolated
+        } else if model.memo.is_constant() {
+            Conclusion::Constant
         } else if let updates = self.always_declined(&model)
             && !updates.is_empty()
         {
             untested(format!(
-                "{}; raise the bounds",
+                "{}, or else raise the bounds",
                 always_declined(name, &updates)
             ))
-        } else if model.memo.is_constant() {
-            Conclusion::Constant
         } else if self.profile.is_app()
             && self.profile.kind == Kind::Document
             && !model.memo.has_judged_effect()

@@ -170,17 +170,20 @@ impl<'a> Memo<'a> {
         (self.profile).leaves_missed_by(source.effects.iter().flatten())
     }
 
-    /// The updates of the alphabet that were ever made.
+    /// The updates of the alphabet that ever had an effect, or changed a read.
     pub fn accepted(&self) -> Vec<u32> {
-        let made =
-            |entry: dashmap::mapref::multiple::RefMulti<(Replica, Transition), Answer>| match (
-                entry.key().1,
-                *entry.value(),
-            ) {
-                (Transition::Update(_, update), Answer::Saved(_, Some(_))) => Some(update),
-                _ => None,
-            };
-        let mut accepted: Vec<_> = self.answers.iter().filter_map(made).collect();
+        let no_effects = self.source().effects.get_index_of(&Vec::new());
+        let made = |transition, answer| match (transition, answer) {
+            (Transition::Update(before, update), Answer::Saved(after, Some(result))) => {
+                let has_effects = no_effects != Some(result.effects as usize);
+                (has_effects || before.value != after.value).then_some(update)
+            }
+            _ => None,
+        };
+        let answers = self.answers.iter();
+        let mut accepted: Vec<_> = answers
+            .filter_map(|it| made(it.key().1, *it.value()))
+            .collect();
         accepted.sort_unstable();
         accepted.dedup();
         accepted

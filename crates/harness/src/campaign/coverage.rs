@@ -34,9 +34,9 @@ impl Coverage {
                 BTreeSet::new()
             },
             accepted: if profile.is_mixed {
-                accepted_on_sides(schedule, run)
+                accepted_on_sides(schedule, run, profile)
             } else {
-                run.accepted()
+                run.accepted(profile)
             },
             missed_leaves: profile
                 .leaves_missed_by(run.history.notes.iter().flat_map(|it| &it.effects)),
@@ -61,7 +61,7 @@ impl Coverage {
     }
 }
 
-/// What an app must accept at least once. One release cannot answer for the other.
+/// The listed updates that must do something at least once. One release cannot answer for the other.
 pub fn operations(profile: &Profile) -> Vec<String> {
     let names = Operation::names(profile);
     if !profile.is_mixed {
@@ -71,12 +71,15 @@ pub fn operations(profile: &Profile) -> Vec<String> {
     names.iter().map(String::as_str).flat_map(on_both).collect()
 }
 
-fn accepted_on_sides(schedule: &Schedule, run: &Run) -> BTreeSet<String> {
+fn accepted_on_sides(schedule: &Schedule, run: &Run, profile: &Profile) -> BTreeSet<String> {
+    let shown = Operation::shown_in(&run.history, profile);
     let (mut sides, mut accepted) = (schedule.first_sides(), BTreeSet::new());
     for (step, happening) in schedule.steps.iter().zip(&run.history.happenings) {
         match (step, happening) {
             (_, Happening::Skipped(_)) => {}
-            (&Step::Update { replica, .. }, &Happening::Updated(event)) => {
+            (&Step::Update { replica, .. }, &Happening::Updated(event))
+                if shown.contains(&event) =>
+            {
                 let name = Operation::name_of(run.history.events[event].update());
                 accepted.extend(name.map(|it| on_side(&it, sides.of(replica))));
             }

@@ -229,7 +229,7 @@ pub struct SubjectTally {
     /// The lowest seed that has such a schedule.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub inconclusive_seed: Option<u64>,
-    /// The updates that an app has accepted.
+    /// The listed updates that have done something.
     #[serde(default)]
     pub accepted: BTreeSet<String>,
     /// The leaves of an app's document that no effect has reached; `None` before the first schedule.

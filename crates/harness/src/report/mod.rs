@@ -106,10 +106,11 @@ pub(crate) fn no_order(subject: &str, seed: Option<u64>) -> String {
     )
 }
 
-/// The doubt about an app that never did some of what it lists.
+/// The doubt about a subject that never did some of what it lists.
 pub fn always_declined(subject: &str, updates: &[String]) -> String {
     format!(
-        "{subject} always declined {}, so that was not tested",
+        "{subject} always declined or did nothing for {}, so that was not tested; if it is meant to \
+         change no read, list it with `\"no-effect\":true`",
         updates.join(" and ")
     )
 }

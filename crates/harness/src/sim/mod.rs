@@ -77,14 +77,12 @@ impl Run {
         }
     }
 
-    /// The operations that an app has accepted, or that both of two have.
-    pub fn accepted(&self) -> BTreeSet<String> {
-        let updates = self.history.events.iter().map(|event| event.update());
+    /// The listed updates that have done something, on both of two subjects.
+    pub fn accepted(&self, profile: &Profile) -> BTreeSet<String> {
+        let shown = Operation::shown_in(&self.history, profile).into_iter();
+        let names = shown.filter_map(|it| Operation::name_of(self.history.events[it].update()));
         let by_second = |name: &String| self.second.iter().all(|it| it.accepted.contains(name));
-        updates
-            .filter_map(Operation::name_of)
-            .filter(by_second)
-            .collect()
+        names.filter(by_second).collect()
     }
 
     /// The situations that each of two adapters must meet, with 0 for the first or 1 for the other.

@@ -55,7 +55,7 @@ impl Run {
         self.findings = check::judge(&self.history, profile);
         self.findings.is_inconclusive |= second.findings.is_inconclusive;
         self.second = Some(Second {
-            accepted: second.accepted(),
+            accepted: second.accepted(profile),
             met: Vec::from_iter(second.met_by_adapter().into_iter().map(|it| it.0)),
         });
         self

@@ -1,18 +1,23 @@
 //! The feature `app`: the subject lists operations of its own, and may decline one. Alone, this is
 //! `custom` with that feature; a document adds a judge to it.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::bounds::Row;
 use super::{
-    Action, Author, Bias, DataType, Dice, Drawing, Ledger, Profile, SceneStep, Slot, Spec, Style,
-    Turn, custom,
+    Action, Author, Bias, DataType, Dice, Drawing, Kind, Ledger, Profile, SceneStep, Slot, Spec,
+    Style, Turn, custom,
 };
-use crate::history::{Replica, Update, Value};
+use crate::history::{History, Replica, Update, Value};
 use crate::names::are_alike;
 
 const MOST_PICKS: usize = 4;
 
 /// The fields of a listed update that are for the harness. All others are sent to the app.
-const SETTINGS: [&str; 3] = ["weight", "picks", "repair"];
+const SETTINGS: [&str; 4] = ["weight", "picks", "repair", NO_EFFECT];
+
+/// Marks an update that changes no read, such as one that collects garbage.
+const NO_EFFECT: &str = "no-effect";
 
 /// One letter away from a setting, and yet no slip.
 const OTHER_WORDS: [&str; 4] = ["height", "ticks", "kicks", "repaid"];
@@ -55,17 +60,47 @@ impl Operation {
         listed.filter_map(|listed| Self::parse(listed).ok())
     }
 
-    /// Of those that an app must accept at some time: all but its repairs.
+    /// Of the listed updates that must do something at some time, as [`Self::shown_in`] has it.
     pub fn names(profile: &Profile) -> Vec<String> {
-        let due = Self::all(profile).filter(|operation| !operation.is_repair);
-        due.map(|operation| operation.fields.to_string()).collect()
+        let is_set = |listed: &Value, setting| listed.get(setting) == Some(&true.into());
+        let is_due = |listed: &&Value| !is_set(listed, "repair") && !is_set(listed, NO_EFFECT);
+        let name = |listed: &Value| match Self::parse(listed) {
+            Ok(operation) if profile.is_app() => operation.fields.to_string(),
+            _ => listed.to_string(),
+        };
+        profile.updates.iter().filter(is_due).map(name).collect()
     }
 
     pub fn name_of(update: &Update) -> Option<String> {
-        let Update::App { fields, .. } = update else {
+        let (Update::App { fields, .. } | Update::Custom { fields, .. }) = update else {
             return None;
         };
         Some(fields.to_string())
+    }
+
+    /// The events that had an effect or changed a read. Another may have fallen through a chain of `if`s.
+    pub fn shown_in(history: &History, profile: &Profile) -> BTreeSet<usize> {
+        let events = 0..history.events.len();
+        if profile.updates.is_empty() {
+            return BTreeSet::new();
+        } else if profile.is_sync() && profile.kind == Kind::Custom {
+            // Its writer may show it only later, among others.
+            return events.collect();
+        }
+        let mut shown: BTreeSet<_> =
+            (events.filter(|&it| !history.notes[it].effects.is_empty())).collect();
+        let mut last_reads = BTreeMap::new();
+        for (index, replica, view) in history.replica_reads() {
+            let value = history.reads[index].value;
+            if let Some((before, old_view)) = last_reads.insert(replica, (value, view))
+                && !history.values.are_equal(before, value)
+                && let [event] =
+                    (history.events).news(&history.views[view], &history.views[old_view])[..]
+            {
+                shown.insert(event);
+            }
+        }
+        shown
     }
 
     pub fn request(&self, serial: u32, pick: impl FnMut(usize) -> u32) -> Update {
@@ -128,7 +163,7 @@ pub fn check_picks(profile: &Profile, picks: usize) -> Result<(), String> {
 impl Profile {
     /// Whether its updates come with `picks`.
     pub fn has_picks(&self) -> bool {
-        self.kind == super::Kind::Custom || self.is_app()
+        self.kind == Kind::Custom || self.is_app()
     }
 }
 

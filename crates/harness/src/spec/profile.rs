@@ -185,10 +185,11 @@ impl Profile {
         self
     }
 
-    /// Names an invariant of an app that must hold once all is merged and repaired.
+    /// Names an invariant of an app that must hold once all is merged and repaired. One that is
+    /// already due at every read stays so.
     #[must_use]
     pub fn settled_invariant(mut self, name: &str) -> Self {
-        self.invariants.insert(name.into(), Due::Settled);
+        self.invariants.entry(name.into()).or_insert(Due::Settled);
         self
     }
 

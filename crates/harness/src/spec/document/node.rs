@@ -251,7 +251,7 @@ impl Node {
         self.all().into_iter().filter_map(Self::leaf)
     }
 
-    /// The paths of those leaves, with `*` for each key.
+    /// The paths of those leaves, with `*` for each key. A collection with none counts as one.
     pub fn leaf_paths(&self) -> Vec<Vec<&str>> {
         let children = match self {
             Self::Leaf(..) => return vec![Vec::new()],
@@ -264,7 +264,11 @@ impl Node {
         let below = children.into_iter().flat_map(|(name, child)| {
             (child.leaf_paths().into_iter()).map(move |rest| [vec![name], rest].concat())
         });
-        below.collect()
+        let mut paths: Vec<_> = below.collect();
+        if paths.is_empty() && matches!(self, Self::Entries { .. }) {
+            paths.push(Vec::new());
+        }
+        paths
     }
 
     pub fn empty(&self) -> Value {
