@@ -210,6 +210,8 @@ test("a stack that cannot be simulated as written is refused", async () => {
     [serving(new (class { read() {} })()), /`read` that .* would never run/],
     [serving(new (class { update() {} })()), /`update` that .* the server gets no updates/],
     [serving(new (class { broken() {} })()), /`broken` that .* would never run/],
+    [serving(new (class { static compact() {} })(), class extends SocketSet { compact() {} }), /has no method `compact`, though the class has/],
+    [serving({ compact() {}, compcat() {} }, class extends SocketSet { compact() {} }), /did you mean `compact`/],
     [serving({ compcat() {} }), /`compcat` that .* did you mean `compact`/],
     [serving(new (class { clsoe() {} })()), /`clsoe` that .* did you mean `close`/],
     [class extends SocketSet { client() { return { close() {} }; } }, /`close` that .*client returns would never run/],

@@ -6,7 +6,7 @@ from typing import Any
 
 from ._editing import is_undo_or_redo, undo_outcome
 from ._errors import Refused
-from ._profile import DELTAS, refuse_hidden
+from ._profile import DELTAS, has, refuse_hidden
 from ._simulation.process import Process
 from ._simulation.running import inside, running
 from ._types import Network
@@ -50,7 +50,7 @@ class Replica:
         return fields
 
     def close(self) -> None:
-        if self._has("close"):
+        if callable(getattr(self.target, "close", None)):
             with inside(self.process):
                 self._call("close")
 
@@ -86,6 +86,7 @@ class Replica:
             case "compact":
                 marks = [request.get("stable", {})] if "stable-compact" in self.features else []
                 result = self._call("compact", *marks)
+                refuse_uncalled(result)
                 is_akin = isinstance(result, self.cls) or type(result) in self.cls.__mro__
                 if is_akin and hasattr(result, "compact") and result is not self.target:
                     raise Refused("`compact` returns a new replica: it must change its own")
@@ -133,7 +134,9 @@ class Replica:
         refuse_hidden(self.target, self.methods)
 
     def _has(self, method: str) -> bool:
-        return callable(getattr(self.target, method, None))
+        """A field that comes to hide a method makes its call fail."""
+        member = getattr(self.target, method, None)
+        return callable(member) or (member is not None and has(self.cls, method))
 
     def _call(self, method: str, *args: object) -> Any:
         return self._finished(method, getattr(self.target, method)(*args))
@@ -152,6 +155,12 @@ def require_finished(method: str, result: object) -> None:
         raise Refused(f"{method} is async, and nothing would await it")
     if isinstance(result, GeneratorType):
         raise Refused(f"{method} is a generator, and nothing would run it")
+
+
+def refuse_uncalled(result: object) -> None:
+    """Of `compact`, from which nothing else would show that its work was not done."""
+    if callable(result) and (name := getattr(result, "__name__", None)):
+        raise Refused(f"`compact` returns the function `{name}`, which would never run: call it")
 
 
 def outcome_fields(outcome: object, needs_delta: bool, method: str = "update") -> dict[str, str]:

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from . import _editing, _profile, _stack_server
 from ._errors import Refused
-from ._replica import outcome_fields, require_finished
+from ._replica import outcome_fields, refuse_uncalled, require_finished
 from ._simulation import http
 from ._simulation.stack_process import StackProcess
 from ._simulation.store import Store
@@ -177,7 +177,7 @@ class StackReplica:
                 return {"index": self._call("locate", request["cursor"], then=judged)}
             case "compact":
                 if not self.is_hub or self._has("compact"):
-                    self._call("compact")
+                    self._call("compact", then=refuse_uncalled)
             case "connect":
                 network.connect(request["peer"])
             case "disconnect":

@@ -26,7 +26,7 @@ def hold_to_profile(server: object, profile: Mapping[str, Any]) -> None:
     if "read" not in methods:
         methods.discard("cursor")  # A library's may be that of a database.
     for name in sorted(methods):
-        slips = [it for it in METHODS if it not in methods and is_slip_for(name, it)]
+        slips = [it for it in METHODS if _is_slip(name, it, methods)]
         if isinstance(server, Mapping):
             reason = "give an object with that method, not a dict."
         elif name in idle or slips:
@@ -48,6 +48,12 @@ def hold_to_profile(server: object, profile: Mapping[str, Any]) -> None:
             raise Refused(
                 f"what `server` gives has no method `{name}`, which the hub `{hub}` needs"
             )
+    is_settled = server is None or "compact" in methods or getattr(server, "compact", 0) is None
+    if "compact" not in idle and not is_settled:
+        raise Refused(
+            "what `server` gives has no method `compact`, though the class has. "
+            "If the server does not compact, give nothing, or set its `compact` to None"
+        )
 
 
 def refuse_wrapped(block: object, server: object) -> None:
@@ -66,6 +72,11 @@ def refuse_client_result(client: object, result: object) -> None:
         return
     if name := min(_methods_of(result) & {*METHODS, *OF_EDITORS}, default=None):
         raise Refused(f"the `{name}` of what `client` gives would never run: put it in the class")
+
+
+def _is_slip(name: str, meant: str, methods: set[str]) -> bool:
+    """Beside the right name, only the same letters are one."""
+    return is_slip_for(name, meant) and (meant not in methods or sorted(name) == sorted(meant))
 
 
 def _methods_of(server: object) -> set[str]:

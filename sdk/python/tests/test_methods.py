@@ -233,8 +233,9 @@ def serving(method):
     [
         (with_members(compact=decorated(waits)), "T.compact is async"),
         (with_members(compact=forgets_to_await), "waits is async, and nothing awaits it"),
-        (with_members(Idle, client=lambda self, _: forgets_to_await(self)), "waits is async, and nothing awaits it"),
+        (with_members(Idle, client=lambda self, _: forgets_to_await(self)), "nothing awaits it"),
         (with_members(Idle, server=staticmethod(gives_a_coroutine)), "`server` gives is async"),
+        (with_members(compact=lambda self: self.read), "`compact` returns the function `read`"),
         (with_members(compact=decorated(yields)), "T.compact is a generator"),
         (with_members(compact=lambda self: copy.copy(self)), "`compact` returns a new replica"),
         (with_members(load=staticmethod(lambda replica, _: Plain(replica))), "returns a Plain"),
@@ -329,6 +330,15 @@ def test_a_method_that_is_named_for_deltas_must_be_on_their_way():
 
     cls = with_members(Slip, merge=merge)
     check(cls, seeds="0", flags=["--ops=5", "--faults=none"])
+
+
+def test_a_field_that_is_set_late_does_not_switch_a_method_off():
+    def receive(self, peer, message):
+        self.tick = 1
+        Gossip.receive(self, peer, message)
+
+    with pytest.raises(CheckFailed, match="not callable"):
+        check(with_members(Gossip, receive=receive, tick=does_nothing), **SMALL)
 
 
 def test_a_misspelt_constructor_is_refused():

@@ -41,6 +41,8 @@ def compacting(compact, **more):
         (stack(having("read")), "the server is not read"),
         (stack(having("compact")), "give the class one too"),
         (stack({"store": having("compact")}), "the object that has it"),
+        (stack(having("compact", "compcat"), members={"compact": print}), "did you mean"),
+        (compacting(lambda self: None, gives=SimpleNamespace(compact=True)), "no method `compact`"),
         (stack(having("compcat")), "did you mean `compact`"),
         (stack(SimpleNamespace(clsoe=print)), "did you mean `close`"),
         (stack(having("tick")), "`tick` of what `server` gives would never run"),

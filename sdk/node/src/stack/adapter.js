@@ -168,7 +168,7 @@ class StackAdapter {
         return { [asked]: encode(await call(op, request[given])) };
       }
       case "compact":
-        return void (typeof object?.compact === "function" && (await call("compact")));
+        return void ((!process.network.isServer || object?.compact) && (await call("compact")));
       case "save":
         return { state: process.disk.save() };
       case "arm":

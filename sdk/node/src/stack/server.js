@@ -4,7 +4,7 @@
 const editing = require("../editing.js");
 const { Refusal } = require("../errors.js");
 const { functionsOf, hasInvariants, lineage, requireMethods } = require("../members.js");
-const { isSlipFor } = require("../spelling.js");
+const { haveSameLetters, isSlipFor } = require("../spelling.js");
 
 /** @import { Profile } from "../index.js" */
 
@@ -40,7 +40,7 @@ function holdServerToProfile(Type, server, profile) {
   const isHelper = (name) => written.some(([other, code]) => other !== name && String(code).includes(`this.${name}(`));
 
   for (const name of functions.keys()) {
-    const meant = METHODS.find((right) => !functions.has(right) && isSlipFor(name, right));
+    const meant = METHODS.find((right) => isSlipFor(name, right) && (!functions.has(right) || haveSameLetters(name, right)));
     const reason = meant ? `did you mean \`${meant}\`?` : idle.has(name) && `${idle.get(name)}.`;
     const isMeant = name === "compact" || (name === "broken" && profile.features?.includes("app"));
     if (!reason || (isHelper(name) && !isMeant)) continue;
@@ -62,6 +62,9 @@ function holdServerToProfile(Type, server, profile) {
   const isWrapped = isCollection && !("compact" in server) && Object.values(server).some((it) => typeof it?.compact === "function");
   if (isWrapped || (typeof server === "function" && server.name === "compact")) {
     throw new Refusal(`a \`compact\` would never run: have ${Type.name}.server return the object that has it, or one with \`compact: null\``);
+  }
+  if (!idle.has("compact") && (server ?? null) !== null && server.compact !== null && typeof server.compact !== "function") {
+    throw new Refusal(`what ${Type.name}.server returns has no method \`compact\`, though the class has. If the server does not compact, return nothing, or \`compact: null\``);
   }
   const needed = ["read", "update", "broken", ...editing.METHODS].filter((name) => !idle.has(name));
   requireMethods(`What ${Type.name}.server returns`, server, needed.map((name) => [name, `the hub \`${profile.sync?.hub}\``]));
