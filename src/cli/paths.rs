@@ -105,7 +105,9 @@ impl Inputs {
             return None;
         } else if self.may_need_report(option, path, &earlier) {
             "the report of a run or a shard"
-        } else if option != "code" && !earlier.is_replaceable {
+        } else if self.is_first_of_glob(option, path, &earlier) {
+            "a report like those that it is given to read"
+        } else if option != "code" && !earlier.is_replaceable() {
             // As in `replay --json traces/*.json`, where the option takes the first of them.
             // `--code` has a message of its own, as it replaces nothing.
             "a file that is no report of that kind"
@@ -121,16 +123,27 @@ impl Inputs {
             // The committed matrix is read first.
             ("out", CHECKED) => true,
             // The second time, a folder or a glob holds the earlier result too.
-            ("json", REPLAYED) => earlier.is_replaceable && earlier.extent.is_none(),
-            ("json", COMBINED) => {
-                let shard = self.combined_beside(path).next().filter(|it| it.is_shard);
-                shard.is_some_and(|shard| {
-                    (earlier.extent.as_ref())
-                        .is_none_or(|own| own.setup == shard.setup || shard.setup.is_null())
-                })
-            }
+            ("json", REPLAYED) => earlier.is_replaceable() && earlier.extent.is_none(),
+            ("json", COMBINED) => self
+                .combined_beside(path)
+                .next()
+                .is_some_and(|it| it.is_shard),
             _ => false,
         }
+    }
+
+    /// As in `combine --junit shard-*.xml`, where the inputs are no use to the command.
+    fn is_first_of_glob(&self, option: &str, path: &Path, earlier: &Earlier) -> bool {
+        let is_sibling = |(role, input): &(&str, PathBuf)| {
+            // A folder to replay may hold reports, and so the earlier one of a replay.
+            let is_misplaced = match *role {
+                COMBINED => option != "json",
+                REPLAYED => option != "json" || earlier.extent.is_some(),
+                _ => false,
+            };
+            is_misplaced && !is_same_file(path, input) && Earlier::at(option, input).is_alike
+        };
+        earlier.is_alike && self.files.iter().any(is_sibling)
     }
 
     fn combined_beside(&self, path: &Path) -> impl Iterator<Item = Extent> {

@@ -37,8 +37,9 @@ pub fn earlier_reports(paths: &Paths, cause: &str) {
 
 /// What an output finds at its path.
 pub struct Earlier {
-    /// Whether it is an empty file, or what this option writes.
-    pub is_replaceable: bool,
+    pub is_empty: bool,
+    /// Whether it is what this option writes.
+    pub is_alike: bool,
     /// How much of a seeded run it covers, if it is the JSON report of one.
     pub extent: Option<Extent>,
     /// Whether it is a JSON report that has not been withdrawn.
@@ -48,13 +49,17 @@ pub struct Earlier {
 impl Earlier {
     pub fn at(option: &str, path: &Path) -> Self {
         let text = text_at(path);
-        let is_replaceable = |text: &str| text.trim().is_empty() || is_output_of(option, text);
         let report = text.as_deref().filter(|it| json::is_report(it));
         Self {
-            is_replaceable: text.as_deref().is_some_and(is_replaceable),
+            is_empty: text.as_deref().is_some_and(|it| it.trim().is_empty()),
+            is_alike: text.as_deref().is_some_and(|it| is_output_of(option, it)),
             extent: report.and_then(json::extent),
             is_result: report.is_some_and(|it| !it.contains(TITLE)),
         }
+    }
+
+    pub fn is_replaceable(&self) -> bool {
+        self.is_empty || self.is_alike
     }
 }
 

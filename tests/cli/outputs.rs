@@ -370,9 +370,26 @@ fn a_glob_may_name_the_earlier_result_among_its_shards() {
     );
 
     folder.run(&format!("{line} --seeds 7 --json all.json"), 0);
-    let other = folder.read("all.json");
-    folder.run(again, 2).complains("a report to combine");
-    assert_eq!(folder.read("all.json"), other);
+    folder.run(again, 0);
+    assert!(folder.read("all.json").contains(r#""seeds": "0..2""#));
+}
+
+#[test]
+fn a_glob_of_reports_loses_none_to_a_command_that_cannot_read_them() {
+    let folder = Folder::new();
+    for name in ["a", "b"] {
+        let reports = format!("--json {name}.json --junit {name}.junit --html {name}.html");
+        folder.run(&format!("{GREEN} {reports}"), 0);
+    }
+    for (command, option) in [
+        ("combine", "junit"),
+        ("combine", "html"),
+        ("replay", "json"),
+    ] {
+        let first = folder.read(&format!("a.{option}"));
+        folder.run(&format!("{command} --{option} a.{option} b.{option}"), 2);
+        assert_eq!(folder.read(&format!("a.{option}")), first);
+    }
 }
 
 #[test]

@@ -56,11 +56,8 @@ pub fn is_report(text: &str) -> bool {
 }
 
 /// How much of a run a report covers.
-#[derive(PartialEq)]
 pub struct Extent {
     pub is_shard: bool,
-    /// Alike in a run and its shards. Null if the run ended at a saved trace.
-    pub setup: serde_json::Value,
 }
 
 /// `None` unless it is the report of a seeded run. One that ended at a saved trace may be a shard's.
@@ -72,19 +69,14 @@ pub fn extent(text: &str) -> Option<Extent> {
     }
     #[derive(Deserialize)]
     struct Share {
-        setup: serde_json::Value,
         shard: Option<String>,
     }
     let document: Document = serde_json::from_str(text).ok()?;
     match document.measurements {
-        Some(Share { setup, shard }) => Some(Extent {
+        Some(Share { shard }) => Some(Extent {
             is_shard: shard.is_some(),
-            setup,
         }),
-        None => (document.title == regressions::TITLE).then_some(Extent {
-            is_shard: true,
-            setup: serde_json::Value::Null,
-        }),
+        None => (document.title == regressions::TITLE).then_some(Extent { is_shard: true }),
     }
 }
 
