@@ -134,12 +134,10 @@ fn common_ground(ours: &Profile, theirs: &Profile) -> Result<Profile> {
     let is_common = |update| common.updates.contains(update);
     common.drops_updates = !ours.updates.iter().chain(&theirs.updates).all(is_common);
     let common = common.bound();
-    for Operation { fields, .. } in Operation::all(ours) {
-        let lists = |profile: &Profile| Operation::all(profile).any(|it| it.fields == fields);
-        ensure!(
-            lists(&common) || !lists(theirs),
-            "both adapters list the update {fields}, but differ in its `weight`, `picks` or `repair`"
-        );
+    for update in unshared(ours, theirs) {
+        if let Some(other) = unshared(theirs, ours).find(|it| action(it) == action(update)) {
+            bail!("one adapter lists the update {update} and the other {other}; list it alike");
+        }
     }
     ensure!(
         !common.updates.is_empty() || ours.updates.is_empty(),
@@ -148,6 +146,10 @@ fn common_ground(ours: &Profile, theirs: &Profile) -> Result<Profile> {
     (common.validate())
         .map_err(|cause| anyhow!("the adapters have too little in common: {cause}"))?;
     Ok(common)
+}
+
+fn unshared<'a>(ours: &'a Profile, theirs: &'a Profile) -> impl Iterator<Item = &'a Value> {
+    (ours.updates.iter()).filter(|update| !theirs.updates.contains(update))
 }
 
 /// What only one adapter names is not tested.

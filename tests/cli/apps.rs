@@ -116,6 +116,8 @@ fn an_app_that_misreports_is_refused_and_one_that_always_declines_shows_nothing(
     diff_mock(HELLO, &increment("n", "1"), EMPTY, 1)
         .prints("r01 does vote, which increments by 1 in n");
     diff_mock(HELLO, r#"{"declined":true}"#, EMPTY, 3).prints("declined");
+    let marked = HELLO.replace(r#""vote""#, r#""vote","no-effect":true"#);
+    diff_mock(&marked, r#"{"declined":true}"#, EMPTY, 3).prints("always declined");
 }
 
 #[cfg(unix)]
@@ -257,6 +259,8 @@ fn a_listed_update_that_never_does_anything_is_no_pass() {
             3,
         ))
         .prints("on the old side");
+        let other = adapter(&marked, "push");
+        (folder.run(&format!("{diff} --adapter {sound} --against {other}"), 2)).complains("alike");
     }
     let ids = document.replace(r#""all":"#, r#""ids":{"entries":{"fields":{}}},"all":"#);
     let command = adapter(

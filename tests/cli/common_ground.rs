@@ -42,7 +42,7 @@ fn an_update_that_two_adapters_weigh_apart_is_not_dropped() {
     folder.write("app.py", UNJUDGED_APP);
     for option in ["mixed-with", "against"] {
         let line = format!("diff --adapter 'python3 app.py 3' --{option} 'python3 app.py 1'");
-        folder.run(&line, 2).complains("differ in its `weight`");
+        folder.run(&line, 2).complains("list it alike");
     }
 }
 

@@ -247,12 +247,13 @@ impl Search<'_> {
 
     fn always_declined(&self, model: &Gossip) -> Vec<String> {
         let mut names = Operation::names(self.profile);
-        for update in if names.is_empty() {
-            Vec::new()
-        } else {
-            model.memo.accepted()
-        } {
+        if names.is_empty() {
+            return names;
+        }
+        let without_effect = Operation::without_effect(self.profile);
+        for (update, did_something) in model.memo.accepted() {
             let made = Operation::name_of(&model.alphabet.updates[update as usize]);
+            let made = made.filter(|name| did_something || without_effect.contains(name));
             names.retain(|name| Some(name) != made.as_ref());
         }
         names

@@ -62,13 +62,21 @@ impl Operation {
 
     /// Of the listed updates that must do something at some time, as [`Self::shown_in`] has it.
     pub fn names(profile: &Profile) -> Vec<String> {
-        let is_set = |listed: &Value, setting| listed.get(setting) == Some(&true.into());
-        let is_due = |listed: &&Value| !is_set(listed, "repair") && !is_set(listed, NO_EFFECT);
+        Self::names_where(profile, "repair", false)
+    }
+
+    /// Of those that need only be accepted.
+    pub fn without_effect(profile: &Profile) -> Vec<String> {
+        Self::names_where(profile, NO_EFFECT, true)
+    }
+
+    fn names_where(profile: &Profile, setting: &str, is_set: bool) -> Vec<String> {
+        let is_wanted = |listed: &&Value| (listed.get(setting) == Some(&true.into())) == is_set;
         let name = |listed: &Value| match Self::parse(listed) {
             Ok(operation) if profile.is_app() => operation.fields.to_string(),
             _ => listed.to_string(),
         };
-        profile.updates.iter().filter(is_due).map(name).collect()
+        profile.updates.iter().filter(is_wanted).map(name).collect()
     }
 
     pub fn name_of(update: &Update) -> Option<String> {
@@ -87,8 +95,13 @@ impl Operation {
             // Its writer may show it only later, among others.
             return events.collect();
         }
-        let mut shown: BTreeSet<_> =
-            (events.filter(|&it| !history.notes[it].effects.is_empty())).collect();
+        let without_effect = Self::without_effect(profile);
+        let is_exempt = |event: usize| {
+            let name = || Self::name_of(history.events[event].update());
+            without_effect.iter().any(|it| name().as_ref() == Some(it))
+        };
+        let counts = |&event: &usize| !history.notes[event].effects.is_empty() || is_exempt(event);
+        let mut shown: BTreeSet<_> = events.filter(counts).collect();
         let mut last_reads = BTreeMap::new();
         for (index, replica, view) in history.replica_reads() {
             let value = history.reads[index].value;
