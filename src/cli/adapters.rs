@@ -88,7 +88,9 @@ impl AdapterArgs {
         let (mut profile, mut factory) = self.start(command, log.clone())?;
         let mut selector = option("adapter", command);
         let mut origin = Origin::Adapter;
-        let first = against.or(mixed_with).map(|_| profile.clone());
+        let first = against
+            .or(mixed_with)
+            .map(|_| Box::new(Suite::sabotaged(profile.clone(), factory.clone())));
         if let Some(against) = against {
             let (other, second) = self.start(against, log)?;
             (profile, origin) = (common_ground::compared(&profile, &other)?, Origin::Pair);

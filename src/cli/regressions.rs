@@ -58,7 +58,11 @@ impl RegressionArgs {
         let (root, others) = roots(root, &self.test_file, &here)?;
         let project = top(&here).unwrap_or(&here);
         let owner = self.owner.as_deref().map(|id| owner(id, project));
-        let folder = Regressions::below(&root, suite, owner).in_project(project, others);
+        let folder = Regressions::below(&root, suite, owner).in_project(
+            project,
+            depth_in_package(&here, project),
+            others,
+        );
         let saved = folder.load(suite).map_err(Error::msg)?;
         // Otherwise a slip in its path would replay nothing. A test's root is often a fresh one.
         ensure!(
@@ -116,6 +120,15 @@ fn owner(id: &str, project: &Path) -> String {
     };
     let parts: Vec<_> = within.iter().map(|it| it.to_string_lossy()).collect();
     format!("{}:{name}", parts.join("/"))
+}
+
+/// A project may hold several packages, whose subjects may have one name.
+fn depth_in_package(here: &Path, project: &Path) -> usize {
+    let is_package = |it: &Path| PROJECT_FILES.iter().any(|name| it.join(name).exists());
+    (here
+        .ancestors()
+        .position(|it| it == project || is_package(it)))
+    .unwrap_or(0)
 }
 
 /// It and the folders above it in its project. Without a project, that is the working directory.

@@ -216,7 +216,6 @@ fn a_missing_root_is_refused_if_the_traces_lie_anywhere_else() {
         let refusal = gate(&folder, "PNCounter", &format!("--regressions {root}"), 2);
         assert!(refusal.contains("did you mean `old"), "{refusal}");
     }
-    gate(&folder, "PNCounter", "--regressions crdtkit-regressions", 0);
 }
 
 #[test]

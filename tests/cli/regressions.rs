@@ -93,6 +93,8 @@ fn a_dead_link_may_have_led_to_traces() {
     std::os::unix::fs::symlink("nowhere", folder.path("kept/link")).unwrap();
     let line = "diff --adapter 'crdtkit serve ORSet' --seeds 0 --regressions kept";
     folder.run(line, 2).complains("kept/link");
+    std::os::unix::fs::symlink("nowhere", folder.path("crdtkit-regressions")).unwrap();
+    folder.run(&line.replace("kept", "crdtkit-regressions"), 2);
 }
 
 #[test]
@@ -213,12 +215,12 @@ fn a_slip_anywhere_in_the_root_is_refused() {
         "tests/Regresions",
         "regressions",
         "tests/regressions/*",
+        "crdtkit-regressions",
     ];
     for root in roots {
         (folder.run(&format!("{line} {root}"), 2)).complains("did you mean `tests/regressions`?");
     }
     (folder.run(&format!("{line} ~/other"), 2)).complains("no folder ~/other");
-    folder.run(&format!("{line} crdtkit-regressions"), 0);
     (folder.run(&format!("{line} tests --test-file no.py"), 2)).complains("no.py");
     // The subject has been renamed.
     let line = line.replace("ORSet", "Orswot");
@@ -367,6 +369,7 @@ fn the_subjects_traces_are_looked_for_all_over_the_project() {
         ("tests/crdtkit-regressions", USUAL),
         ("tests/crdtkit-regression/ORSet", USUAL),
         ("tests/regressions/ORSet", "regresions"),
+        ("tests/regressions/ORSet", USUAL),
         ("tests/kept/ORSet", "tests/kept/**/*.json"),
     ] {
         let folder = Folder::new();
@@ -404,12 +407,17 @@ fn another_packages_subject_of_one_name_is_no_obstacle() {
     ] {
         std::fs::create_dir_all(folder.path(made)).unwrap();
     }
+    folder.write("b/package.json", "");
     folder.write("a/kept/PNCounter/t.json", trace("PNCounter", &[&add("a")]));
     folder.write("checkout/kept/t.json", trace("PNCounter", &["broken"]));
     let line = "diff --adapter 'crdtkit serve PNCounter' --seeds 0 --ops 4 --regressions kept";
     (folder.run(line, 0)).prints("t.json is not run");
-    let beside = folder.command(line).current_dir(folder.path("b")).output();
-    assert_eq!(beside.unwrap().status.code(), Some(0));
+    let beside = || folder.command(line).current_dir(folder.path("b")).output();
+    assert_eq!(beside().unwrap().status.code(), Some(0));
+    // Now it is of this package.
+    std::fs::remove_file(folder.path("b/package.json")).unwrap();
+    folder.write("a/kept/PNCounter/t.json", trace("PNCounter", &["broken"]));
+    assert_eq!(beside().unwrap().status.code(), Some(2));
 }
 
 #[test]
@@ -455,4 +463,23 @@ fn a_root_above_does_not_hide_one_below() {
     let mut command = folder.command(line);
     let output = command.current_dir(folder.path("package")).output();
     assert_eq!(output.unwrap().status.code(), Some(1));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_trace_that_fits_only_the_first_of_two_adapters_runs_on_that() {
+    let folder = Folder::new();
+    std::fs::create_dir_all(folder.path("kept")).unwrap();
+    folder.write("a.sh", r#"crdtkit serve ORSet | sed -u 's/"compact",//'"#);
+    let compact = r#"{"compact":{"replica":"r01"}}"#;
+    let line = "diff --adapter 'crdtkit serve ORSet' --seeds 0 --ops 4 --regressions kept";
+    for (element, code) in [("a", 0), ("b", 1)] {
+        folder.write(
+            "kept/t.json",
+            trace("ORSet", &[&add(element), compact, EXPECT]),
+        );
+        for option in ["against", "mixed-with"] {
+            folder.run(&format!("{line} --{option} 'sh a.sh'"), code);
+        }
+    }
 }

@@ -13,8 +13,8 @@ pub struct Suite {
     pub is_mutant: bool,
     pub origin: Origin,
     pub profile: Profile,
-    /// Of two adapters, that of the first alone.
-    pub first: Option<Profile>,
+    /// Of two adapters, the first alone.
+    pub first: Option<Box<Self>>,
     pub factory: Factory,
     pub variants: Vec<Variant>,
     /// How the caller names this subject. Reports keep it, so that a failure can be shown again.

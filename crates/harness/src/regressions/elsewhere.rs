@@ -2,6 +2,7 @@
 //! its path, or another working directory, would replay nothing.
 
 use std::collections::BTreeSet;
+use std::iter::{once, repeat_n};
 use std::path::{Component, Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
@@ -15,7 +16,8 @@ use crate::schedule::TraceFile;
 /// Every run searches for them, so that must be cheap.
 const DEEPEST: usize = 4;
 const MOST_FOLDERS: usize = 10_000;
-const NO_SOURCES: [&str; 6] = [
+const NO_SOURCES: [&str; 7] = [
+    "crdtkit-traces",
     "node_modules",
     "site-packages",
     "target",
@@ -29,12 +31,12 @@ impl Regressions {
         self.roots.first().unwrap_or(&self.folders[0])
     }
 
-    /// The subject's own traces that a run with this root has saved from a folder further down, and
+    /// The subject's own traces that a run with this root has saved from another folder, and
     /// a warning for each that does not fit. That may be for another package's subject of this name.
     pub(super) fn strays(
         &self,
         suite: &Suite,
-        namesakes: &[PathBuf],
+        around: &[PathBuf],
     ) -> Result<(Vec<Found>, Vec<String>), String> {
         let (mut strays, mut warnings) = (Vec::new(), Vec::new());
         // With no root at all, the path is more likely wrong.
@@ -44,7 +46,7 @@ impl Regressions {
         let is_twin = |it: &&PathBuf| {
             (root.iter()).any(|root| it.ends_with(root) || it.file_name() != root.file_name())
         };
-        for twin in namesakes.iter().filter(is_twin) {
+        for twin in self.namesakes(around).filter(is_twin) {
             let folders = Self::below(twin, suite, None).folders;
             for (file, trace) in trace_files(twin)?.into_iter().map(found) {
                 let is_own = folders.iter().any(|it| file.starts_with(it))
@@ -80,7 +82,7 @@ impl Regressions {
     pub(super) fn refuse_slip_in_path(
         &self,
         suite: &Suite,
-        namesakes: &[PathBuf],
+        around: &[PathBuf],
     ) -> Result<(), String> {
         if self.folders.iter().any(|it| it.exists()) {
             return Ok(());
@@ -89,7 +91,7 @@ impl Regressions {
         let is_pattern = |path: &Path| path.to_string_lossy().contains('*') && !path.exists();
         let base = named.ancestors().find(|it| !is_pattern(it));
         let base = base.filter(|&it| it != named).map(PathBuf::from);
-        (base.or_else(|| self.meant_by(suite, namesakes))).map_or(Ok(()), |meant| {
+        (base.or_else(|| self.meant_by(suite, around))).map_or(Ok(()), |meant| {
             let missing = if named.exists() {
                 &self.folders[0]
             } else {
@@ -103,7 +105,7 @@ impl Regressions {
     }
 
     /// A folder nearby that has traces for the subject, and that this run does not replay.
-    fn meant_by(&self, suite: &Suite, namesakes: &[PathBuf]) -> Option<PathBuf> {
+    fn meant_by(&self, suite: &Suite, around: &[PathBuf]) -> Option<PathBuf> {
         let named = self.named();
         let holds = |folder: &Path, is_sign: &dyn Fn(&TraceFile) -> bool| {
             let files = folder.is_dir().then(|| trace_files(folder).ok()).flatten();
@@ -129,65 +131,58 @@ impl Regressions {
         let is_meant = |it: &&PathBuf| {
             holds(it, &is_own) || (it.file_name() != named.file_name() && holds(it, &would_run))
         };
-        (nearby.or_else(|| namesakes.iter().find(is_meant).cloned())).or_else(|| {
-            let folder = self.with_own_trace(suite)?;
-            let is_below_root = own_folders.iter().any(|it| folder.ends_with(it));
-            let root = folder
-                .parent()
-                .filter(|_| is_below_root && !self.roots.is_empty());
-            Some(root.unwrap_or(&folder).into())
-        })
-    }
-
-    /// Any folder of the project with a trace of the subject's, if the user has named a missing root.
-    fn with_own_trace(&self, suite: &Suite) -> Option<PathBuf> {
-        let (named, here) = (self.named(), std::env::current_dir().ok()?);
-        let top = self.project.as_deref().unwrap_or(&here);
-        let is_temporary = named.is_absolute()
-            && !named.starts_with(top)
-            && (named.ancestors()).any(|it| it.exists() && it.parent().is_some());
-        if named.exists() || is_temporary || as_relative(named) == Some(USUAL_ROOT.into()) {
-            return None;
+        let nearby = nearby.or_else(|| self.namesakes(around).find(is_meant).cloned());
+        if nearby.is_some() || named.exists() {
+            return nearby;
         }
-        // Those in `crdtkit-traces` are never replayed unasked.
-        let folders = source_folders(top).filter(|it| !it.ends_with("crdtkit-traces"));
-        let has_own = |folder: &PathBuf| {
+        // A user who has named no root may keep traces that a test replays one by one.
+        let is_chosen = as_relative(named) != Some(USUAL_ROOT.into());
+        let is_named_for_it = |folder: &Path| own_folders.iter().any(|it| folder.ends_with(it));
+        let has_own = |folder: &&PathBuf| {
             let files = folder.read_dir().into_iter().flatten().flatten();
             let mut files = files.map(|it| it.path()).filter(|it| is_json_file(it));
-            files.any(|file| read_trace(&file).is_ok_and(|it| self.is_of(&it, suite)))
+            files.any(|file| read_trace(&file).is_ok_and(|it| is_own(&it)))
         };
+        let likely = around.iter().filter(|it| is_chosen || is_named_for_it(it));
         let folder =
-            (folders.filter(has_own)).find(|it| !it.ancestors().any(|it| self.is_root(it)))?;
-        Some(folder.strip_prefix(here).unwrap_or(&folder).into())
+            (likely.filter(has_own)).find(|it| !it.ancestors().any(|it| self.is_root(it)))?;
+        let root = (folder.parent()).filter(|_| is_named_for_it(folder) && !self.roots.is_empty());
+        Some(root.unwrap_or(folder).into())
     }
 
-    /// The other folders below the working directory, in its repository, that are named as the root
-    /// is, or nearly.
-    pub(super) fn namesakes(&self) -> Vec<PathBuf> {
-        let Some(last) = as_relative(self.named()).and(self.named().file_name()) else {
+    /// The other folders that are named as the root is, or nearly.
+    fn namesakes<'a>(&'a self, around: &'a [PathBuf]) -> impl Iterator<Item = &'a PathBuf> {
+        let name = |path: &'a Path| path.file_name().unwrap_or_default().to_string_lossy();
+        let last = name(self.named());
+        let is_alike = move |it: &&'a PathBuf| name(it) == last || is_slip_for(&last, &name(it));
+        (around.iter().filter(is_alike)).filter(|it| !self.is_root(it))
+    }
+
+    /// Those of the package that hold no build products. None for a root such as a temporary one.
+    pub(super) fn source_folders(&self) -> Vec<PathBuf> {
+        let named = self.named();
+        let is_in_project = self.project.iter().any(|it| named.starts_with(it));
+        let has_base = (named.ancestors()).any(|it| it.exists() && it.parent().is_some());
+        if as_relative(named).is_none() && !is_in_project && (has_base || named.is_relative()) {
             return Vec::new();
+        }
+        let is_searched = |entry: &DirEntry| {
+            let name = entry.file_name().to_string_lossy();
+            let is_source = !name.starts_with('.') && !NO_SOURCES.contains(&&*name);
+            entry.depth() == 0
+                || (entry.file_type().is_dir() && is_source && !entry.path().join(".git").exists())
         };
-        let is_alike = |folder: &PathBuf| {
-            let name = folder.file_name().unwrap_or_default();
-            name == last || is_slip_for(&last.to_string_lossy(), &name.to_string_lossy())
-        };
-        let folders = source_folders(".".as_ref()).filter(is_alike);
-        let folders = folders.map(|it| it.iter().skip(1).collect::<PathBuf>());
-        folders.filter(|it| !self.is_root(it)).collect()
+        let top = PathBuf::from_iter(once(".").chain(repeat_n("..", self.depth_in_package)));
+        let walk = WalkDir::new(top).max_depth(self.depth_in_package + DEEPEST);
+        let folders = walk
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(is_searched);
+        let folders = folders.flatten().skip(1).take(MOST_FOLDERS);
+        folders
+            .map(|it| it.path().iter().skip(1).collect())
+            .collect()
     }
-}
-
-/// Those below `top` that belong to its repository, and hold no build products.
-fn source_folders(top: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let is_searched = |entry: &DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        let is_source = !name.starts_with('.') && !NO_SOURCES.contains(&&*name);
-        entry.depth() == 0
-            || (entry.file_type().is_dir() && is_source && !entry.path().join(".git").exists())
-    };
-    let walk = WalkDir::new(top).max_depth(DEEPEST).sort_by_file_name();
-    let folders = walk.into_iter().filter_entry(is_searched).flatten();
-    folders.skip(1).take(MOST_FOLDERS).map(DirEntry::into_path)
 }
 
 fn is_json_file(path: &Path) -> bool {

@@ -31,6 +31,8 @@ pub struct Regressions {
     owner: Option<String>,
     /// The top of the project, from which an owner of the form `FILE:NAME` names its file.
     project: Option<PathBuf>,
+    /// How many levels above the working directory its package begins.
+    depth_in_package: usize,
 }
 
 /// The traces in a subject's folders.
@@ -39,6 +41,8 @@ pub struct Saved {
     pub traces: Vec<(PathBuf, TraceFile)>,
     /// How many of them, from the first, are the subject's own.
     own: usize,
+    /// Those that fit only the first of two adapters.
+    of_first: Vec<(PathBuf, TraceFile)>,
     /// A warning for each trace of the subject's name that cannot run on it as it is.
     left_out: Vec<String>,
     /// The same for other names, which are likely those of other subjects.
@@ -61,6 +65,7 @@ impl Regressions {
             roots: Vec::new(),
             owner,
             project: None,
+            depth_in_package: 0,
         }
     }
 
@@ -84,11 +89,18 @@ impl Regressions {
             roots: vec![root.into()],
             owner,
             project: None,
+            depth_in_package: 0,
         }
     }
 
     /// Also replays the traces below these other roots.
-    pub fn in_project(mut self, top: &Path, roots: impl IntoIterator<Item = PathBuf>) -> Self {
+    pub fn in_project(
+        mut self,
+        top: &Path,
+        depth_in_package: usize,
+        roots: impl IntoIterator<Item = PathBuf>,
+    ) -> Self {
+        self.depth_in_package = depth_in_package;
         self.project = Some(top.into());
         self.roots.extend(roots);
         self
@@ -96,8 +108,8 @@ impl Regressions {
 
     pub fn load(&self, suite: &Suite) -> Result<Saved, String> {
         let (mut saved, mut foreign) = (Saved::default(), Vec::new());
-        let namesakes = self.namesakes();
-        let (strays, misfits) = self.strays(suite, &namesakes)?;
+        let around = self.source_folders();
+        let (strays, misfits) = self.strays(suite, &around)?;
         saved.left_out = misfits;
         for (path, trace) in self.files()?.into_iter().map(found).chain(strays) {
             // A broken trace may be of any subject, so it is an error wherever it lies.
@@ -141,8 +153,10 @@ impl Regressions {
                 (suite.first.as_ref()).filter(|it| has_one_side && it.name == *subject)
             {
                 if self.other_owner(&trace).is_none() {
-                    check_fit(&trace, subject, first)
+                    fit(&trace, first)
                         .map_err(|cause| format!("{file}: {cause}; mend or delete it"))?;
+                    saved.of_first.push((path, trace));
+                    continue;
                 }
                 (saved.left_out).push(format!("{file} does not fit both adapters: {cause}"));
             } else if !(trace.owner.as_ref()).is_some_and(|id| self.is_other(id))
@@ -165,7 +179,7 @@ impl Regressions {
             form.map_err(|cause| format!("{file}: {cause}; mend or delete it"))?;
         }
         if saved.traces.is_empty() {
-            self.refuse_slip_in_path(suite, &namesakes)?;
+            self.refuse_slip_in_path(suite, &around)?;
         }
         saved.own = saved.traces.len();
         saved.traces.extend(foreign);
@@ -176,7 +190,8 @@ impl Regressions {
     fn files(&self) -> Result<BTreeSet<PathBuf>, String> {
         let mut files = BTreeSet::new();
         for folder in self.folders.iter().chain(&self.roots) {
-            let exists = folder.try_exists();
+            // A link to nowhere may have led to traces.
+            let exists = folder.try_exists().map(|it| it || folder.is_symlink());
             if exists.map_err(|error| format!("cannot read {}: {error}", folder.display()))? {
                 files.extend(trace_files(folder)?);
             }
@@ -204,7 +219,7 @@ impl Regressions {
             && !self.was_named(owner)
     }
 
-    /// Whether the file of both owners defines this one's class, and no longer mentions the other.
+    /// Whether the file of both owners names this one's class, and no longer the other.
     fn was_named(&self, owner: &str) -> bool {
         let ours = self.owner.as_deref().and_then(|it| self.source(it));
         let Some(((file, name), (other_file, other))) = ours.zip(self.source(owner)) else {
@@ -213,8 +228,7 @@ impl Regressions {
         let text = (file == other_file && name != other).then(|| fs::read_to_string(file));
         text.and_then(Result::ok).is_some_and(|text| {
             let words = || text.split(|it: char| !it.is_alphanumeric() && it != '_');
-            words().zip(words().skip(1)).any(|it| it == ("class", name))
-                && words().all(|it| it != other)
+            words().any(|it| it == name) && words().all(|it| it != other)
         })
     }
 
@@ -233,7 +247,14 @@ impl Saved {
         known: Known,
         begin: impl Fn(u64),
     ) -> Result<Replayed, SubjectError> {
-        let (mut replay, mut subject) = (Replay::new(known.clone()), (suite.factory)());
+        let mut replay = Replay::new(known.clone());
+        if let Some(first) = suite.first.as_ref().filter(|_| !self.of_first.is_empty()) {
+            let mut subject = (first.factory)();
+            for (path, trace) in &self.of_first {
+                replay.run(&path.display().to_string(), trace, first, &mut *subject)?;
+            }
+        }
+        let mut subject = (suite.factory)();
         let (mut warnings, mut notes) = (self.left_out.clone(), self.notes.clone());
         for (index, (path, trace)) in self.traces.iter().enumerate() {
             begin(index as u64);
@@ -261,8 +282,9 @@ impl Saved {
         notes.append(&mut replay.partly_run);
         warnings.append(&mut replay.slips);
         // Otherwise a slip in the name of the root could not be seen.
-        if !self.traces.is_empty() {
-            notes.insert(0, format!("saved traces run first: {}", self.traces.len()));
+        let count = self.traces.len() + self.of_first.len();
+        if count > 0 {
+            notes.insert(0, format!("saved traces run first: {count}"));
         }
         Ok(Replayed {
             tally: SavedTally {
