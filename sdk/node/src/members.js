@@ -119,15 +119,17 @@ function refuseHiddenMethods(Type, replica, methods) {
 }
 
 /**
- * As from `static load = lib.laod`. A field that is only declared is `undefined` too, and so is one
- * that a method sets to data.
+ * As from `static load = lib.laod`. On a replica, a field that is only declared is `undefined` too, and
+ * so is one that a method sets to data.
  * @param {any} Type @param {any} owner @param {string[]} names
  */
 function refuseUndefined(Type, owner, names) {
   const source = lineage(Type).join("\n");
+  const isAlways = owner === Type || owner === Type.prototype;
   for (const name of names.filter((it) => Object.hasOwn(owner, it) && owner[it] === undefined)) {
     const assignments = source.matchAll(new RegExp(`(this\\.|[\\s;{}])${name}\\s*=\\s*[\\w.#?]+\\.(\\w+)`, "g"));
-    if ([...assignments].some(([, target, from]) => target !== "this." || isSlipFor(from, name))) {
+    const isMeant = (/** @type {string} */ from) => isSlipFor(from, name) || (from !== name && /^(compact$|merge|join)/.test(name));
+    if (isAlways || [...assignments].some(([, target, from]) => target !== "this." || isMeant(from))) {
       throw new Refusal(`${Type.name}.${name} is undefined, and so would be passed over: write \`null\` to leave it out`);
     }
   }
@@ -224,6 +226,7 @@ function refuseIdleMethods(Type, replica, { methods, statics, idle }) {
     }
   }
   refuseUndefined(Type, replica, methods);
+  refuseUndefined(Type, Type.prototype, methods);
   refuseUndefined(Type, Type, statics);
   for (const name of ["broken", "mirror", "compact"]) {
     const getter = levels.map((level) => Object.getOwnPropertyDescriptor(level, name)?.get).find(Boolean);

@@ -10,6 +10,8 @@ import { Gossip } from "./subjects.js";
 import { failure, SMALL } from "./support.js";
 
 const OPTIONS = { ...SMALL, regressions: null };
+/** @type {any} */
+const LIBRARY = {};
 
 class Base {
   static profile = { spec: "g-set" };
@@ -417,6 +419,8 @@ test("more that would leave a written method idle is refused", async () => {
     [class extends Base { static profile = APP; update = () => ({ skipped: true }); }, /did you mean `{ declined: true }`/],
     [Hidden, /a field of that name hides it/],
     [Loads, /must be `static`/],
+    [Object.assign(class extends Base {}, { load: undefined }), /load is undefined/],
+    [class extends Base { constructor() { super(); this.compact = LIBRARY.collect; } }, /compact is undefined/],
     [class extends Base { contructor() {} }, /did you mean `constructor`/],
     [class extends Base { compact = () => this.read; }, /`compact` returns the function `read`/],
     [class extends Base { merg() {} }, /did you mean `merge`/],

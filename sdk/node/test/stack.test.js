@@ -217,7 +217,7 @@ test("a stack that cannot be simulated as written is refused", async () => {
     [class extends SocketSet { client() { return { close() {} }; } }, /`close` that .*client returns would never run/],
     [serving(new (class { compact() {} daily() { this.compact(); } })()), /`compact` that .* give the class one too/],
     [serving([{ compact() {} }]), /return the object that has it/],
-    [serving({ db: { compact() {} } }), /return the object that has it/],
+    [serving({ db: { compact() {} } }, class extends SocketSet { compact() {} }), /though the class has/],
     [serving(function compact() {}), /return the object that has it/],
     [serving({ compact: Promise.resolve() }), /`compact` that .* is no function/],
     [class extends SocketSet { static server(/** @type {any} */ host) { host.serve(() => {}); host.serve(() => {}); } }, /`host.serve` is called twice/],

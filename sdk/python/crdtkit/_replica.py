@@ -40,8 +40,8 @@ class Replica:
             fields = self._run(op, request)
         finally:
             running.process = None
-        if self.process.refusal:
-            raise self.process.refusal
+        for refusal, _ in self.process.unawaited:
+            raise refusal
         if self.outbox:
             fields["send"] = f"[{','.join(self.outbox)}]"
             self.outbox.clear()

@@ -131,8 +131,9 @@ class StackReplica:
                     if process.loop.fatal:  # The stack may have wrapped a refusal.
                         raise process.loop.fatal from None
                     raise
-        if process.refusal:
-            raise process.refusal
+        for refusal, is_certain in process.unawaited:
+            if is_certain or not process.loop.has_broken_off:
+                raise refusal
         if process.disk.has_crashed():
             if op != "save":
                 fields["crashed"] = "true"

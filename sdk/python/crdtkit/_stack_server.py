@@ -5,7 +5,7 @@ be a library's server.
 """
 
 import inspect
-from collections.abc import Mapping, ValuesView
+from collections.abc import Mapping
 from types import SimpleNamespace
 from typing import Any
 
@@ -57,9 +57,8 @@ def hold_to_profile(server: object, profile: Mapping[str, Any]) -> None:
 
 
 def refuse_wrapped(block: object, server: object) -> None:
-    """Refuses a `compact` on the server's `with` block, within a collection, or given bare."""
-    items = server.values() if isinstance(server, Mapping) else server
-    around = [block, *(items if isinstance(items, tuple | list | ValuesView) else ())]
+    """Refuses a `compact` on the server's `with` block, within a tuple, or given bare."""
+    around = [block, *(server if isinstance(server, tuple | list) else ())]
     is_bare = getattr(server, "__name__", None) == "compact"
     if not hasattr(server, "compact") and (is_bare or any(hasattr(it, "compact") for it in around)):
         raise Refused("a `compact` would never run: have `server` give the object that has it")

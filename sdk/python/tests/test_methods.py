@@ -235,6 +235,8 @@ def serving(method):
         (with_members(compact=forgets_to_await), "waits is async, and nothing awaits it"),
         (with_members(Idle, client=lambda self, _: forgets_to_await(self)), "nothing awaits it"),
         (with_members(Idle, server=staticmethod(gives_a_coroutine)), "`server` gives is async"),
+        (with_members(compact=lambda self: bool(waits(self))), "nothing awaits it"),
+        (with_members(Idle, client=lambda self, _: bool(waits(self))), "nothing awaits it"),
         (with_members(compact=lambda self: self.read), "`compact` returns the function `read`"),
         (with_members(compact=decorated(yields)), "T.compact is a generator"),
         (with_members(compact=lambda self: copy.copy(self)), "`compact` returns a new replica"),

@@ -40,7 +40,7 @@ def compacting(compact, **more):
         (stack(members={"client": lambda self, host: {"close": print}}), "what `client` gives"),
         (stack(having("read")), "the server is not read"),
         (stack(having("compact")), "give the class one too"),
-        (stack({"store": having("compact")}), "the object that has it"),
+        (compacting(lambda self: None, gives={"store": having("compact")}), "no method `compact`"),
         (stack(having("compact", "compcat"), members={"compact": print}), "did you mean"),
         (compacting(lambda self: None, gives=SimpleNamespace(compact=True)), "no method `compact`"),
         (stack(having("compcat")), "did you mean `compact`"),

@@ -90,19 +90,37 @@ def test_a_mistake_counts_in_a_callback_but_not_in_a_task_whose_error_is_handled
     async def fails():
         raise KeyError("absent")
 
+    async def handle():
+        early = asyncio.create_task(fails())
+        await asyncio.sleep(0.1)
+        await asyncio.gather(early, fails(), asyncio.sleep(5), return_exceptions=True)
+
     class Careless(PushAndPull):
         def update(self, update):
             super().update(update)
             asyncio.get_running_loop().call_soon(lambda: self.flsuh())
 
     class Careful(PushAndPull):
-        async def update(self, update):
+        def update(self, update):
             super().update(update)
-            await asyncio.gather(fails(), return_exceptions=True)
+            self.side = asyncio.create_task(handle())
 
     with pytest.raises(CheckFailed, match=r"AttributeError: .*flsuh"):
         check(Careless, seeds="0", regressions=None)
     check(Careful, seeds="0", regressions=None, flags=["--ops=4", "--faults=none"])
+
+
+@pytest.mark.filterwarnings("ignore:coroutine .* was never awaited")
+def test_a_cancelled_task_may_leave_a_coroutine_unstarted():
+    async def save():
+        pass
+
+    class T(PushAndPull):
+        def update(self, update):
+            super().update(update)
+            asyncio.create_task(asyncio.wait_for(save(), 1)).cancel()
+
+    check(T, seeds="0", regressions=None, flags=["--ops=4", "--faults=none"])
 
 
 def test_a_server_may_give_its_task():

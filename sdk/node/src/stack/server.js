@@ -58,10 +58,9 @@ function holdServerToProfile(Type, server, profile) {
       throw new Refusal(`the \`${name}\` that ${Type.name}.server returns is ${server[name] === undefined ? "undefined" : "no function"}, and so would be passed over: write \`null\` to leave it out`);
     }
   }
-  const isCollection = Array.isArray(server) || server?.constructor?.name === "Object";
-  const isWrapped = isCollection && !("compact" in server) && Object.values(server).some((it) => typeof it?.compact === "function");
+  const isWrapped = Array.isArray(server) && server.some((it) => typeof it?.compact === "function");
   if (isWrapped || (typeof server === "function" && server.name === "compact")) {
-    throw new Refusal(`a \`compact\` would never run: have ${Type.name}.server return the object that has it, or one with \`compact: null\``);
+    throw new Refusal(`a \`compact\` would never run: have ${Type.name}.server return the object that has it`);
   }
   if (!idle.has("compact") && (server ?? null) !== null && server.compact !== null && typeof server.compact !== "function") {
     throw new Refusal(`what ${Type.name}.server returns has no method \`compact\`, though the class has. If the server does not compact, return nothing, or \`compact: null\``);

@@ -20,6 +20,8 @@ ROUNDS_OF_CANCELLING = 8
 PASSES_OF_A_ROUND = 50
 # A lost connection may end a task of a sound stack, but not with one of these.
 MISTAKES = (NameError, AttributeError, TypeError, LookupError, ImportError, NotImplementedError)
+MS_TO_ASK = 1000
+"""How long after a task's end its error may still be awaited."""
 
 
 class _Numbered:
@@ -40,7 +42,13 @@ class Future(_Numbered, asyncio.Future[Any]):
 
 
 class Task(_Numbered, asyncio.Task[Any]):
-    pass
+    ended_at = 0
+    is_waited_for = False
+    """By `gather` or the like, which asks for its error only when its other tasks have ended."""
+
+    def add_done_callback(self, callback: Any, **options: Any) -> None:
+        self.is_waited_for |= getattr(callback, "__module__", None) == "asyncio.tasks"
+        super().add_done_callback(callback, **options)
 
 
 class Loop:
@@ -57,6 +65,8 @@ class Loop:
         self.fatal: BaseException | None = None
         """What ends the request, even if a task has caught it."""
         self.exception_handler: Callable[[Any, dict[str, Any]], object] | None = None
+        self.has_broken_off = False
+        """Whether a task has ended early, and so may have left a coroutine unstarted."""
         self.closed = False
 
     # What the process calls.
@@ -83,7 +93,8 @@ class Loop:
             if self.fatal:
                 break
         for task in self.failed_tasks:
-            if task._log_traceback and isinstance(task._exception, MISTAKES):  # Nobody has asked.
+            is_overdue = not task.is_waited_for and self.clock.now >= task.ended_at + MS_TO_ASK
+            if is_overdue and task._log_traceback and isinstance(task._exception, MISTAKES):
                 self.fatal = self.fatal or task._exception
         if self.fatal:
             raise self.fatal
@@ -135,6 +146,8 @@ class Loop:
 
     def _task_ended(self, task: Task) -> None:
         self.tasks.pop(task, None)
+        task.ended_at = self.clock.now
+        self.has_broken_off |= task.cancelled() or task._exception is not None
         if (error := task._exception) is not None:  # `exception()` would count as handling it.
             self.failed_tasks.append(task)
             self.note_if_fatal(error)

@@ -18,8 +18,8 @@ class Process:
         self.seed = seed
         self.clock = clock.Clock(now, uptime=seed % DAY)
         self.uuid_globals: dict[str, object] = {}
-        self.refusal: BaseException | None = None
-        """What could not be raised where it was seen, and ends the request."""
+        self.unawaited: list[tuple[BaseException, bool]] = []
+        """A refusal for each dropped coroutine, and whether its own statement dropped it."""
 
     @cached_property
     def random(self) -> Random:
