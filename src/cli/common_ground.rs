@@ -7,6 +7,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 use crdtkit_harness::history::Value;
 use crdtkit_harness::names::are_alike;
 use crdtkit_harness::spec::Feature::{AnyTie, JoinDeltas, OneProcess, ReadInGap, WeakOrder};
+use crdtkit_harness::spec::listed::{NO_EFFECT, unmarked};
 use crdtkit_harness::spec::{DeltaOrder, Due, Feature, Operation, Profile, SyncProfile};
 
 /// For `--against`.
@@ -76,7 +77,12 @@ fn parts(profile: &Profile) -> BTreeSet<String> {
     let mut parts: BTreeSet<_> = profile.features.iter().map(Feature::to_string).collect();
     let actions = profile.declared_actions();
     parts.extend(actions.map(|action| format!("the action {}", action.name)));
-    parts.extend(profile.updates.iter().map(|it| format!("the update {it}")));
+    parts.extend(
+        profile
+            .updates
+            .iter()
+            .map(|it| format!("the update {}", unmarked(it))),
+    );
     let invariants = profile.invariants.keys();
     parts.extend(invariants.map(|name| format!("the invariant {name:?}")));
     if let Some(sync) = &profile.sync {
@@ -128,13 +134,23 @@ fn common_ground(ours: &Profile, theirs: &Profile) -> Result<Profile> {
     let names = ours.declared_actions().map(|action| action.name);
     let shared = names.filter(|&name| theirs.declared_actions().any(|it| it.name == name));
     common.actions = shared.map(String::from).collect();
-    common
-        .updates
-        .retain(|update| theirs.updates.contains(update));
-    let is_common = |update| common.updates.contains(update);
-    common.drops_updates = !ours.updates.iter().chain(&theirs.updates).all(is_common);
+    // The mark of either counts, as an old release cannot be given one.
+    let shared = ours.updates.iter().filter_map(|update| {
+        let twin = listing(theirs, update)?;
+        Some(if twin.get(NO_EFFECT).is_some() {
+            twin
+        } else {
+            update
+        })
+    });
+    common.updates = shared.cloned().collect();
+    common.drops_updates = unshared(ours, theirs)
+        .chain(unshared(theirs, ours))
+        .next()
+        .is_some();
     let common = common.bound();
-    for update in unshared(ours, theirs) {
+    let is_dropped = |update: &&Value| common.updates.iter().all(|it| action(it) != action(update));
+    for update in unshared(ours, theirs).filter(is_dropped) {
         if let Some(other) = unshared(theirs, ours).find(|it| action(it) == action(update)) {
             bail!("one adapter lists the update {update} and the other {other}; list it alike");
         }
@@ -149,7 +165,11 @@ fn common_ground(ours: &Profile, theirs: &Profile) -> Result<Profile> {
 }
 
 fn unshared<'a>(ours: &'a Profile, theirs: &'a Profile) -> impl Iterator<Item = &'a Value> {
-    (ours.updates.iter()).filter(|update| !theirs.updates.contains(update))
+    (ours.updates.iter()).filter(|update| listing(theirs, update).is_none())
+}
+
+fn listing<'a>(profile: &'a Profile, update: &Value) -> Option<&'a Value> {
+    (profile.updates.iter()).find(|it| unmarked(it) == unmarked(update))
 }
 
 /// What only one adapter names is not tested.

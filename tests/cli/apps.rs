@@ -260,6 +260,11 @@ fn a_listed_update_that_never_does_anything_is_no_pass() {
         ))
         .prints("on the old side");
         let other = adapter(&marked, "push");
+        folder.run(
+            &format!("{diff} --adapter {partial} --mixed-with {other}"),
+            0,
+        );
+        let other = adapter(&hello.replace(r#""dorp""#, r#""dorp","by":2"#), "push dorp");
         (folder.run(&format!("{diff} --adapter {sound} --against {other}"), 2)).complains("alike");
     }
     let ids = document.replace(r#""all":"#, r#""ids":{"entries":{"fields":{}}},"all":"#);

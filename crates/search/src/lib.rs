@@ -34,7 +34,7 @@ use crdtkit_harness::interrupt::Watch;
 use crdtkit_harness::report::{always_declined, missed_leaves, no_judged_effect};
 use crdtkit_harness::schedule::{Schedule, Step};
 use crdtkit_harness::sim::{Case, Run, Standing, shrink};
-use crdtkit_harness::spec::{Kind, Operation, Profile};
+use crdtkit_harness::spec::{Kind, Profile, listed};
 use crdtkit_harness::subject::{Factory, SubjectError};
 
 #[derive(Clone, Copy)]
@@ -246,13 +246,13 @@ impl Search<'_> {
     }
 
     fn always_declined(&self, model: &Gossip) -> Vec<String> {
-        let mut names = Operation::names(self.profile);
+        let mut names = listed::due(self.profile);
         if names.is_empty() {
             return names;
         }
-        let without_effect = Operation::without_effect(self.profile);
+        let without_effect = listed::without_effect(self.profile);
         for (update, did_something) in model.memo.accepted() {
-            let made = Operation::name_of(&model.alphabet.updates[update as usize]);
+            let made = listed::name_of(&model.alphabet.updates[update as usize]);
             let made = made.filter(|name| did_something || without_effect.contains(name));
             names.retain(|name| Some(name) != made.as_ref());
         }

@@ -170,13 +170,13 @@ impl<'a> Memo<'a> {
         (self.profile).leaves_missed_by(source.effects.iter().flatten())
     }
 
-    /// The updates of the alphabet that were made, and whether that had an effect or changed a read.
+    /// The updates of the alphabet that were made, and whether that had an effect or changed a state.
     pub fn accepted(&self) -> Vec<(u32, bool)> {
         let no_effects = self.source().effects.get_index_of(&Vec::new());
         let made = |transition, answer| match (transition, answer) {
             (Transition::Update(before, update), Answer::Saved(after, Some(result))) => {
                 let has_effects = no_effects != Some(result.effects as usize);
-                Some((update, has_effects || before.value != after.value))
+                Some((update, has_effects || before.stopped() != after.stopped()))
             }
             _ => None,
         };

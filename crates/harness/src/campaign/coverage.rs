@@ -7,7 +7,7 @@ use crate::check::{Check, Situation, reach};
 use crate::history::{Happening, Side};
 use crate::schedule::{Schedule, Step};
 use crate::sim::Run;
-use crate::spec::{Operation, Profile};
+use crate::spec::{Profile, listed};
 
 pub struct Coverage {
     pub is_constant: bool,
@@ -63,7 +63,7 @@ impl Coverage {
 
 /// The listed updates that must do something at least once. One release cannot answer for the other.
 pub fn operations(profile: &Profile) -> Vec<String> {
-    let names = Operation::names(profile);
+    let names = listed::due(profile);
     if !profile.is_mixed {
         return names;
     }
@@ -72,7 +72,7 @@ pub fn operations(profile: &Profile) -> Vec<String> {
 }
 
 fn accepted_on_sides(schedule: &Schedule, run: &Run, profile: &Profile) -> BTreeSet<String> {
-    let shown = Operation::shown_in(&run.history, profile);
+    let shown = listed::shown_in(&run.history, profile);
     let (mut sides, mut accepted) = (schedule.first_sides(), BTreeSet::new());
     for (step, happening) in schedule.steps.iter().zip(&run.history.happenings) {
         match (step, happening) {
@@ -80,7 +80,7 @@ fn accepted_on_sides(schedule: &Schedule, run: &Run, profile: &Profile) -> BTree
             (&Step::Update { replica, .. }, &Happening::Updated(event))
                 if shown.contains(&event) =>
             {
-                let name = Operation::name_of(run.history.events[event].update());
+                let name = listed::name_of(run.history.events[event].update());
                 accepted.extend(name.map(|it| on_side(&it, sides.of(replica))));
             }
             _ => step.parts().for_each(|part| _ = sides.follow(&part)),

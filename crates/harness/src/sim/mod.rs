@@ -15,7 +15,7 @@ use std::collections::BTreeSet;
 use crate::check::{self, Finding, Findings, Situation, Topic, met_by_release};
 use crate::history::History;
 use crate::schedule::Schedule;
-use crate::spec::{Operation, Profile};
+use crate::spec::{Profile, listed};
 use crate::subject::{Subject, SubjectError};
 
 /// One schedule, run on one subject and judged.
@@ -79,8 +79,8 @@ impl Run {
 
     /// The listed updates that have done something, on both of two subjects.
     pub fn accepted(&self, profile: &Profile) -> BTreeSet<String> {
-        let shown = Operation::shown_in(&self.history, profile).into_iter();
-        let names = shown.filter_map(|it| Operation::name_of(self.history.events[it].update()));
+        let shown = listed::shown_in(&self.history, profile).into_iter();
+        let names = shown.filter_map(|it| listed::name_of(self.history.events[it].update()));
         let by_second = |name: &String| self.second.iter().all(|it| it.accepted.contains(name));
         names.filter(by_second).collect()
     }

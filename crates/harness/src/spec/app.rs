@@ -1,23 +1,19 @@
 //! The feature `app`: the subject lists operations of its own, and may decline one. Alone, this is
 //! `custom` with that feature; a document adds a judge to it.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use super::bounds::Row;
+use super::listed::NO_EFFECT;
 use super::{
     Action, Author, Bias, DataType, Dice, Drawing, Kind, Ledger, Profile, SceneStep, Slot, Spec,
     Style, Turn, custom,
 };
-use crate::history::{History, Replica, Update, Value};
+use crate::history::{Replica, Update, Value};
 use crate::names::are_alike;
 
 const MOST_PICKS: usize = 4;
 
 /// The fields of a listed update that are for the harness. All others are sent to the app.
 const SETTINGS: [&str; 4] = ["weight", "picks", "repair", NO_EFFECT];
-
-/// Marks an update that changes no read, such as one that collects garbage.
-const NO_EFFECT: &str = "no-effect";
 
 /// One letter away from a setting, and yet no slip.
 const OTHER_WORDS: [&str; 4] = ["height", "ticks", "kicks", "repaid"];
@@ -35,7 +31,7 @@ pub struct Operation {
 }
 
 impl Operation {
-    fn parse(listed: &Value) -> Result<Self, String> {
+    pub(super) fn parse(listed: &Value) -> Result<Self, String> {
         let number = |field, most: i128| match listed.stated(field).map(Value::as_integer) {
             None => Ok(1),
             Some(Some(number)) if (1..=most).contains(&number) => Ok(number as u64),
@@ -58,62 +54,6 @@ impl Operation {
     pub fn all(profile: &Profile) -> impl Iterator<Item = Self> {
         let listed = profile.updates.iter().filter(|_| profile.is_app());
         listed.filter_map(|listed| Self::parse(listed).ok())
-    }
-
-    /// Of the listed updates that must do something at some time, as [`Self::shown_in`] has it.
-    pub fn names(profile: &Profile) -> Vec<String> {
-        Self::names_where(profile, "repair", false)
-    }
-
-    /// Of those that need only be accepted.
-    pub fn without_effect(profile: &Profile) -> Vec<String> {
-        Self::names_where(profile, NO_EFFECT, true)
-    }
-
-    fn names_where(profile: &Profile, setting: &str, is_set: bool) -> Vec<String> {
-        let is_wanted = |listed: &&Value| (listed.get(setting) == Some(&true.into())) == is_set;
-        let name = |listed: &Value| match Self::parse(listed) {
-            Ok(operation) if profile.is_app() => operation.fields.to_string(),
-            _ => listed.to_string(),
-        };
-        profile.updates.iter().filter(is_wanted).map(name).collect()
-    }
-
-    pub fn name_of(update: &Update) -> Option<String> {
-        let (Update::App { fields, .. } | Update::Custom { fields, .. }) = update else {
-            return None;
-        };
-        Some(fields.to_string())
-    }
-
-    /// The events that had an effect or changed a read. Another may have fallen through a chain of `if`s.
-    pub fn shown_in(history: &History, profile: &Profile) -> BTreeSet<usize> {
-        let events = 0..history.events.len();
-        if profile.updates.is_empty() {
-            return BTreeSet::new();
-        } else if profile.is_sync() && profile.kind == Kind::Custom {
-            // Its writer may show it only later, among others.
-            return events.collect();
-        }
-        let without_effect = Self::without_effect(profile);
-        let is_exempt = |event: usize| {
-            let name = || Self::name_of(history.events[event].update());
-            without_effect.iter().any(|it| name().as_ref() == Some(it))
-        };
-        let counts = |&event: &usize| !history.notes[event].effects.is_empty() || is_exempt(event);
-        let mut shown: BTreeSet<_> = events.filter(counts).collect();
-        let mut last_reads = BTreeMap::new();
-        for (index, replica, view) in history.replica_reads() {
-            let value = history.reads[index].value;
-            if let Some((before, old_view)) = last_reads.insert(replica, (value, view))
-                && !history.values.are_equal(before, value)
-                && let [event] =
-                    (history.events).news(&history.views[view], &history.views[old_view])[..]
-            {
-                shown.insert(event);
-            }
-        }
-        shown
     }
 
     pub fn request(&self, serial: u32, pick: impl FnMut(usize) -> u32) -> Update {

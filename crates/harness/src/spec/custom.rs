@@ -2,6 +2,7 @@
 
 use super::bounds::Row;
 use super::draw::pool::Pool;
+use super::listed::unmarked;
 use super::{
     Action, Author, DataType, Dice, Drawing, Feature, Ledger, Profile, Slot, Spec, Style, Turn,
     field,
@@ -71,7 +72,7 @@ impl Drawing for Custom {
         ledger: &mut Ledger,
     ) -> Result<(), String> {
         if let Update::Custom { fields, serial, .. } = update
-            && profile.updates.contains(fields)
+            && profile.updates.iter().any(|it| unmarked(it) == *fields)
         {
             return ledger.claim("serial", serial);
         }
@@ -95,7 +96,7 @@ impl Drawing for Custom {
 }
 
 fn each_listed(profile: &Profile, serial: u32, pick: u32) -> impl Iterator<Item = Update> {
-    let listed = profile.updates.iter().cloned();
+    let listed = profile.updates.iter().map(unmarked);
     listed.map(move |fields| Update::Custom {
         fields,
         serial,
@@ -109,7 +110,7 @@ impl Author for CustomAuthor<'_> {
     fn next(&mut self, turn: Turn, dice: &mut Dice) -> Update {
         let Self(profile, pool) = self;
         Update::Custom {
-            fields: profile.updates[pool.choose(turn.bias, dice)].clone(),
+            fields: unmarked(&profile.updates[pool.choose(turn.bias, dice)]),
             serial: pool.serial,
             pick: dice.below(10_000) as u32,
         }

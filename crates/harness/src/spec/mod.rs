@@ -15,6 +15,7 @@ mod draw;
 mod feature;
 mod field;
 mod follower;
+pub mod listed;
 mod newest;
 mod oracle;
 mod parts;
