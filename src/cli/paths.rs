@@ -124,10 +124,7 @@ impl Inputs {
             ("out", CHECKED) => true,
             // The second time, a folder or a glob holds the earlier result too.
             ("json", REPLAYED) => earlier.is_replaceable() && earlier.extent.is_none(),
-            ("json", COMBINED) => self
-                .combined_beside(path)
-                .next()
-                .is_some_and(|it| it.is_shard),
+            ("json", COMBINED) => self.combined_beside(path).next() == Some(Extent::Shard),
             _ => false,
         }
     }
@@ -154,10 +151,10 @@ impl Inputs {
 
     /// As in `combine --json shard-*.json`. Only shards have an earlier result to replace.
     fn may_need_report(&self, option: &str, path: &Path, earlier: &Earlier) -> bool {
-        match &earlier.extent {
+        match earlier.extent {
             None => earlier.is_result && self.files.iter().any(|it| it.0 == COMBINED),
-            Some(own) if own.is_shard => !(self.makes_shards && option == "json"),
-            Some(_) => self.combined_beside(path).any(|it| !it.is_shard),
+            Some(Extent::Shard) => !(self.makes_shards && option == "json"),
+            Some(Extent::Whole) => self.combined_beside(path).any(|it| it == Extent::Whole),
         }
     }
 }

@@ -56,8 +56,10 @@ pub fn is_report(text: &str) -> bool {
 }
 
 /// How much of a run a report covers.
-pub struct Extent {
-    pub is_shard: bool,
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    Shard,
+    Whole,
 }
 
 /// `None` unless it is the report of a seeded run. One that ended at a saved trace may be a shard's.
@@ -73,10 +75,9 @@ pub fn extent(text: &str) -> Option<Extent> {
     }
     let document: Document = serde_json::from_str(text).ok()?;
     match document.measurements {
-        Some(Share { shard }) => Some(Extent {
-            is_shard: shard.is_some(),
-        }),
-        None => (document.title == regressions::TITLE).then_some(Extent { is_shard: true }),
+        Some(Share { shard: Some(_) }) => Some(Extent::Shard),
+        Some(Share { shard: None }) => Some(Extent::Whole),
+        None => (document.title == regressions::TITLE).then_some(Extent::Shard),
     }
 }
 
