@@ -88,17 +88,21 @@ impl AdapterArgs {
         let (mut profile, mut factory) = self.start(command, log.clone())?;
         let mut selector = option("adapter", command);
         let mut origin = Origin::Adapter;
-        let first = against
-            .or(mixed_with)
-            .map(|_| Box::new(Suite::sabotaged(profile.clone(), factory.clone())));
+        let mut halves = Vec::new();
+        let mut start_second = |command| {
+            let (other, second) = self.start(command, log.clone())?;
+            let both = [(&profile, &factory), (&other, &second)];
+            halves.extend(both.map(|it| Suite::sabotaged(it.0.clone(), it.1.clone())));
+            anyhow::Ok((other, second))
+        };
         if let Some(against) = against {
-            let (other, second) = self.start(against, log)?;
+            let (other, second) = start_second(against)?;
             (profile, origin) = (common_ground::compared(&profile, &other)?, Origin::Pair);
             let first = factory;
             factory = Arc::new(move || Box::new(Pair(first(), second())));
             selector += &format!(" {}", option("against", against));
         } else if let Some(command) = mixed_with {
-            let (other, old) = self.start(command, log)?;
+            let (other, old) = start_second(command)?;
             let (common, unshared) = common_ground::mixed(&profile, &other)?;
             let new = factory;
             factory = Arc::new(move || Box::new(Mixed::new(new(), old(), unshared.clone())));
@@ -119,7 +123,7 @@ impl AdapterArgs {
         let selector = (!self.is_parent()).then_some(selector);
         Ok(Some(Suite {
             origin,
-            first,
+            halves,
             selector,
             ..Suite::sabotaged(profile, factory)
         }))
@@ -135,7 +139,12 @@ impl AdapterArgs {
             !sets_variable,
             "no shell runs the adapter; to set a variable, write `env {command}`"
         );
-        if let Some(operator) = words.iter().find(|it| is_shell_operator(it)) {
+        let is_bare = |word: &&String| command.split_whitespace().any(|it| it == *word);
+        if let Some(operator) = words
+            .iter()
+            .filter(is_bare)
+            .find(|it| is_shell_operator(it))
+        {
             let script = quote(command);
             bail!("no shell runs the adapter; for `{operator}`, write `sh -c {script}`");
         }

@@ -178,7 +178,7 @@ impl GateArgs {
         };
         suites.iter_mut().for_each(|suite| {
             suite.profile.skip(&excuses.skipped);
-            (suite.first.iter_mut()).for_each(|it| it.profile.skip(&excuses.skipped));
+            (suite.halves.iter_mut()).for_each(|it| it.profile.skip(&excuses.skipped));
             suite
                 .variants
                 .retain(|variant| wanted.contains(&variant.name))

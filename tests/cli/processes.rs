@@ -162,8 +162,8 @@ fn nothing_in_the_command_is_expanded() {
     let folder = Folder::new();
     folder.write("mock.sh", r#"printf '[%s]' "$@""#);
     folder
-        .run(r#"run --adapter 'sh mock.sh $HOME ~ *.sh "a b" c'"#, 2)
-        .complains("[$HOME][~][*.sh][a b][c]");
+        .run(r#"run --adapter 'sh mock.sh $HOME ~ *.sh "a b" "|" c'"#, 2)
+        .complains("[$HOME][~][*.sh][a b][|][c]");
 }
 
 #[cfg(target_os = "linux")]

@@ -370,6 +370,7 @@ fn the_subjects_traces_are_looked_for_all_over_the_project() {
         ("tests/crdtkit-regression/ORSet", USUAL),
         ("tests/regressions/ORSet", "regresions"),
         ("tests/regressions/ORSet", USUAL),
+        ("regressions", USUAL),
         ("tests/kept/ORSet", "tests/kept/**/*.json"),
     ] {
         let folder = Folder::new();
@@ -467,7 +468,7 @@ fn a_root_above_does_not_hide_one_below() {
 
 #[cfg(unix)]
 #[test]
-fn a_trace_that_fits_only_the_first_of_two_adapters_runs_on_that() {
+fn a_trace_that_fits_only_one_of_two_adapters_runs_on_that() {
     let folder = Folder::new();
     std::fs::create_dir_all(folder.path("kept")).unwrap();
     folder.write("a.sh", r#"crdtkit serve ORSet | sed -u 's/"compact",//'"#);
@@ -481,5 +482,8 @@ fn a_trace_that_fits_only_the_first_of_two_adapters_runs_on_that() {
         for option in ["against", "mixed-with"] {
             folder.run(&format!("{line} --{option} 'sh a.sh'"), code);
         }
+        folder.write("b.sh", folder.read("a.sh").replace("ORSet", "Orswot"));
+        let swapped = line.replace("crdtkit serve ORSet", "sh b.sh");
+        folder.run(&format!("{swapped} --against 'crdtkit serve ORSet'"), code);
     }
 }

@@ -130,7 +130,7 @@ impl BuiltIn {
             is_mutant: self.is_mutant(),
             origin: Origin::BuiltIn,
             profile: self.profile.clone(),
-            first: None,
+            halves: Vec::new(),
             factory: self.factory.clone(),
             variants: Vec::new(),
             selector: None,

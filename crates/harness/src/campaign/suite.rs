@@ -13,8 +13,8 @@ pub struct Suite {
     pub is_mutant: bool,
     pub origin: Origin,
     pub profile: Profile,
-    /// Of two adapters, the first alone.
-    pub first: Option<Box<Self>>,
+    /// Of two adapters, each alone.
+    pub halves: Vec<Self>,
     pub factory: Factory,
     pub variants: Vec<Variant>,
     /// How the caller names this subject. Reports keep it, so that a failure can be shown again.
@@ -30,7 +30,7 @@ impl Suite {
             origin: Origin::Adapter,
             variants: Variant::sabotage(&profile),
             profile,
-            first: None,
+            halves: Vec::new(),
             factory,
             selector: None,
         }

@@ -92,14 +92,11 @@ impl Regressions {
         let base = named.ancestors().find(|it| !is_pattern(it));
         let base = base.filter(|&it| it != named).map(PathBuf::from);
         (base.or_else(|| self.meant_by(suite, around))).map_or(Ok(()), |meant| {
-            let missing = if named.exists() {
-                &self.folders[0]
-            } else {
-                named
-            };
-            let (path, meant) = (missing.display(), meant.display());
+            let own = &self.folders[0];
+            let missing = if named.exists() { own } else { named };
+            let (path, meant, own) = (missing.display(), meant.display(), own.display());
             Err(format!(
-                "there is no folder {path}; did you mean `{meant}`? If not, create it"
+                "there is no folder {path}; did you mean `{meant}`? If not, create {own}"
             ))
         })
     }
@@ -112,7 +109,7 @@ impl Regressions {
             (files.iter().flatten()).any(|file| read_trace(file).is_ok_and(|it| is_sign(&it)))
         };
         let name = first_name(&suite.name, suite.origin);
-        let is_own = |trace: &TraceFile| self.is_of(trace, suite);
+        let is_own = |it: &TraceFile| self.is_of(it, suite) && it.spec == suite.profile.kind;
         // Without a root, each subject has a folder of its own, and those may have like names.
         let would_run =
             |it: &TraceFile| is_own(it) || (!self.roots.is_empty() && fit(it, suite).is_ok());
@@ -143,7 +140,9 @@ impl Regressions {
             let mut files = files.map(|it| it.path()).filter(|it| is_json_file(it));
             files.any(|file| read_trace(&file).is_ok_and(|it| is_own(&it)))
         };
-        let likely = around.iter().filter(|it| is_chosen || is_named_for_it(it));
+        let is_telling =
+            |it: &Path| is_named_for_it(it) || it.to_string_lossy().contains("regress");
+        let likely = around.iter().filter(|it| is_chosen || is_telling(it));
         let folder =
             (likely.filter(has_own)).find(|it| !it.ancestors().any(|it| self.is_root(it)))?;
         let root = (folder.parent()).filter(|_| is_named_for_it(folder) && !self.roots.is_empty());

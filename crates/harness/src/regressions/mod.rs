@@ -41,8 +41,8 @@ pub struct Saved {
     pub traces: Vec<(PathBuf, TraceFile)>,
     /// How many of them, from the first, are the subject's own.
     own: usize,
-    /// Those that fit only the first of two adapters.
-    of_first: Vec<(PathBuf, TraceFile)>,
+    /// For each of two adapters, its own that do not fit the other.
+    of_halves: [Vec<(PathBuf, TraceFile)>; 2],
     /// A warning for each trace of the subject's name that cannot run on it as it is.
     left_out: Vec<String>,
     /// The same for other names, which are likely those of other subjects.
@@ -149,13 +149,13 @@ impl Regressions {
                     ));
                 };
                 (saved.left_out).push(format!("{file} is left to its owner, {owner}: {cause}"));
-            } else if let Some(first) =
-                (suite.first.as_ref()).filter(|it| has_one_side && it.name == *subject)
+            } else if let Some(half) =
+                (suite.halves.iter()).position(|it| has_one_side && it.name == *subject)
             {
                 if self.other_owner(&trace).is_none() {
-                    fit(&trace, first)
+                    fit(&trace, &suite.halves[half])
                         .map_err(|cause| format!("{file}: {cause}; mend or delete it"))?;
-                    saved.of_first.push((path, trace));
+                    saved.of_halves[half].push((path, trace));
                     continue;
                 }
                 (saved.left_out).push(format!("{file} does not fit both adapters: {cause}"));
@@ -248,10 +248,10 @@ impl Saved {
         begin: impl Fn(u64),
     ) -> Result<Replayed, SubjectError> {
         let mut replay = Replay::new(known.clone());
-        if let Some(first) = suite.first.as_ref().filter(|_| !self.of_first.is_empty()) {
-            let mut subject = (first.factory)();
-            for (path, trace) in &self.of_first {
-                replay.run(&path.display().to_string(), trace, first, &mut *subject)?;
+        for (half, traces) in suite.halves.iter().zip(&self.of_halves) {
+            for (path, trace) in traces {
+                let file = path.display().to_string();
+                replay.run(&file, trace, half, &mut *(half.factory)())?;
             }
         }
         let mut subject = (suite.factory)();
@@ -282,7 +282,7 @@ impl Saved {
         notes.append(&mut replay.partly_run);
         warnings.append(&mut replay.slips);
         // Otherwise a slip in the name of the root could not be seen.
-        let count = self.traces.len() + self.of_first.len();
+        let count = self.traces.len() + self.of_halves.iter().flatten().count();
         if count > 0 {
             notes.insert(0, format!("saved traces run first: {count}"));
         }
