@@ -124,7 +124,7 @@ impl Inputs {
             ("out", CHECKED) => true,
             // The second time, a folder or a glob holds the earlier result too.
             ("json", REPLAYED) => earlier.is_replaceable() && earlier.extent.is_none(),
-            ("json", COMBINED) => self.combined_beside(path).next() == Some(Extent::Shard),
+            ("json", COMBINED) => self.combined_beside(path).next().is_some(),
             _ => false,
         }
     }
@@ -143,10 +143,9 @@ impl Inputs {
         earlier.is_alike && self.files.iter().any(is_sibling)
     }
 
-    fn combined_beside(&self, path: &Path) -> impl Iterator<Item = Extent> {
+    fn combined_beside(&self, path: &Path) -> impl Iterator<Item = &PathBuf> {
         let reports = self.files.iter().filter(|it| it.0 == COMBINED);
-        let others = reports.filter(|it| !is_same_file(path, &it.1));
-        others.filter_map(|it| Earlier::at("json", &it.1).extent)
+        reports.map(|it| &it.1).filter(|it| !is_same_file(path, it))
     }
 
     /// As in `combine --json shard-*.json`. Only shards have an earlier result to replace.
@@ -154,7 +153,8 @@ impl Inputs {
         match earlier.extent {
             None => earlier.is_result && self.files.iter().any(|it| it.0 == COMBINED),
             Some(Extent::Shard) => !(self.makes_shards && option == "json"),
-            Some(Extent::Whole) => self.combined_beside(path).any(|it| it == Extent::Whole),
+            Some(Extent::Whole) => (self.combined_beside(path))
+                .any(|it| Earlier::at("json", it).extent == Some(Extent::Whole)),
         }
     }
 }

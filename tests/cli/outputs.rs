@@ -372,6 +372,15 @@ fn a_glob_may_name_the_earlier_result_among_its_shards() {
     folder.run(&format!("{line} --seeds 7 --json all.json"), 0);
     folder.run(again, 0);
     assert!(folder.read("all.json").contains(r#""seeds": "0..2""#));
+
+    for shard in 1..=2 {
+        folder.run(
+            &format!("diff --adapter ./absent --shard {shard}/2 --json {shard}.json"),
+            2,
+        );
+    }
+    folder.run(again, 2).complains("cannot start");
+    assert!(!folder.read("all.json").contains(r#""verdict": "pass""#));
 }
 
 #[test]
