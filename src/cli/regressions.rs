@@ -54,6 +54,11 @@ impl RegressionArgs {
         let (Some(root), [suite]) = (&self.regressions, suites) else {
             return Ok(Default::default());
         };
+        ensure!(
+            !root.starts_with("~"),
+            "there is no folder {}, as `~` is not expanded; write the whole path",
+            root.display()
+        );
         let here = Path::new(".").canonicalize()?;
         let (root, others) = roots(root, &self.test_file, &here)?;
         let project = top(&here).unwrap_or(&here);

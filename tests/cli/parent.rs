@@ -172,6 +172,15 @@ fn a_mixed_trace_has_a_folder_of_its_own() {
 }
 
 #[test]
+fn a_mixed_trace_still_guards_the_new_release_alone() {
+    let folder = Folder::new();
+    let flags = format!("--regressions kept --fail-fast --mixed-with 'crdtkit serve {BROKEN}'");
+    gate(&folder, BROKEN, &flags, 1);
+    assert!(gate(&folder, BROKEN, "--regressions kept", 1).contains("no seed was run"));
+    gate(&folder, "PNCounter", "--regressions kept", 0);
+}
+
+#[test]
 fn a_run_with_two_adapters_replays_the_traces_of_one() {
     let folder = Folder::new();
     gate(&folder, BROKEN, "--regressions kept --fail-fast", 1);
@@ -212,6 +221,7 @@ fn a_missing_root_is_refused_if_the_traces_lie_anywhere_else() {
     folder.write(".git", "");
     gate(&folder, "PNCounter", "--regressions tests/fresh", 0);
     gate(&folder, BROKEN, "--regressions old/bugs", 1);
+    assert!(gate(&folder, "PNCounter", "--regressions ~/bugs", 2).contains("not expanded"));
     for root in ["tests/fresh", "/absent/bugs"] {
         let refusal = gate(&folder, "PNCounter", &format!("--regressions {root}"), 2);
         assert!(refusal.contains("did you mean `old"), "{refusal}");

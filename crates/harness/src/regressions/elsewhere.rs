@@ -125,15 +125,16 @@ impl Regressions {
             let has_own = own_folders.iter().any(|it| holds(&other.join(it), &is_own));
             (has_own || (is_slip && holds(other, &would_run))) && !self.is_root(other)
         });
+        let is_chosen = as_relative(named) != Some(USUAL_ROOT.into());
         let is_meant = |it: &&PathBuf| {
-            holds(it, &is_own) || (it.file_name() != named.file_name() && holds(it, &would_run))
+            let is_slip = it.file_name() != named.file_name() || (is_chosen && !named.exists());
+            holds(it, &is_own) || (is_slip && holds(it, &would_run))
         };
         let nearby = nearby.or_else(|| self.namesakes(around).find(is_meant).cloned());
         if nearby.is_some() || named.exists() {
             return nearby;
         }
         // A user who has named no root may keep traces that a test replays one by one.
-        let is_chosen = as_relative(named) != Some(USUAL_ROOT.into());
         let is_named_for_it = |folder: &Path| own_folders.iter().any(|it| folder.ends_with(it));
         let has_own = |folder: &&PathBuf| {
             let files = folder.read_dir().into_iter().flatten().flatten();

@@ -130,6 +130,10 @@ impl Regressions {
                     format!("{file} is for two processes, which only `crdtkit run` on one adapter gives it")
                 }));
             }
+            if fits_first_alone(&trace, suite) {
+                foreign.push((path, trace));
+                continue;
+            }
             let Err(cause) = fit(&trace, suite) else {
                 let kept = if is_own {
                     &mut saved.traces
@@ -355,6 +359,13 @@ fn fit(trace: &TraceFile, suite: &Suite) -> Result<(), String> {
         return Err(format!("it needs two adapters ({})", trace.subject));
     }
     check_fit(trace, &suite.name, &suite.profile)
+}
+
+/// A trace of two adapters may show a fault of the first, which must not return when the other goes.
+fn fits_first_alone(trace: &TraceFile, suite: &Suite) -> bool {
+    matches!(trace.origin, Origin::Pair | Origin::Mixed)
+        && first_name(&trace.subject, trace.origin) == suite.name
+        && check_fit(&trace.clone().without_sides(), &suite.name, &suite.profile).is_ok()
 }
 
 /// That of the first of two adapters.

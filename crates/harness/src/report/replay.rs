@@ -69,7 +69,9 @@ impl Replay {
             super::one_sided(&profile.one_sided).filter(|_| profile.is_mixed || profile.is_pair);
         self.report.warnings = Vec::from_iter(one_sided);
         let is_edited = !is_as_saved(file, trace);
-        if suite.origin != Origin::Mixed || !schedule.sides.is_empty() {
+        if trace.origin == Origin::Mixed && suite.origin != Origin::Mixed {
+            return self.run_schedule(file, schedule.without_sides(), is_edited, suite, subject);
+        } else if suite.origin != Origin::Mixed || !schedule.sides.is_empty() {
             return self.run_schedule(file, schedule, is_edited, suite, subject);
         }
         for turns in [[Side::New; 2], Side::RELEASES, [Side::Old, Side::New]] {
