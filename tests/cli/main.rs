@@ -31,6 +31,7 @@ mod parent;
 mod processes;
 mod regressions;
 mod reports;
+mod roots;
 mod sequences;
 #[cfg(unix)]
 mod stacks;

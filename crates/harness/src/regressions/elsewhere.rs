@@ -125,29 +125,44 @@ impl Regressions {
             let has_own = own_folders.iter().any(|it| holds(&other.join(it), &is_own));
             (has_own || (is_slip && holds(other, &would_run))) && !self.is_root(other)
         });
-        let is_chosen = as_relative(named) != Some(USUAL_ROOT.into());
         let is_meant = |it: &&PathBuf| {
-            let is_slip = it.file_name() != named.file_name() || (is_chosen && !named.exists());
+            let is_slip =
+                it.file_name() != named.file_name() || (self.is_chosen() && !named.exists());
             holds(it, &is_own) || (is_slip && holds(it, &would_run))
         };
-        let nearby = nearby.or_else(|| self.namesakes(around).find(is_meant).cloned());
-        if nearby.is_some() || named.exists() {
-            return nearby;
+        (nearby.or_else(|| self.namesakes(around).find(is_meant).cloned()))
+            .or_else(|| self.unlike_root(around, &own_folders, &is_own))
+    }
+
+    /// For a missing root: a folder of any name that has a trace of the subject's.
+    fn unlike_root(
+        &self,
+        around: &[PathBuf],
+        own_folders: &[String],
+        is_own: &dyn Fn(&TraceFile) -> bool,
+    ) -> Option<PathBuf> {
+        if self.named().exists() {
+            return None;
         }
-        // A user who has named no root may keep traces that a test replays one by one.
         let is_named_for_it = |folder: &Path| own_folders.iter().any(|it| folder.ends_with(it));
+        // A user who has chosen no root may keep traces that a test replays one by one.
+        let is_chosen = self.is_chosen();
+        let is_likely = |it: &&PathBuf| {
+            is_chosen || is_named_for_it(it) || it.to_string_lossy().contains("regress")
+        };
         let has_own = |folder: &&PathBuf| {
             let files = folder.read_dir().into_iter().flatten().flatten();
             let mut files = files.map(|it| it.path()).filter(|it| is_json_file(it));
             files.any(|file| read_trace(&file).is_ok_and(|it| is_own(&it)))
         };
-        let is_telling =
-            |it: &Path| is_named_for_it(it) || it.to_string_lossy().contains("regress");
-        let likely = around.iter().filter(|it| is_chosen || is_telling(it));
-        let folder =
-            (likely.filter(has_own)).find(|it| !it.ancestors().any(|it| self.is_root(it)))?;
+        let mut holders = around.iter().filter(is_likely).filter(has_own);
+        let folder = holders.find(|it| !it.ancestors().any(|it| self.is_root(it)))?;
         let root = (folder.parent()).filter(|_| is_named_for_it(folder) && !self.roots.is_empty());
         Some(root.unwrap_or(folder).into())
+    }
+
+    fn is_chosen(&self) -> bool {
+        as_relative(self.named()) != Some(USUAL_ROOT.into())
     }
 
     /// The other folders that are named as the root is, or nearly.

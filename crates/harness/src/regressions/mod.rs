@@ -4,23 +4,21 @@
 //! subject is renamed. One in the subject's own folder must fit, unless it has another owner.
 
 mod elsewhere;
+mod owners;
+mod replay;
+
+pub use replay::{Replayed, Saved, TITLE};
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::mem::take;
 use std::path::{Path, PathBuf};
 
-use crate::campaign::measurements::{Counterexample, SavedTally, Setup};
+use crate::campaign::measurements::{Counterexample, Setup};
 use crate::campaign::suite::Suite;
-use crate::known::{Entry, Known};
-use crate::report::replay::Replay;
-use crate::report::{Commands, Report, Status};
+use crate::report::Commands;
 use crate::saved::{check_fit, fnv1a, has_other_format, read_trace, save_trace, slug, trace_files};
 use crate::schedule::{Origin, TraceFile};
-use crate::subject::SubjectError;
 
 pub const USUAL_ROOT: &str = "crdtkit-regressions";
-pub const TITLE: &str = "crdtkit regressions: a saved trace does not pass, so no seed was run";
 
 #[derive(Clone)]
 pub struct Regressions {
@@ -33,29 +31,6 @@ pub struct Regressions {
     project: Option<PathBuf>,
     /// How many levels above the working directory its package begins.
     depth_in_package: usize,
-}
-
-/// The traces in a subject's folders.
-#[derive(Default)]
-pub struct Saved {
-    pub traces: Vec<(PathBuf, TraceFile)>,
-    /// How many of them, from the first, are the subject's own.
-    own: usize,
-    /// For each of two adapters, its own that do not fit the other.
-    of_halves: [Vec<(PathBuf, TraceFile)>; 2],
-    /// A warning for each trace of the subject's name that cannot run on it as it is.
-    left_out: Vec<String>,
-    /// The same for other names, which are likely those of other subjects.
-    notes: Vec<String>,
-}
-
-/// What came of the saved traces.
-#[derive(Default)]
-pub struct Replayed {
-    /// Of the traces alone.
-    report: Report,
-    pub tally: SavedTally,
-    pub proposed: Vec<Entry>,
 }
 
 impl Regressions {
@@ -209,129 +184,6 @@ impl Regressions {
         let folders = below_root.and_then(Path::parent).into_iter().flatten();
         let mut stems = folders.filter_map(|it| it.to_str()?.strip_suffix(suffix(trace.origin)));
         stems.any(|stem| stem == folder_name(name) || is_spelling_of(stem, name))
-    }
-
-    /// A run that names no owner takes every trace of its name for its own.
-    fn other_owner<'a>(&self, trace: &'a TraceFile) -> Option<&'a String> {
-        (trace.owner.as_ref()).filter(|id| self.owner.is_some() && self.is_other(id))
-    }
-
-    /// An owner whose file is gone may be this one, before the file was renamed.
-    fn is_other(&self, owner: &str) -> bool {
-        self.owner.as_deref() != Some(owner)
-            && self.source(owner).is_none_or(|(file, _)| file.exists())
-            && !self.was_named(owner)
-    }
-
-    /// Whether the file of both owners names this one's class, and no longer the other.
-    fn was_named(&self, owner: &str) -> bool {
-        let ours = self.owner.as_deref().and_then(|it| self.source(it));
-        let Some(((file, name), (other_file, other))) = ours.zip(self.source(owner)) else {
-            return false;
-        };
-        let text = (file == other_file && name != other).then(|| fs::read_to_string(file));
-        text.and_then(Result::ok).is_some_and(|text| {
-            let words = || text.split(|it: char| !it.is_alphanumeric() && it != '_');
-            words().any(|it| it == name) && words().all(|it| it != other)
-        })
-    }
-
-    /// The file and the class of an owner of the form `FILE:NAME`. The path of a Rust type has none.
-    fn source<'a>(&self, owner: &'a str) -> Option<(PathBuf, &'a str)> {
-        let (file, name) = owner.rsplit_once(':').filter(|_| !owner.contains("::"))?;
-        Some((self.project.as_ref()?.join(file), name.rsplit('.').next()?))
-    }
-}
-
-impl Saved {
-    /// `begin` is told the index of each trace before it runs.
-    pub fn replay(
-        &self,
-        suite: &Suite,
-        known: Known,
-        begin: impl Fn(u64),
-    ) -> Result<Replayed, SubjectError> {
-        let mut replay = Replay::new(known.clone());
-        for (half, traces) in suite.halves.iter().zip(&self.of_halves) {
-            for (path, trace) in traces {
-                let file = path.display().to_string();
-                replay.run(&file, trace, half, &mut *(half.factory)())?;
-            }
-        }
-        let mut subject = (suite.factory)();
-        let (mut warnings, mut notes) = (self.left_out.clone(), self.notes.clone());
-        for (index, (path, trace)) in self.traces.iter().enumerate() {
-            begin(index as u64);
-            let file = path.display().to_string();
-            if index >= self.own {
-                // Another subject's trace may well have nothing to say of this one, which is no doubt.
-                let mut trial = Replay::new(known.clone());
-                trial.run(&file, trace, suite, &mut *subject)?;
-                let (is_unfinished, partly_run) =
-                    (trial.is_unfinished, take(&mut trial.partly_run));
-                warnings.append(&mut trial.slips);
-                let report = trial.report(&[]);
-                if report.verdict() != Status::Fail && !is_unfinished {
-                    notes.extend([partly_run, report.doubts].concat());
-                    continue;
-                }
-                warnings.push(format!(
-                    "{file} was saved for {}, and runs on each subject that it fits; if it expects \
-                     what {} does not promise, give each a root folder of its own",
-                    trace.subject, suite.name
-                ));
-            }
-            replay.run(&file, trace, suite, &mut *subject)?;
-        }
-        notes.append(&mut replay.partly_run);
-        warnings.append(&mut replay.slips);
-        // Otherwise a slip in the name of the root could not be seen.
-        let count = self.traces.len() + self.of_halves.iter().flatten().count();
-        if count > 0 {
-            notes.insert(0, format!("saved traces run first: {count}"));
-        }
-        Ok(Replayed {
-            tally: SavedTally {
-                notes,
-                warnings: warnings.clone(),
-                known: replay.met.clone(),
-            },
-            proposed: replay.proposed.clone(),
-            report: Report {
-                title: TITLE.into(),
-                title_is_news: true,
-                warnings,
-                ..replay.report(&[])
-            },
-        })
-    }
-}
-
-impl Replayed {
-    /// The report of a run that ends at its saved traces, unless they all pass.
-    pub fn failing(&self) -> Option<&Report> {
-        let has_run = self.report.blocks.iter().any(|it| !it.rows.is_empty());
-        (has_run && self.report.verdict() != Status::Pass).then_some(&self.report)
-    }
-
-    /// Adds to the report of the seeds. They follow a failing trace only while failures are accepted.
-    pub fn add_to(self, mut report: Report) -> Report {
-        if self.failing().is_some() {
-            report.blocks.extend(self.report.blocks);
-            report.failures.extend(self.report.failures);
-            report.doubts.extend(self.report.doubts);
-        }
-        for known in self.report.known {
-            // The first fact names the entry.
-            if report
-                .known
-                .iter()
-                .all(|it| it.facts.first() != known.facts.first())
-            {
-                report.known.push(known);
-            }
-        }
-        report
     }
 }
 

@@ -1,0 +1,40 @@
+//! Whose a trace is, when two subjects have one name or a subject has had two.
+
+use std::fs;
+use std::path::PathBuf;
+
+use super::Regressions;
+use crate::schedule::TraceFile;
+
+impl Regressions {
+    /// A run that names no owner takes every trace of its name for its own.
+    pub(super) fn other_owner<'a>(&self, trace: &'a TraceFile) -> Option<&'a String> {
+        (trace.owner.as_ref()).filter(|id| self.owner.is_some() && self.is_other(id))
+    }
+
+    /// An owner whose file is gone may be this one, before the file was renamed.
+    pub(super) fn is_other(&self, owner: &str) -> bool {
+        self.owner.as_deref() != Some(owner)
+            && self.source(owner).is_none_or(|(file, _)| file.exists())
+            && !self.was_named(owner)
+    }
+
+    /// Whether the file of both owners names this one's class, and no longer the other.
+    pub(super) fn was_named(&self, owner: &str) -> bool {
+        let ours = self.owner.as_deref().and_then(|it| self.source(it));
+        let Some(((file, name), (other_file, other))) = ours.zip(self.source(owner)) else {
+            return false;
+        };
+        let text = (file == other_file && name != other).then(|| fs::read_to_string(file));
+        text.and_then(Result::ok).is_some_and(|text| {
+            let words = || text.split(|it: char| !it.is_alphanumeric() && it != '_');
+            words().any(|it| it == name) && words().all(|it| it != other)
+        })
+    }
+
+    /// The file and the class of an owner of the form `FILE:NAME`. The path of a Rust type has none.
+    fn source<'a>(&self, owner: &'a str) -> Option<(PathBuf, &'a str)> {
+        let (file, name) = owner.rsplit_once(':').filter(|_| !owner.contains("::"))?;
+        Some((self.project.as_ref()?.join(file), name.rsplit('.').next()?))
+    }
+}
