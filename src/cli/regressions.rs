@@ -60,8 +60,11 @@ impl RegressionArgs {
             root.display()
         );
         let here = Path::new(".").canonicalize()?;
-        let (root, others) = roots(root, &self.test_file, &here)?;
-        let project = top(&here).unwrap_or(&here);
+        let is_usual = root.strip_prefix(".").unwrap_or(root).as_os_str() == USUAL_ROOT;
+        let tests = self.own_test_files()?;
+        let home = (tests.first().filter(|_| is_usual)).and_then(|test| home(test, &here));
+        let (root, others) = roots(root, &tests, &here, home);
+        let project = home.or(top(&here)).unwrap_or(&here);
         let owner = self.owner.as_deref().map(|id| owner(id, project));
         let folder = Regressions::below(&root, suite, owner).in_project(
             project,
@@ -71,14 +74,25 @@ impl RegressionArgs {
         let saved = folder.load(suite).map_err(Error::msg)?;
         // Otherwise a slip in its path would replay nothing. A test's root is often a fresh one.
         ensure!(
-            is_in_a_test
-                || root.is_dir()
-                || root.strip_prefix(".").unwrap_or(&root).as_os_str() == USUAL_ROOT,
+            is_in_a_test || is_usual || root.is_dir(),
             "there is no folder {}; mend the path, or create it",
             root.display()
         );
         let replayed = saved.replay(suite, known.cloned().unwrap_or_default(), |_| {})?;
         Ok((replayed, Some(folder)))
+    }
+
+    fn own_test_files(&self) -> Result<Vec<PathBuf>> {
+        let find = |it: &PathBuf| {
+            (it.canonicalize()).with_context(|| format!("--test-file {}", it.display()))
+        };
+        let mut files: Vec<_> = self.test_file.iter().map(find).collect::<Result<_>>()?;
+        files.retain(|file| {
+            !INSTALLED
+                .iter()
+                .any(|name| file.iter().any(|it| it == *name))
+        });
+        Ok(files)
     }
 }
 
@@ -87,25 +101,29 @@ impl RegressionArgs {
 /// A relative root follows the working directory. An editor runs a test from the test's own folder,
 /// and CI from one above, so each must find what the other has saved. So traces are looked for in
 /// every folder above the test, and a run from elsewhere in the project saves in one of those.
-fn roots(root: &Path, tests: &[PathBuf], here: &Path) -> Result<(PathBuf, BTreeSet<PathBuf>)> {
-    let is_installed = |file: &PathBuf| {
-        file.iter()
-            .any(|it| INSTALLED.iter().any(|name| it == *name))
-    };
-    let find =
-        |it: &PathBuf| (it.canonicalize()).with_context(|| format!("--test-file {}", it.display()));
-    let files = tests.iter().map(find).collect::<Result<Vec<_>>>()?;
-    let files = files.into_iter().filter(|file| !is_installed(file));
-    let mut folders: BTreeSet<_> = files.flat_map(|it| up_to_top(&it, here)).collect();
+fn roots(
+    root: &Path,
+    tests: &[PathBuf],
+    here: &Path,
+    home: Option<&Path>,
+) -> (PathBuf, BTreeSet<PathBuf>) {
+    let mut folders: BTreeSet<_> = tests.iter().flat_map(|it| up_to_top(it, here)).collect();
     let levels = here.ancestors().position(|it| folders.contains(it));
-    let own = PathBuf::from_iter(repeat_n("..", levels.unwrap_or(0))).join(root);
+    let above = PathBuf::from_iter(repeat_n("..", levels.unwrap_or(0)));
+    let own = home.unwrap_or(&above).join(root);
     folders.extend(up_to_top(here, here));
     let existing = |root: &Path| root.canonicalize().ok();
     let others = folders.iter().filter_map(|it| existing(&it.join(root)));
     let others = others
         .filter(|it| Some(it) != existing(&own).as_ref())
         .collect();
-    Ok((own, others))
+    (own, others)
+}
+
+/// Where a test belongs that has moved to a scratch folder, in which a trace would be lost.
+fn home<'a>(test: &'a Path, here: &Path) -> Option<&'a Path> {
+    let has_left = top(here).is_none() && !test.starts_with(here);
+    top(test).or(test.parent()).filter(|_| has_left)
 }
 
 /// A file is named from the top of the project, so that it is alike from any folder and machine.

@@ -10,7 +10,10 @@ import { check } from "crdtkit";
 import { Batched, Counter, Gossip, Likes, SlowSet } from "./subjects.js";
 import { failure, SMALL } from "./support.js";
 
-beforeEach(() => process.chdir(mkdtempSync(join(tmpdir(), "it's a test "))));
+beforeEach(() => {
+  process.chdir(mkdtempSync(join(tmpdir(), "it's a test ")));
+  writeFileSync(".git", "");
+});
 afterEach(() => {
   const folder = process.cwd();
   process.chdir(tmpdir());
@@ -20,7 +23,7 @@ afterEach(() => {
 for (const Type of [Counter, Batched, Likes, SlowSet]) {
   test(`${Type.name} passes, and leaves no file`, async () => {
     assert.match(await check(Type, SMALL), new RegExp(`${Type.name}  `));
-    assert.deepEqual(readdirSync("."), []);
+    assert.deepEqual(readdirSync("."), [".git"]);
   });
 }
 
@@ -170,5 +173,5 @@ test("a signal ends the run", async () => {
     read = () => controller.abort();
   }
   await assert.rejects(check(Aborts, { signal: controller.signal }), { name: "AbortError" });
-  assert.deepEqual(readdirSync("."), []);
+  assert.deepEqual(readdirSync("."), [".git"]);
 });

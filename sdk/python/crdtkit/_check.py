@@ -149,13 +149,12 @@ def replay(
         _verdict(_host.run(command, adapter, NO_LIMIT_SECONDS), adapter)
 
 
-def _callers() -> set[str]:
-    """The files of the running code. A test may call `check` through a helper, or a prompt."""
-    files, frame = set(), sys._getframe(2)
-    while frame.f_back:
-        files.add(frame.f_code.co_filename)
-        frame = frame.f_back
-    return {*files, frame.f_code.co_filename}
+def _callers() -> Iterable[str]:
+    """The files of the running code, the nearest first. A test may call `check` by a helper."""
+    frames = [sys._getframe(2)]
+    while caller := frames[-1].f_back:
+        frames.append(caller)
+    return dict.fromkeys(frame.f_code.co_filename for frame in frames)
 
 
 def _code_hint() -> str:

@@ -192,6 +192,20 @@ def test_a_trace_is_found_from_another_folder_and_through_a_helper(monkeypatch):
     assert "[R]" in str(ran["error"])
 
 
+def test_a_trace_outlives_the_scratch_folder_that_a_test_has_moved_to(
+    tmp_path, tmp_path_factory, monkeypatch
+):
+    monkeypatch.setattr(Counter, "merge_delta", lambda *_: None)
+    test = tmp_path / "test_it.py"
+    test.write_text("check(Counter)")
+    for is_replayed in (False, True):
+        monkeypatch.chdir(tmp_path_factory.mktemp("scratch"))
+        with pytest.raises(CheckFailed) as raised:
+            runpy.run_path(test, {"check": check, "Counter": Counter})
+        assert ("[R]" in str(raised.value)) == is_replayed
+        assert not os.listdir()
+
+
 def test_a_trace_in_a_subfolder_runs_first_too(monkeypatch):
     monkeypatch.setattr(Counter, "merge_delta", lambda *_: None)
     failure(Counter)
