@@ -185,6 +185,8 @@ fn sides_in_a_trace_are_checked_or_supplied() {
     )
     .prints("step 2 skipped: a live merge stays within a side");
     replay(r#""origin":"mixed","sides":{"r01":"old"}"#, steps, 2).complains("must put r02");
+    let twice = r#""origin":"mixed","sides":{"r01":"old","r1":"new","r02":"new"}"#;
+    replay(twice, steps, 2).complains("has `r1` twice");
     replay(
         r#""origin":"adapter""#,
         r#"{"restart":{"replica":"r01","on":"old"}}"#,

@@ -1,7 +1,9 @@
 //! Parsing the JSON files that users store: traces, known failures and reports.
 
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use std::collections::BTreeMap;
+
+use serde::de::{DeserializeOwned, Error, IntoDeserializer};
+use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use crate::history::Value;
@@ -16,6 +18,26 @@ pub fn parse<T: DeserializeOwned>(json: &str) -> Result<T, String> {
         let hint = names::meant_in(&error).map(|name| format!(" (did you mean `{name}`?)"));
         with_place(&error, json) + &hint.unwrap_or_default()
     })
+}
+
+/// For `deserialize_with`. A plain map would keep the last value of a key, and drop the others.
+pub(crate) fn distinct<'de, D, K, V>(deserializer: D) -> Result<BTreeMap<K, V>, D::Error>
+where
+    D: Deserializer<'de>,
+    K: DeserializeOwned + Ord,
+    V: DeserializeOwned,
+{
+    let object = Value::deserialize(deserializer)?;
+    let not_one = || Error::custom("expected an object");
+    let mut map = BTreeMap::new();
+    for (name, value) in object.fields().ok_or_else(not_one)? {
+        let key = K::deserialize(name.as_str().into_deserializer())?;
+        let value = serde_json::to_value(value).and_then(serde_json::from_value);
+        if map.insert(key, value.map_err(Error::custom)?).is_some() {
+            return Err(Error::custom(format!("an object has `{name}` twice")));
+        }
+    }
+    Ok(map)
 }
 
 #[derive(Deserialize)]

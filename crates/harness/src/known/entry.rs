@@ -3,11 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use compact_str::CompactString;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use crate::check::{Check, Evidence, Topic};
-use crate::history::{Side, Value};
+use crate::history::Side;
 use crate::schedule::Step;
 use crate::sim::Case;
 use crate::story::Fact;
@@ -25,7 +24,7 @@ pub struct Entry {
     may: BTreeSet<String>,
     /// By label, a pattern for a line of the story's ending.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    #[serde(deserialize_with = "distinct_labels")]
+    #[serde(deserialize_with = "crate::json_file::distinct")]
     ending: BTreeMap<String, String>,
     /// The fewest that the story has. A fault that needs fewer is another fault.
     #[serde(
@@ -43,22 +42,6 @@ pub struct Entry {
 
 fn check_by_name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Check, D::Error> {
     crate::check::by_name(&String::deserialize(deserializer)?).map_err(de::Error::custom)
-}
-
-/// A plain map would keep the last pattern of a label, and drop the others.
-fn distinct_labels<'de, D: Deserializer<'de>>(
-    deserializer: D,
-) -> Result<BTreeMap<String, String>, D::Error> {
-    let ending = Value::deserialize(deserializer)?;
-    if let Some(label) = ending.repeated_key() {
-        return Err(de::Error::custom(format!("`ending` has `{label}` twice")));
-    }
-    let pattern =
-        |(label, text): &(CompactString, Value)| Some((label.to_string(), text.as_str()?.into()));
-    let patterns = ending
-        .fields()
-        .and_then(|fields| fields.iter().map(pattern).collect());
-    patterns.ok_or_else(|| de::Error::custom("`ending` must be an object of strings"))
 }
 
 impl Entry {

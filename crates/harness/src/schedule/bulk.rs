@@ -17,6 +17,7 @@ pub struct Bulk {
     pub count: u32,
     /// The fields that change from one round to the next, and by how much.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(deserialize_with = "crate::json_file::distinct")]
     pub by: BTreeMap<String, i32>,
     /// The first round.
     pub steps: Vec<Step>,

@@ -10,7 +10,9 @@ use crate::history::{Replica, Side};
 /// The side of each replica. Empty if all run in one process.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Sides(pub BTreeMap<Replica, Side>);
+pub struct Sides(
+    #[serde(deserialize_with = "crate::json_file::distinct")] pub BTreeMap<Replica, Side>,
+);
 
 impl Sides {
     pub fn is_empty(&self) -> bool {

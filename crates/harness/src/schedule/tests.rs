@@ -417,6 +417,13 @@ fn a_bulk_that_does_not_unroll_is_refused() {
     }
 }
 
+#[test]
+fn a_bulk_cannot_advance_one_field_by_two_amounts() {
+    let bulk = r#"{"bulk":{"count":2,"by":{"key":1,"key":2},"steps":[]}}"#;
+    let error = serde_json::from_str::<Step>(bulk).unwrap_err();
+    assert!(error.to_string().contains("has `key` twice"), "{error}");
+}
+
 /// It counts for no steps, so the limit on those does not bound its rounds.
 #[test]
 fn a_bulk_of_no_steps_is_refused_without_going_through_its_rounds() {
