@@ -260,6 +260,7 @@ fn bad_input_exits_2_with_the_reason() {
         ("atomic2 --depth 3 --simulate", "cannot be used with"),
         ("atomic2 --depth 3 --samples 5", "cannot be used with"),
         ("atomic2 --simulate --max-states 5", "cannot be used with"),
+        ("atomic2 --depth 0", "--depth"),
         ("atomic2 --steps 5", "--simulate"),
         ("atomic2 --simulate --samples 0", "--samples"),
         ("atomic2 --max-memory 512", "such as 512M"),

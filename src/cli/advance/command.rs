@@ -90,7 +90,7 @@ struct SearchArgs {
     #[arg(long)]
     no_reduce: bool,
     /// Search only runs of at most N steps; a pass is not a proof
-    #[arg(long, value_name = "N", conflicts_with_all = SAMPLING)]
+    #[arg(long, value_name = "N", conflicts_with_all = SAMPLING, value_parser = value_parser!(u32).range(1..))]
     depth: Option<u32>,
     /// Take seeded random walks; a pass is not a proof
     #[arg(long)]
