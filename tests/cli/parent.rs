@@ -181,6 +181,16 @@ fn a_mixed_trace_still_guards_the_new_release_alone() {
 }
 
 #[test]
+fn a_mixed_trace_outlives_the_name_of_the_new_release() {
+    let folder = Folder::new();
+    let flags = format!("--regressions kept --fail-fast --mixed-with 'crdtkit serve {BROKEN}'");
+    gate(&folder, BROKEN, &flags, 1);
+    let renames = format!("crdtkit serve {BROKEN} | sed -u s/{BROKEN}/Renamed/");
+    folder.write("renamed.sh", renames);
+    (folder.run("run --adapter 'sh renamed.sh' --regressions kept", 1)).prints("no seed was run");
+}
+
+#[test]
 fn a_run_with_two_adapters_replays_the_traces_of_one() {
     let folder = Folder::new();
     gate(&folder, BROKEN, "--regressions kept --fail-fast", 1);

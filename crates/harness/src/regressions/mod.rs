@@ -216,7 +216,7 @@ fn fit(trace: &TraceFile, suite: &Suite) -> Result<(), String> {
 /// A trace of two adapters may show a fault of the first, which must not return when the other goes.
 fn fits_first_alone(trace: &TraceFile, suite: &Suite) -> bool {
     matches!(trace.origin, Origin::Pair | Origin::Mixed)
-        && first_name(&trace.subject, trace.origin) == suite.name
+        && matches!(suite.origin, Origin::BuiltIn | Origin::Adapter)
         && check_fit(&trace.clone().without_sides(), &suite.name, &suite.profile).is_ok()
 }
 
