@@ -62,7 +62,7 @@ impl RegressionArgs {
         let here = Path::new(".").canonicalize()?;
         let is_usual = root.strip_prefix(".").unwrap_or(root).as_os_str() == USUAL_ROOT;
         let tests = self.own_test_files()?;
-        let home = (tests.first().filter(|_| is_usual)).and_then(|test| home(test, &here));
+        let home = home(&tests, &here);
         let (root, others) = roots(root, &tests, &here, home);
         let project = home.or(top(&here)).unwrap_or(&here);
         let owner = self.owner.as_deref().map(|id| owner(id, project));
@@ -121,8 +121,11 @@ fn roots(
 }
 
 /// Where a test belongs that has moved to a scratch folder, in which a trace would be lost.
-fn home<'a>(test: &'a Path, here: &Path) -> Option<&'a Path> {
-    let has_left = top(here).is_none() && !test.starts_with(here);
+fn home<'a>(tests: &'a [PathBuf], here: &Path) -> Option<&'a Path> {
+    let (test, project) = (tests.first()?, top(here).unwrap_or(here));
+    // A fixture may well have a project's files, but it is seldom a repository.
+    let is_repository = REPOSITORIES.iter().any(|it| project.join(it).exists());
+    let has_left = !is_repository && !tests.iter().any(|it| it.starts_with(project));
     top(test).or(test.parent()).filter(|_| has_left)
 }
 

@@ -1,6 +1,6 @@
 // Refusing the parts of a profile that stand beside it, where nothing reads them.
 
-const { isDeepStrictEqual } = require("node:util");
+const { isDeepStrictEqual, types } = require("node:util");
 const { Refusal } = require("./errors.js");
 const { isSlipFor } = require("./spelling.js");
 
@@ -59,7 +59,8 @@ function isStrayOnObject(levels, field, profile, isUsed) {
   if (get || typeof value === "function") {
     return ["profile", "features", "invariants"].includes(field) && !isUsed(field, get ?? value);
   }
-  const isLiteral = !isObject(value) || (["Object", "Array"].includes(value.constructor?.name) && Object.keys(value).length > 0);
+  const isSet = field === "features" && types.isSet(value);
+  const isLiteral = isSet || !isObject(value) || (["Object", "Array"].includes(value.constructor?.name) && Object.keys(value).length > 0);
   const stated = field === "profile" ? profile : (OF_SYNC.includes(field) ? profile.sync : profile)?.[field];
   return isLiteral && (SHAPES[field] ?? isObject)(value) && !isWithin(value, stated) && !isUsed(field, value);
 }

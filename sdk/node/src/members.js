@@ -29,6 +29,7 @@ const NAMED_FOR_FEATURE = new Map([
   ["compactstable", "compact"],
   ["livemerge", "mergeLive"],
   ["deltamerge", "mergeDelta"],
+  ["ontick", "tick"],
 ]);
 
 /** @param {any} owner @param {string} name */

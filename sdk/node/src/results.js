@@ -20,8 +20,10 @@ const REFUSALS = ["skipped", "rejected", "refused", "ignored", "noop"];
 function refuseUnrun(method, result) {
   if (types.isGeneratorObject(result)) {
     throw new Refusal(`\`${method}\` is a generator, so its body would never run: make it a plain or an async method`);
-  } else if (method === "compact" && typeof result === "function" && result.name) {
-    throw new Refusal(`\`compact\` returns the function \`${result.name}\`, which would never run: call it`);
+  } else if (method === "compact" && typeof result === "function") {
+    throw new Refusal(`\`compact\` returns ${result.name ? `the function \`${result.name}\`` : "a function"}, which would never run: call it`);
+  } else if (types.isNativeError(result) && method !== "read") {
+    throw new Refusal(`\`${method}\` returns an error, which would be passed over: throw it`);
   }
   return result;
 }

@@ -4,19 +4,16 @@ import csv
 import glob
 import json
 import os
-import subprocess
 import sys
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NoReturn
 
-from . import _host
+from . import _host, _reports
 from ._adapter import Adapter
 from ._stack import Stack
 from ._types import Crdt
 
-# With `--check`, whose file must not be withdrawn.
-REPORTS = ("--json", "--junit", "--html", "--check")
 UNCAUGHT_SHOWN = 5
 NO_LIMIT_SECONDS = 1_000_000
 
@@ -74,7 +71,7 @@ def check(
     """
     __tracebackhide__ = True  # For pytest, which then shows the test and the story alone.
     words = flags.split() if isinstance(flags, str) else [str(flag) for flag in flags]
-    _withdraw_reports(words)
+    _reports.withdraw(_binary(), words, cls)
     if isinstance(flags, str):
         raise TypeError("`flags` is a list of strings")
     if {"--help", "-h"} & {*words}:
@@ -97,14 +94,10 @@ def check(
     if file := os.environ.get("CRDTKIT_CODE"):
         command.append(f"--code={file}")
     hint = "" if file or any(word.startswith("--code") for word in words) else _code_hint()
-    return _verdict(_host.run([*command, *words], adapter, timeout), adapter, hint)
-
-
-def _withdraw_reports(flags: list[str]) -> None:
-    """Whatever goes wrong from here, no earlier pass is left. A run with no `hello` sees to it."""
-    pairs = zip(["", *flags], flags, strict=False)
-    if words := [it for before, it in pairs if before in REPORTS or it.split("=")[0] in REPORTS]:
-        subprocess.run([_binary(), "run", "--adapter=-", *words], input=b"", capture_output=True)
+    done = _host.run([*command, *words], adapter, timeout)
+    if done["exit"] == 1:
+        _reports.hold(words, cls)
+    return _verdict(done, adapter, hint)
 
 
 def _refuse_unknown(options: Iterable[str]) -> None:

@@ -80,7 +80,7 @@ def is_stray_on_object(cls: Any, name: str, value: object) -> bool:
     """Whether the constructor has set what belongs in the profile."""
     if name not in SHAPES and name != "profile":
         return False
-    is_literal = type(value) in (dict, list, tuple, str) and bool(value)
+    is_literal = type(value) in (dict, list, tuple, set, frozenset, str) and bool(value)
     stated = cls.profile if name == "profile" else _stated(cls.profile, name)
     has_shape = is_literal and SHAPES.get(name, _is_collection)(value)
     return has_shape and not _is_within(value, stated) and name not in used(cls)

@@ -5,7 +5,7 @@ The binary judges the profile's fields and features.
 
 import functools
 from collections.abc import Iterator, Mapping
-from types import CodeType, FunctionType, MemberDescriptorType
+from types import CodeType, FunctionType, MemberDescriptorType, MethodDescriptorType
 from typing import Any
 
 from . import _editing
@@ -21,6 +21,7 @@ ONLY_STACKS = "leave it out, or extend `Stack`"
 # Flags of a function's code. `inspect` names them, but takes long to import.
 GENERATOR, ASYNC = 0x20, 0x80 | 0x200
 PROPERTIES = (property, functools.cached_property)
+OF_OBJECTS = (FunctionType, MethodDescriptorType, functools.partialmethod)
 ALSO_NOUNS = {"tick", "load", "cursor"}  # A property of such a name may well be data.
 METHODS_OF_FEATURES = {
     "load": "save",
@@ -58,7 +59,7 @@ def profile_of(cls: type) -> dict[str, Any]:
     profile = getattr(cls, "profile", None)
     if not isinstance(profile, Mapping):
         raise TypeError(f'{cls.__name__} needs a `profile`, such as Profile(spec="or-set")')
-    if isinstance(features := profile.get("features", ()), str):
+    if isinstance(features := profile.get("features", ()), str | Iterator):
         raise TypeError(f"the `features` of {cls.__name__} must be a list of names")
     refuse_stray_fields(cls, profile)
     return {"name": cls.__name__, **profile, "features": list(features)}
@@ -157,6 +158,8 @@ def _advice(cls: type, name: str, methods: Mapping[str, str]) -> str | None:
         return "only Node has it. Make a replica in `__init__`, or name this `_create`"
     if "compact" in methods and plain(name) in ("stablecompact", "compactstable"):
         return f"did you mean `compact`, with an argument? If not, set `{name} = None` in the class"
+    if "tick" in methods and plain(name) == "ontick" and not has(cls, "tick"):
+        return f"did you mean `tick`? If not, name it `_{name}`"
     if name in methods:
         return (
             f"it needs {methods[name]}. To leave it untested, set `{name} = None` in the class. "
@@ -226,6 +229,26 @@ def refuse_hidden(replica: object, called: set[str]) -> None:
             raise Refused(f"self.{name} would be passed over: only the class's `profile` is read")
 
 
+def refuse_borrowed(cls: type, replica: object, called: set[str]) -> None:
+    """Features come from the class, and not from what `__getattr__` or `__new__` adds."""
+    if (type(replica) is cls and not has(cls, "__getattr__")) or _can_call(replica, "no_such_name"):
+        return
+    for name in ("compact", "merge_live", "join_deltas", "merge_delta", "broken", "mirror"):
+        is_unseen = name not in called and not hasattr(cls, name) and _can_call(replica, name)
+        if is_unseen and name not in helpers(cls, called) | helpers(type(replica), called):
+            raise Refused(
+                f"the `{name}` of a {cls.__name__} would never run, as its class has none: "
+                f"define one there that calls it, or set `{name} = None` there"
+            )
+
+
+def _can_call(replica: object, name: str) -> bool:
+    try:
+        return callable(getattr(replica, name))
+    except Exception:  # A `__getattr__` that looks in a dict may raise `KeyError`.
+        return False
+
+
 def fields_of(it: object) -> Mapping[str, Any]:
     """Those in its `__dict__`, its slots, or its named tuple."""
     cls: type = type(it)
@@ -260,7 +283,7 @@ def has(cls: type, method: str) -> bool:
 
 def is_static(cls: type, method: str) -> bool:
     written = (vars(base)[method] for base in cls.__mro__ if method in vars(base))
-    return has(cls, method) and not isinstance(next(written, None), FunctionType)
+    return has(cls, method) and not isinstance(next(written, None), OF_OBJECTS)
 
 
 def implied_features(cls: type, declared: list[str]) -> list[str]:

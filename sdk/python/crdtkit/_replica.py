@@ -1,12 +1,14 @@
 """The requests to one replica, as calls of its object."""
 
 from collections.abc import Awaitable, Mapping
+from contextlib import ContextDecorator
+from functools import partial
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import Any
 
 from ._editing import is_undo_or_redo, undo_outcome
 from ._errors import Refused
-from ._profile import DELTAS, has, refuse_hidden
+from ._profile import DELTAS, has, refuse_borrowed, refuse_hidden
 from ._simulation.process import Process
 from ._simulation.running import inside, running
 from ._types import Network
@@ -132,6 +134,7 @@ class Replica:
             if "state" in request:
                 self._call("merge", request["state"])
         refuse_hidden(self.target, self.methods)
+        refuse_borrowed(self.cls, self.target, self.methods)
 
     def _has(self, method: str) -> bool:
         """A field that comes to hide a method makes its call fail."""
@@ -161,6 +164,10 @@ def refuse_uncalled(result: object) -> None:
     """Of `compact`, from which nothing else would show that its work was not done."""
     if callable(result) and (name := getattr(result, "__name__", None)):
         raise Refused(f"`compact` returns the function `{name}`, which would never run: call it")
+    if isinstance(result, partial | ContextDecorator | map | filter):
+        raise Refused("`compact` returns work that would never run: do it before returning")
+    if hasattr(type(result), "add_done_callback"):
+        raise Refused("`compact` returns a future, and nothing would wait for it: call `result`")
 
 
 def outcome_fields(outcome: object, needs_delta: bool, method: str = "update") -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Each method that a user writes is tested, or refused."""
 
 import asyncio
+import concurrent.futures
 import contextlib
 import copy
 import functools
@@ -34,6 +35,7 @@ def with_members(base=Plain, **members):
     [
         with_members(load=classmethod(lambda cls, replica, state: cls(replica))),
         with_members(compact=lambda self: self.totals.clear()),
+        with_members(compact=functools.partialmethod(lambda self, _: self.totals.clear(), 0)),
         with_members(merge_live=lambda self, other: None),
         with_members(
             Gossip,
@@ -117,6 +119,8 @@ def loads_a_new_doc(self, state):
         (Counter("r01"), "expected a class"),
         (dict, "needs a `profile`"),
         (with_members(profile={"spec": "g-counter", "features": "load"}), "must be a list"),
+        (with_members(Gossip, tick=None, on_tick=lambda _: None), "did you mean `tick`"),
+        (with_members(profile={**Plain.profile, "features": iter(["load"])}), "a list of names"),
         (with_members(features=["load"]), "T.features would be passed over"),
         (with_members(profile={"spec": "g-set", "features": []}, features=["x"]), "T.features"),
         (with_members(schema={"fields": {}}), "T.schema would be passed over"),
@@ -238,6 +242,12 @@ def serving(method):
         (with_members(compact=lambda self: bool(waits(self))), "nothing awaits it"),
         (with_members(Idle, client=lambda self, _: bool(waits(self))), "nothing awaits it"),
         (with_members(compact=lambda self: self.read), "`compact` returns the function `read`"),
+        (with_members(compact=lambda self: functools.partial(self.read)), "returns work that"),
+        (with_members(compact=lambda self: map(print, self.totals)), "returns work that"),
+        (with_members(compact=contextlib.contextmanager(yields)), "returns work that"),
+        (with_members(compact=lambda _: concurrent.futures.Future()), "returns a future"),
+        (with_members(__getattr__=lambda _, name: getattr(Daily(), name)), "its class has none"),
+        (adding("features", Plain, {"scalars"}), "self.features would be passed over"),
         (with_members(compact=decorated(yields)), "T.compact is a generator"),
         (with_members(compact=lambda self: copy.copy(self)), "`compact` returns a new replica"),
         (with_members(load=staticmethod(lambda replica, _: Plain(replica))), "returns a Plain"),
