@@ -10,7 +10,6 @@ use super::names;
 use super::replay::files_in;
 use super::withdraw::Earlier;
 use crdtkit_formats::json::Extent;
-use crdtkit_harness::campaign::shard::Shard;
 use crdtkit_specimens::catalogue;
 
 /// The options that name an output, without their dashes.
@@ -34,7 +33,6 @@ struct Inputs {
     /// Each with its role.
     files: Vec<(&'static str, PathBuf)>,
     makes_shards: bool,
-    shard: Option<Shard>,
 }
 
 impl Paths {
@@ -55,7 +53,6 @@ impl Paths {
         let inputs = Inputs {
             files,
             makes_shards,
-            shard: arguments.try_get_one("shard").ok().flatten().copied(),
         };
         let output = |option: &'static str| {
             let path = given(&option.replace('-', "_")).find(|it| it != Path::new("-"))?;
@@ -155,11 +152,7 @@ impl Inputs {
     fn may_need_report(&self, option: &str, path: &Path, earlier: &Earlier) -> bool {
         match earlier.extent {
             None => earlier.is_result && self.files.iter().any(|it| it.0 == COMBINED),
-            Some(Extent::Shard(earlier)) => {
-                let is_sibling = |(a, b): (Shard, Shard)| a.of == b.of && a.number != b.number;
-                !(self.makes_shards && option == "json")
-                    || earlier.zip(self.shard).is_some_and(is_sibling)
-            }
+            Some(Extent::Shard) => !(self.makes_shards && option == "json"),
             Some(Extent::Whole) => (self.combined_beside(path))
                 .any(|it| Earlier::at("json", it).extent == Some(Extent::Whole)),
         }

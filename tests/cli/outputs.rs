@@ -218,7 +218,6 @@ fn combine_replaces_no_shard() {
         folder.run(&format!("{red} --shard {shard}/2 --json {shard}.json"), 1);
     }
     let first = folder.read("1.json");
-    (folder.run(&format!("{red} --shard 2/2 --json 1.json"), 2)).complains("a file of its own");
     for option in ["json", "junit", "html", "out"] {
         (folder.run(&format!("combine --{option} 1.json 2.json"), 2))
             .complains("would overwrite the report of a run or a shard");

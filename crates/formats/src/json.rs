@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 
 use crdtkit_harness::campaign::measurements::Measurements;
-use crdtkit_harness::campaign::shard::Shard;
 use crdtkit_harness::history::wire_name;
 use crdtkit_harness::json_file::{check_format, parse};
 use crdtkit_harness::regressions;
@@ -59,8 +58,7 @@ pub fn is_report(text: &str) -> bool {
 /// How much of a run a report covers.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Extent {
-    /// With its place among the others, if it says.
-    Shard(Option<Shard>),
+    Shard,
     Whole,
 }
 
@@ -77,9 +75,9 @@ pub fn extent(text: &str) -> Option<Extent> {
     }
     let document: Document = serde_json::from_str(text).ok()?;
     match document.measurements {
-        Some(Share { shard: Some(it) }) => Some(Extent::Shard(it.parse().ok())),
+        Some(Share { shard: Some(_) }) => Some(Extent::Shard),
         Some(Share { shard: None }) => Some(Extent::Whole),
-        None => (document.title == regressions::TITLE).then_some(Extent::Shard(None)),
+        None => (document.title == regressions::TITLE).then_some(Extent::Shard),
     }
 }
 
