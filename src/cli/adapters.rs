@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 
 use super::common_ground;
@@ -17,6 +17,12 @@ use crdtkit_harness::campaign::suite::Suite;
 use crdtkit_harness::schedule::Origin;
 use crdtkit_harness::spec::Profile;
 use crdtkit_harness::subject::{Factory, Mixed, Pair};
+
+/// The options without which a run tests less, and that an adapter is unlikely to have too.
+#[rustfmt::skip]
+const OWN_OPTIONS: [&str; 7] = [
+    "--regressions", "--mixed-with", "--against", "--seeds", "--faults", "--replicas", "--duration",
+];
 
 /// After this long without a `hello`, the user is told what is being waited for.
 const SLOW_HELLO: Duration = Duration::from_secs(5);
@@ -130,24 +136,7 @@ impl AdapterArgs {
     }
 
     fn start(&self, command: &str, log: Option<Arc<Log>>) -> Result<(Profile, Factory)> {
-        let words = Syntax::NATIVE
-            .split(command)
-            .with_context(|| format!("the command `{command}` has an unclosed quote"))?;
-        ensure!(!words.is_empty(), "the adapter command is empty");
-        let sets_variable = words[0].contains('=') && !words[0].contains(std::path::is_separator);
-        ensure!(
-            !sets_variable,
-            "no shell runs the adapter; to set a variable, write `env {command}`"
-        );
-        let is_bare = |word: &&String| command.split_whitespace().any(|it| it == *word);
-        if let Some(operator) = words
-            .iter()
-            .filter(is_bare)
-            .find(|it| is_shell_operator(it))
-        {
-            let script = quote(command);
-            bail!("no shell runs the adapter; for `{operator}`, write `sh -c {script}`");
-        }
+        let words = words_of(command)?;
         let launcher = Arc::new(Launcher {
             program: if command == "-" {
                 Program::Parent
@@ -178,4 +167,31 @@ impl AdapterArgs {
         });
         Ok((profile, factory))
     }
+}
+
+/// Refuses a word that was meant for a shell or for crdtkit, as an adapter would pass over it.
+fn words_of(command: &str) -> Result<Vec<String>> {
+    let words = Syntax::NATIVE
+        .split(command)
+        .with_context(|| format!("the command `{command}` has an unclosed quote"))?;
+    ensure!(!words.is_empty(), "the adapter command is empty");
+    let sets_variable = words[0].contains('=') && !words[0].contains(std::path::is_separator);
+    ensure!(
+        !sets_variable,
+        "no shell runs the adapter; to set a variable, write `env {command}`"
+    );
+    let is_bare = |word: &&String| command.split_whitespace().any(|it| it == *word);
+    for word in words.iter().filter(is_bare) {
+        ensure!(
+            !is_shell_operator(word),
+            "no shell runs the adapter; for `{word}`, write `sh -c {}`",
+            quote(command)
+        );
+        ensure!(
+            !OWN_OPTIONS.contains(&word.split('=').next().unwrap_or(word)),
+            "`{word}` is inside the adapter's command, so crdtkit would not get it; move it out, \
+             or if it is the adapter's own, write it as \"{word}\""
+        );
+    }
+    Ok(words)
 }
