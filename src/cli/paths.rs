@@ -151,7 +151,9 @@ impl Inputs {
     /// As in `combine --json shard-*.json`. Only shards have an earlier result to replace.
     fn may_need_report(&self, option: &str, path: &Path, earlier: &Earlier) -> bool {
         match earlier.extent {
-            None => earlier.is_result && self.files.iter().any(|it| it.0 == COMBINED),
+            None | Some(Extent::NoSeeds) => {
+                earlier.is_result && self.files.iter().any(|it| it.0 == COMBINED)
+            }
             Some(Extent::Shard) => !(self.makes_shards && option == "json"),
             Some(Extent::Whole) => (self.combined_beside(path))
                 .any(|it| Earlier::at("json", it).extent == Some(Extent::Whole)),

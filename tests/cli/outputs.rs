@@ -196,7 +196,7 @@ fn an_output_replaces_only_an_earlier_one() {
 }
 
 #[test]
-fn combine_keeps_a_report_that_failed_at_a_trace() {
+fn a_glob_keeps_a_report_that_failed_at_a_trace() {
     let folder = Folder::new();
     let red = "--type ORSet --inject ORSetNoOpMerge --seeds 0 --fail-fast";
     folder.run(&format!("diff {red} --traces kept"), 1);
@@ -206,8 +206,10 @@ fn combine_keeps_a_report_that_failed_at_a_trace() {
     }
     let first = folder.read("1.json");
     folder.run("combine --json 1.json 2.json", 2);
-    folder.run("replay kept --json 1.json", 2);
+    folder.run("replay --json 1.json 2.json", 2);
     assert_eq!(folder.read("1.json"), first);
+    // No glob took this name, and no seed's work is in the file.
+    folder.run("replay kept --json 1.json", 1);
 }
 
 #[test]

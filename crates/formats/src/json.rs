@@ -60,9 +60,11 @@ pub fn is_report(text: &str) -> bool {
 pub enum Extent {
     Shard,
     Whole,
+    /// It ended at a saved trace, and may be a shard's.
+    NoSeeds,
 }
 
-/// `None` unless it is the report of a seeded run. One that ended at a saved trace may be a shard's.
+/// `None` unless it is the report of a seeded run.
 pub fn extent(text: &str) -> Option<Extent> {
     #[derive(Deserialize)]
     struct Document {
@@ -77,7 +79,7 @@ pub fn extent(text: &str) -> Option<Extent> {
     match document.measurements {
         Some(Share { shard: Some(_) }) => Some(Extent::Shard),
         Some(Share { shard: None }) => Some(Extent::Whole),
-        None => (document.title == regressions::TITLE).then_some(Extent::Shard),
+        None => (document.title == regressions::TITLE).then_some(Extent::NoSeeds),
     }
 }
 
