@@ -62,7 +62,8 @@ impl RegressionArgs {
         let here = Path::new(".").canonicalize()?;
         let is_usual = root.strip_prefix(".").unwrap_or(root).as_os_str() == USUAL_ROOT;
         let tests = self.own_test_files()?;
-        let home = home(&tests, &here);
+        let is_home = |it: &&Path| is_usual || (it.join(root).is_dir() && !root.exists());
+        let home = home(&tests, &here).filter(is_home);
         let (root, others) = roots(root, &tests, &here, home);
         let project = home.or(top(&here)).unwrap_or(&here);
         let owner = self.owner.as_deref().map(|id| owner(id, project));
@@ -120,7 +121,8 @@ fn roots(
     (own, others)
 }
 
-/// Where a test belongs that has moved to a scratch folder, in which a trace would be lost.
+/// Where a test belongs that has moved to a scratch folder, in which a trace would be lost. Its
+/// own file is the first.
 fn home<'a>(tests: &'a [PathBuf], here: &Path) -> Option<&'a Path> {
     let (test, project) = (tests.first()?, top(here).unwrap_or(here));
     // A fixture may well have a project's files, but it is seldom a repository.

@@ -28,8 +28,6 @@ function updateIn({ op, handle, now, "keep-as": keepAs, ...update }) {
   return update;
 }
 
-const countTimers = () => process.getActiveResourcesInfo().filter((kind) => kind === "Timeout").length;
-
 /** One object of the class, with its clock, its random numbers and what it has sent. */
 class Replica {
   /** @type {any} */
@@ -202,12 +200,7 @@ class Adapter {
       case "join-deltas":
         return { delta: opaque(yield* replica.call("joinDeltas", request.deltas)) };
       case "compact": {
-        const timers = countTimers();
         const result = yield* replica.call("compact", request.stable ?? {});
-        // While a call is awaited, other code may set timers too.
-        if (!this.#awaited.has("compact") && countTimers() > timers) {
-          throw new Refusal("`compact` leaves work to a timer, which would not be tested: make it async, and await that work");
-        }
         const isAkin = typeof result?.compact === "function" && (result instanceof this.Type || replica.object instanceof result.constructor);
         if (isAkin && result !== replica.object) {
           throw new Refusal("`compact` returns a new replica: it must change its own");

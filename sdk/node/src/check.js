@@ -1,6 +1,6 @@
 // The gate as a call in a test. The binary talks to this thread, where the class lives.
 
-const { spawn } = require("node:child_process");
+const { spawn, spawnSync } = require("node:child_process");
 const { once } = require("node:events");
 const { existsSync, mkdtempSync, rmSync, writeFileSync } = require("node:fs");
 const { tmpdir } = require("node:os");
@@ -10,7 +10,6 @@ const { binary } = require("./binary.js");
 const { Conversation } = require("./conversation.js");
 const { callers } = require("./errors.js");
 const { requireClass } = require("./members.js");
-const reports = require("./reports.js");
 const { overrideFakes } = require("./simulated/process.js");
 const { isSlipFor } = require("./spelling.js");
 const { testFile, toBeAwaited } = require("./test-file.js");
@@ -20,6 +19,8 @@ const { judged } = require("./wire.js");
 /** @import { CheckOptions } from "./index.js" */
 
 const OPTIONS = ["seeds", "timeout", "keepGoing", "known", "skip", "mixedWith", "regressions", "flags", "signal"];
+/** With `--check`, whose file must not be withdrawn. */
+const REPORTS = ["--json", "--junit", "--html", "--check"];
 /** The harness must be the first to give up on a call. */
 const GRACE_MS = 1000;
 /** Over eleven days, and less than the longest that a timer can wait. */
@@ -66,7 +67,7 @@ function commandLine(Type, options, milliseconds) {
     ...((mixedWith ?? null) === null ? [] : [`--mixed-with=${mixedWith}`]),
     ...(regressions === null ? [] : [`--regressions=${regressions}`, `--owner=${testFile()}:${Type.name}`]),
     // A test may call `check` through a helper.
-    ...(regressions === null ? [] : [...new Set(callers())].filter((file) => existsSync(file)).map((file) => `--test-file=${file}`)),
+    ...(regressions === null ? [] : [...new Set([testFile(), ...callers()])].filter((file) => file !== "." && existsSync(file)).map((file) => `--test-file=${file}`)),
     ...flags,
   ];
 }
@@ -83,17 +84,22 @@ function replay(Type, trace, ...rest) {
 
 /** @param {any} Type @param {CheckOptions} options @param {unknown[]} rest @returns {Promise<string>} */
 async function runGate(Type, options, rest) {
-  reports.withdraw(options?.flags, Type?.name);
+  withdrawReports(options?.flags);
   requireOptions(options, rest);
   requireClass(Type);
   const milliseconds = Math.ceil((options.timeout ?? 10) * 1000);
   const code = process.env.CRDTKIT_CODE ? [`--code=${process.env.CRDTKIT_CODE}`] : [];
   const words = [...commandLine(Type, options, milliseconds), ...code];
   const hint = words.some((word) => word.startsWith("--code")) ? "" : codeHint();
-  const failure = failureAt(check);
-  return converse(Type, words, { milliseconds, signal: options.signal, failure, hint }).finally(() => {
-    if (failure.exitCode === 1) reports.hold(options.flags, Type.name);
-  });
+  return converse(Type, words, { milliseconds, signal: options.signal, failure: failureAt(check), hint });
+}
+
+/** Whatever goes wrong from here, no earlier pass is left. A run that gets no `hello` sees to that. @param {unknown} flags */
+function withdrawReports(flags) {
+  const isReport = (/** @type {string} */ word, /** @type {number} */ at, /** @type {string[]} */ all) =>
+    REPORTS.includes(String(word).split("=")[0]) || REPORTS.includes(all[at - 1]);
+  const words = (Array.isArray(flags) ? flags.flat() : String(flags).split(" ")).filter(isReport);
+  if (words.length) spawnSync(binary(), ["run", "--adapter=-", ...words]);
 }
 
 /** @param {any} Type @param {string | object} trace @param {unknown[]} rest */

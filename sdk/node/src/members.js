@@ -29,7 +29,6 @@ const NAMED_FOR_FEATURE = new Map([
   ["compactstable", "compact"],
   ["livemerge", "mergeLive"],
   ["deltamerge", "mergeDelta"],
-  ["ontick", "tick"],
 ]);
 
 /** @param {any} owner @param {string} name */
@@ -219,7 +218,7 @@ function refuseIdleMethods(Type, replica, { methods, statics, idle }) {
       // Beside the right name, only the same letters are a slip, or what looks like an override.
       const isClear = (/** @type {string} */ right) => haveSameLetters(name, right) || depth(owners, name) < depth(owners, right);
       const right =
-        missing.find((right) => right === name || isSlipFor(name, right)) ??
+        missing.find((right) => right === name || isSlipFor(name, right) || (right === "tick" && name === "onTick" && !Object.hasOwn(idle, right))) ??
         (name.startsWith("_") ? undefined : methods.find((right) => right === NAMED_FOR_FEATURE.get(letters(name)))) ??
         [...methods, ...statics].find((right) => isSlipFor(name, right) && isClear(right));
       if (right === name) refuse(name, method, isStatic ? "it must not be `static`" : "it must be `static`");

@@ -20,10 +20,8 @@ const REFUSALS = ["skipped", "rejected", "refused", "ignored", "noop"];
 function refuseUnrun(method, result) {
   if (types.isGeneratorObject(result)) {
     throw new Refusal(`\`${method}\` is a generator, so its body would never run: make it a plain or an async method`);
-  } else if (method === "compact" && typeof result === "function") {
-    throw new Refusal(`\`compact\` returns ${result.name ? `the function \`${result.name}\`` : "a function"}, which would never run: call it`);
-  } else if (types.isNativeError(result) && method !== "read") {
-    throw new Refusal(`\`${method}\` returns an error, which would be passed over: throw it`);
+  } else if (method === "compact" && typeof result === "function" && result.name) {
+    throw new Refusal(`\`compact\` returns the function \`${result.name}\`, which would never run: call it`);
   }
   return result;
 }
@@ -31,6 +29,7 @@ function refuseUnrun(method, result) {
 /** @param {any} outcome What the method returned, which from an arrow function may be anything. */
 function outcomeFields(outcome, method = "update", isApp = false) {
   if (isApp) refuseBareOutcome(outcome);
+  if (types.isNativeError(outcome)) throw new Refusal(`\`${method}\` returned an error, which would be passed over: throw it`);
   if (types.isMap(outcome) && ["delta", "declined", "effects"].some((name) => outcome.has(name))) {
     throw new Refusal(`\`${method}\` returned a Map, which would be passed over: return a plain object`);
   }

@@ -138,16 +138,6 @@ test("two classes of one name keep their traces apart", async () => {
   assert.match((await failure(Faulty)).message, /\[R\]/);
 });
 
-test("the report of a failure is not replaced by that of another class", async (t) => {
-  const flags = [...SMALL.flags, "--json", "report.json"];
-  const mock = t.mock.method(Counter.prototype, "mergeLive", () => {});
-  await failure(Counter, { flags });
-  mock.mock.restore();
-  await assert.rejects(check(Likes, { ...SMALL, flags: ["--json=./report.json"] }), /holds the failure of Counter/);
-  assert.equal(JSON.parse(readFileSync("report.json", "utf8")).verdict, "fail");
-  for (const Type of [Counter, Likes]) await check(Type, { ...SMALL, flags });
-});
-
 test("a saved trace stays as its user edited it, and its failure replaces an earlier report", async (t) => {
   const flags = [...SMALL.flags, "--json=report.json"];
   await check(Counter, { ...SMALL, flags });

@@ -44,7 +44,7 @@ test("bytes travel anywhere in marks and deltas", () => {
     static profile = { spec: "g-set", features: ["delta", "join-deltas", "stable-compact"] };
     update = (update) => ({ delta: update, mark: [Buffer.from([0, 255])] });
     joinDeltas = (deltas) => Buffer.concat(deltas).subarray(2);
-    compact = (stable) => { this.read = () => [...stable.r01[0]]; };
+    compact = (stable) => (this.read = () => [...stable.r01[0]]);
   }`;
   const { replies } = converse(
     source,

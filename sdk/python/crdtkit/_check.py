@@ -4,16 +4,21 @@ import csv
 import glob
 import json
 import os
+import re
+import subprocess
 import sys
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NoReturn
 
-from . import _host, _reports
+from . import _host
 from ._adapter import Adapter
 from ._stack import Stack
 from ._types import Crdt
 
+# With `--check`, whose file must not be withdrawn.
+REPORTS = ("--json", "--junit", "--html", "--check")
+TEST_FILE = re.compile(r"(test_.*|.*_test|tests)\.py")
 UNCAUGHT_SHOWN = 5
 NO_LIMIT_SECONDS = 1_000_000
 
@@ -71,7 +76,7 @@ def check(
     """
     __tracebackhide__ = True  # For pytest, which then shows the test and the story alone.
     words = flags.split() if isinstance(flags, str) else [str(flag) for flag in flags]
-    _reports.withdraw(_binary(), words, cls)
+    _withdraw_reports(words)
     if isinstance(flags, str):
         raise TypeError("`flags` is a list of strings")
     if {"--help", "-h"} & {*words}:
@@ -94,10 +99,14 @@ def check(
     if file := os.environ.get("CRDTKIT_CODE"):
         command.append(f"--code={file}")
     hint = "" if file or any(word.startswith("--code") for word in words) else _code_hint()
-    done = _host.run([*command, *words], adapter, timeout)
-    if done["exit"] == 1:
-        _reports.hold(words, cls)
-    return _verdict(done, adapter, hint)
+    return _verdict(_host.run([*command, *words], adapter, timeout), adapter, hint)
+
+
+def _withdraw_reports(flags: list[str]) -> None:
+    """Whatever goes wrong from here, no earlier pass is left. A run with no `hello` sees to it."""
+    pairs = zip(["", *flags], flags, strict=False)
+    if words := [it for before, it in pairs if before in REPORTS or it.split("=")[0] in REPORTS]:
+        subprocess.run([_binary(), "run", "--adapter=-", *words], input=b"", capture_output=True)
 
 
 def _refuse_unknown(options: Iterable[str]) -> None:
@@ -142,12 +151,15 @@ def replay(
         _verdict(_host.run(command, adapter, NO_LIMIT_SECONDS), adapter)
 
 
-def _callers() -> Iterable[str]:
-    """The files of the running code, the nearest first. A test may call `check` by a helper."""
+def _callers() -> list[str]:
+    """The files of the running code, the test's first. It may call `check` through a helper."""
     frames = [sys._getframe(2)]
     while caller := frames[-1].f_back:
         frames.append(caller)
-    return dict.fromkeys(frame.f_code.co_filename for frame in frames)
+    files = dict.fromkeys(frame.f_code.co_filename for frame in frames)
+    launchers = os.path.dirname(sys.executable)  # Such as `pytest`.
+    own = [file for file in files if os.path.dirname(file) != launchers]
+    return sorted(own, key=lambda file: not TEST_FILE.fullmatch(os.path.basename(file)))
 
 
 def _code_hint() -> str:

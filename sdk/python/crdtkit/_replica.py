@@ -160,13 +160,15 @@ def require_finished(method: str, result: object) -> None:
         raise Refused(f"{method} is a generator, and nothing would run it")
 
 
-def refuse_uncalled(result: object) -> None:
+def refuse_uncalled(result: Any) -> None:
     """Of `compact`, from which nothing else would show that its work was not done."""
+    if hasattr(type(result), "compact"):  # It returns itself, for a chain of calls.
+        return
     if callable(result) and (name := getattr(result, "__name__", None)):
         raise Refused(f"`compact` returns the function `{name}`, which would never run: call it")
     if isinstance(result, partial | ContextDecorator | map | filter):
         raise Refused("`compact` returns work that would never run: do it before returning")
-    if hasattr(type(result), "add_done_callback"):
+    if hasattr(type(result), "add_done_callback") and not result.done():
         raise Refused("`compact` returns a future, and nothing would wait for it: call `result`")
 
 

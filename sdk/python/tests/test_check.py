@@ -200,27 +200,20 @@ def test_a_trace_outlives_the_scratch_folder_that_a_test_has_moved_to(
 ):
     monkeypatch.setattr(Counter, "merge_delta", lambda *_: None)
     test = tmp_path / "test_it.py"
-    test.write_text(f"check(Counter, {options})")
+    test.write_text(f"gate(Counter, {options})")
+    (tmp_path.parent / "kept").mkdir()
+    helper = tmp_path_factory.mktemp("library") / "helper.py"
+    helper.write_text("def gate(cls, **options): check(cls, **options)")
+    gate = runpy.run_path(helper, {"check": check})["gate"]
     for is_replayed in (False, True):
         monkeypatch.chdir(tmp_path_factory.mktemp("scratch"))
         for file in files:
             Path(file).touch()
         with pytest.raises(CheckFailed) as raised:
-            runpy.run_path(test, {"check": check, "Counter": Counter})
+            runpy.run_path(test, {"gate": gate, "Counter": Counter})
         assert ("[R]" in str(raised.value)) == is_replayed
         assert os.listdir() == files
-
-
-def test_the_report_of_a_failure_is_not_replaced_by_that_of_another_class(monkeypatch):
-    flags = [*SMALL, "--json", "report.json"]
-    with monkeypatch.context() as patch:
-        patch.setattr(Counter, "merge_delta", lambda *_: None)
-        failure(Counter, flags=flags)
-    with pytest.raises(TypeError, match="holds the failure of Counter"):
-        check(Likes, seeds="0", flags=[*SMALL, "--json=./report.json"])
-    assert '"fail"' in Path("report.json").read_text()
-    for cls in (Counter, Likes):
-        check(cls, seeds="0", flags=flags)
+    assert list(tmp_path.parent.rglob("*.json"))
 
 
 def test_a_trace_in_a_subfolder_runs_first_too(monkeypatch):

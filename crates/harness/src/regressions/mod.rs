@@ -105,7 +105,7 @@ impl Regressions {
                     format!("{file} is for two processes, which only `crdtkit run` on one adapter gives it")
                 }));
             }
-            if fits_first_alone(&trace, suite) {
+            if fits_one_alone(&trace, suite) {
                 foreign.push((path, trace));
                 continue;
             }
@@ -213,8 +213,8 @@ fn fit(trace: &TraceFile, suite: &Suite) -> Result<(), String> {
     check_fit(trace, &suite.name, &suite.profile)
 }
 
-/// A trace of two adapters may show a fault of the first, which must not return when the other goes.
-fn fits_first_alone(trace: &TraceFile, suite: &Suite) -> bool {
+/// A trace of two adapters may show a fault of one, which must not return when the other goes.
+fn fits_one_alone(trace: &TraceFile, suite: &Suite) -> bool {
     matches!(trace.origin, Origin::Pair | Origin::Mixed)
         && matches!(suite.origin, Origin::BuiltIn | Origin::Adapter)
         && check_fit(&trace.clone().without_sides(), &suite.name, &suite.profile).is_ok()
