@@ -29,15 +29,23 @@ pub struct CombineArgs {
 pub fn combine(args: CombineArgs) -> Result<Status> {
     let output = args.output.open()?;
     args.traces.check()?;
-    let (mut shards, mut stale_files) = (Vec::new(), BTreeSet::new());
+    let (mut shards, mut stale_files, mut ended) = (Vec::new(), BTreeSet::new(), Vec::new());
     for path in args.reports.iter().filter(|it| !args.output.is_json(it)) {
         let (name, text) = (
             path.display().to_string(),
             read_text(path, LARGEST_REPORT_MIB)?,
         );
+        if let Some(report) = json::ended_at_trace(&text) {
+            ended.push(report);
+            continue;
+        }
         let measurements = json::measurements(&text).map_err(|cause| anyhow!("{name}: {cause}"))?;
         shards.push((name, measurements));
         stale_files.extend(json::stale_files(&text));
+    }
+    // One run would have ended there too, whatever its seeds hold.
+    if let Some(report) = ended.iter().min_by_key(|it| it.verdict() != Status::Fail) {
+        return output.deliver(report);
     }
     let measurements = Measurements::combine(shards).map_err(|cause| anyhow!(cause))?;
     let mut report = matrix::report(&measurements, &args.traces);

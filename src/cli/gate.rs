@@ -204,7 +204,9 @@ impl GateArgs {
             self.regressions
                 .replay(&suites, excuses.known.as_ref(), self.adapter.is_parent())?;
         if let Some(report) = replayed.failing().filter(|_| !excuses.accepts()) {
-            return output.deliver(&self.code.add_to(report.clone(), suites.first()));
+            let mut report = self.code.add_to(report.clone(), suites.first());
+            report.shard = self.shard;
+            return output.deliver(&report);
         }
         self.traces.regressions = regressions;
 

@@ -123,8 +123,11 @@ impl Inputs {
             // The committed matrix is read first.
             ("out", CHECKED) => true,
             // The second time, a folder or a glob holds the earlier result too.
-            ("json", REPLAYED) => earlier.is_replaceable() && earlier.extent.is_none(),
-            ("json", COMBINED) => self.combined_beside(path).next().is_some(),
+            ("json", REPLAYED | COMBINED) => {
+                let has_others = self.beside(role, path).next().is_some();
+                let is_of_replay = role == REPLAYED && earlier.extent.is_none();
+                earlier.is_replaceable() && (has_others || is_of_replay)
+            }
             _ => false,
         }
     }
@@ -143,19 +146,18 @@ impl Inputs {
         earlier.is_alike && self.files.iter().any(is_sibling)
     }
 
-    fn combined_beside(&self, path: &Path) -> impl Iterator<Item = &PathBuf> {
-        let reports = self.files.iter().filter(|it| it.0 == COMBINED);
-        reports.map(|it| &it.1).filter(|it| !is_same_file(path, it))
+    /// The other inputs of that role.
+    fn beside(&self, role: &str, path: &Path) -> impl Iterator<Item = &PathBuf> {
+        let inputs = self.files.iter().filter(move |it| it.0 == role);
+        inputs.map(|it| &it.1).filter(|it| !is_same_file(path, it))
     }
 
     /// As in `combine --json shard-*.json`. Only shards have an earlier result to replace.
     fn may_need_report(&self, option: &str, path: &Path, earlier: &Earlier) -> bool {
         match earlier.extent {
-            None | Some(Extent::NoSeeds) => {
-                earlier.is_result && self.files.iter().any(|it| it.0 == COMBINED)
-            }
+            None => earlier.is_result && self.files.iter().any(|it| it.0 == COMBINED),
             Some(Extent::Shard) => !(self.makes_shards && option == "json"),
-            Some(Extent::Whole) => (self.combined_beside(path))
+            Some(Extent::Whole) => (self.beside(COMBINED, path))
                 .any(|it| Earlier::at("json", it).extent == Some(Extent::Whole)),
         }
     }

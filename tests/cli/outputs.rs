@@ -196,7 +196,7 @@ fn an_output_replaces_only_an_earlier_one() {
 }
 
 #[test]
-fn a_glob_keeps_a_report_that_failed_at_a_trace() {
+fn shards_that_failed_at_a_trace_are_kept_and_combined() {
     let folder = Folder::new();
     let red = "--type ORSet --inject ORSetNoOpMerge --seeds 0 --fail-fast";
     folder.run(&format!("diff {red} --traces kept"), 1);
@@ -206,10 +206,21 @@ fn a_glob_keeps_a_report_that_failed_at_a_trace() {
     }
     let first = folder.read("1.json");
     folder.run("combine --json 1.json 2.json", 2);
-    folder.run("replay --json 1.json 2.json", 2);
+    folder.run("replay kept --json 1.json", 2);
     assert_eq!(folder.read("1.json"), first);
-    // No glob took this name, and no seed's work is in the file.
-    folder.run("replay kept --json 1.json", 1);
+
+    let whole = folder.run(&format!("{gate} --json whole.json --junit whole.xml"), 1);
+    let combined = folder.run("combine 1.json 2.json --json all.json --junit all.xml", 1);
+    assert_eq!(combined.stdout, whole.stdout);
+    assert_eq!(folder.read("all.json"), folder.read("whole.json"));
+    assert_eq!(folder.read("all.xml"), folder.read("whole.xml"));
+
+    // A whole run's report is renewed, even where it lies among the traces.
+    folder.run("replay --json whole.json all.json", 2);
+    assert_eq!(folder.read("whole.json"), folder.read("all.json"));
+    folder.run("replay kept --json whole.json", 1);
+    folder.write("kept/whole.json", folder.read("all.json"));
+    folder.run("replay kept --json kept/whole.json", 1);
 }
 
 #[test]

@@ -60,8 +60,6 @@ pub fn is_report(text: &str) -> bool {
 pub enum Extent {
     Shard,
     Whole,
-    /// It ended at a saved trace, and may be a shard's.
-    NoSeeds,
 }
 
 /// `None` unless it is the report of a seeded run.
@@ -69,6 +67,7 @@ pub fn extent(text: &str) -> Option<Extent> {
     #[derive(Deserialize)]
     struct Document {
         title: String,
+        shard: Option<String>,
         measurements: Option<Share>,
     }
     #[derive(Deserialize)]
@@ -76,11 +75,20 @@ pub fn extent(text: &str) -> Option<Extent> {
         shard: Option<String>,
     }
     let document: Document = serde_json::from_str(text).ok()?;
-    match document.measurements {
-        Some(Share { shard: Some(_) }) => Some(Extent::Shard),
-        Some(Share { shard: None }) => Some(Extent::Whole),
-        None => (document.title == regressions::TITLE).then_some(Extent::NoSeeds),
-    }
+    let shard = match document.measurements {
+        Some(share) => share.shard,
+        None if document.title == regressions::TITLE => document.shard,
+        None => return None,
+    };
+    Some(shard.map_or(Extent::Whole, |_| Extent::Shard))
+}
+
+/// What the whole run would have reported, if this shard ended at a saved trace.
+pub fn ended_at_trace(json: &str) -> Option<Report> {
+    check_format(json, FORMAT, VERSION).ok()?;
+    let mut report: Report = parse(json).ok()?;
+    report.shard.take()?;
+    (report.verdict() != Status::Pass).then_some(report)
 }
 
 /// The measurements in a JSON report, unless it contradicts itself.

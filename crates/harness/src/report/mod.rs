@@ -10,15 +10,16 @@ pub mod words;
 
 use std::collections::BTreeSet;
 
+use crate::campaign::shard::Shard;
 use crate::schedule::Schedule;
 use crate::spec::Settling;
 pub use failures::Commands;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::story::{Fact, Story};
 
 /// An evidence matrix, and what went wrong in it.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Report {
     pub title: String,
     /// What was run, a line each.
@@ -37,12 +38,15 @@ pub struct Report {
     pub stories: Vec<Story>,
     pub failures: Vec<Failure>,
     /// Failures that were accepted beforehand, and so leave the verdict alone.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub known: Vec<Failure>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
     /// Why there is no verdict, and what to do about it.
     pub doubts: Vec<String>,
+    /// The shard that has ended at a saved trace, and so has no measurements to name it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
 }
 
 impl Report {
@@ -141,7 +145,7 @@ pub fn no_judged_effect(subject: &str) -> String {
 }
 
 /// One claim, with a row for each thing that it is made about.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Block {
     /// The letter in brackets.
     pub id: char,
@@ -149,7 +153,7 @@ pub struct Block {
     pub rows: Vec<Row>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Row {
     pub name: String,
     pub status: Status,
@@ -179,17 +183,17 @@ impl Row {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
     Pass,
     Fail,
     Skipped,
     /// Run in this shard, but judged over all shards.
-    #[serde(rename = "skipped")]
+    #[serde(rename = "skipped", skip_deserializing)]
     Deferred,
     /// Failed, but only in ways that were accepted beforehand.
-    #[serde(rename = "skipped")]
+    #[serde(rename = "skipped", skip_deserializing)]
     Known,
     Inconclusive,
 }
@@ -201,7 +205,7 @@ impl Status {
 }
 
 /// A claim that does not hold.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Failure {
     /// The letter of the block that makes the claim.
     pub block: char,
