@@ -239,6 +239,18 @@ fn a_missing_root_is_refused_if_the_traces_lie_anywhere_else() {
 }
 
 #[test]
+fn a_new_root_is_refused_while_the_traces_are_left_in_the_usual_one() {
+    let folder = Folder::new();
+    gate(&folder, BROKEN, "--regressions crdtkit-regressions", 1);
+    fs::create_dir_all(folder.path("tests/kept")).unwrap();
+    let refusal = gate(&folder, "PNCounter", "--regressions tests/kept", 2);
+    assert!(refusal.contains("mean `crdtkit-regressions`"), "{refusal}");
+    let own = refusal.trim().rsplit("create ").next().unwrap();
+    fs::create_dir(folder.path(own)).unwrap();
+    gate(&folder, "PNCounter", "--regressions tests/kept", 0);
+}
+
+#[test]
 fn a_test_finds_the_traces_that_it_saved_from_another_folder() {
     let folder = Folder::new();
     fs::create_dir(folder.path("tests")).unwrap();

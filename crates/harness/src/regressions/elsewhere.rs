@@ -134,20 +134,21 @@ impl Regressions {
             .or_else(|| self.unlike_root(around, &own_folders, &is_own))
     }
 
-    /// For a missing root: a folder of any name that has a trace of the subject's.
+    /// A folder of any name that has a trace of the subject's. Beside a root that exists, only the
+    /// usual one counts, where traces are left behind when a user first chooses a root.
     fn unlike_root(
         &self,
         around: &[PathBuf],
         own_folders: &[String],
         is_own: &dyn Fn(&TraceFile) -> bool,
     ) -> Option<PathBuf> {
-        if self.named().exists() {
-            return None;
-        }
         let is_named_for_it = |folder: &Path| own_folders.iter().any(|it| folder.ends_with(it));
         // A user who has chosen no root may keep traces that a test replays one by one.
-        let is_chosen = self.is_chosen();
+        let (is_chosen, exists) = (self.is_chosen(), self.named().exists());
         let is_likely = |it: &&PathBuf| {
+            if exists {
+                return is_chosen && it.iter().any(|part| part == USUAL_ROOT);
+            }
             is_chosen || is_named_for_it(it) || it.to_string_lossy().contains("regress")
         };
         let has_own = |folder: &&PathBuf| {
