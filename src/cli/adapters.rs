@@ -18,10 +18,11 @@ use crdtkit_harness::schedule::Origin;
 use crdtkit_harness::spec::Profile;
 use crdtkit_harness::subject::{Factory, Mixed, Pair};
 
-/// The options without which a run tests less, and that an adapter is unlikely to have too.
+/// The options without which a run tests less. An adapter may well have the others too.
 #[rustfmt::skip]
-const OWN_OPTIONS: [&str; 7] = [
-    "--regressions", "--mixed-with", "--against", "--seeds", "--faults", "--replicas", "--duration",
+const OWN_OPTIONS: [&str; 13] = [
+    "--regressions", "--mixed-with", "--against", "--check", "--seeds", "--duration", "--faults",
+    "--replicas", "--ops", "--elements", "--updates", "--merges", "--restarts",
 ];
 
 /// After this long without a `hello`, the user is told what is being waited for.
