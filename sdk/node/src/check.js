@@ -6,6 +6,7 @@ const { existsSync, mkdtempSync, rmSync, writeFileSync } = require("node:fs");
 const { tmpdir } = require("node:os");
 const { dirname, join, relative } = require("node:path");
 const { fileURLToPath } = require("node:url");
+const { types } = require("node:util");
 const { binary } = require("./binary.js");
 const { Conversation } = require("./conversation.js");
 const { callers } = require("./errors.js");
@@ -34,7 +35,8 @@ class CheckFailed extends Error {
 
 /** @param {CheckOptions} options @param {unknown[]} rest */
 function requireOptions(options, rest) {
-  if (typeof options !== "object" || Array.isArray(options) || rest.length) {
+  // A Map or a promise has no fields, so the defaults would run.
+  if (typeof options !== "object" || [Array.isArray, types.isMap, types.isPromise].some((is) => is(options)) || rest.length) {
     throw new TypeError('`check` takes one class, and then its options, such as { seeds: "0..4" }');
   }
   for (const name of Object.keys(options).filter((name) => !OPTIONS.includes(name))) {

@@ -285,7 +285,7 @@ test("a slip in the profile or the options is refused, with the right spelling",
   await assert.rejects(options({ skip: "purity" }), /arrays/);
   await assert.rejects(options({ regressions: true }), /`regressions` is a path/);
   await assert.rejects(options({ regressions: new URL(import.meta.url) }), /`regressions` is a path/);
-  await assert.rejects(options(Deltas), /one class/);
+  for (const other of [Deltas, new Map(), Promise.resolve(OPTIONS)]) await assert.rejects(options(other), /one class/);
 });
 
 test("a refused class leaves no earlier pass behind", async (t) => {

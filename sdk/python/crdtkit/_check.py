@@ -48,7 +48,7 @@ def _binary() -> str:
 
 def check(
     cls: type[Crdt] | type[Stack],
-    *,
+    *unnamed: NoReturn,
     seeds: str = "0..16",
     timeout: float = 10,
     keep_going: bool = False,
@@ -81,7 +81,7 @@ def check(
         raise TypeError("`flags` is a list of strings")
     if {"--help", "-h"} & {*words}:
         raise TypeError("for the list of flags, run `crdtkit run --help`")
-    _refuse_unknown(unknown)
+    _refuse_unknown(unnamed, unknown)
     _require_options(seeds, timeout, skip, regressions)
     adapter = Adapter(cls)
     command = [_binary(), "run", "--color=never", f"--seeds={seeds}"]
@@ -109,8 +109,10 @@ def _withdraw_reports(flags: list[str]) -> None:
         subprocess.run([_binary(), "run", "--adapter=-", *words], input=b"", capture_output=True)
 
 
-def _refuse_unknown(options: Iterable[str]) -> None:
+def _refuse_unknown(unnamed: Sequence[object], options: Iterable[str]) -> None:
     """Python would refuse them before the call, and so leave an earlier report in place."""
+    if unnamed:
+        raise TypeError('`check` takes one class, and then options by name, such as seeds="0..4"')
     for name in options:
         import difflib
 

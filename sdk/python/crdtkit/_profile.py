@@ -59,7 +59,7 @@ def profile_of(cls: type) -> dict[str, Any]:
     profile = getattr(cls, "profile", None)
     if not isinstance(profile, Mapping):
         raise TypeError(f'{cls.__name__} needs a `profile`, such as Profile(spec="or-set")')
-    if isinstance(features := profile.get("features", ()), str | Iterator):
+    if isinstance(features := profile.get("features", ()), str | Iterator | Mapping):
         raise TypeError(f"the `features` of {cls.__name__} must be a list of names")
     refuse_stray_fields(cls, profile)
     return {"name": cls.__name__, **profile, "features": list(features)}

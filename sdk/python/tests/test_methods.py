@@ -121,6 +121,7 @@ def loads_a_new_doc(self, state):
         (with_members(profile={"spec": "g-counter", "features": "load"}), "must be a list"),
         (with_members(Gossip, tick=None, on_tick=lambda _: None), "did you mean `tick`"),
         (with_members(profile={**Plain.profile, "features": iter(["load"])}), "a list of names"),
+        (with_members(profile={**Plain.profile, "features": {"load": False}}), "a list of names"),
         (with_members(features=["load"]), "T.features would be passed over"),
         (with_members(profile={"spec": "g-set", "features": []}, features=["x"]), "T.features"),
         (with_members(schema={"fields": {}}), "T.schema would be passed over"),
@@ -307,6 +308,14 @@ def test_a_refused_call_leaves_no_earlier_pass_behind(slip, message):
     check(Plain, **options)
     with pytest.raises(TypeError, match=message):
         check(Plain, **{**options, **slip})
+    assert json.loads(Path("report.json").read_text())["verdict"] == "inconclusive"
+
+
+def test_an_option_without_its_name_leaves_no_earlier_pass_behind():
+    flags = ["--ops=5", "--faults=none", "--json=report.json"]
+    check(Plain, seeds="0", flags=flags)
+    with pytest.raises(TypeError, match="options by name"):
+        check(Plain, "0", flags=flags)
     assert json.loads(Path("report.json").read_text())["verdict"] == "inconclusive"
 
 
