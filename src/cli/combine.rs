@@ -35,13 +35,15 @@ pub fn combine(args: CombineArgs) -> Result<Status> {
             path.display().to_string(),
             read_text(path, LARGEST_REPORT_MIB)?,
         );
-        if let Some(report) = json::ended_at_trace(&text) {
-            ended.push(report);
-            continue;
+        match json::measurements(&text) {
+            Ok(measurements) => {
+                shards.push((name, measurements));
+                stale_files.extend(json::stale_files(&text));
+            }
+            Err(cause) => {
+                ended.push(json::ended_at_trace(&text).ok_or_else(|| anyhow!("{name}: {cause}"))?)
+            }
         }
-        let measurements = json::measurements(&text).map_err(|cause| anyhow!("{name}: {cause}"))?;
-        shards.push((name, measurements));
-        stale_files.extend(json::stale_files(&text));
     }
     // One run would have ended there too, whatever its seeds hold.
     if let Some(report) = ended.iter().min_by_key(|it| it.verdict() != Status::Fail) {
