@@ -67,11 +67,17 @@ function commandLine(Type, options, milliseconds) {
     ...skip.map((check) => `--skip=${check}`),
     ...((known ?? null) === null ? [] : [`--known=${/** @type {unknown} */ (known) instanceof URL ? fileURLToPath(String(known)) : known}`]),
     ...((mixedWith ?? null) === null ? [] : [`--mixed-with=${mixedWith}`]),
-    ...(regressions === null ? [] : [`--regressions=${regressions}`, `--owner=${testFile()}:${Type.name}`]),
-    // A test may call `check` through a helper.
-    ...(regressions === null ? [] : [...new Set([testFile(), ...callers()])].filter((file) => file !== "." && existsSync(file)).map((file) => `--test-file=${file}`)),
+    ...(regressions === null ? [] : regressionFlags(regressions, Type.name)),
     ...flags,
   ];
+}
+
+/** @param {string} root @param {string} name */
+function regressionFlags(root, name) {
+  // A test may call `check` through a helper, so every caller is named, the test first.
+  const test = testFile();
+  const files = [...new Set([test, ...callers()])].filter((file) => file !== "." && existsSync(file));
+  return [`--regressions=${root}`, `--owner=${test}:${name}`, ...files.map((file) => `--test-file=${file}`)];
 }
 
 /** @param {any} Type @param {CheckOptions} options @param {unknown[]} rest */
