@@ -101,7 +101,7 @@ fn a_bad_file_is_refused_with_the_place() {
         ),
         (
             r#"{"subject":"a","check":"crash","ending":{"stderr":"a","stderr":"b"}}"#,
-            "has `stderr` twice",
+            "an object has `stderr` twice",
         ),
         (
             r#"{"subject":"a","check":"oracle","steps":["add"],"min-updates":3,"updates":2}"#,
