@@ -8,6 +8,7 @@ use clap::Args;
 use super::files::Destination;
 use super::terminal;
 use super::words::option;
+use crdtkit_harness::campaign::suite::Suite;
 use crdtkit_harness::check;
 use crdtkit_harness::check::Check;
 use crdtkit_harness::known::{Entry, Known, LARGEST_MIB};
@@ -64,6 +65,15 @@ impl ExcuseArgs {
 impl Excuses {
     pub fn accepts(&self) -> bool {
         self.destination.is_some()
+    }
+
+    /// Switches the skipped checks off, and refuses entries that are misspelt.
+    pub fn apply(&self, suite: &mut Suite) -> Result<()> {
+        suite.profile.skip(&self.skipped);
+        if let Some(known) = &self.known {
+            (known.refuse_slips(&suite.name, &suite.profile)).map_err(Error::msg)?;
+        }
+        suite.halves.iter_mut().try_for_each(|it| self.apply(it))
     }
 
     /// Under `--accept`, adds the entries to the file.

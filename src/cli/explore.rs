@@ -109,7 +109,7 @@ pub fn explore(args: ExploreArgs) -> Result<Status> {
     // One command line serves all the built-in types.
     let is_one_of_many = suites.len() > 1;
     for mut suite in suites {
-        suite.profile.skip(&excuses.skipped);
+        excuses.apply(&mut suite)?;
         let mut bounds = bounds_of(&suite);
         if !suite.profile.has_deltas() {
             ensure!(

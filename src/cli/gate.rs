@@ -176,13 +176,10 @@ impl GateArgs {
         } else {
             pick(order, names)?
         };
-        suites.iter_mut().for_each(|suite| {
-            suite.profile.skip(&excuses.skipped);
-            (suite.halves.iter_mut()).for_each(|it| it.profile.skip(&excuses.skipped));
-            suite
-                .variants
-                .retain(|variant| wanted.contains(&variant.name))
-        });
+        for suite in &mut suites {
+            excuses.apply(suite)?;
+            suite.variants.retain(|it| wanted.contains(&it.name));
+        }
         let running: usize = suites.iter().map(|suite| suite.variants.len()).sum();
         ensure!(
             running >= wanted.len() || names.is_empty(),

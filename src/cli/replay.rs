@@ -84,7 +84,7 @@ pub fn replay(args: ReplayArgs) -> Result<Status> {
     let mut replay = Replay::new(excuses.known.clone().unwrap_or_default());
     let mut shared = chosen.as_ref().map(|suite| (suite.factory)());
     for ((trace, file), mut suite) in traces.iter().zip(suites) {
-        suite.profile.skip(&excuses.skipped);
+        excuses.apply(&mut suite)?;
         ensure!(!watch.is_raised(), SubjectError::Interrupted);
         let mut own = None;
         let subject = shared

@@ -74,6 +74,40 @@ fn an_entry_that_no_longer_fails_gets_a_warning() {
 }
 
 #[test]
+fn a_misspelt_entry_is_refused_though_nothing_fails() {
+    let folder = Folder::new();
+    let entry = |subject, rest| {
+        file(&format!(
+            r#"{{"subject":"{subject}","check":"oracle",{rest}}}"#
+        ))
+    };
+    let diff = "diff --seeds 0..2 --ops 8 --type ORSet --known k.json";
+    for (subject, rest, meant) in [
+        ("OrSet", r#""steps":["add"]"#, "ORSet"),
+        ("ORSet", r#""steps":["remvoe"]"#, "remove"),
+        (
+            "ORSet",
+            r#""steps":["add"],"may":["live_merge"]"#,
+            "live-merge",
+        ),
+        ("ORSet", r#""ending":{"actuel":"[]*"}"#, "actual"),
+    ] {
+        folder.write("k.json", entry(subject, rest));
+        for line in [diff, "explore ORSet --updates 1 --known k.json"] {
+            (folder.run(line, 2)).complains(&format!("did you mean `{meant}`?"));
+        }
+    }
+    // Another subject's, and one for an update that is gone.
+    for (subject, rest) in [
+        ("ORSet2", r#""steps":["ad"]"#),
+        ("ORSet", r#""steps":["wipe"]"#),
+    ] {
+        folder.write("k.json", entry(subject, rest));
+        folder.run(diff, 0);
+    }
+}
+
+#[test]
 fn a_search_that_stops_at_a_known_failure_is_not_green() {
     let folder = Folder::new();
     let line = "explore ORSetNoOpMerge --replicas 2 --updates 1 --known k.json";

@@ -226,6 +226,7 @@ impl Gate {
         suite.profile.skip(&crate::check::to_skip(&self.skipped)?);
         let known = self.known.as_deref().map(Known::read).transpose()?;
         suite.profile.validate()?;
+        (known.iter()).try_for_each(|it| it.refuse_slips(&suite.name, &suite.profile))?;
         let names: Vec<_> = suite
             .variants
             .iter()

@@ -19,13 +19,13 @@ pub struct Entry {
     pub check: Check,
     /// The story has each of these kinds of step, and no others but those in `may`.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    steps: BTreeSet<String>,
+    pub(super) steps: BTreeSet<String>,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    may: BTreeSet<String>,
+    pub(super) may: BTreeSet<String>,
     /// By label, a pattern for a line of the story's ending.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     #[serde(deserialize_with = "crate::json_file::distinct")]
-    ending: BTreeMap<String, String>,
+    pub(super) ending: BTreeMap<String, String>,
     /// The fewest that the story has. A fault that needs fewer is another fault.
     #[serde(
         rename = "min-updates",

@@ -2,6 +2,7 @@
 
 mod entry;
 mod sift;
+mod slips;
 
 use std::path::Path;
 
