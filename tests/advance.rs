@@ -250,6 +250,7 @@ fn bad_input_exits_2_with_the_reason() {
         ("--variant no-gate", "need an instance"),
         ("--ladder 1", "need an instance"),
         ("--only nothing", "matches no row"),
+        ("--only no-gate|odrered3", "did you mean `ordered3`?"),
         ("--only (", "--only"),
         ("--only ordered3 --max-pushers 2", "skips every row"),
         ("atomic2 --only atomic", "cannot be used with"),

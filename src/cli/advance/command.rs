@@ -182,11 +182,16 @@ impl RowArgs {
     fn matrix(&self) -> Result<Table> {
         let mut matrix = Table::whole();
         if let Some(only) = &self.only {
+            let rows = matrix.names();
+            // Where a `|` is inside a group, the text beside it is no pattern of its own.
+            let parts: Result<Vec<_>, _> = only.as_str().split('|').map(Regex::new).collect();
+            for part in parts.iter().flatten().chain([only]) {
+                if !rows.iter().any(|name| part.is_match(name)) {
+                    let unknown = crdtkit_harness::names::unknown("row", part.as_str(), &rows);
+                    bail!("--only matches no row: {unknown}");
+                }
+            }
             matrix.keep_only(only.as_str(), |name| only.is_match(name));
-            ensure!(
-                matrix.has_work(),
-                "--only `{only}` matches no row; rows have names such as `ordered2, no-gate`"
-            );
         }
         if let Some(most) = self.max_pushers {
             matrix.skip_above(most.into());

@@ -70,6 +70,11 @@ impl Table {
         }
     }
 
+    pub fn names(&self) -> Vec<&str> {
+        let entries = self.blocks.iter().flat_map(|(_, _, entries)| entries);
+        entries.map(|entry| &*entry.name).collect()
+    }
+
     /// Drops the rows whose names are not `wanted` by `pattern`.
     pub fn keep_only(&mut self, pattern: &str, wanted: impl Fn(&str) -> bool) {
         for (_, _, entries) in &mut self.blocks {
