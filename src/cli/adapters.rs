@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use clap::Args;
+use clap::{Args, CommandFactory};
 
 use super::common_ground;
 use super::files::redirected_stream;
@@ -18,12 +18,8 @@ use crdtkit_harness::schedule::Origin;
 use crdtkit_harness::spec::Profile;
 use crdtkit_harness::subject::{Factory, Mixed, Pair};
 
-/// The options without which a run tests less. An adapter may well have the others too.
-#[rustfmt::skip]
-const OWN_OPTIONS: [&str; 13] = [
-    "--regressions", "--mixed-with", "--against", "--check", "--seeds", "--duration", "--faults",
-    "--replicas", "--ops", "--elements", "--updates", "--merges", "--restarts",
-];
+/// Options that any program may have, and that crdtkit has too.
+const COMMON_OPTIONS: [&str; 7] = ["type", "all", "list", "jobs", "color", "verbose", "timeout"];
 
 /// After this long without a `hello`, the user is told what is being waited for.
 const SLOW_HELLO: Duration = Duration::from_secs(5);
@@ -189,10 +185,22 @@ fn words_of(command: &str) -> Result<Vec<String>> {
             quote(command)
         );
         ensure!(
-            !OWN_OPTIONS.contains(&word.split('=').next().unwrap_or(word)),
+            !is_own_option(word),
             "`{word}` is inside the adapter's command, so crdtkit would not get it; move it out, \
              or if it is the adapter's own, write it as \"{word}\""
         );
     }
     Ok(words)
+}
+
+/// Whether it is an option of a command that takes an adapter.
+fn is_own_option(word: &str) -> bool {
+    let name = word.strip_prefix("--").and_then(|it| it.split('=').next());
+    let Some(name) = name.filter(|it| !COMMON_OPTIONS.contains(it)) else {
+        return false;
+    };
+    let has = |command: &clap::Command, name| {
+        (command.get_arguments()).any(|it| it.get_long() == Some(name))
+    };
+    (super::Cli::command().get_subcommands()).any(|it| has(it, "adapter") && has(it, name))
 }

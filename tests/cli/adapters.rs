@@ -188,7 +188,10 @@ fn what_is_not_the_protocol_is_quoted() {
     run("run --adapter 'X=1 mock'", 2).complains("write `env X=1 mock`");
     run("run --adapter 'crdtkit serve ORSet && mock'", 2).complains("for `&&`, write `sh -c ");
     run("run --adapter 'mock --seeds=0..500'", 2).complains("inside the adapter's command");
-    run("run --adapter 'mock --check old.txt'", 2).complains("inside the adapter's command");
+    for option in ["--check old.txt", "--junit report.xml", "--deltas 2"] {
+        run(&format!("run --adapter 'mock {option}'"), 2).complains("inside the adapter's command");
+    }
+    run("run --adapter 'mock --verbose'", 2).complains("cannot start the adapter");
     run(r#"run --adapter 'mock "--seeds=0..500"'"#, 2).complains("cannot start the adapter");
     run("run --adapter \"a 'b\"", 2).complains("unclosed quote");
     let forever = |line: &str| format!("{HELLO}; while read line; do echo '{line}'; done");
