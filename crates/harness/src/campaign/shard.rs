@@ -146,6 +146,8 @@ impl Measurements {
 
 impl Setup {
     fn difference(&self, other: &Self) -> Option<&'static str> {
+        let selectors =
+            |it: &Self| Vec::from_iter(it.subjects.iter().map(|it| it.selector.clone()));
         let parts = [
             (self.release != other.release, "crdtkit releases"),
             (self.scope != other.scope, "commands"),
@@ -153,6 +155,10 @@ impl Setup {
             (self.workload != other.workload, "sizes or faults"),
             (self.known != other.known, "known failures"),
             (self.switched_off != other.switched_off, "skipped checks"),
+            (
+                selectors(self) != selectors(other),
+                "types or adapters' commands",
+            ),
             (self != other, "subjects or mutants"),
         ];
         parts
