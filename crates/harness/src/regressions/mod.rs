@@ -123,8 +123,8 @@ impl Regressions {
             if is_own {
                 let Some(owner) = self.other_owner(&trace) else {
                     return Err(format!(
-                        "{file}: {cause}; mend or delete it. If it belongs to another subject of \
-                         this name, the trace and this run each need an `owner`"
+                        "{file}: {cause}; mend or delete it. If it belongs to another subject, \
+                         give each an `owner` or a root folder of its own"
                     ));
                 };
                 (saved.left_out).push(format!("{file} is left to its owner, {owner}: {cause}"));
@@ -138,6 +138,10 @@ impl Regressions {
                     continue;
                 }
                 (saved.left_out).push(format!("{file} does not fit both adapters: {cause}"));
+            } else if let Some(owner) = trace.owner.as_ref().filter(|it| self.is_gone(it)) {
+                return Err(format!(
+                    "{file}: {cause}, and its owner, {owner}, is gone; mend or delete it"
+                ));
             } else if !(trace.owner.as_ref()).is_some_and(|id| self.is_other(id))
                 && !self.is_in_its_folder(&path, &trace)
             {
