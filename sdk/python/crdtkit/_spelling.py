@@ -8,7 +8,7 @@ def is_slip_for(name: str, meant: str) -> bool:
 
     In a short name the wrong one must be near, so that `clone` is no slip for `close`.
     """
-    if name == meant:
+    if name == meant or _is_a_state(name, meant):
         return False
     short, long = sorted((plain(name), plain(meant)), key=len)
     if len(short) == len(long):
@@ -16,6 +16,11 @@ def is_slip_for(name: str, meant: str) -> bool:
         is_near = len(wrong) == 1 and (len(long) > 5 or _are_near(*wrong[0]))
         return is_near or sorted(short) == sorted(long)
     return any(long[:at] + long[at + 1 :] == short for at in range(len(long)))
+
+
+def _is_a_state(name: str, verb: str) -> bool:
+    """As `closed` and `ready` are."""
+    return name == "ready" or (verb.endswith("e") and name == f"{verb}d")
 
 
 def _are_near(a: str, b: str) -> bool:
