@@ -1,6 +1,7 @@
 """Which methods a class calls itself. It reads bytecode, since a class may have no source."""
 
 import contextlib
+import re
 from collections.abc import Collection, Iterator
 from types import CodeType, FunctionType
 
@@ -30,12 +31,13 @@ def helpers(cls: type, called: Collection[str]) -> set[str]:
 def _uses(cls: type) -> dict[str, set[str]]:
     """For each method, the other names that it takes from a replica, or `getattr` for any."""
     uses: dict[str, set[str]] = {}
+    members = dir(cls)
     classes = {"__class__", "super", *(base.__name__ for base in cls.__mro__)}
     for base in cls.__mro__:
         for name, member in vars(base).items():
             own = 0 if isinstance(member, staticmethod) else 1 + (name == "merge_live")
             for code in _codes(member, set()):
-                names = {*_attributes(code, {*classes, *code.co_varnames[:own]})}
+                names = {*_attributes(code, {*classes, *code.co_varnames[:own]}, members)}
                 uses.setdefault(name, set()).update(names - {name})
     return uses
 
@@ -58,7 +60,7 @@ def _codes(member: object, seen: set[int]) -> Iterator[CodeType]:
         yield from _codes(function, seen)
 
 
-def _attributes(code: CodeType, replicas: set[str]) -> Iterator[str]:
+def _attributes(code: CodeType, replicas: set[str], members: list[str]) -> Iterator[str]:
     """Those that it takes from a replica: not the `load` of `json.load` or of a local `doc`.
 
     `replicas` names the class and its objects. A variable joins them if its statement uses one of
@@ -69,7 +71,9 @@ def _attributes(code: CodeType, replicas: set[str]) -> Iterator[str]:
     recent = ("", "", "")  # Enough for `getattr(type(self), …)`.
     for kind, value in _steps(code):
         if is_named and "getattr" in recent and kind not in ATTRIBUTES:
-            yield "getattr"
+            # A constant is the name, or its start, as in `"on_" + action` or `"on_%s" % action`.
+            start = re.split("[%{]", value)[0] if kind == "LOAD_CONST" else ""
+            yield from [it for it in members if it.startswith(start)] if start else ["getattr"]
         recent = (*recent[1:], value)
         follows_call, is_called = is_called, kind.startswith("CALL")
         if kind in ATTRIBUTES:
@@ -86,7 +90,7 @@ def _attributes(code: CodeType, replicas: set[str]) -> Iterator[str]:
             is_made = False
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _attributes(constant, replicas)
+            yield from _attributes(constant, replicas, members)
 
 
 def _steps(code: CodeType) -> Iterator[tuple[str, str]]:
