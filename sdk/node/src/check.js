@@ -104,10 +104,10 @@ async function runGate(Type, options, rest) {
 
 /** Whatever goes wrong from here, no earlier pass is left. A run that gets no `hello` sees to that. @param {unknown} flags */
 function withdrawReports(flags) {
-  const isReport = (/** @type {string} */ word, /** @type {number} */ at, /** @type {string[]} */ all) =>
-    REPORTS.includes(String(word).split("=")[0]) || REPORTS.includes(all[at - 1]);
-  const words = (Array.isArray(flags) ? flags.flat() : String(flags).split(" ")).filter(isReport);
-  if (words.length) spawnSync(binary(), ["run", "--adapter=-", ...words]);
+  const words = (Array.isArray(flags) ? flags.flat() : String(flags).split(" ")).map(String);
+  const given = words.map((word, at) => (word.includes("=") ? word : `${word}=${words[at + 1] ?? ""}`));
+  const reports = REPORTS.flatMap((flag) => given.findLast((it) => new RegExp(`^${flag}=[^-]`).test(it)) ?? []);
+  if (reports.length) spawnSync(binary(), ["run", "--adapter=-", ...reports]);
 }
 
 /** @param {any} Type @param {string | object} trace @param {unknown[]} rest */

@@ -184,6 +184,8 @@ test("a helper may have any name, and a library's method may be left out", async
     receive = (/** @type {string[]} */ state) => this.set.merge(state);
     clone = () => new Set(this.set.elements);
     _tick() {}
+    closed() {}
+    ready() {}
   }
   await check(/** @type {any} */ (Helped), OPTIONS);
 });
@@ -298,6 +300,9 @@ test("a refused class leaves no earlier pass behind", async (t) => {
   assert.equal(JSON.parse(readFileSync(report, "utf8")).verdict, "inconclusive");
   await check(Base, options);
   await assert.rejects(check(Base, /** @type {any} */ ({ ...options, keepgoing: true })), /unknown option/);
+  assert.equal(JSON.parse(readFileSync(report, "utf8")).verdict, "inconclusive");
+  await check(Base, options);
+  await assert.rejects(check(Base, { flags: ["--html=", "--junit", "--json", report] }), /--html/);
   assert.equal(JSON.parse(readFileSync(report, "utf8")).verdict, "inconclusive");
 });
 

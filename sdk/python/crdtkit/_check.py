@@ -104,8 +104,10 @@ def check(
 
 def _withdraw_reports(flags: list[str]) -> None:
     """Whatever goes wrong from here, no earlier pass is left. A run with no `hello` sees to it."""
-    pairs = zip(["", *flags], flags, strict=False)
-    if words := [it for before, it in pairs if before in REPORTS or it.split("=")[0] in REPORTS]:
+    pairs = zip(flags, [*flags[1:], ""], strict=False)
+    given = (it.split("=", 1) if "=" in it else (it, after) for it, after in pairs)
+    files = {flag: file for flag, file in given if flag in REPORTS and file[:1] not in ("", "-")}
+    if words := [f"{flag}={file}" for flag, file in files.items()]:
         subprocess.run([_binary(), "run", "--adapter=-", *words], input=b"", capture_output=True)
 
 

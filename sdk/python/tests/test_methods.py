@@ -150,6 +150,7 @@ def loads_a_new_doc(self, state):
             with_members(load=lambda replica, state: 0, merge=lambda self, it: self.load(it)),
             "T.load would never run",
         ),
+        (with_members(load=does_nothing, read=lambda it: getattr(it, "sum", 0)), "T.load would"),
         (with_members(describe=staticmethod(does_nothing)), "describe .* the feature `sync`"),
         (with_members(compact=property(does_nothing)), "T.compact .* not a property"),
         (
@@ -293,6 +294,10 @@ def test_a_refused_class_leaves_no_earlier_pass_behind():
     with pytest.raises(CheckFailed, match="not a seed"):
         check(Plain, **{**options, "seeds": "0-4"})
     assert json.loads(Path("report.json").read_text())["verdict"] == "inconclusive"
+    check(Plain, **options)
+    with pytest.raises(CheckFailed, match="--html"):
+        check(Plain, flags=["--html=", "--junit", "--json", "report.json"])
+    assert json.loads(Path("report.json").read_text())["verdict"] == "inconclusive"
 
 
 @pytest.mark.parametrize(
@@ -395,8 +400,7 @@ def test_helpers_and_a_decorator_that_awaits_are_left_alone():
         def tick(self):
             pass
 
-        def clone(self):
-            pass
+        clone = closed = ready = merged = does_nothing
 
         def update(self, update):
             self.tick()
@@ -425,6 +429,7 @@ def ticks_a_new_one(cls, replica):
         {"close": lambda self: self.__class__(self.replica).tick()},
         {"close": lambda self: [self.tick() for _ in range(2)]},
         {"close": lambda self, name="_use": getattr(self, name)(), "_use": ticks_a_copy},
+        {"close": lambda self, name="se": getattr(self, f"_u{name}")(), "_use": ticks_a_copy},
         {"close": (lambda inner: lambda *args: inner(*args))(ticks_a_copy)},
         {"merge_live": lambda self, other: (other.tick(), self.merge(other.save()))},
     ],
