@@ -364,5 +364,15 @@ fn a_trace_that_fits_only_one_of_two_adapters_runs_on_that() {
         folder.write("b.sh", folder.read("a.sh").replace("ORSet", "Orswot"));
         let swapped = line.replace("crdtkit serve ORSet", "sh b.sh");
         folder.run(&format!("{swapped} --against 'crdtkit serve ORSet'"), code);
+        // From before a rename.
+        folder.write(
+            "kept/t.json",
+            folder.read("kept/t.json").replace("ORSet", "Tags"),
+        );
+        folder.run(&format!("{line} --mixed-with 'sh a.sh'"), code);
+        // From a comparison.
+        let pair = trace("A against B", &[&add(element), EXPECT]).replace("adapter", "pair");
+        folder.write("kept/t.json", pair);
+        folder.run(&format!("{line} --mixed-with 'sh a.sh'"), code);
     }
 }

@@ -9,6 +9,8 @@ mod replay;
 
 pub use replay::{Replayed, Saved, TITLE};
 
+use replay::Place;
+
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -82,7 +84,7 @@ impl Regressions {
     }
 
     pub fn load(&self, suite: &Suite) -> Result<Saved, String> {
-        let (mut saved, mut foreign) = (Saved::default(), Vec::new());
+        let mut saved = Saved::default();
         let around = self.source_folders();
         let (strays, misfits) = self.strays(suite, &around)?;
         saved.left_out = misfits;
@@ -105,21 +107,14 @@ impl Regressions {
                     format!("{file} is for two processes, which only `crdtkit run` on one adapter gives it")
                 }));
             }
-            if fits_one_alone(&trace, suite) {
-                foreign.push((path, trace));
-                continue;
-            }
-            let Err(cause) = fit(&trace, suite) else {
-                let kept = if is_own {
-                    &mut saved.traces
-                } else {
-                    &mut foreign
-                };
-                kept.push((path, trace));
-                continue;
+            let cause = match self.place(&trace, suite, is_own) {
+                Ok(place) => {
+                    saved.traces.push((path, trace, place));
+                    continue;
+                }
+                Err(cause) => cause,
             };
             let (file, subject) = (path.display(), &trace.subject);
-            let has_one_side = matches!(trace.origin, Origin::BuiltIn | Origin::Adapter);
             if is_own {
                 let Some(owner) = self.other_owner(&trace) else {
                     return Err(format!(
@@ -128,14 +123,10 @@ impl Regressions {
                     ));
                 };
                 (saved.left_out).push(format!("{file} is left to its owner, {owner}: {cause}"));
-            } else if let Some(half) =
-                (suite.halves.iter()).position(|it| has_one_side && it.name == *subject)
-            {
+            } else if let Some(half) = suite.halves.iter().find(|it| is_named_for(&trace, it)) {
                 if self.other_owner(&trace).is_none() {
-                    fit(&trace, &suite.halves[half])
+                    fit(&trace, half)
                         .map_err(|cause| format!("{file}: {cause}; mend or delete it"))?;
-                    saved.of_halves[half].push((path, trace));
-                    continue;
                 }
                 (saved.left_out).push(format!("{file} does not fit both adapters: {cause}"));
             } else if let Some(owner) = trace.owner.as_ref().filter(|it| self.is_gone(it)) {
@@ -152,7 +143,7 @@ impl Regressions {
                     suffix(trace.origin)
                 ));
             } else if trace.spec == suite.profile.kind
-                && (has_one_side || trace.origin == suite.origin)
+                && (has_one_side(trace.origin) || trace.origin == suite.origin)
             {
                 // It may be from before the subject was renamed.
                 (saved.notes).push(format!("not run: {file}, of {subject}: {cause}"));
@@ -161,12 +152,31 @@ impl Regressions {
             let form = trace.schedule().validate_form(trace.spec);
             form.map_err(|cause| format!("{file}: {cause}; mend or delete it"))?;
         }
-        if saved.traces.is_empty() {
+        if !saved.traces.iter().any(|(.., place)| place.is_own) {
             self.refuse_slip_in_path(suite, &around)?;
         }
-        saved.own = saved.traces.len();
-        saved.traces.extend(foreign);
+        saved.traces.sort_by_key(|(.., place)| !place.is_own);
         Ok(saved)
+    }
+
+    /// Where the trace runs, or why it cannot.
+    fn place(&self, trace: &TraceFile, suite: &Suite, is_own: bool) -> Result<Place, String> {
+        let whole = |is_own| Ok(Place { half: None, is_own });
+        if fits_one_alone(trace, suite) {
+            return whole(false);
+        }
+        let Err(cause) = fit(trace, suite) else {
+            return whole(is_own);
+        };
+        let fits = |half: &Suite| fit(trace, half).is_ok() || fits_one_alone(trace, half);
+        // One that was saved for these two must fit both.
+        let is_for_both = is_own && trace.origin == suite.origin;
+        let half = suite.halves.iter().position(fits).filter(|_| !is_for_both);
+        let half = half.ok_or(cause)?;
+        Ok(Place {
+            half: Some(half),
+            is_own: is_named_for(trace, &suite.halves[half]) && self.other_owner(trace).is_none(),
+        })
     }
 
     /// Those in the subject's folders, and below the roots.
@@ -211,7 +221,7 @@ fn found(file: PathBuf) -> Found {
 }
 
 fn fit(trace: &TraceFile, suite: &Suite) -> Result<(), String> {
-    if matches!(trace.origin, Origin::Pair | Origin::Mixed) && trace.origin != suite.origin {
+    if !has_one_side(trace.origin) && trace.origin != suite.origin {
         return Err(format!("it needs two adapters ({})", trace.subject));
     }
     check_fit(trace, &suite.name, &suite.profile)
@@ -219,9 +229,17 @@ fn fit(trace: &TraceFile, suite: &Suite) -> Result<(), String> {
 
 /// A trace of two adapters may show a fault of one, which must not return when the other goes.
 fn fits_one_alone(trace: &TraceFile, suite: &Suite) -> bool {
-    matches!(trace.origin, Origin::Pair | Origin::Mixed)
-        && matches!(suite.origin, Origin::BuiltIn | Origin::Adapter)
+    !has_one_side(trace.origin)
+        && has_one_side(suite.origin)
         && check_fit(&trace.clone().without_sides(), &suite.name, &suite.profile).is_ok()
+}
+
+fn is_named_for(trace: &TraceFile, half: &Suite) -> bool {
+    has_one_side(trace.origin) && trace.subject == half.name
+}
+
+fn has_one_side(origin: Origin) -> bool {
+    matches!(origin, Origin::BuiltIn | Origin::Adapter)
 }
 
 /// That of the first of two adapters.

@@ -16,15 +16,19 @@ pub const TITLE: &str = "crdtkit regressions: a saved trace does not pass, so no
 /// The traces in a subject's folders.
 #[derive(Default)]
 pub struct Saved {
-    pub traces: Vec<(PathBuf, TraceFile)>,
-    /// How many of them, from the first, are the subject's own.
-    pub(super) own: usize,
-    /// For each of two adapters, its own that do not fit the other.
-    pub(super) of_halves: [Vec<(PathBuf, TraceFile)>; 2],
+    pub(crate) traces: Vec<(PathBuf, TraceFile, Place)>,
     /// A warning for each trace of the subject's name that cannot run on it as it is.
     pub(super) left_out: Vec<String>,
     /// The same for other names, which are likely those of other subjects.
     pub(super) notes: Vec<String>,
+}
+
+/// Where a trace runs.
+pub(crate) struct Place {
+    /// Which of two adapters, if it cannot run on both.
+    pub half: Option<usize>,
+    /// Whether it was saved for what it runs on.
+    pub is_own: bool,
 }
 
 /// What came of the saved traces.
@@ -45,21 +49,18 @@ impl Saved {
         begin: impl Fn(u64),
     ) -> Result<Replayed, SubjectError> {
         let mut replay = Replay::new(known.clone());
-        for (half, traces) in suite.halves.iter().zip(&self.of_halves) {
-            for (path, trace) in traces {
-                let file = path.display().to_string();
-                replay.run(&file, trace, half, &mut *(half.factory)())?;
-            }
-        }
-        let mut subject = (suite.factory)();
+        let mut whole = (suite.factory)();
         let (mut warnings, mut notes) = (self.left_out.clone(), self.notes.clone());
-        for (index, (path, trace)) in self.traces.iter().enumerate() {
+        for (index, (path, trace, place)) in self.traces.iter().enumerate() {
             begin(index as u64);
             let file = path.display().to_string();
-            if index >= self.own {
+            let half = place.half.map(|it| &suite.halves[it]);
+            let mut alone = half.map(|it| (it.factory)());
+            let (suite, subject) = (half.unwrap_or(suite), alone.as_mut().unwrap_or(&mut whole));
+            if !place.is_own {
                 // Another subject's trace may well have nothing to say of this one, which is no doubt.
                 let mut trial = Replay::new(known.clone());
-                trial.run(&file, trace, suite, &mut *subject)?;
+                trial.run(&file, trace, suite, &mut **subject)?;
                 let (is_unfinished, partly_run) =
                     (trial.is_unfinished, take(&mut trial.partly_run));
                 warnings.append(&mut trial.slips);
@@ -74,12 +75,12 @@ impl Saved {
                     trace.subject, suite.name
                 ));
             }
-            replay.run(&file, trace, suite, &mut *subject)?;
+            replay.run(&file, trace, suite, &mut **subject)?;
         }
         notes.append(&mut replay.partly_run);
         warnings.append(&mut replay.slips);
         // Otherwise a slip in the name of the root could not be seen.
-        let count = self.traces.len() + self.of_halves.iter().flatten().count();
+        let count = self.traces.len();
         if count > 0 {
             notes.insert(0, format!("saved traces run first: {count}"));
         }
