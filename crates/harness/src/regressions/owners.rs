@@ -1,5 +1,6 @@
 //! Whose a trace is, when two subjects have one name or a subject has had two.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -20,6 +21,7 @@ impl Regressions {
         self.owner.as_deref() != Some(owner)
             && self.source(owner).is_none_or(|(file, _)| file.exists())
             && !self.was_named(owner)
+            && !self.is_gone(owner)
     }
 
     /// Whether it is this class, though its name or that in its profile has changed.
@@ -39,17 +41,29 @@ impl Regressions {
         })
     }
 
-    /// Whether its file is gone, and no other has taken its class over.
+    /// Whether no source of the project has its class, or its Rust type and modules, any more.
     pub(super) fn is_gone(&self, owner: &str) -> bool {
-        let Some(((file, name), project)) = self.source(owner).zip(self.project.as_ref()) else {
-            return false;
+        if let Some((file, name)) = self.source(owner) {
+            return !file.exists() && self.lacks(name, file.extension().unwrap_or_default());
+        }
+        let path = owner.split('<').next().unwrap_or_default();
+        let mut names = path.split("::").skip(1).filter(|it| !it.starts_with('{'));
+        // The path of another crate's type may have modules that are private there.
+        let is_local =
+            (self.owner.iter()).any(|it| it.split("::").next() == path.split("::").next());
+        let is_lacking = |name| self.lacks(name, "rs".as_ref());
+        names.clone().last().is_some_and(is_lacking) || (is_local && names.any(is_lacking))
+    }
+
+    fn lacks(&self, name: &str, extension: &OsStr) -> bool {
+        let has_it = |file: &Path| {
+            file.extension() == Some(extension)
+                && fs::read_to_string(file).is_ok_and(|text| mentions(&text, name))
         };
-        let is_heir = |path: &Path| {
-            path.extension() == file.extension()
-                && fs::read_to_string(path).is_ok_and(|text| mentions(&text, name))
-        };
-        let walk = WalkDir::new(project).into_iter().filter_entry(is_source);
-        !file.exists() && !walk.flatten().any(|it| is_heir(it.path()))
+        self.project.iter().any(|top| {
+            let walk = WalkDir::new(top).into_iter().filter_entry(is_source);
+            !walk.flatten().any(|it| has_it(it.path()))
+        })
     }
 
     /// The file and the class of an owner of the form `FILE:NAME`. The path of a Rust type has none.
@@ -75,4 +89,28 @@ fn defines_at_top(source: &str, name: &str) -> bool {
 
 fn words(code: &str) -> impl Iterator<Item = &str> {
     code.split(|it: char| !it.is_alphanumeric() && it != '_')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rust_type_is_gone_with_its_name_or_its_module() {
+        let top = tempfile::tempdir().unwrap();
+        let source = "mod sets;\nuse sets::Tags; // Once `old::Likes`.";
+        fs::write(top.path().join("lib.rs"), source).unwrap();
+        let folder = Regressions::in_folder(top.path().into(), Some("app::Tags".into()));
+        let folder = folder.in_project(top.path(), 0, []);
+        for owner in [
+            "app::sets::Tags<alloc::string::String>",
+            "other::inner::Tags",
+            "us",
+        ] {
+            assert!(folder.is_other(owner), "{owner}");
+        }
+        for owner in ["app::old::Tags", "app::sets::Likes"] {
+            assert!(folder.is_gone(owner) && !folder.is_other(owner), "{owner}");
+        }
+    }
 }
