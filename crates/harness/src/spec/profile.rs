@@ -219,7 +219,7 @@ impl Profile {
         self.bound()
     }
 
-    /// Declares that the subject has only these of its kind's actions.
+    /// Declares that the subject has only these of its kind's actions. A second call replaces them.
     #[must_use]
     pub fn actions(mut self, actions: &[&str]) -> Self {
         self.actions = actions.iter().map(ToString::to_string).collect();
@@ -234,7 +234,7 @@ impl Profile {
         self
     }
 
-    /// Judges reads by `S` in place of the kind's own specification.
+    /// Judges reads by `S` in place of the kind's own specification, or that of an earlier call.
     #[must_use]
     pub fn spec<S: Spec + Default + 'static>(mut self) -> Self {
         self.own_spec = Some(|| Box::new(S::default()));

@@ -196,7 +196,7 @@ impl Profile {
         self.with_sync(|sync| sync.link = link)
     }
 
-    /// After [`Self::sync`]: the topologies that the protocol is made for.
+    /// After [`Self::sync`]: all the topologies that the protocol is made for, in one call.
     #[must_use]
     pub fn topologies(mut self, topologies: &[Topology]) -> Self {
         self.has_stated_topologies = true;
