@@ -11,7 +11,7 @@ const KEYS = "qwertyuiopasdfghjkl zxcvbnm";
 const areNear = (a, b) => /[aeiou]{2}/.test(a + b) || [1, 9, 10].includes(Math.abs(KEYS.indexOf(a) - KEYS.indexOf(b)));
 
 /** As `closed` and `ready` are. @param {string} name @param {string} verb */
-const isAState = (name, verb) => name === "ready" || (verb.endsWith("e") && name === `${verb}d`);
+const isAnotherWord = (name, verb) => ["ready", "broker"].includes(name) || (verb.endsWith("e") && name === `${verb}d`);
 
 /**
  * Whether `written` is a slip for `right`: another case or separator, letters swapped, or one
@@ -20,7 +20,7 @@ const isAState = (name, verb) => name === "ready" || (verb.endsWith("e") && name
  * @param {string} right
  */
 function isSlipFor(written, right) {
-  if (written === right || written.startsWith("_") || isAState(written, right)) return false;
+  if (written === right || written.startsWith("_") || isAnotherWord(written, right)) return false;
   const [a, b] = [letters(written), letters(right)];
   if (a === b || (b.length > 5 && haveSameLetters(written, right))) return true;
   let at = 0;

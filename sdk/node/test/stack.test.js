@@ -223,6 +223,7 @@ test("a stack that cannot be simulated as written is refused", async () => {
     [class extends SocketSet { static server(/** @type {any} */ host) { host.serve(() => {}); host.serve(() => {}); } }, /`host.serve` is called twice/],
     [serving({ compact: undefined }), /`compact` that .* is undefined/],
     [withProfile({ sync: { rounds: 3 } }), /takes `settle`, not `rounds`/],
+    [withProfile({ sync: new Map([["rounds", 3]]) }), /takes `settle`, not `rounds`/],
     [class extends SocketSet { static server() { http.createServer().listen(80); http.createServer().listen(80); } }, /listens twice/],
     [serving({ tick() {} }), /`tick` that .* would never run/],
     [serving({ get broken() { return []; } }), /`broken` that .* not a getter/],

@@ -8,7 +8,7 @@ def is_slip_for(name: str, meant: str) -> bool:
 
     In a short name the wrong one must be near, so that `clone` is no slip for `close`.
     """
-    if name == meant or _is_a_state(name, meant):
+    if name == meant or _is_another_word(name, meant):
         return False
     short, long = sorted((plain(name), plain(meant)), key=len)
     if len(short) == len(long):
@@ -18,9 +18,9 @@ def is_slip_for(name: str, meant: str) -> bool:
     return any(long[:at] + long[at + 1 :] == short for at in range(len(long)))
 
 
-def _is_a_state(name: str, verb: str) -> bool:
+def _is_another_word(name: str, verb: str) -> bool:
     """As `closed` and `ready` are."""
-    return name == "ready" or (verb.endswith("e") and name == f"{verb}d")
+    return name in ("ready", "broker") or (verb.endswith("e") and name == f"{verb}d")
 
 
 def _are_near(a: str, b: str) -> bool:

@@ -400,7 +400,7 @@ def test_helpers_and_a_decorator_that_awaits_are_left_alone():
         def tick(self):
             pass
 
-        clone = closed = ready = merged = does_nothing
+        clone = closed = ready = merged = broker = does_nothing
 
         def update(self, update):
             self.tick()

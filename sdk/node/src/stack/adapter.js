@@ -1,5 +1,6 @@
 // The adapter protocol, answered by running a stack's clients and server in simulated processes.
 
+const { types } = require("node:util");
 const editing = require("../editing.js");
 const { callers, Refusal } = require("../errors.js");
 const { hasInvariants, hasParameter, refuseIdleMethods, requireMethods } = require("../members.js");
@@ -67,7 +68,8 @@ class StackAdapter {
   constructor(Type) {
     const { profile } = Type;
     this.Type = Type;
-    const stated = Object.entries(profile.sync ?? {}).filter(([, value]) => value !== undefined);
+    const fields = types.isMap(profile.sync) ? [...profile.sync] : Object.entries(profile.sync ?? {});
+    const stated = fields.filter(([, value]) => value !== undefined);
     /** @type {Profile} */
     this.profile = { name: Type.name || profile.spec, ...profile, sync: { ...SYNC, ...Object.fromEntries(stated) } };
   }
