@@ -322,27 +322,16 @@ fn a_trace_is_left_to_a_class_of_the_same_file_only_while_that_is_there() {
 
 #[cfg(unix)]
 #[test]
-fn a_trace_that_no_class_could_run_is_refused() {
+fn a_trace_from_another_branch_is_no_obstacle() {
     let folder = Folder::new();
     std::fs::create_dir_all(folder.path("kept/Tags")).unwrap();
     folder.write(".git", "");
-    let owned = trace("Tags", &[&add("a")]).replacen('{', r#"{"owner":"a.py:T","#, 1);
+    folder.write("votes.py", "class Votes: ...");
+    let owned = trace("Tags", &[&add("a")]).replacen('{', r#"{"owner":"tags.py:Tags","#, 1);
     folder.write("kept/Tags/t.json", owned);
-    let gate = |file: &str, class: &str, code| {
-        let line = "diff --adapter 'crdtkit serve PNCounter' --seeds 0 --ops 4 --regressions kept";
-        let owner = format!("'{}:{class}'", folder.path(file).display());
-        folder.run(&format!("{line} --owner {owner}"), code)
-    };
-    // Its class and its file are both renamed, or only the file.
-    folder.write("b.py", "class Likes: ...");
-    gate("b.py", "Likes", 2).complains("its owner, a.py:T, is gone");
-    folder.write("c.py", "class T: ...");
-    gate("b.py", "Likes", 0);
-    // Its profile has another name now, or a function makes one class for each name.
-    folder.write("a.py", "class T: ...");
-    gate("a.py", "T", 2).complains("mend or delete it");
-    folder.write("a.py", "def make(name):\n    class T: ...");
-    gate("a.py", "T", 0);
+    let line = "diff --adapter 'crdtkit serve PNCounter' --seeds 0 --ops 4 --regressions kept";
+    let owner = folder.path("votes.py");
+    folder.run(&format!("{line} --owner '{}:Votes'", owner.display()), 0);
 }
 
 #[cfg(unix)]

@@ -75,12 +75,8 @@ impl Gate {
         let folder = std::env::var_os("CARGO_MANIFEST_DIR");
         let root = PathBuf::from(folder.clone().unwrap_or_default()).join(USUAL_ROOT);
         let root = Some(root).filter(|it| folder.is_some() || it.is_dir());
-        let mut regressions = root.map(|it| Regressions::below(&it, &suite, Some(owner.into())));
-        if let Some(package) = folder {
-            regressions = regressions.map(|it| it.in_project(package.as_ref(), 0, []));
-        }
         Self {
-            regressions,
+            regressions: root.map(|root| Regressions::below(&root, &suite, Some(owner.into()))),
             owner,
             known: None,
             skipped: Vec::new(),

@@ -182,24 +182,23 @@ impl Regressions {
         if as_relative(named).is_none() && !is_in_project && (has_base || named.is_relative()) {
             return Vec::new();
         }
+        let is_searched = |entry: &DirEntry| {
+            let name = entry.file_name().to_string_lossy();
+            let is_source = !name.starts_with('.') && !NO_SOURCES.contains(&&*name);
+            entry.depth() == 0
+                || (entry.file_type().is_dir() && is_source && !entry.path().join(".git").exists())
+        };
         let top = PathBuf::from_iter(once(".").chain(repeat_n("..", self.depth_in_package)));
         let walk = WalkDir::new(top).max_depth(self.depth_in_package + DEEPEST);
         let folders = walk
             .sort_by_file_name()
             .into_iter()
-            .filter_entry(|it| it.file_type().is_dir() && is_source(it));
+            .filter_entry(is_searched);
         let folders = folders.flatten().skip(1).take(MOST_FOLDERS);
         folders
             .map(|it| it.path().iter().skip(1).collect())
             .collect()
     }
-}
-
-/// Whether a search of the project goes to it.
-pub(super) fn is_source(entry: &DirEntry) -> bool {
-    let name = entry.file_name().to_string_lossy();
-    let is_plain = !name.starts_with('.') && !NO_SOURCES.contains(&&*name);
-    entry.depth() == 0 || (is_plain && !entry.path().join(".git").exists())
 }
 
 fn is_json_file(path: &Path) -> bool {

@@ -129,10 +129,6 @@ impl Regressions {
                         .map_err(|cause| format!("{file}: {cause}; mend or delete it"))?;
                 }
                 (saved.left_out).push(format!("{file} does not fit both adapters: {cause}"));
-            } else if let Some(owner) = trace.owner.as_ref().filter(|it| self.is_gone(it)) {
-                return Err(format!(
-                    "{file}: {cause}, and its owner, {owner}, is gone; mend or delete it"
-                ));
             } else if !(trace.owner.as_ref()).is_some_and(|id| self.is_other(id))
                 && !self.is_in_its_folder(&path, &trace)
             {
@@ -145,7 +141,7 @@ impl Regressions {
             } else if trace.spec == suite.profile.kind
                 && (has_one_side(trace.origin) || trace.origin == suite.origin)
             {
-                // It may be from before the subject was renamed.
+                // It may be from before the subject was renamed, or from another branch.
                 (saved.notes).push(format!("not run: {file}, of {subject}: {cause}"));
             }
             // Unless some subject could run it.
