@@ -83,7 +83,6 @@ fn a_misspelt_entry_is_refused_though_nothing_fails() {
     };
     let diff = "diff --seeds 0..2 --ops 8 --type ORSet --known k.json";
     for (subject, rest, meant) in [
-        ("OrSet", r#""steps":["add"]"#, "ORSet"),
         ("ORSet", r#""steps":["remvoe"]"#, "remove"),
         (
             "ORSet",
@@ -99,8 +98,8 @@ fn a_misspelt_entry_is_refused_though_nothing_fails() {
     }
     // Another subject's, and one for an update that is gone.
     for (subject, rest) in [
-        ("ORSet2", r#""steps":["ad"]"#),
-        ("ORSet", r#""steps":["wipe"]"#),
+        ("or-set", r#""steps":["ad"]"#),
+        ("ORSet", r#""steps":["close"]"#),
     ] {
         folder.write("k.json", entry(subject, rest));
         folder.run(diff, 0);
