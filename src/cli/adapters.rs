@@ -19,7 +19,10 @@ use crdtkit_harness::spec::Profile;
 use crdtkit_harness::subject::{Factory, Mixed, Pair};
 
 /// Options that any program may have, and that crdtkit has too.
-const COMMON_OPTIONS: [&str; 7] = ["type", "all", "list", "jobs", "color", "verbose", "timeout"];
+#[rustfmt::skip]
+const COMMON_OPTIONS: [&str; 9] = [
+    "adapter", "out", "type", "all", "list", "jobs", "color", "verbose", "timeout",
+];
 
 /// After this long without a `hello`, the user is told what is being waited for.
 const SLOW_HELLO: Duration = Duration::from_secs(5);

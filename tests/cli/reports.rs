@@ -122,7 +122,7 @@ fn shards_that_do_not_make_one_run_are_refused() {
         "diff --type ORSet --json d.json --seeds 0..4 --shard 2/2",
         0,
     );
-    (folder.run("combine a.json d.json", 2)).complains("their types or adapters' commands differ");
+    (folder.run("combine a.json d.json", 2)).complains("their types, adapters or timeouts differ");
     folder
         .run(&format!("combine {}", sample("traces/v1-mutant.json")), 2)
         .complains("not a crdtkit-report file");

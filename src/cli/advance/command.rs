@@ -183,9 +183,9 @@ impl RowArgs {
         let mut matrix = Table::whole();
         if let Some(only) = &self.only {
             let rows = matrix.names();
-            // Where a `|` is inside a group, the text beside it is no pattern of its own.
-            let parts: Result<Vec<_>, _> = only.as_str().split('|').map(Regex::new).collect();
-            for part in parts.iter().flatten().chain([only]) {
+            // Beside a group or a flag, an alternative is no pattern of its own.
+            let parts = (only.as_str().split('|')).filter(|_| !only.as_str().contains(['(', '[']));
+            for part in parts.flat_map(Regex::new).chain([only.clone()]) {
                 if !rows.iter().any(|name| part.is_match(name)) {
                     let unknown = crdtkit_harness::names::unknown("row", part.as_str(), &rows);
                     bail!("--only matches no row: {unknown}");

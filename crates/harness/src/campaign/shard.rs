@@ -157,7 +157,7 @@ impl Setup {
             (self.switched_off != other.switched_off, "skipped checks"),
             (
                 selectors(self) != selectors(other),
-                "types or adapters' commands",
+                "types, adapters or timeouts",
             ),
             (self != other, "subjects or mutants"),
         ];
