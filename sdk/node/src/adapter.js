@@ -158,12 +158,8 @@ class Adapter {
   /** @param {Replica} replica @param {any} request @returns {Work<void>} */
   *#start(replica, { op, replica: id, state, members, peers, hub }) {
     const { Type } = this;
-    /** @type {(to: string, message: unknown, ...more: unknown[]) => void} */
-    const send = (to, message = null, ...more) => {
-      // `forEach` adds two arguments, which mean nothing.
-      if (more.length === 1 && more[0] !== undefined) throw new Refusal("`send` takes a peer and a message, and would pass over a third argument");
-      replica.outbox.push(opaque({ to, message }));
-    };
+    /** @type {(to: string, message: unknown) => void} */
+    const send = (to, message = null) => void replica.outbox.push(opaque({ to, message }));
     /** @type {(serial: number, outcome?: string) => void} */
     const told = (serial, outcome = "accepted") => void replica.told.push({ serial, outcome });
     const rest = this.isSync ? [{ members, peers, hub, send, told }] : [];

@@ -415,7 +415,6 @@ test("more that would leave a written method idle is refused", async () => {
     [class extends Base { cmopcat() {} }, /did you mean `compact`/],
     [class extends Base { static profile = { spec: "or-set", actions: ["add"] }; static actions = ["add", "remove"]; }, /belongs in `profile`/],
     [class extends Gossip { static savesWithin = 500; }, /belongs in `profile`/],
-    [class extends Gossip { connect(/** @type {string} */ peer) { /** @type {any} */ (this.network).send(peer, 1, { stream: 1 }); } }, /a third argument/],
     [class extends Compacts {}, /returns a new replica/],
     [class extends Base { constructor() { super(); this.compact = this.compact.bind(this); } compact(stable = {}) { return stable; } }, /optional argument/],
     [class extends Base { compact = lib.compcat }, /compact is undefined/],

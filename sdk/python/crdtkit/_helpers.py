@@ -1,7 +1,6 @@
 """Which methods a class calls itself. It reads bytecode, since a class may have no source."""
 
 import contextlib
-import re
 from collections.abc import Collection, Iterator
 from types import CodeType, FunctionType
 
@@ -31,13 +30,12 @@ def helpers(cls: type, called: Collection[str]) -> set[str]:
 def _uses(cls: type) -> dict[str, set[str]]:
     """For each method, the other names that it takes from a replica, or `getattr` for any."""
     uses: dict[str, set[str]] = {}
-    members = dir(cls)
     classes = {"__class__", "super", *(base.__name__ for base in cls.__mro__)}
     for base in cls.__mro__:
         for name, member in vars(base).items():
             own = 0 if isinstance(member, staticmethod) else 1 + (name == "merge_live")
             for code in _codes(member, set()):
-                names = {*_attributes(code, {*classes, *code.co_varnames[:own]}, members)}
+                names = {*_attributes(code, {*classes, *code.co_varnames[:own]})}
                 uses.setdefault(name, set()).update(names - {name})
     return uses
 
@@ -60,7 +58,7 @@ def _codes(member: object, seen: set[int]) -> Iterator[CodeType]:
         yield from _codes(function, seen)
 
 
-def _attributes(code: CodeType, replicas: set[str], members: list[str]) -> Iterator[str]:
+def _attributes(code: CodeType, replicas: set[str]) -> Iterator[str]:
     """Those that it takes from a replica: not the `load` of `json.load` or of a local `doc`.
 
     `replicas` names the class and its objects. A variable joins them if its statement uses one of
@@ -71,9 +69,7 @@ def _attributes(code: CodeType, replicas: set[str], members: list[str]) -> Itera
     recent = ("", "", "")  # Enough for `getattr(type(self), …)`.
     for kind, value in _steps(code):
         if is_named and "getattr" in recent and kind not in ATTRIBUTES:
-            # A constant is the name, or its start, as in `"on_" + action` or `"on_%s" % action`.
-            start = re.split("[%{]", value)[0] if kind == "LOAD_CONST" else ""
-            yield from [it for it in members if it.startswith(start)] if start else ["getattr"]
+            yield "getattr"
         recent = (*recent[1:], value)
         follows_call, is_called = is_called, kind.startswith("CALL")
         if kind in ATTRIBUTES:
@@ -90,7 +86,7 @@ def _attributes(code: CodeType, replicas: set[str], members: list[str]) -> Itera
             is_made = False
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _attributes(constant, replicas, members)
+            yield from _attributes(constant, replicas)
 
 
 def _steps(code: CodeType) -> Iterator[tuple[str, str]]:

@@ -150,7 +150,6 @@ def loads_a_new_doc(self, state):
             with_members(load=lambda replica, state: 0, merge=lambda self, it: self.load(it)),
             "T.load would never run",
         ),
-        (with_members(load=does_nothing, read=lambda it: getattr(it, "sum", 0)), "T.load would"),
         (with_members(describe=staticmethod(does_nothing)), "describe .* the feature `sync`"),
         (with_members(compact=property(does_nothing)), "T.compact .* not a property"),
         (
@@ -429,7 +428,6 @@ def ticks_a_new_one(cls, replica):
         {"close": lambda self: self.__class__(self.replica).tick()},
         {"close": lambda self: [self.tick() for _ in range(2)]},
         {"close": lambda self, name="_use": getattr(self, name)(), "_use": ticks_a_copy},
-        {"close": lambda self, name="se": getattr(self, f"_u{name}")(), "_use": ticks_a_copy},
         {"close": (lambda inner: lambda *args: inner(*args))(ticks_a_copy)},
         {"merge_live": lambda self, other: (other.tick(), self.merge(other.save()))},
     ],
