@@ -4,7 +4,6 @@ A request is one message, and so is a response, unless the app streams its body.
 """
 
 import asyncio
-import contextlib
 import functools
 import importlib
 import urllib.parse
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
     from .stack_process import StackProcess
 
 ASGI = {"version": "3.0", "spec_version": "2.3"}
+STARTED = {"type": "lifespan.startup.complete"}
 
 
 def install(patches: Patches) -> None:
@@ -126,9 +126,13 @@ async def _start(stack: "StackProcess", app: Any) -> None:
             started.set_result(event)
 
     async def lifespan() -> None:
-        with contextlib.suppress(Exception):  # That is how an app says that it has no lifespan.
+        try:
             await app({"type": "lifespan", "asgi": ASGI, "state": state}, events.get, send)
-        await send({"type": "lifespan.startup.complete"})
+        except Exception:
+            # Before its start, that is how an app says that it has no lifespan.
+            if started.done() and started.result() == STARTED:
+                raise
+        await send(STARTED)
 
     stack.loop.create_task(lifespan())
     if (event := await started)["type"] == "lifespan.startup.failed":

@@ -8,7 +8,7 @@ import math
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from .._errors import Refused, is_the_runners
 from . import guard, streams
@@ -43,12 +43,30 @@ class Future(_Numbered, asyncio.Future[Any]):
 
 class Task(_Numbered, asyncio.Task[Any]):
     ended_at = 0
-    is_waited_for = False
-    """By `gather` or the like, which asks for its error only when its other tasks have ended."""
+    waiters = 0
+    """Calls of `gather` or the like, which ask for its error only when all tasks have ended."""
 
     def add_done_callback(self, callback: Any, **options: Any) -> None:
-        self.is_waited_for |= getattr(callback, "__module__", None) == "asyncio.tasks"
+        self.waiters += _is_waiter(callback)
         super().add_done_callback(callback, **options)
+
+    def remove_done_callback(self, callback: Any) -> int:
+        if _is_waiter(callback):  # `wait` returns, and leaves the asking to its caller.
+            self.waiters -= 1
+            self.ended_at = cast(Loop, self.get_loop()).clock.now
+        return super().remove_done_callback(callback)
+
+
+def _is_waiter(callback: object) -> bool:
+    return getattr(callback, "__module__", None) == "asyncio.tasks"
+
+
+def _find(error: BaseException | None, kinds: tuple[type, ...]) -> BaseException | None:
+    """The error if it is of these kinds, or such a one that a task group has wrapped in it."""
+    if isinstance(error, kinds):
+        return error
+    causes = getattr(error, "exceptions", ()) if hasattr(error, "subgroup") else ()
+    return next(filter(None, (_find(cause, kinds) for cause in causes)), None)
 
 
 class Loop:
@@ -93,9 +111,9 @@ class Loop:
             if self.fatal:
                 break
         for task in self.failed_tasks:
-            is_overdue = not task.is_waited_for and self.clock.now >= task.ended_at + MS_TO_ASK
-            if is_overdue and task._log_traceback and isinstance(task._exception, MISTAKES):
-                self.fatal = self.fatal or task._exception
+            is_overdue = not task.waiters and self.clock.now >= task.ended_at + MS_TO_ASK
+            if is_overdue and task._log_traceback:
+                self.fatal = self.fatal or _find(task._exception, MISTAKES)
         if self.fatal:
             raise self.fatal
 
@@ -153,8 +171,8 @@ class Loop:
             self.note_if_fatal(error)
 
     def note_if_fatal(self, error: BaseException) -> None:
-        if isinstance(error, Refused | AssertionError) or is_the_runners(error):
-            self.fatal = self.fatal or error
+        fatal = error if is_the_runners(error) else _find(error, (Refused, AssertionError))
+        self.fatal = self.fatal or fatal
 
     # What asyncio calls.
 
