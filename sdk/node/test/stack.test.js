@@ -225,6 +225,7 @@ test("a stack that cannot be simulated as written is refused", async () => {
     [withProfile({ sync: { rounds: 3 } }), /takes `settle`, not `rounds`/],
     [withProfile({ sync: new Map([["rounds", 3]]) }), /takes `settle`, not `rounds`/],
     [class extends SocketSet { static server() { http.createServer().listen(80); http.createServer().listen(80); } }, /listens twice/],
+    [serving({ invariants: { never: "always" } }), /belong in the class's `profile`/],
     [serving({ tick() {} }), /`tick` that .* would never run/],
     [serving({ get broken() { return []; } }), /`broken` that .* not a getter/],
     [serving({ update() {}, read: () => [], broken() {} }, withProfile({ sync: { hub: "peer" } })), /`broken` that .* no `invariants`/],

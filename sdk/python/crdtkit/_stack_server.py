@@ -23,8 +23,12 @@ SIMULATED = ("save", "merge", "receive", "tick")
 def hold_to_profile(server: object, profile: Mapping[str, Any]) -> None:
     idle = _idle_methods(profile)
     methods = _methods_of(server)
-    if "read" not in methods:
-        methods.discard("cursor")  # A library's may be that of a database.
+    if "locate" not in methods and "cursor" in idle:
+        methods.discard("cursor")  # It may be that of a database, or a place in a log.
+    if "update" in idle:
+        methods.discard("updates")
+    if not profile.get("invariants") and inspect.getattr_static(server, "invariants", None):
+        raise Refused("the `invariants` of what `server` gives belong in the class's `profile`")
     for name in sorted(methods):
         slips = [it for it in METHODS if _is_slip(name, it, methods)]
         if isinstance(server, Mapping):
@@ -40,7 +44,7 @@ def hold_to_profile(server: object, profile: Mapping[str, Any]) -> None:
         if is_meant or name not in used(type(server)):
             raise Refused(
                 f"the `{name}` of what `server` gives would never run: {reason} "
-                "If it is a library's, do not return that object"
+                f"If it is a helper, name it `_{name}`; if a library's, do not return that object"
             )
     for name in ("read", "update", "broken", *OF_EDITORS):
         if name not in idle and name not in methods:

@@ -46,6 +46,7 @@ def compacting(compact, **more):
         (stack(having("compcat")), "did you mean `compact`"),
         (stack(SimpleNamespace(clsoe=print)), "did you mean `close`"),
         (stack(having("tick")), "`tick` of what `server` gives would never run"),
+        (stack(SimpleNamespace(invariants=["in credit"])), "belong in the class's `profile`"),
         (stack({"close": print}), "not a dict"),
         (stack(having("close", method=property(print))), "not a property"),
         (stack(having("read", "update", "broken"), "peer"), "no `invariants`"),
@@ -85,6 +86,10 @@ def test_server_may_give_a_librarys_server(listen):
             return await listen(print, "127.0.0.1", 80)
 
     assert refusal(Subject) is None
+
+
+def test_a_server_may_have_a_log_of_updates_and_a_cursor_into_it():
+    assert refusal(stack(having("read", "updates", "cursor"), "authority")) is None
 
 
 def test_the_close_of_a_server_runs():

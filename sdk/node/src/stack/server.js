@@ -35,7 +35,11 @@ function holdServerToProfile(Type, server, profile) {
   const idle = idleMethods(profile);
   const written = Object(server) === server ? functionsOf(lineage(server)) : [];
   const functions = new Map(written);
-  if (!functions.has("read")) functions.delete("cursor"); // A library's may be that of a database.
+  if (!functions.has("locate")) functions.delete("cursor"); // It may be that of a database, or a place in a log.
+  if (idle.has("update")) functions.delete("updates");
+  if (!hasInvariants(profile) && server?.invariants) {
+    throw new Refusal(`the \`invariants\` that ${Type.name}.server returns belong in the class's \`profile\``);
+  }
   /** @param {string} name */
   const isHelper = (name) => written.some(([other, code]) => other !== name && String(code).includes(`this.${name}(`));
 
@@ -45,7 +49,7 @@ function holdServerToProfile(Type, server, profile) {
     const isMeant = name === "compact" || (name === "broken" && profile.features?.includes("app"));
     if (!reason || (isHelper(name) && !isMeant)) continue;
     throw new Refusal(
-      `the \`${name}\` that ${Type.name}.server returns would never run: ${reason} If it is a library's, do not return that object`,
+      `the \`${name}\` that ${Type.name}.server returns would never run: ${reason} If it is a helper, name it \`_${name}\`; if a library's, do not return that object`,
     );
   }
   for (const name of METHODS.filter((name) => name !== "close")) {
