@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::num::NonZero;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -73,10 +73,10 @@ impl Gate {
         let owner = std::any::type_name::<T>();
         // Cargo sets this while it tests a crate. A test that was built earlier may be run without.
         let folder = std::env::var_os("CARGO_MANIFEST_DIR");
-        let root = PathBuf::from(folder.clone().unwrap_or_default()).join(USUAL_ROOT);
-        let root = Some(root).filter(|it| folder.is_some() || it.is_dir());
+        let has_root = folder.is_some() || Path::new(USUAL_ROOT).is_dir();
+        let package = PathBuf::from(folder.unwrap_or_default());
         Self {
-            regressions: root.map(|root| Regressions::below(&root, &suite, Some(owner.into()))),
+            regressions: has_root.then(|| Regressions::of_crate(&package, &suite, owner)),
             owner,
             known: None,
             skipped: Vec::new(),

@@ -70,6 +70,14 @@ impl Regressions {
         }
     }
 
+    /// The usual root of a Rust package. A command that is run from its workspace saves there.
+    pub fn of_crate(package: &Path, suite: &Suite, owner: &str) -> Self {
+        let mut all = Self::below(&package.join(USUAL_ROOT), suite, Some(owner.into()));
+        all.roots
+            .extend(workspace_of(package).map(|it| it.join(USUAL_ROOT)));
+        all
+    }
+
     /// Also replays the traces below these other roots.
     pub fn in_project(
         mut self,
@@ -208,6 +216,16 @@ impl Commands for Regressions {
     }
 }
 
+/// `None` for a package that is a workspace or a repository of its own.
+fn workspace_of(package: &Path) -> Option<&Path> {
+    let is_workspace = |folder: &Path| {
+        let manifest = std::fs::read_to_string(folder.join("Cargo.toml"));
+        manifest.is_ok_and(|text| text.lines().any(|it| it.starts_with("[workspace")))
+    };
+    let top = (package.ancestors()).find(|it| is_workspace(it) || it.join(".git").exists());
+    top.filter(|it| *it != package && is_workspace(it))
+}
+
 /// A file, and what came of reading it.
 type Found = (PathBuf, Result<TraceFile, String>);
 
@@ -275,4 +293,29 @@ fn is_spelling_of(folder: &str, subject: &str) -> bool {
     !folder.contains('.')
         && folder.chars().count() == subject.chars().count()
         && folder.chars().zip(subject.chars()).all(is_spelled)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+    use crate::spec::{Kind, Profile};
+
+    #[test]
+    fn a_member_replays_the_traces_of_its_workspace() {
+        let top = tempfile::tempdir().unwrap();
+        let (member, kept) = (top.path().join("m"), top.path().join(USUAL_ROOT).join("T"));
+        fs::create_dir_all(&member).unwrap();
+        fs::create_dir_all(&kept).unwrap();
+        fs::write(kept.join("t.json"), "{}").unwrap();
+        let profile = Profile::new("T", Kind::GSet);
+        let suite = Suite::sabotaged(profile, std::sync::Arc::new(|| unreachable!()));
+        let found = || Regressions::of_crate(&member, &suite, "T").files().unwrap();
+        assert!(found().is_empty());
+        fs::write(top.path().join("Cargo.toml"), "[workspace]").unwrap();
+        assert_eq!(found(), [kept.join("t.json")].into());
+        fs::create_dir(member.join(".git")).unwrap();
+        assert!(found().is_empty());
+    }
 }
