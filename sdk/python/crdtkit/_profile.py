@@ -233,7 +233,7 @@ def refuse_borrowed(cls: type, replica: object, called: set[str]) -> None:
     """Features come from the class, and not from what `__getattr__` or `__new__` adds."""
     if (type(replica) is cls and not has(cls, "__getattr__")) or _can_call(replica, "no_such_name"):
         return
-    for name in ("compact", "merge_live", "join_deltas"):
+    for name in ("compact", "merge_live", "join_deltas", "undo", "locate", "mirror"):
         is_unseen = name not in called and not hasattr(cls, name) and _can_call(replica, name)
         if is_unseen and name not in helpers(cls, called) | helpers(type(replica), called):
             raise Refused(

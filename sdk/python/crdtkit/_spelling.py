@@ -20,7 +20,7 @@ def is_slip_for(name: str, meant: str) -> bool:
 
 def _is_another_word(name: str, verb: str) -> bool:
     """As `closed` and `ready` are."""
-    return name in ("ready", "broker") or (verb.endswith("e") and name == f"{verb}d")
+    return name in ("ready", "broker", "aclose") or (verb.endswith("e") and name == f"{verb}d")
 
 
 def _are_near(a: str, b: str) -> bool:

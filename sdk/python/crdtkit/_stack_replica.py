@@ -229,6 +229,7 @@ class StackReplica:
         else:
             _stack_server.refuse_client_result(self.target, result)
             _profile.refuse_hidden(self.target, _called(self.profile))
+        _profile.refuse_borrowed(type(self.target), self.target, _called(self.profile))
         self._refuse_marks()
 
     def _refuse_marks(self) -> None:

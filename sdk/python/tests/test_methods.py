@@ -248,6 +248,10 @@ def serving(method):
         (with_members(compact=contextlib.contextmanager(yields)), "returns work that"),
         (with_members(compact=lambda _: concurrent.futures.Future()), "returns a future"),
         (with_members(__getattr__=lambda _, name: getattr(Daily(), name)), "its class has none"),
+        (
+            with_members(__getattr__=lambda _, name: getattr(SimpleNamespace(undo=print), name)),
+            "the `undo` of a T would never run",
+        ),
         (adding("features", Plain, {"scalars"}), "self.features would be passed over"),
         (with_members(compact=decorated(yields)), "T.compact is a generator"),
         (with_members(compact=lambda self: copy.copy(self)), "`compact` returns a new replica"),

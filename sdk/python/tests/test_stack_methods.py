@@ -20,6 +20,10 @@ def having(*names, method=lambda self: []):
     return type("Server", (), dict.fromkeys(names, method))()
 
 
+def forwarding(name):
+    return {"__getattr__": lambda self, wanted: getattr(having(name), wanted)}
+
+
 def refusal(cls):
     try:
         with cluster_of(cls) as cluster:
@@ -47,6 +51,8 @@ def compacting(compact, **more):
         (stack(SimpleNamespace(clsoe=print)), "did you mean `close`"),
         (stack(having("tick")), "`tick` of what `server` gives would never run"),
         (stack(SimpleNamespace(invariants=["in credit"])), "belong in the class's `profile`"),
+        (stack(members=forwarding("mirror")), "the `mirror` of a Subject would never run"),
+        (stack(type("Server", (), forwarding("compact"))()), "the `compact` of a Server would"),
         (stack({"close": print}), "not a dict"),
         (stack(having("close", method=property(print))), "not a property"),
         (stack(having("read", "update", "broken"), "peer"), "no `invariants`"),
