@@ -287,3 +287,7 @@ test("a close that throws fails the run, and a compact that needs marks is refus
   await assert.rejects(check(/** @type {any} */ (Marks), OPTIONS), /gets no stable marks/);
   await assert.rejects(check(serving({ stableCompact() {} }), OPTIONS), /name it `compact`/);
 });
+
+test("a server may be a web framework's app, which has a method for each HTTP verb", async () => {
+  await check(serving({ listen() {}, patch() {}, merge() {} }), OPTIONS);
+});

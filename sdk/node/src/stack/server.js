@@ -37,6 +37,7 @@ function holdServerToProfile(Type, server, profile) {
   const functions = new Map(written);
   if (!functions.has("locate")) functions.delete("cursor"); // It may be that of a database, or a place in a log.
   if (idle.has("update")) functions.delete("updates");
+  if (functions.has("patch") && functions.has("listen")) functions.delete("merge"); // An HTTP verb, as in Express.
   if (!hasInvariants(profile) && server?.invariants) {
     throw new Refusal(`the \`invariants\` that ${Type.name}.server returns belong in the class's \`profile\``);
   }
