@@ -194,10 +194,10 @@ fn a_trace_is_left_to_an_owner_only_while_its_file_exists() {
     let folder = Folder::new();
     std::fs::create_dir_all(folder.path("kept/PNCounter")).unwrap();
     std::fs::create_dir_all(folder.path("test")).unwrap();
-    for file in [".git", "test/a.js", "test/b.js"] {
+    for file in [".git", "test/a.py", "test/b.py"] {
         folder.write(file, "");
     }
-    let owned = trace("PNCounter", &[&add("a")]).replacen('{', r#"{"owner":"test/a.js:T","#, 1);
+    let owned = trace("PNCounter", &[&add("a")]).replacen('{', r#"{"owner":"test/a.py:T","#, 1);
     folder.write("kept/PNCounter/t.json", owned);
     let gate = |file: &str, code| {
         let line = "diff --adapter 'crdtkit serve PNCounter' --seeds 0 --ops 4 --regressions kept";
@@ -206,10 +206,12 @@ fn a_trace_is_left_to_an_owner_only_while_its_file_exists() {
             code,
         )
     };
-    gate("test/a.js", 2).complains("mend or delete it");
-    gate("test/b.js", 0).prints("left to its owner, test/a.js:T");
-    std::fs::remove_file(folder.path("test/a.js")).unwrap();
-    gate("test/b.js", 2).complains("mend or delete it");
+    gate("test/a.py", 2).complains("mend or delete it");
+    gate("test/b.py", 0).prints("left to its owner, test/a.py:T");
+    folder.write("test/a.py", "from b import T");
+    gate("test/b.py", 2).complains("mend or delete it");
+    std::fs::remove_file(folder.path("test/a.py")).unwrap();
+    gate("test/b.py", 2).complains("mend or delete it");
 }
 
 #[test]

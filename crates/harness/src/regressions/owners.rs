@@ -1,7 +1,7 @@
 //! Whose a trace is, when two subjects have one name or a subject has had two.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::Regressions;
 use crate::schedule::TraceFile;
@@ -12,10 +12,12 @@ impl Regressions {
         (trace.owner.as_ref()).filter(|id| self.owner.is_some() && self.is_other(id))
     }
 
-    /// An owner whose file is gone may be this one, before the file was renamed.
+    /// An owner whose file is gone, or has given up its class, may be this one before a move.
     pub(super) fn is_other(&self, owner: &str) -> bool {
         self.owner.as_deref() != Some(owner)
-            && self.source(owner).is_none_or(|(file, _)| file.exists())
+            && self
+                .source(owner)
+                .is_none_or(|(file, name)| file.exists() && !only_imports(&file, name))
             && !self.was_named(owner)
     }
 
@@ -34,6 +36,16 @@ impl Regressions {
         let (file, name) = owner.rsplit_once(':').filter(|_| !owner.contains("::"))?;
         Some((self.project.as_ref()?.join(file), name.rsplit('.').next()?))
     }
+}
+
+/// The file of a Python owner is the one that defined the class.
+fn only_imports(file: &Path, name: &str) -> bool {
+    let source = fs::read_to_string(file).unwrap_or_default();
+    let is_named_by = |keyword| {
+        let mut lines = source.lines().map(str::trim_start);
+        lines.any(|line| line.starts_with(keyword) && mentions(line, name))
+    };
+    is_named_by("from ") && !is_named_by("class ")
 }
 
 /// Not in a comment or a test's title, where an old name lingers.
