@@ -226,6 +226,7 @@ test("a stack that cannot be simulated as written is refused", async () => {
     [withProfile({ sync: new Map([["rounds", 3]]) }), /takes `settle`, not `rounds`/],
     [class extends SocketSet { static server() { http.createServer().listen(80); http.createServer().listen(80); } }, /listens twice/],
     [serving({ invariants: { never: "always" } }), /belong in the class's `profile`/],
+    [serving({ update() {} }, withProfile({ sync: { hub: null } })), /under the hub `store`/],
     [serving({ tick() {} }), /`tick` that .* would never run/],
     [serving({ get broken() { return []; } }), /`broken` that .* not a getter/],
     [serving({ update() {}, read: () => [], broken() {} }, withProfile({ sync: { hub: "peer" } })), /`broken` that .* no `invariants`/],

@@ -33,6 +33,8 @@ def hello(cls: type) -> dict[str, Any]:
     compacts = ["compact"] * _profile.has(cls, "compact")
     profile = _profile.with_features(profile, *FEATURES, *compacts, *_editing.features_of(cls))
     profile["sync"] = sync = {**SYNC, **profile.get("sync", {})}
+    if sync["hub"] is None:  # To the binary, that would be a `peer`.
+        sync["hub"] = SYNC["hub"]
     if sync["link"] != "connection" or list(sync["topologies"]) != ["star"]:
         raise TypeError(f"the stack {cls.__name__} runs only on connections, in a star")
     if "rounds" in sync:

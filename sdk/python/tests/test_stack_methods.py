@@ -42,6 +42,7 @@ def compacting(compact, **more):
     [
         (stack(having("update")), "the server gets no updates"),
         (stack(members={"client": lambda self, host: {"close": print}}), "what `client` gives"),
+        (stack(having("update"), hub=None), "under the hub `store`"),
         (stack(having("read")), "the server is not read"),
         (stack(having("compact")), "give the class one too"),
         (compacting(lambda self: None, gives={"store": having("compact")}), "no method `compact`"),
@@ -96,6 +97,11 @@ def test_server_may_give_a_librarys_server(listen):
 
 def test_a_server_may_have_a_log_of_updates_and_a_cursor_into_it():
     assert refusal(stack(having("read", "updates", "cursor"), "authority")) is None
+
+
+def test_a_stack_may_say_that_it_has_no_disk():
+    with cluster_of(stack(sync={"saves-within": None})) as cluster:
+        assert cluster.adapter.hello["sync"]["saves-within"] is None
 
 
 def test_the_close_of_a_server_runs():

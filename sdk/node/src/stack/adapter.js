@@ -69,7 +69,8 @@ class StackAdapter {
     const { profile } = Type;
     this.Type = Type;
     const fields = types.isMap(profile.sync) ? [...profile.sync] : Object.entries(profile.sync ?? {});
-    const stated = fields.filter(([, value]) => value !== undefined);
+    // To the binary, a hub of `null` would be a `peer`.
+    const stated = fields.filter(([field, value]) => value !== undefined && (value !== null || field !== "hub"));
     /** @type {Profile} */
     this.profile = { name: Type.name || profile.spec, ...profile, sync: { ...SYNC, ...Object.fromEntries(stated) } };
   }
