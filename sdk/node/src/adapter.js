@@ -184,6 +184,9 @@ class Adapter {
         return outcomeFields(outcome, method, features.includes("app"));
       }
       case "read": {
+        if (typeof replica.object.compact === "function" && !features.includes("compact")) {
+          throw new Refusal(`${this.Type.name}.compact would never run, as it is assigned after the constructor: define it in the class`);
+        }
         /** @type {Fields} */
         const fields = { value: judged(yield* replica.call("read")) };
         if (features.includes("mirror")) fields.mirror = judged(yield* replica.call("mirror"));

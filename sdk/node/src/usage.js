@@ -1,7 +1,7 @@
 // Which of its members a class uses itself, as far as its source shows.
 
-/** Only those that start a line or stand between spaces, since `//` may also stand in a string. */
-const COMMENTS = /^[ \t]*(\/\/.*|\/\*[^]*?\*\/)| \/\/ .*| \/\* .*?\*\//gm;
+/** Only those that start a line or follow a space or a statement, since `//` may also stand in a string. */
+const COMMENTS = /^[ \t]*(\/\/.*|\/\*[^]*?\*\/)|(?<=[ ;])\/\/.*| \/\* .*?\*\//gm;
 /** It calls nothing. */
 const SELF_BINDING = /this\.(\w+)\s*=\s*this\.\1\.bind\(this\)/g;
 

@@ -410,6 +410,9 @@ test("more that would leave a written method idle is refused", async () => {
     [class extends Base { static features = "scalars"; }, /belongs in `profile`/],
     [class extends Base { constructor() { super(); this.laod = this.laod.bind(this); } laod() {} }, /did you mean `static load`/],
     [class extends Base { compact(/* marks */ stable = {}) { return stable; } }, /optional argument/],
+    [class extends Base { read() { Object.assign(this, { compact() {} }); return super.read(); } }, /assigned after the constructor/],
+    [class extends Base { laod() {} save() { return []; //this.laod reads it
+    } }, /did you mean `static load`/],
     [Lost, /load is undefined/],
     [Restores, /must be `static`/],
     [class extends Base { cmopcat() {} }, /did you mean `compact`/],
