@@ -43,6 +43,30 @@ fn profiles() -> Vec<Profile> {
 }
 
 #[test]
+fn a_listed_update_keeps_its_fields_whatever_they_are_named() {
+    let names = "from to delta replica key element node text value timestamp index count amount";
+    for name in names.split(' ') {
+        let update = Value::object([("action", Value::from("move")), (name, 1.into())]);
+        for features in [
+            [Feature::Load, Feature::Delta],
+            [Feature::App, Feature::Delta],
+        ] {
+            let bare = Profile::new("subject", Kind::Custom).update(update.clone());
+            let profile = features.into_iter().fold(bare, Profile::feature);
+            let is_large = |plan: &Plan| plan.family != Family::Small;
+            for (plan, schedule) in generate(0, &profile, &Workload::default(), is_large) {
+                assert_eq!(
+                    schedule.validate(&profile),
+                    Ok(()),
+                    "{name}, {}",
+                    plan.label
+                );
+            }
+        }
+    }
+}
+
+#[test]
 fn generated_schedules_keep_the_guarantees_and_end_converged() {
     let workload = Workload::default();
     for profile in profiles() {

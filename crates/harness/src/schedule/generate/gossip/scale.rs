@@ -108,11 +108,19 @@ impl<'a> BulkBuilder<'a> {
         let item = self.new_items(count);
         let mut writes = self.bulk(first, &[Action::Make], item, count, !shares);
         writes.by.insert("replica".into(), 1);
-        if is_chain {
+        if !is_chain {
+            self.push(writes);
+        } else if self.state.template.make.field("from").is_none() {
             writes.steps.insert(0, merge(first, PEER));
             writes.by.insert("from".into(), 1);
+            self.push(writes);
+        } else {
+            // A bulk would move the update's own `from` along with that of the merge.
+            for (round, writer) in (0..count).zip(first.0..) {
+                self.steps.push(merge(Replica(writer), Replica(writer - 1)));
+                self.steps.extend(writes.round(round).into_iter().flatten());
+            }
         }
-        self.push(writes);
         if self.state.keeps_deltas {
             self.deliver(WRITER, 1, count, 1);
         } else if is_chain {
