@@ -6,7 +6,7 @@
 const { setImmediate } = require("node:timers/promises");
 const { CURSOR_REQUESTS, isUndoOrRedo, undoOutcome } = require("./editing.js");
 const { isRunners, Refusal } = require("./errors.js");
-const { DELTAS, featuresOf, hasInvariants, holdToProfile, refuseOtherObject } = require("./members.js");
+const { DELTAS, featuresOf, hasInvariants, holdToProfile, refuseLateMethod, refuseOtherObject } = require("./members.js");
 const { outcomeFields, refuseUnrun } = require("./results.js");
 const { Process } = require("./simulated/process.js");
 const { judged, opaque } = require("./wire.js");
@@ -184,9 +184,7 @@ class Adapter {
         return outcomeFields(outcome, method, features.includes("app"));
       }
       case "read": {
-        if (typeof replica.object.compact === "function" && !features.includes("compact")) {
-          throw new Refusal(`${this.Type.name}.compact would never run, as it is assigned after the constructor: define it in the class`);
-        }
+        refuseLateMethod(this.Type, replica.object, features);
         /** @type {Fields} */
         const fields = { value: judged(yield* replica.call("read")) };
         if (features.includes("mirror")) fields.mirror = judged(yield* replica.call("mirror"));

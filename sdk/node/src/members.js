@@ -253,6 +253,12 @@ function refuseOtherObject(Type, replica, isHub) {
   }
 }
 
+/** Features come from a new replica. @param {any} Type @param {any} replica @param {readonly string[]} features */
+function refuseLateMethod(Type, replica, features) {
+  const name = ["compact", "mirror"].find((name) => has(replica, name) && !features.includes(name));
+  if (name) throw new Refusal(`${Type.name}.${name} would never run, as it is assigned after the constructor: define it in the class`);
+}
+
 /** @param {string} name @param {any} owner @param {Iterable<string[]>} needs Each method, and what needs it. */
 function requireMethods(name, owner, needs) {
   for (const [method, reason] of needs) {
@@ -344,6 +350,7 @@ exports.hasParameter = hasParameter;
 exports.holdToProfile = holdToProfile;
 exports.lineage = lineage;
 exports.refuseIdleMethods = refuseIdleMethods;
+exports.refuseLateMethod = refuseLateMethod;
 exports.refuseOtherObject = refuseOtherObject;
 exports.requireClass = requireClass;
 exports.requireMethods = requireMethods;

@@ -413,6 +413,7 @@ test("more that would leave a written method idle is refused", async () => {
     [class extends Base { read() { Object.assign(this, { compact() {} }); return super.read(); } }, /assigned after the constructor/],
     [class extends Base { laod() {} save() { return []; //this.laod reads it
     } }, /did you mean `static load`/],
+    [class extends Base { read() { Object.assign(this, { mirror() {} }); return super.read(); } }, /assigned after the constructor/],
     [Lost, /load is undefined/],
     [Restores, /must be `static`/],
     [class extends Base { cmopcat() {} }, /did you mean `compact`/],

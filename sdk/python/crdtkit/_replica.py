@@ -32,6 +32,7 @@ class Replica:
         self.needs_delta = not set(DELTAS).isdisjoint(self.features)
         self.read_too = [method for method in ("mirror", "broken") if method in methods]
         self.target: Any = None
+        self.has_updated = False
         self.outbox: list[str] = []
         self.outcomes: list[dict[str, object]] = []
 
@@ -68,7 +69,9 @@ class Replica:
                 if is_undo_or_redo(self.features, request):
                     method = request["action"]
                     return outcome_fields(undo_outcome(self._call(method)), needs_delta, method)
-                return outcome_fields(self._call("update", request), needs_delta)
+                fields = outcome_fields(self._call("update", request), needs_delta)
+                self._refuse_late_methods()
+                return fields
             case "new" | "load":
                 self._start(request)
             case "cursor":
@@ -135,6 +138,13 @@ class Replica:
                 self._call("merge", request["state"])
         refuse_hidden(self.target, self.methods)
         refuse_borrowed(self.cls, self.target, self.methods)
+
+    def _refuse_late_methods(self) -> None:
+        """Such as a view that is bound at the first update."""
+        fields = getattr(self.target, "__dict__", {})
+        if not self.has_updated and ("compact" in fields or "mirror" in fields):
+            refuse_hidden(self.target, self.methods)
+        self.has_updated = True
 
     def _has(self, method: str) -> bool:
         """A field that comes to hide a method makes its call fail."""

@@ -236,6 +236,7 @@ def serving(method):
 @pytest.mark.parametrize(
     ("cls", "message"),
     [
+        (with_members(update=lambda it, _: setattr(it, "mirror", list)), "T.mirror would never"),
         (with_members(compact=decorated(waits)), "T.compact is async"),
         (with_members(compact=forgets_to_await), "waits is async, and nothing awaits it"),
         (with_members(Idle, client=lambda self, _: forgets_to_await(self)), "nothing awaits it"),
