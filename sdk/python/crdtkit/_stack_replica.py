@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, NoReturn
 
 from . import _editing, _profile, _stack_server
-from ._errors import Refused
+from ._errors import Refused, is_own_code
 from ._replica import outcome_fields, refuse_uncalled, require_finished
 from ._simulation import http
 from ._simulation.stack_process import StackProcess
@@ -59,6 +59,19 @@ def _called(profile: Mapping[str, Any]) -> set[str]:
     if profile.get("invariants") and profile["sync"]["hub"] != "authority":
         called.add("broken")
     return called
+
+
+def _refuse_unstarted(target: object) -> None:
+    """Python warns of no coroutine that a field keeps, as if it were a task."""
+    for name, value in _profile.fields_of(target).items():
+        for it in value if isinstance(value, list | set | tuple) else [value]:
+            is_own = inspect.iscoroutine(it) and is_own_code(it.cr_code.co_filename)
+            if is_own and inspect.getcoroutinestate(it) == inspect.CORO_CREATED:
+                it.close()  # Or Python would warn of it later.
+                raise Refused(
+                    f"{it.__qualname__} is async, and nothing awaits it: "
+                    f"self.{name} needs `asyncio.create_task`"
+                )
 
 
 def _is_required(parameter: inspect.Parameter) -> bool:
@@ -161,6 +174,7 @@ class StackReplica:
             case "new" | "load":
                 self.process.finish("server" if self.is_hub else "client", self._start())
                 self.process.finish_jobs()
+                _refuse_unstarted(self.target)
             case "update" if _editing.is_undo_or_redo(self.profile["features"], request):
                 outcome = _editing.undo_outcome(self._call(request["action"]))
                 return outcome_fields(outcome, needs_delta=False, method=request["action"])
