@@ -20,8 +20,8 @@ const { judged } = require("./wire.js");
 /** @import { CheckOptions } from "./index.js" */
 
 const OPTIONS = ["seeds", "timeout", "keepGoing", "known", "skip", "mixedWith", "regressions", "flags", "signal"];
-/** With `--check`, whose file must not be withdrawn. */
-const REPORTS = ["--json", "--junit", "--html", "--check"];
+/** With the inputs, whose files must not be withdrawn. */
+const REPORTS = ["--json", "--junit", "--html", "--check", "--known"];
 /** The harness must be the first to give up on a call. */
 const GRACE_MS = 1000;
 /** Over eleven days, and less than the longest that a timer can wait. */

@@ -16,8 +16,8 @@ from ._adapter import Adapter
 from ._stack import Stack
 from ._types import Crdt
 
-# With `--check`, whose file must not be withdrawn.
-REPORTS = ("--json", "--junit", "--html", "--check")
+# With the inputs, whose files must not be withdrawn.
+REPORTS = ("--json", "--junit", "--html", "--check", "--known")
 TEST_FILE = re.compile(r"(test_.*|.*_test|tests)\.py")
 UNCAUGHT_SHOWN = 5
 NO_LIMIT_SECONDS = 1_000_000

@@ -240,6 +240,7 @@ def serving(method):
         (with_members(compact=decorated(waits)), "T.compact is async"),
         (with_members(compact=forgets_to_await), "waits is async, and nothing awaits it"),
         (with_members(Idle, client=lambda self, _: forgets_to_await(self)), "nothing awaits it"),
+        (with_members(Idle, client=lambda it, _: setattr(it, "jobs", [waits()])), "jobs needs"),
         (with_members(Idle, server=staticmethod(gives_a_coroutine)), "`server` gives is async"),
         (with_members(compact=lambda self: bool(waits(self))), "nothing awaits it"),
         (with_members(Idle, client=lambda self, _: bool(waits(self))), "nothing awaits it"),
@@ -328,11 +329,12 @@ def test_an_option_without_its_name_leaves_no_earlier_pass_behind():
     assert json.loads(Path("report.json").read_text())["verdict"] == "inconclusive"
 
 
-def test_a_file_that_is_also_checked_is_not_withdrawn():
+@pytest.mark.parametrize("flag", ["--check", "--known"])
+def test_a_file_that_is_also_an_input_is_not_withdrawn(flag):
     flags = ["--ops=5", "--faults=none", "--json=report.json"]
     check(Plain, seeds="0", flags=flags)
     with pytest.raises(CheckFailed, match="would overwrite"):
-        check(Plain, seeds="0", flags=[*flags, "--check=report.json"])
+        check(Plain, seeds="0", flags=[*flags, f"{flag}=report.json"])
     assert json.loads(Path("report.json").read_text())["verdict"] == "pass"
 
 
