@@ -3,7 +3,7 @@
 //! A name that is merely unknown is let be: subjects of like names share a file, and an app may
 //! drop an update.
 
-use super::{Entry, Known};
+use super::Known;
 use crate::names::is_slip_for;
 use crate::spec::{Kind, Profile};
 
@@ -19,28 +19,26 @@ const LABELS: [&str; 5] = ["at", "expected", "actual", "error", "stderr"];
 impl Known {
     /// Fails if an entry for this subject is misspelt.
     pub fn refuse_slips(&self, subject: &str, profile: &Profile) -> Result<(), String> {
-        for (entry, number) in self.entries.iter().zip(1..) {
-            if let Some(slip) = entry.slip(profile).filter(|_| entry.subject == subject) {
-                return Err(format!(
-                    "{}: entry {number} of `failures`: {slip}",
-                    self.file
-                ));
+        let kinds = kinds_of_step(profile);
+        let numbered = self.entries.iter().zip(1..);
+        for (entry, number) in numbered.filter(|(it, _)| it.subject == subject) {
+            let slip = slip_among("steps", &entry.steps, &kinds)
+                .or_else(|| slip_among("may", &entry.may, &kinds))
+                .or_else(|| slip_among("ending", entry.ending.keys(), &LABELS));
+            if let Some(slip) = slip {
+                let file = &self.file;
+                return Err(format!("{file}: entry {number} of `failures`: {slip}"));
             }
         }
         Ok(())
     }
 }
 
-impl Entry {
-    fn slip(&self, profile: &Profile) -> Option<String> {
-        let actions = Kind::ALL.iter().flat_map(|it| it.data_type().actions());
-        let actions = actions.filter(|_| profile.updates.is_empty());
-        let listed = (profile.updates.iter()).filter_map(|it| it.get("action")?.as_str());
-        let kinds: Vec<_> = (listed.chain(STEPS).chain(actions.map(|it| it.name))).collect();
-        slip_among("steps", &self.steps, &kinds)
-            .or_else(|| slip_among("may", &self.may, &kinds))
-            .or_else(|| slip_among("ending", self.ending.keys(), &LABELS))
-    }
+fn kinds_of_step(profile: &Profile) -> Vec<&str> {
+    let actions = Kind::ALL.iter().flat_map(|it| it.data_type().actions());
+    let actions = actions.filter(|_| profile.updates.is_empty());
+    let listed = (profile.updates.iter()).filter_map(|it| it.get("action")?.as_str());
+    (listed.chain(STEPS).chain(actions.map(|it| it.name))).collect()
 }
 
 fn slip_among<'a>(
