@@ -7,7 +7,8 @@ use std::path::{Component, Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Found, Regressions, USUAL_ROOT, first_name, fit, folder_name, found, suffix};
+use super::folder_names::{first_name, folder_name, suffix};
+use super::{Found, Regressions, USUAL_ROOT, fit, found};
 use crate::campaign::suite::Suite;
 use crate::names::is_slip_for;
 use crate::saved::{read_text, read_trace, trace_files};

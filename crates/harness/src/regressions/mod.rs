@@ -4,11 +4,13 @@
 //! subject is renamed. One in the subject's own folder must fit, unless it has another owner.
 
 mod elsewhere;
+mod folder_names;
 mod owners;
 mod replay;
 
 pub use replay::{Replayed, Saved, TITLE};
 
+use folder_names::{first_name, folder_name, is_spelling_of, suffix};
 use replay::Place;
 
 use std::collections::BTreeSet;
@@ -17,7 +19,7 @@ use std::path::{Path, PathBuf};
 use crate::campaign::measurements::{Counterexample, Setup};
 use crate::campaign::suite::Suite;
 use crate::report::Commands;
-use crate::saved::{check_fit, fnv1a, has_other_format, read_trace, save_trace, slug, trace_files};
+use crate::saved::{check_fit, has_other_format, read_trace, save_trace, trace_files};
 use crate::schedule::{Origin, TraceFile};
 
 pub const USUAL_ROOT: &str = "crdtkit-regressions";
@@ -254,45 +256,6 @@ fn is_named_for(trace: &TraceFile, half: &Suite) -> bool {
 
 fn has_one_side(origin: Origin) -> bool {
     matches!(origin, Origin::BuiltIn | Origin::Adapter)
-}
-
-/// That of the first of two adapters.
-fn first_name(subject: &str, origin: Origin) -> &str {
-    let separator = match origin {
-        Origin::BuiltIn | Origin::Adapter => return subject,
-        Origin::Mixed => " mixed with ",
-        Origin::Pair => " against ",
-    };
-    subject.split(separator).next().unwrap_or_default()
-}
-
-/// That of a folder.
-fn suffix(origin: Origin) -> &'static str {
-    match origin {
-        Origin::BuiltIn | Origin::Adapter => "",
-        Origin::Mixed => ".mixed",
-        Origin::Pair => ".pair",
-    }
-}
-
-fn folder_name(subject: &str) -> String {
-    let mut name = slug(subject);
-    // The slug has only ASCII, so a hash keeps apart names that differ in other letters.
-    if name.is_empty() || !subject.is_ascii() {
-        name += &format!("{:08x}", fnv1a(subject));
-    }
-    name.trim_end_matches('-').into()
-}
-
-/// The SDKs of 0.1 named a folder by putting a dash for each character that is no letter or digit.
-fn is_spelling_of(folder: &str, subject: &str) -> bool {
-    let is_spelled = |(ours, theirs): (char, char)| {
-        ours == theirs || (ours == '-' && !theirs.is_ascii_alphanumeric())
-    };
-    // No name had a dot, so `NAME.mixed` is never the folder of a subject alone.
-    !folder.contains('.')
-        && folder.chars().count() == subject.chars().count()
-        && folder.chars().zip(subject.chars()).all(is_spelled)
 }
 
 #[cfg(test)]
