@@ -20,8 +20,9 @@ const { judged } = require("./wire.js");
 /** @import { CheckOptions } from "./index.js" */
 
 const OPTIONS = ["seeds", "timeout", "keepGoing", "known", "skip", "mixedWith", "regressions", "flags", "signal"];
-/** With the inputs, whose files must not be withdrawn. */
-const REPORTS = ["--json", "--junit", "--html", "--check", "--known"];
+const REPORTS = ["--json", "--junit", "--html"];
+/** Their files must not be withdrawn. */
+const INPUTS = ["--check", "--known"];
 /** The harness must be the first to give up on a call. */
 const GRACE_MS = 1000;
 /** Over eleven days, and less than the longest that a timer can wait. */
@@ -106,8 +107,9 @@ async function runGate(Type, options, rest) {
 function withdrawReports(flags) {
   const words = (Array.isArray(flags) ? flags.flat() : String(flags).split(" ")).map(String);
   const given = words.map((word, at) => (word.includes("=") ? word : `${word}=${words[at + 1] ?? ""}`));
-  const reports = REPORTS.flatMap((flag) => given.findLast((it) => new RegExp(`^${flag}=[^-]`).test(it)) ?? []);
-  if (reports.length) spawnSync(binary(), ["run", "--adapter=-", ...reports]);
+  const last = (/** @type {string} */ flag) => given.findLast((it) => new RegExp(`^${flag}=[^-]`).test(it)) ?? [];
+  const reports = REPORTS.flatMap(last);
+  if (reports.length) spawnSync(binary(), ["run", "--adapter=-", ...reports, ...INPUTS.flatMap(last)]);
 }
 
 /** @param {any} Type @param {string | object} trace @param {unknown[]} rest */

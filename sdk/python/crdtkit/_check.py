@@ -16,8 +16,8 @@ from ._adapter import Adapter
 from ._stack import Stack
 from ._types import Crdt
 
-# With the inputs, whose files must not be withdrawn.
-REPORTS = ("--json", "--junit", "--html", "--check", "--known")
+REPORTS = ("--json", "--junit", "--html")
+INPUTS = ("--check", "--known")  # Their files must not be withdrawn.
 TEST_FILE = re.compile(r"(test_.*|.*_test|tests)\.py")
 UNCAUGHT_SHOWN = 5
 NO_LIMIT_SECONDS = 1_000_000
@@ -106,8 +106,9 @@ def _withdraw_reports(flags: list[str]) -> None:
     """Whatever goes wrong from here, no earlier pass is left. A run with no `hello` sees to it."""
     pairs = zip(flags, [*flags[1:], ""], strict=False)
     given = (it.split("=", 1) if "=" in it else (it, after) for it, after in pairs)
-    files = {flag: file for flag, file in given if flag in REPORTS and file[:1] not in ("", "-")}
-    if words := [f"{flag}={file}" for flag, file in files.items()]:
+    files = {flag: file for flag, file in given if file[:1] not in ("", "-")}
+    if files.keys() & REPORTS:
+        words = [f"{flag}={files[flag]}" for flag in (*REPORTS, *INPUTS) if flag in files]
         subprocess.run([_binary(), "run", "--adapter=-", *words], input=b"", capture_output=True)
 
 
